@@ -1,0 +1,30 @@
+import { randomUUID } from 'node:crypto';
+import amqplib from 'amqplib';
+import { test as base } from 'vitest';
+import { startLeveret, startRabbitMQ } from './targets.js';
+
+const { RABBITMQ_URL } = process.env;
+const ignore = () => {};
+
+/** A test with an empty vhost on Leveret, or on the RabbitMQ that `RABBITMQ_URL` names. */
+export const test = base.extend({
+  target: async ({ task: _ }, use) => {
+    const vhost = `test-${randomUUID().slice(0, 8)}`;
+    const target = await (RABBITMQ_URL ? startRabbitMQ(vhost, RABBITMQ_URL) : startLeveret(vhost));
+    await use(target);
+    await target.stop();
+  },
+  connect: async ({ target }, use) => {
+    const connections = [];
+    await use(async (options) => {
+      const address = { hostname: '127.0.0.1', port: target.port, vhost: target.vhost, ...options };
+      const connection = await amqplib.connect(address, { noDelay: true });
+      connections.push(connection.on('error', ignore));
+      return connection;
+    });
+    await Promise.allSettled(connections.map((connection) => connection.close()));
+  },
+  connection: async ({ connect }, use) => use(await connect()),
+  /** In confirm mode, so `waitForConfirms` is the barrier after a publish. */
+  channel: async ({ connection }, use) => use((await connection.createConfirmChannel()).on('error', ignore)),
+});

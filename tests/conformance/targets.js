@@ -1,0 +1,71 @@
+// The two brokers that the suite runs on, behind one shape. Each `start` gives an empty vhost.
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export async function startLeveret(vhost) {
+  const { Broker } = await import('leveret');
+  const { listen } = await import('leveret/node');
+  const broker = new Broker({ clock: 'manual' });
+  const server = await listen(broker, { port: 0 });
+  const addVhost = (name, options) => {
+    broker.addVhost(name, options);
+    broker.setPermissions('guest', name, { configure: '.*', write: '.*', read: '.*' });
+  };
+  addVhost(vhost);
+  return {
+    vhost,
+    port: server.port,
+    now: () => broker.now(),
+    pass: (ms) => broker.advance(ms),
+    addVhost,
+    deleteVhost: (name) => broker.deleteVhost(name),
+    addUser: (name, password, options) => broker.addUser(name, password, options),
+    deleteUser: (name) => broker.deleteUser(name),
+    setPermissions: (user, permissions) => broker.setPermissions(user, vhost, permissions),
+    setPolicy: (name, policy) => broker.setPolicy(name, { ...policy, vhost }),
+    clearPolicy: (name, options) => broker.clearPolicy(name, { ...options, vhost }),
+    async stop() {
+      await server.close();
+      await broker.close();
+    },
+  };
+}
+
+/** `url` names a RabbitMQ on loopback whose management API is 10000 ports above its AMQP port. */
+export async function startRabbitMQ(vhost, url) {
+  const port = Number(new URL(url).port);
+  const made = new Set();
+  async function api(method, segments, body) {
+    const path = segments.map(encodeURIComponent).join('/');
+    const response = await fetch(`http://127.0.0.1:${port + 10000}/api/${path}`, {
+      method,
+      headers: { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' },
+      body: body && JSON.stringify(body),
+    });
+    const text = await response.text();
+    if (!response.ok && !(method === 'DELETE' && response.status === 404)) throw new Error(JSON.parse(text).reason);
+  }
+  const make = (segments, body) => {
+    made.add(segments);
+    return api('PUT', segments, body);
+  };
+  const policies = (operator) => (operator ? 'operator-policies' : 'policies');
+  const addVhost = (name, options) => make(['vhosts', name], { default_queue_type: options?.defaultQueueType });
+  await addVhost(vhost);
+  return {
+    vhost,
+    port,
+    now: Date.now,
+    pass: sleep,
+    addVhost,
+    deleteVhost: (name) => api('DELETE', ['vhosts', name]),
+    addUser: (name, password, options) => make(['users', name], { password, tags: options?.tags ?? [] }),
+    deleteUser: (name) => api('DELETE', ['users', name]),
+    setPermissions: (user, permissions) => api('PUT', ['permissions', vhost, user], permissions),
+    setPolicy: (name, { operator, applyTo, ...policy }) =>
+      api('PUT', [policies(operator), vhost, name], { ...policy, 'apply-to': applyTo }),
+    clearPolicy: (name, options) => api('DELETE', [policies(options?.operator), vhost, name]),
+    async stop() {
+      for (const segments of made) await api('DELETE', segments);
+    },
+  };
+}

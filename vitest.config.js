@@ -1,0 +1,9 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.test.js`], ...options } });
+
+export default defineConfig({
+  test: {
+    projects: [project('api', { testTimeout: 30_000 }), project('conformance', { testTimeout: 60_000 })],
+  },
+});
