@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import amqplib from 'amqplib';
 import { test as base } from 'vitest';
+import { ignore, outcome } from './helpers.js';
 import { startLeveret, startRabbitMQ } from './targets.js';
 
 const { RABBITMQ_URL } = process.env;
-const ignore = () => {};
 
 /** A test with an empty vhost on Leveret, or on the RabbitMQ that `RABBITMQ_URL` names. */
 export const test = base.extend({
@@ -27,4 +27,16 @@ export const test = base.extend({
   connection: async ({ connect }, use) => use(await connect()),
   /** In confirm mode, so `waitForConfirms` is the barrier after a publish. */
   channel: async ({ connection }, use) => use((await connection.createConfirmChannel()).on('error', ignore)),
+  /**
+   * Runs `act(channel, connection)` on a connection of its own, and gives `'accepted'` or the refusal, such as
+   * `channel 404 queue.declare: NOT_FOUND - no queue 'q' in vhost 'V'`. The channel confirms unless `confirm` is false.
+   */
+  attempt: async ({ connect, target }, use) =>
+    use(async (act, { confirm = true, ...login } = {}) => {
+      const connection = await connect(login);
+      const channel = await (confirm ? connection.createConfirmChannel() : connection.createChannel());
+      const result = await outcome(channel, () => act(channel, connection), target.vhost);
+      await connection.close().catch(ignore);
+      return result;
+    }),
 });
