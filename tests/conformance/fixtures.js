@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import amqplib from 'amqplib';
-import { test as base } from 'vitest';
+import { test as base, expect } from 'vitest';
 import { ignore, outcome } from './helpers.js';
 import { startLeveret, startRabbitMQ } from './targets.js';
 
@@ -38,5 +38,19 @@ export const test = base.extend({
       const result = await outcome(channel, () => act(channel, connection), target.vhost);
       await connection.close().catch(ignore);
       return result;
+    }),
+  /** Checks a table of `[act, expected outcome]` in order, each through `attempt`. */
+  outcomes: async ({ attempt }, use) =>
+    use(async (table, options) => {
+      for (const [act, expected] of table) expect.soft(await attempt(act, options), String(act)).toEqual(expected);
+    }),
+  /** Makes a user with these permissions on the vhost, and gives what `connect` and `attempt` need to log in. */
+  addUser: async ({ target }, use) =>
+    use(async (name, permissions, options) => {
+      // Users are shared by all vhosts; with this prefix a refusal names the user `V-<name>`.
+      const login = { username: `${target.vhost}-${name}`, password: 'secret' };
+      await target.addUser(login.username, login.password, options);
+      if (permissions) await target.setPermissions(login.username, permissions);
+      return login;
     }),
 });

@@ -28,8 +28,8 @@ export function publish(channel, exchange, key, body = '', options = {}) {
 }
 
 /** Sends each body to a queue on a confirm channel and waits for the confirms. */
-export function fill(channel, queue, contents, options = {}) {
-  for (const body of contents) channel.sendToQueue(queue, Buffer.from(body), options);
+export function fill(channel, queue, messages, options = {}) {
+  for (const body of messages) channel.sendToQueue(queue, Buffer.from(body), options);
   return channel.waitForConfirms();
 }
 
@@ -41,6 +41,31 @@ export async function drain(channel, queue, options = { noAck: true }) {
     if (!message) return messages;
     messages.push(message);
   }
+}
+
+/** Declares each queue with the default options. */
+export async function declareQueues(channel, ...queues) {
+  for (const queue of queues) await channel.assertQueue(queue);
+}
+
+/** Declares a queue and sends it these bodies. */
+export async function stock(channel, queue, messages, options) {
+  await channel.assertQueue(queue, options);
+  await fill(channel, queue, messages);
+}
+
+/** Empties the queues and gives their bodies by queue name. */
+export async function contents(channel, ...queues) {
+  const found = {};
+  for (const queue of queues) found[queue] = bodies(await drain(channel, queue));
+  return found;
+}
+
+/** Gathers the messages that the broker returns to the channel. */
+export function returns(channel) {
+  const messages = [];
+  channel.on('return', (message) => messages.push(message));
+  return messages;
 }
 
 /** The number of ready messages. */
@@ -82,25 +107,27 @@ export async function collect(channel, queue, options) {
   };
 }
 
-/** One line for an amqplib `error` event: `channel 404 queue.declare: NOT_FOUND - no queue 'q' in vhost 'V'`. */
-export function describeError(scope, error, vhost) {
-  const [, replyText] = error.message.match(/with message "(.*)"$/s) ?? [undefined, error.message];
-  return describeClose(scope, { ...error, replyCode: error.code, replyText }, vhost);
+/**
+ * Calls `listener(refusal, channelNumber)` whenever the broker closes the connection or one of its channels, with a
+ * line such as `channel 404 queue.declare: NOT_FOUND - no queue 'q' in vhost 'V'`.
+ */
+export function onRefusal({ connection }, vhost, listener) {
+  const { accept } = connection;
+  // amqplib's connection errors leave out the failing method, so read the frames themselves.
+  connection.accept = (frame) => {
+    const { channel, fields } = frame;
+    if (fields?.methodId !== undefined)
+      listener(describeClose(channel ? 'channel' : 'connection', fields, vhost), channel);
+    return accept.call(connection, frame);
+  };
 }
 
 /** Runs `act(channel)` and gives the refusal that closed the channel or its connection, or else `'accepted'`. */
 export async function outcome(channel, act, vhost) {
-  const { connection } = channel;
-  const accept = connection.accept;
   let refusal;
-  channel.on('error', (error) => {
-    refusal ??= describeError('channel', error, vhost);
+  onRefusal(channel.on('error', ignore), vhost, (line, number) => {
+    if (number === 0 || number === channel.ch) refusal ??= line;
   });
-  // amqplib's connection errors leave out the failing method, so read the frame itself.
-  connection.accept = function (frame) {
-    if (frame.channel === 0 && frame.fields?.replyCode) refusal ??= describeClose('connection', frame.fields, vhost);
-    return accept.call(this, frame);
-  };
   try {
     await act(channel);
     await roundTrip(channel);
