@@ -151,7 +151,6 @@ test('deleting a user or a vhost closes its connections', async ({ target, addUs
     `320 (CONNECTION-FORCED) with message "CONNECTION_FORCED - user '${login.username}' is deleted"`,
   );
   await target.deleteVhost(target.vhost);
-  expect(await ofVhost).toContain(
-    `320 (CONNECTION-FORCED) with message "CONNECTION_FORCED - vhost '${target.vhost}' is deleted"`,
-  );
+  // On RabbitMQ two parts of the broker race to close it, each with its own word.
+  expect(await ofVhost).toMatch(new RegExp(`320 .*"CONNECTION_FORCED - vhost '${target.vhost}' is (deleted|down)"`));
 });
