@@ -1,5 +1,6 @@
 import amqplib from 'amqplib';
 import { ignore, onRefusal, roundTrip, text } from '../conformance/helpers.js';
+import { METHOD_IDS } from '../conformance/methods.js';
 
 const defined = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 const describe = (message) => ({ body: text(message), ...message.fields, ...defined(message.properties) });
@@ -44,6 +45,8 @@ export class Client {
 
   async #openChannel() {
     this.channel = await this.connection[this.#profile.confirms ? 'createConfirmChannel' : 'createChannel']();
+    if (!this.#profile.confirms) await this.transact('select');
+    await this.channel.prefetch(this.#profile.prefetch);
     this.#unsettled = [];
     this.#consumers.clear();
     this.channel.on('error', ignore).on('return', (message) => this.events.push({ returned: describe(message) }));
@@ -106,9 +109,22 @@ export class Client {
     return this.channel.cancel(consumerTag);
   }
 
+  /** amqplib has no transaction methods, but can send any method by its id. */
+  transact(name) {
+    const [classId, methodId] = METHOD_IDS.get(`tx.${name}`);
+    const id = (classId << 16) + methodId;
+    return this.channel.rpc(id, {}, id + 1);
+  }
+
   recover() {
     this.#unsettled = [];
     return this.channel.recover();
+  }
+
+  /** Gets a few messages if the client holds none. */
+  async stockUp(queue) {
+    if (this.#unsettled.length > 0 || !this.#profile.gets) return;
+    for (let count = 0; count < 3 && (await this.get(queue, {})); count++);
   }
 
   /** Forgets the nth unsettled tag, or all up to it, and gives that tag. */

@@ -51,7 +51,7 @@ export async function shrink(difference, find) {
 }
 
 /** Keys that the tester itself relies on. */
-const REQUIRED = ['nth', 'consumerTag', 'pattern', 'priority', 'applyTo', '!', 'value'];
+const REQUIRED = ['nth', 'orGetFrom', 'consumerTag', 'pattern', 'priority', 'applyTo', '!', 'value'];
 
 function optionPaths(value, path = []) {
   if (value === null || typeof value !== 'object')

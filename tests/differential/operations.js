@@ -1,24 +1,19 @@
 // Every operation: how often it is drawn, how its arguments are generated, and how a client runs it.
 // One with no `run` is the amqplib channel method of the same name.
 import { drain } from '../conformance/helpers.js';
-import { METHOD_IDS } from '../conformance/methods.js';
 import { EXCHANGES, QUEUES } from './profiles.js';
 import { Values } from './values.js';
 
 const none = () => [];
 
-/** amqplib has no transaction methods, but can send any method by its id. */
-function transaction(name) {
-  const [classId, methodId] = METHOD_IDS.get(`tx.${name}`);
-  const id = (classId << 16) + methodId;
-  return { weight: 0, generate: none, run: ({ channel }) => channel.rpc(id, {}, id + 1) };
-}
+const transaction = (name) => ({ weight: 0, generate: none, run: (client) => client.transact(name) });
 
 /** Settles the nth unsettled message, so that the step still means something when earlier ones are shrunk away. */
 const settling = (name, weight, flags) => ({
   weight,
-  generate: (v) => [{ nth: v.below(4) }, ...flags(v)],
-  run(client, { nth }, ...rest) {
+  generate: (v) => [{ nth: v.below(4), orGetFrom: v.queue() }, ...flags(v)],
+  async run(client, { nth, orGetFrom }, ...rest) {
+    await client.stockUp(orGetFrom);
     const deliveryTag = client.release(nth, name !== 'reject' && rest[0]);
     if (deliveryTag === undefined) return 'nothing to settle';
     client.channel[name]({ fields: { deliveryTag } }, ...rest);
@@ -119,6 +114,6 @@ export function generateSteps(seed, profile, length) {
     ...QUEUES.map((name) => step('assertQueue', values.queueDeclaration(name))),
     ...QUEUES.map(() => step('bindQueue')),
     ...Array.from({ length }, () => step(values.weighted(weights))),
-    ...(weights.drain > 0 ? QUEUES.map((name) => step('drain', [name])) : []),
+    ...(profile.gets ? QUEUES.map((name) => step('drain', [name])) : []),
   ];
 }

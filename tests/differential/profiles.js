@@ -7,22 +7,27 @@ export const EXCHANGES = ['x1', 'x2', 'x3'];
 const core = {
   clients: 3,
   consumersPerClient: 2,
+  /** Channels are in confirm mode, or else transactional. */
   confirms: true,
+  /** The consumer prefetch with which each channel starts. */
+  prefetch: 0,
   /** Milliseconds to allow for work that no round trip waits for. */
   pause: 0,
+  /** Whether the queues allow `basic.get`. */
+  gets: true,
   /** Whether message and consumer counts are exact enough to compare. */
   counts: true,
   /** The share of publishes that go through a named exchange or carry CC, and so may reach several queues. */
   spread: 0.5,
   /** Changes to the operations' default weights. */
   weights: {},
-  queueOptions: { durable: [0.2, false], exclusive: [0.1, true], autoDelete: [0.15, true] },
+  queueOptions: { durable: [0.2, false], exclusive: [0.05, true], autoDelete: [0.15, true] },
   queueArguments: { 'x-single-active-consumer': [0.2, true, true, false], 'x-unheard-of': [0.1, 1] },
   /** Arguments that are invalid, or valid only for some types of queue. */
   oddArguments: { 'x-single-active-consumer': [0.3, 1], 'x-queue-type': [0.3, 'classic', 'no-such'] },
   consumeOptions: { noAck: [0.2, true], exclusive: [0.1, true], priority: [0.25, -1, 0, 5] },
   consumeArguments: {},
-  publishOptions: { mandatory: [0.4, true], persistent: [0.2, true], userId: [0.03, 'guest', 'other'] },
+  publishOptions: { mandatory: [0.4, true], persistent: [0.2, true], userId: [0.05, 'guest'] },
 };
 
 /** The core profile with these changes; tables are merged. */
@@ -40,8 +45,8 @@ const deadLetters = {
   spread: 0,
   weights: { reject: 10, get: 12 },
   queueArguments: {
-    'x-dead-letter-exchange': [0.8, '', '', '', 'x1', 'absent'],
-    'x-dead-letter-routing-key': [0.7, ...QUEUES],
+    'x-dead-letter-exchange': [0.95, '', '', '', '', 'x1', 'absent'],
+    'x-dead-letter-routing-key': [0.8, ...QUEUES],
     'x-message-ttl': [0.25, 0, 0, 3_600_000],
     'x-max-length': [0.3, 0, 1, 2],
   },
@@ -50,7 +55,7 @@ const deadLetters = {
     'x-message-ttl': [0.3, -1, '1'],
     'x-expires': [0.3, 0, 3_600_000],
   },
-  publishOptions: { expiration: [0.1, '3600000', '3600000', '-1', 'soon'] },
+  publishOptions: { expiration: [0.1, '3600000'] },
 };
 
 const limits = {
@@ -82,7 +87,7 @@ export const PROFILES = {
   }),
   // With a second consumer, who gets a freed place is a race inside RabbitMQ.
   'channel-prefetch': profile({ clients: 1, consumersPerClient: 1, weights: { prefetchChannel: 8 } }),
-  transactions: profile({ confirms: false, weights: { select: 6, commit: 8, rollback: 4 } }),
+  transactions: profile({ confirms: false, weights: { select: 1, commit: 20, rollback: 4 } }),
   'dead-letters': profile(deadLetters),
   limits: profile(limits),
   priorities: profile(priorities, { queueArguments: { 'x-max-length': [0.3, 1, 3] } }),
@@ -98,7 +103,9 @@ export const PROFILES = {
   }),
   streams: profile(replicated, {
     counts: false,
-    weights: { prefetch: 12, consume: 12, get: 1, drain: 0 },
+    gets: false,
+    prefetch: 2,
+    weights: { consume: 12, get: 1, drain: 0 },
     queueArguments: { 'x-queue-type': [1, 'stream'], 'x-single-active-consumer': [0], 'x-max-age': [0.2, '1D'] },
     consumeOptions: { noAck: [0.03, true], priority: [0.03, 1] },
     consumeArguments: { 'x-stream-offset': [0.8, 'first', 'first', 'last', 'next', 0, 1, 3] },

@@ -10,6 +10,11 @@ const PATTERNS = [...KEYS, '#', '#', '*.*', 'a.*', 'a.#', '#.a', '#.b.#', '*.#']
 const FIELDS = [1, 1, typed('long', 1), typed('double', 1), '1', true, null];
 const HEADERS = { h: [0.5, ...FIELDS], i: [0.3, ...FIELDS], 'x-j': [0.2, 1] };
 const MATCH = { 'x-match': [0.4, 'all', 'all', 'any', 'any', 'any', 'all-with-x', 'any-with-x', 'no-such'] };
+const ODD_PROPERTIES = {
+  userId: [0.5, 'other'],
+  expiration: [0.5, '-1', 'soon'],
+  replyTo: [0.2, 'amq.rabbitmq.reply-to'],
+};
 const EXCHANGE_OPTIONS = {
   durable: [0.2, false],
   autoDelete: [0.2, true],
@@ -30,20 +35,24 @@ export class Values extends Random {
   #usual = new Map();
   #bindings = { queue: [], exchange: [] };
   #messages = 0;
+  /** A refusal closes the channel, so only runs that make few mistakes reach the deeper states. */
+  #sloppiness = this.pick([0, 0.3, 1]);
 
   constructor(seed, profile) {
     super(seed);
     this.profile = profile;
   }
 
-  queue = () => this.pick(this.chance(0.06) ? ODD_QUEUES : QUEUES);
-  exchange = () => this.pick(this.chance(0.08) ? ODD_EXCHANGES : EXCHANGES);
+  #slips = (probability) => this.chance(probability * this.#sloppiness);
+
+  queue = () => this.pick(this.#slips(0.06) ? ODD_QUEUES : QUEUES);
+  exchange = () => this.pick(this.#slips(0.08) ? ODD_EXCHANGES : EXCHANGES);
   consumerTag = () => this.pick(['c1', 'c2', 'c3']);
 
   /** Mostly the settings that this name had before, since a refused redeclare leads nowhere. */
   #settingsOf(name, generate) {
     if (!this.#usual.has(name)) this.#usual.set(name, generate());
-    return this.chance(0.85) ? this.#usual.get(name) : generate();
+    return this.#slips(0.2) ? generate() : this.#usual.get(name);
   }
 
   queueDeclaration(name = this.queue()) {
@@ -54,7 +63,7 @@ export class Values extends Random {
     }));
     return [
       name,
-      this.chance(0.08) ? { ...options, arguments: { ...options.arguments, ...this.some(oddArguments) } } : options,
+      this.#slips(0.08) ? { ...options, arguments: { ...options.arguments, ...this.some(oddArguments) } } : options,
     ];
   }
 
@@ -75,7 +84,7 @@ export class Values extends Random {
   publication() {
     const { spread, publishOptions } = this.profile;
     const body = `m${++this.#messages}`;
-    const options = this.some(publishOptions);
+    const options = { ...this.some(publishOptions), ...(this.#slips(0.05) && this.some(ODD_PROPERTIES)) };
     if (!this.chance(spread)) return ['', this.queue(), body, options];
     const exchange = this.exchange();
     const keys = exchange === '' ? QUEUES : KEYS;
