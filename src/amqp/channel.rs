@@ -1,0 +1,168 @@
+//! A channel as the wire sees it: putting a publish together from its frames, and answering it.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::Reply;
+use super::confirms::Confirms;
+use super::frame::{BODY, Frame, HEADER, Output};
+use super::method::BASIC;
+use crate::broker::{Broker, Outcome};
+use crate::ids::ChannelId;
+use crate::message::{Layout, Malformed, Message, Put, Reader, Refusal, ReplyCode, Result, refusal};
+use crate::store::Store;
+
+/// The most that all connections' half-received messages may take together. They are outside the memory limit, since
+/// blocking a publisher half-way would never let them go.
+const MAX_ARRIVING: usize = 512 << 20;
+/// A draft up to this size is not counted, and keeps its buffer.
+const SMALL: usize = 16 << 10;
+
+/// The bytes of the half-received messages of all connections.
+pub type Arriving = Rc<Cell<usize>>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Expecting {
+    Method,
+    Header,
+    /// That many more bytes.
+    Body(usize),
+    /// The broker closed the channel, and ignores it until the client agrees.
+    CloseOk,
+}
+
+pub struct Channel {
+    pub id: ChannelId,
+    pub number: u16,
+    pub expecting: Expecting,
+    pub confirms: Option<Confirms>,
+    layout: Layout,
+    mandatory: bool,
+    draft: Vec<u8>,
+    arriving: Arriving,
+    /// The draft's part of `arriving`.
+    counted: usize,
+}
+
+impl Channel {
+    pub fn new(id: ChannelId, number: u16, arriving: Arriving) -> Self {
+        let (layout, draft) = Default::default();
+        Self {
+            id,
+            number,
+            expecting: Expecting::Method,
+            confirms: None,
+            layout,
+            mandatory: false,
+            draft,
+            arriving,
+            counted: 0,
+        }
+    }
+
+    #[inline]
+    pub fn begin_publish(&mut self, exchange: &[u8], routing_key: &[u8], mandatory: bool) {
+        self.draft.clear();
+        self.draft.put(exchange);
+        self.draft.put(routing_key);
+        self.layout =
+            Layout { exchange: exchange.len() as u8, routing_key: routing_key.len() as u8, ..Layout::default() };
+        (self.mandatory, self.expecting) = (mandatory, Expecting::Header);
+    }
+
+    /// Takes a frame in the middle of a publish.
+    #[inline]
+    pub fn receive_content(&mut self, broker: &mut Broker, frame: Frame<'_>, out: &mut Output) -> Result<()> {
+        let remaining = match self.expecting {
+            Expecting::Body(remaining) if frame.kind == BODY => {
+                self.draft.put(frame.payload);
+                let too_long = || refusal!(FrameError, "the body is longer than its header said");
+                remaining.checked_sub(frame.payload.len()).ok_or_else(too_long)?
+            }
+            Expecting::Body(_) => return Err(unexpected("content body", "non content body frame")),
+            _ => self.receive_header(frame)?,
+        };
+        if remaining > 0 {
+            self.expecting = Expecting::Body(remaining);
+            return self.count_draft();
+        }
+        self.expecting = Expecting::Method;
+        let message = Message::new(self.layout, &self.draft).map_err(undecodable);
+        self.drop_draft();
+        self.publish(broker, message?, out)
+    }
+
+    /// Returns the size of the body.
+    #[inline]
+    fn receive_header(&mut self, frame: Frame<'_>) -> Result<usize> {
+        const WANTED: &str = "content header for class 60";
+        let mut reader = Reader(frame.payload);
+        match (frame.kind, reader.u16(), reader.u16(), reader.u64()) {
+            (HEADER, Ok(BASIC), Ok(0), Ok(size)) => {
+                Broker::check_body_size(size)?;
+                self.layout.properties = reader.0.len() as u32;
+                self.draft.put(reader.0);
+                Ok(size as usize)
+            }
+            (HEADER, Ok(class), Ok(0), _) => Err(unexpected(WANTED, &format!("one for class {class}"))),
+            _ => Err(unexpected(WANTED, "non content header frame")),
+        }
+    }
+
+    #[inline]
+    fn count_draft(&mut self) -> Result<()> {
+        if self.draft.capacity() > SMALL {
+            self.arriving.update(|arriving| arriving - self.counted + self.draft.capacity());
+            self.counted = self.draft.capacity();
+            if self.arriving.get() > MAX_ARRIVING {
+                return Err(refusal!(ResourceError, "half-received messages take more than {MAX_ARRIVING} bytes"));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn drop_draft(&mut self) {
+        if self.draft.capacity() > SMALL {
+            self.arriving.update(|arriving| arriving - self.counted);
+            (self.counted, self.draft) = (0, Vec::new());
+        }
+    }
+
+    #[inline]
+    fn publish(&mut self, broker: &mut Broker, message: Message, out: &mut Output) -> Result<()> {
+        let changes = |broker: &Broker| broker.store().map_or(0, Store::changes);
+        let before = changes(broker);
+        let outcome = broker.publish(self.id, message, self.mandatory)?;
+        let is_ack = self.report(outcome, out);
+        if let Some(confirms) = &mut self.confirms {
+            confirms.push(is_ack, if changes(broker) > before { changes(broker) } else { 0 });
+        }
+        Ok(())
+    }
+
+    /// Sends the message back if that is called for. Returns whether the broker has taken responsibility for it.
+    #[inline]
+    pub fn report(&self, outcome: Outcome, out: &mut Output) -> bool {
+        if let Outcome::Returned(message) = &outcome {
+            let (code, text) = (ReplyCode::NoRoute as u16, ReplyCode::NoRoute.name());
+            let (exchange, routing_key) = (message.exchange(), message.routing_key());
+            out.content(self.number, Reply::Return { code, text, exchange, routing_key }, message);
+        }
+        !matches!(outcome, Outcome::Refused(_))
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        self.drop_draft();
+    }
+}
+
+fn unexpected(wanted: &str, got: &str) -> Refusal {
+    refusal!(UnexpectedFrame, "expected {wanted}, got {got} instead")
+}
+
+fn undecodable(why: Malformed) -> Refusal {
+    refusal!(FrameError, "cannot decode the message's properties: {why}")
+}

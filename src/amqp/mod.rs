@@ -1,0 +1,15 @@
+//! AMQP 0-9-1 as RabbitMQ speaks it: bytes in and bytes out, over the same broker that every other door uses.
+
+mod channel;
+mod commands;
+mod confirms;
+mod frame;
+mod handshake;
+mod method;
+mod notices;
+mod server;
+mod session;
+
+pub use method::{Reply, Request};
+pub use server::{Server, Status};
+pub use session::Transport;

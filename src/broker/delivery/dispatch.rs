@@ -1,0 +1,203 @@
+//! Moving a queue's head along: to a consumer, or out of the queue when it has expired or overflowed.
+
+use std::mem;
+
+use super::Posted;
+use super::consumers::State;
+use crate::broker::Broker;
+use crate::broker::observe::EventKind;
+use crate::broker::session::Channel;
+use crate::broker::timers::Timer;
+use crate::ids::{ConsumerId, QueueId};
+use crate::message::death::Reason;
+use crate::message::{Millis, NEVER};
+use crate::queue::{Backlog, Entry, Kind, Overflow, Ready};
+
+/// How many dead letters may wait for `conclude`, so that a backlog on disk never expires into memory all at once.
+const DEAD_LETTER_BATCH: usize = 256;
+
+impl Channel {
+    #[inline]
+    pub fn has_room(&self) -> bool {
+        self.global_prefetch == 0 || self.global_unacked < self.global_prefetch
+    }
+}
+
+impl Broker {
+    /// Does all that a queue's head calls for, and sets its timer.
+    pub(in crate::broker) fn tend(&mut self, id: QueueId) {
+        match self.queues.get(id).map(|queue| queue.kind).filter(|_| !self.faults.restarting) {
+            None => return,
+            Some(Kind::Stream) => return self.tend_stream(id),
+            Some(_) => {}
+        }
+        let mut deadline = NEVER;
+        while let Some(expiry) = self.head_expiry(id) {
+            let queue = &self.queues[id];
+            let overflows = queue.settings.overflow == Overflow::DropHead && queue.exceeds_limits(0, 0);
+            let death = if expiry <= self.now {
+                Reason::Expired
+            } else if !(overflows && queue.kind == Kind::Classic)
+                && let Some(consumer) = self.next_consumer(id)
+            {
+                self.queues[id].backlog.pop().into_iter().for_each(|entry| self.assign(consumer, entry));
+                continue;
+            } else if overflows {
+                Reason::MaxLength
+            } else {
+                deadline = expiry;
+                break;
+            };
+            self.queues[id].backlog.pop().into_iter().for_each(|entry| self.bury(id, entry, death));
+            if self.dead_letters.len() >= DEAD_LETTER_BATCH {
+                return self.stir(id);
+            }
+        }
+        let queue = &mut self.queues[id];
+        if queue.kind == Kind::Quorum {
+            queue.is_draining = queue.exceeds_limits(0, 0) || (queue.is_draining && !queue.is_well_below_limits());
+            deadline = deadline.min(queue.retry_at);
+        }
+        self.timers.set_lazily(Timer::Expiry(id), &mut queue.expiry_due, deadline);
+    }
+
+    /// When the head expires. It is read into memory if need be; `None` if there is none, or it cannot be read.
+    #[inline]
+    pub(super) fn head_expiry(&mut self, id: QueueId) -> Option<Millis> {
+        match self.queues[id].backlog.head()? {
+            Ready::InMemory(entry) => Some(entry.time),
+            Ready::OnDisk { offset } => self.page_in(id, offset),
+        }
+    }
+
+    fn page_in(&mut self, id: QueueId, mut offset: u64) -> Option<Millis> {
+        loop {
+            let queue = &mut self.queues[id];
+            let entry = self.store.as_mut()?.load(queue.store_id?, offset)?;
+            let (expiry, is_poison) = (entry.time, u64::from(entry.returns) > queue.settings.delivery_limit);
+            self.memory.hold(&entry.message);
+            queue.backlog.page_in(entry);
+            if !is_poison {
+                return Some(expiry);
+            }
+            // Its last delivery was cut short by a crash, which it may well have caused.
+            let entry = queue.backlog.pop()?;
+            self.bury(id, entry, Reason::DeliveryLimit);
+            match self.queues[id].backlog.head()? {
+                Ready::InMemory(entry) => return Some(entry.time),
+                Ready::OnDisk { offset: next } => offset = next,
+            }
+        }
+    }
+
+    /// The consumer whose turn it is. Those before it that cannot take a message leave the rotation.
+    #[inline]
+    pub(in crate::broker) fn next_consumer(&mut self, id: QueueId) -> Option<ConsumerId> {
+        loop {
+            let consumer = self.queues[id].rotation.current()?;
+            if self.can_take(consumer) {
+                self.queues[id].rotation.pass();
+                return Some(consumer);
+            }
+            self.queues[id].rotation.leave();
+        }
+    }
+
+    /// If it cannot, this notes what it waits for.
+    #[inline]
+    pub(super) fn can_take(&mut self, id: ConsumerId) -> bool {
+        let Some(consumer) = self.consumers.get_mut(id).filter(|each| each.state == State::Ready) else { return false };
+        let (channel, outbox) = (&mut self.channels[consumer.channel], &mut self.outboxes[consumer.outbox]);
+        if consumer.prefetch != 0 && consumer.unacked >= consumer.prefetch {
+            consumer.state = State::Full;
+        } else if !channel.has_room() && !consumer.options.no_ack && consumer.kind == Kind::Classic {
+            consumer.state = State::Parked;
+            channel.parked.push_back(id);
+        } else if outbox.is_full() {
+            consumer.state = State::Parked;
+            outbox.parked.push(id);
+        }
+        consumer.state == State::Ready
+    }
+
+    #[inline]
+    pub(in crate::broker) fn assign(&mut self, id: ConsumerId, entry: Entry) {
+        let consumer = &mut self.consumers[id];
+        let outbox = consumer.outbox;
+        self.queues[consumer.queue].unacked += 1;
+        self.outboxes[outbox].bytes += entry.message.footprint();
+        if !consumer.options.no_ack {
+            let channel = &mut self.channels[consumer.channel];
+            channel.global_unacked += u32::from(channel.global_prefetch != 0);
+            consumer.unacked += 1;
+        }
+        consumer.assigned.push_back(entry);
+        self.post(outbox, Posted::Delivery(id));
+    }
+
+    /// Undoes `assign`, for a consumer that is leaving.
+    pub(super) fn unassign(&mut self, id: ConsumerId, entry: Entry) {
+        let consumer = &self.consumers[id];
+        let (queue_id, channel, outbox) = (consumer.queue, consumer.channel, consumer.outbox);
+        if !consumer.options.no_ack {
+            self.channels[channel].global_unacked = self.channels[channel].global_unacked.saturating_sub(1);
+            self.unparked.push(channel);
+        }
+        self.free_room(outbox, entry.message.footprint());
+        match self.queues.get_mut(queue_id) {
+            Some(queue) if queue.kind != Kind::Stream => {
+                queue.unacked -= 1;
+                queue.backlog.restore(entry);
+                self.stir(queue_id);
+            }
+            queue => {
+                queue.into_iter().for_each(|stream| stream.unacked -= 1);
+                self.memory.release(&entry.message);
+            }
+        }
+    }
+
+    /// The one way for an entry to end, so that neither memory nor storage can leak.
+    #[inline]
+    pub(in crate::broker) fn forget(&mut self, id: QueueId, entry: Entry) {
+        self.memory.release(&entry.message);
+        if entry.stored
+            && let (Some(store), Some(store_id)) =
+                (&mut self.store, self.queues.get(id).and_then(|queue| queue.store_id))
+        {
+            store.remove(store_id, entry.offset);
+        }
+    }
+
+    /// Empties a queue of its ready messages.
+    pub(in crate::broker) fn drop_ready(&mut self, id: QueueId, why: &'static str) {
+        let queue = &mut self.queues[id];
+        let (backlog, log) = (mem::replace(&mut queue.backlog, Backlog::new(queue.kind)), mem::take(&mut queue.log));
+        let undelivered = mem::take(&mut queue.undelivered);
+        queue.counters.dropped += backlog.len() as u64;
+        let store_id = queue.store_id;
+        for ready in backlog.iter().chain(log.iter()).chain(undelivered.iter().map(|(entry, _)| Ready::InMemory(entry)))
+        {
+            match (ready, &mut self.store, store_id) {
+                (Ready::InMemory(entry), ..) => {
+                    self.trace_in(id, &entry.message, EventKind::Dropped(why));
+                    self.forget(id, entry.clone());
+                }
+                (Ready::OnDisk { offset }, Some(store), Some(store_id)) => store.remove(store_id, offset),
+                (Ready::OnDisk { .. }, ..) => {}
+            }
+        }
+        self.stir(id);
+    }
+
+    /// Drops the ready messages that a restart would lose.
+    pub(in crate::broker) fn drop_transient_messages(&mut self, id: QueueId) {
+        let queue = &mut self.queues[id];
+        if queue.kind == Kind::Classic {
+            for entry in queue.backlog.extract(|entry| !entry.message.is_persistent()) {
+                self.trace_in(id, &entry.message, EventKind::Dropped("restart"));
+                self.forget(id, entry);
+            }
+        }
+    }
+}

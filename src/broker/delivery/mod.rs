@@ -1,0 +1,18 @@
+//! From a queue to a consumer and back.
+//!
+//! A delivery has two steps. `dispatch` assigns a message to a consumer, which uses up its prefetch and leaves a
+//! notice in an outbox. When the door takes that notice the message gets its delivery tag and is unacked. Until then
+//! nobody has seen it, so a cancel can put it back as if nothing had happened.
+
+mod consumers;
+mod dispatch;
+mod outbox;
+mod settle;
+mod stream;
+mod unacked;
+
+pub use consumers::{ConsumeOptions, Consumer, State};
+pub use outbox::{Got, Notice, Offer, Outbox, Posted, as_delivered};
+pub use settle::Verdict;
+pub use stream::as_logged;
+pub use unacked::{Held, Unacked};

@@ -1,0 +1,257 @@
+//! What the broker has to tell a door, in order.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::mem;
+
+use super::consumers::Consumer;
+use super::{Held, stream};
+use crate::broker::Broker;
+use crate::broker::observe::EventKind;
+use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId};
+use crate::message::{Message, Refusal, Result, refusal};
+use crate::queue::{Entry, Kind};
+
+pub enum Posted {
+    Delivery(ConsumerId),
+    Cancelled(ConsumerId),
+    ChannelClosed(Box<(ChannelId, u16, Refusal)>),
+    ConnectionClosed(Box<(ConnectionId, Refusal)>),
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    posted: VecDeque<Posted>,
+    /// Whether it is in the broker's list of filled outboxes.
+    listed: bool,
+    pub bytes: usize,
+    /// Past this, its consumers get no more until the door catches up.
+    limit: usize,
+    pub parked: Vec<ConsumerId>,
+}
+
+impl Outbox {
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.bytes >= self.limit
+    }
+}
+
+pub enum Notice<'a> {
+    Delivery(Offer<'a>),
+    /// The broker ended this consumer.
+    Cancelled {
+        channel: u16,
+        tag: &'a str,
+        token: u32,
+    },
+    ChannelClosed {
+        channel: ChannelId,
+        number: u16,
+        refusal: &'a Refusal,
+    },
+    ConnectionClosed {
+        connection: ConnectionId,
+        refusal: &'a Refusal,
+    },
+    /// It was for a consumer that has since been cancelled.
+    Void,
+}
+
+pub struct Offer<'a> {
+    pub message: Cow<'a, Message>,
+    pub redelivered: bool,
+    pub consumer_tag: &'a str,
+    pub token: u32,
+    pub channel: ChannelId,
+}
+
+/// The answer to a `get`.
+#[derive(Debug)]
+pub struct Got {
+    pub message: Message,
+    pub redelivered: bool,
+    pub delivery_tag: u64,
+    /// How many are still ready.
+    pub message_count: usize,
+}
+
+/// The message with the header that its kind of queue adds.
+#[inline]
+pub fn as_delivered(kind: Kind, entry: &Entry) -> Cow<'_, Message> {
+    match kind {
+        Kind::Quorum if entry.returns > 0 => {
+            Cow::Owned(entry.message.with_header("x-delivery-count", i64::from(entry.returns).into()))
+        }
+        Kind::Stream => Cow::Owned(entry.message.with_header(stream::OFFSET, entry.offset.cast_signed().into())),
+        _ => Cow::Borrowed(&entry.message),
+    }
+}
+
+impl Broker {
+    pub fn open_outbox(&mut self, limit: usize) -> OutboxId {
+        self.outboxes.insert(Outbox { limit, ..Outbox::default() })
+    }
+
+    /// Its connections must be closed first.
+    pub fn close_outbox(&mut self, id: OutboxId) {
+        self.outboxes.remove(id);
+    }
+
+    #[inline]
+    pub(in crate::broker) fn post(&mut self, id: OutboxId, posted: Posted) {
+        let outbox = &mut self.outboxes[id];
+        outbox.posted.push_back(posted);
+        if !mem::replace(&mut outbox.listed, true) {
+            self.filled.push(id);
+        }
+    }
+
+    #[inline]
+    pub fn has_filled_outboxes(&self) -> bool {
+        !self.filled.is_empty()
+    }
+
+    /// The outboxes that have had a notice since the last call.
+    pub fn filled_outboxes(&mut self) -> impl Iterator<Item = OutboxId> {
+        self.filled
+            .drain(..)
+            .filter(|&id| self.outboxes.get_mut(id).is_some_and(|outbox| mem::take(&mut outbox.listed)))
+    }
+
+    #[inline]
+    pub fn has_notices(&self, id: OutboxId) -> bool {
+        !self.outboxes[id].posted.is_empty()
+    }
+
+    pub fn starts_with_delivery(&self, id: OutboxId) -> bool {
+        matches!(self.outboxes[id].posted.front(), Some(&Posted::Delivery(consumer)) if self.consumers.contains_key(consumer))
+    }
+
+    /// Shows a notice without taking it, so that a door can move many at once. The door must go through the indexes
+    /// from zero, and `take_notice` each one that it previewed before it starts again.
+    #[inline]
+    pub fn preview_notice(&self, id: OutboxId, index: usize) -> Option<Notice<'_>> {
+        Some(match self.outboxes[id].posted.get(index)? {
+            &Posted::Delivery(consumer) => {
+                self.consumers.get(consumer).and_then(offer).map_or(Notice::Void, Notice::Delivery)
+            }
+            &Posted::Cancelled(consumer) => self.consumers.get(consumer).map_or(Notice::Void, |consumer| {
+                let channel = self.channels[consumer.channel].number;
+                Notice::Cancelled { channel, tag: &consumer.options.tag, token: consumer.options.token }
+            }),
+            Posted::ChannelClosed(closed) => {
+                Notice::ChannelClosed { channel: closed.0, number: closed.1, refusal: &closed.2 }
+            }
+            Posted::ConnectionClosed(closed) => Notice::ConnectionClosed { connection: closed.0, refusal: &closed.1 },
+        })
+    }
+
+    /// The channel's number, and the tag that its next delivery will have.
+    #[inline]
+    pub fn upcoming_delivery(&self, channel: ChannelId) -> (u16, u64) {
+        let channel = &self.channels[channel];
+        (channel.number, channel.unacked.upcoming_tag())
+    }
+
+    /// Takes the first notice. Returns a delivery's tag, zero for other news, or `None` if the notice has become void.
+    #[inline]
+    pub fn take_notice(&mut self, id: OutboxId) -> Option<u64> {
+        match self.outboxes[id].posted.pop_front()? {
+            Posted::Delivery(consumer_id) => {
+                let consumer = self.consumers.get_mut(consumer_id)?;
+                let entry = consumer.assigned.pop_front()?;
+                consumer.previewed.update(|previewed| previewed.saturating_sub(1));
+                let (channel, queue, no_ack) = (consumer.channel, consumer.queue, consumer.options.no_ack);
+                self.free_room(id, entry.message.footprint());
+                let tag = self.hand_over(channel, queue, Some(consumer_id), entry, no_ack);
+                self.conclude();
+                Some(tag)
+            }
+            Posted::Cancelled(consumer_id) => {
+                let consumer = self.consumers.remove(consumer_id)?;
+                self.channels[consumer.channel].consumers.swap_remove(&consumer.options.tag);
+                Some(0)
+            }
+            Posted::ChannelClosed(_) | Posted::ConnectionClosed(_) => Some(0),
+        }
+    }
+
+    #[inline]
+    pub(super) fn free_room(&mut self, id: OutboxId, bytes: usize) {
+        let outbox = &mut self.outboxes[id];
+        outbox.bytes -= bytes;
+        if !outbox.parked.is_empty() && outbox.bytes <= outbox.limit / 2 {
+            mem::take(&mut outbox.parked).into_iter().for_each(|consumer| self.resume_if_parked(consumer));
+        }
+    }
+
+    pub fn get(&mut self, channel: ChannelId, queue: &str, no_ack: bool) -> Result<Option<Got>> {
+        let id = self.readable_queue(channel, queue)?;
+        match self.queues[id].kind {
+            Kind::Stream => {
+                return Err(refusal!(NotImplemented, "basic.get not supported by stream queues {}", self.resource(id)));
+            }
+            Kind::Quorum if self.queues[id].settings.single_active_consumer => {
+                return Err(refusal!(
+                    ResourceLocked,
+                    "cannot obtain access to locked {}. basic.get operations are not supported by <<\"quorum\">> queues \
+                     with single active consumer",
+                    self.resource(id)
+                ));
+            }
+            _ => self.renew_lease(id),
+        }
+        let Some(entry) = self.head_expiry(id).and_then(|_| self.queues[id].backlog.pop()) else { return Ok(None) };
+        let queue = &mut self.queues[id];
+        queue.unacked += 1;
+        let (message, redelivered) = (as_delivered(queue.kind, &entry).into_owned(), entry.returns > 0);
+        let delivery_tag = self.hand_over(channel, id, None, entry, no_ack);
+        self.tend(id);
+        let message_count = self.queues[id].backlog.len();
+        self.conclude();
+        Ok(Some(Got { message, redelivered, delivery_tag, message_count }))
+    }
+
+    /// Gives an entry its delivery tag. From here on the client has seen it.
+    #[inline]
+    fn hand_over(
+        &mut self,
+        id: ChannelId,
+        queue: QueueId,
+        consumer: Option<ConsumerId>,
+        entry: Entry,
+        no_ack: bool,
+    ) -> u64 {
+        let held = Held { tag: self.channels[id].unacked.issue_tag(), entry, queue, consumer, since: self.now };
+        let tag = held.tag;
+        self.trace_held(id, &held, EventKind::Delivered { redelivered: held.entry.returns > 0 });
+        if let Some(queue) = self.queues.get_mut(queue) {
+            queue.counters.delivered += 1;
+            if held.entry.stored
+                && !no_ack
+                && let (Some(store), Some(store_id)) = (&mut self.store, queue.store_id)
+            {
+                store.mark_delivered(store_id, held.entry.offset, held.entry.returns.saturating_add(1));
+            }
+        }
+        if no_ack {
+            self.acknowledge(id, held);
+        } else {
+            self.watch_for_ack(id, held);
+        }
+        tag
+    }
+}
+
+#[inline]
+fn offer(consumer: &Consumer) -> Option<Offer<'_>> {
+    let entry = consumer.assigned.get(consumer.previewed.replace(consumer.previewed.get() + 1))?;
+    Some(Offer {
+        message: as_delivered(consumer.kind, entry),
+        redelivered: entry.returns > 0,
+        consumer_tag: &consumer.options.tag,
+        token: consumer.options.token,
+        channel: consumer.channel,
+    })
+}

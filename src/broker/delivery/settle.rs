@@ -1,0 +1,169 @@
+//! Acks, nacks and rejects, and the time-out for giving none.
+
+use super::Held;
+use super::consumers::State;
+use crate::broker::Broker;
+use crate::broker::observe::EventKind;
+use crate::broker::timers::Timer;
+use crate::ids::{ChannelId, QueueId};
+use crate::message::death::Reason;
+use crate::message::{Millis, NEVER, Result, refusal};
+use crate::queue::Kind;
+
+/// RabbitMQ's `consumer_timeout`.
+const DEFAULT_ACK_TIMEOUT: Millis = 30 * 60 * 1000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Ack,
+    Requeue,
+    /// Dead-letter it, or drop it.
+    Reject,
+}
+
+impl Verdict {
+    /// Of a nack or a reject.
+    pub fn negative(requeue: bool) -> Self {
+        if requeue { Self::Requeue } else { Self::Reject }
+    }
+}
+
+impl Broker {
+    /// With `multiple` it covers every delivery up to `tag`, or all of them if `tag` is zero.
+    #[inline]
+    pub fn settle(&mut self, id: ChannelId, tag: u64, multiple: bool, verdict: Verdict) -> Result<()> {
+        let unknown = || refusal!(PreconditionFailed, "unknown delivery tag {tag}");
+        let unacked = &mut self.channel_mut(id)?.unacked;
+        if !multiple {
+            let held = unacked.take(tag).ok_or_else(unknown)?;
+            self.pronounce(id, held, verdict);
+        } else if tag == 0 || unacked.contains(tag) {
+            while let Some(held) = self.channels[id].unacked.take_oldest(if tag == 0 { u64::MAX } else { tag }) {
+                self.pronounce(id, held, verdict);
+            }
+        } else {
+            return Err(unknown());
+        }
+        self.conclude();
+        Ok(())
+    }
+
+    /// Requeues all that the channel has not acknowledged.
+    pub fn recover(&mut self, id: ChannelId) -> Result<()> {
+        self.channel(id)?;
+        self.requeue_unacked(id);
+        self.conclude();
+        Ok(())
+    }
+
+    pub(in crate::broker) fn requeue_unacked(&mut self, id: ChannelId) {
+        while let Some(held) = self.channels[id].unacked.take_oldest(u64::MAX) {
+            self.resolve(id, held, Verdict::Requeue);
+        }
+    }
+
+    /// Carries out a verdict now, or at the commit.
+    #[inline]
+    fn pronounce(&mut self, id: ChannelId, held: Held, verdict: Verdict) {
+        match &mut self.channels[id].transaction {
+            Some(transaction) => transaction.verdicts.push((held, verdict)),
+            None => self.resolve(id, held, verdict),
+        }
+    }
+
+    #[inline]
+    pub(in crate::broker) fn resolve(&mut self, id: ChannelId, held: Held, verdict: Verdict) {
+        self.return_credit(id, &held);
+        // A stream keeps its messages, so there any verdict is only an ack.
+        match self.queues.get(held.queue).map(|queue| queue.kind) {
+            Some(Kind::Classic | Kind::Quorum) if verdict != Verdict::Ack => self.take_back(id, held, verdict),
+            _ => self.acknowledge(id, held),
+        }
+    }
+
+    #[inline]
+    fn return_credit(&mut self, id: ChannelId, held: &Held) {
+        let Some(consumer_id) = held.consumer else { return };
+        let channel = &mut self.channels[id];
+        channel.global_unacked = channel.global_unacked.saturating_sub(1);
+        if !channel.parked.is_empty() {
+            self.unparked.push(id);
+        }
+        let Some(consumer) = self.consumers.get_mut(consumer_id) else { return };
+        consumer.unacked -= 1;
+        match consumer.state {
+            State::Full => self.resume(consumer_id),
+            State::Standby => self.elect(held.queue),
+            _ => {}
+        }
+    }
+
+    #[inline]
+    pub(super) fn acknowledge(&mut self, id: ChannelId, held: Held) {
+        self.trace_held(id, &held, EventKind::Acked);
+        if let Some(queue) = self.queues.get_mut(held.queue) {
+            queue.unacked -= 1;
+            queue.counters.acked += 1;
+        }
+        self.forget(held.queue, held.entry);
+    }
+
+    fn take_back(&mut self, id: ChannelId, mut held: Held, verdict: Verdict) {
+        let queue = &mut self.queues[held.queue];
+        queue.unacked -= 1;
+        held.entry.returns = held.entry.returns.saturating_add(1);
+        if verdict == Verdict::Reject {
+            self.trace_held(id, &held, EventKind::Rejected);
+            self.bury(held.queue, held.entry, Reason::Rejected);
+        } else if u64::from(held.entry.returns) > queue.settings.delivery_limit {
+            self.bury(held.queue, held.entry, Reason::DeliveryLimit);
+        } else {
+            queue.counters.requeued += 1;
+            self.trace_held(id, &held, EventKind::Requeued);
+            self.queues[held.queue].backlog.requeue(held.entry);
+            self.stir(held.queue);
+        }
+    }
+
+    /// The broker's own channel has a time-out only where a queue asks for one.
+    #[inline]
+    fn ack_timeout(&self, id: ChannelId, queue: QueueId) -> Millis {
+        let default = if self.channels[id].is_own { NEVER } else { DEFAULT_ACK_TIMEOUT };
+        self.queues.get(queue).and_then(|queue| queue.settings.consumer_timeout).unwrap_or(default)
+    }
+
+    #[inline]
+    pub(super) fn watch_for_ack(&mut self, id: ChannelId, held: Held) {
+        // Never sooner than the next millisecond, or a time-out of zero would redeliver for ever with the clock stopped.
+        let deadline = held.since.saturating_add(self.ack_timeout(id, held.queue).max(1));
+        let channel = &mut self.channels[id];
+        channel.unacked.push(held);
+        if deadline < channel.ack_due {
+            self.timers.set(Timer::Ack(id), &mut channel.ack_due, deadline);
+        }
+    }
+
+    pub(in crate::broker) fn check_ack_timeout(&mut self, id: ChannelId) {
+        let deadline = |held: &Held| held.since.saturating_add(self.ack_timeout(id, held.queue));
+        let channel = &self.channels[id];
+        let late: Vec<_> = channel.unacked.iter().filter(|held| deadline(held) <= self.now).collect();
+        let next = channel.unacked.iter().map(deadline).filter(|&deadline| deadline > self.now).min();
+
+        if let Some(held) = late.first().filter(|_| !channel.is_own) {
+            let (number, timeout) = (channel.number, self.ack_timeout(id, held.queue));
+            let refusal = refusal!(
+                PreconditionFailed,
+                "delivery acknowledgement on channel {number} timed out. Timeout value used: {timeout} ms. This timeout \
+                 value can be configured, see consumers doc guide to learn more"
+            );
+            return self.close_for(id, &refusal);
+        }
+        // The broker's own channel never closes, so there only the late consumer ends.
+        for tag in late.iter().map(|held| held.tag).collect::<Vec<_>>() {
+            let Some(held) = self.channels[id].unacked.take(tag) else { continue };
+            held.consumer.into_iter().for_each(|consumer| self.dismiss(consumer));
+            self.resolve(id, held, Verdict::Requeue);
+        }
+        self.timers.set(Timer::Ack(id), &mut self.channels[id].ack_due, next.unwrap_or(NEVER));
+    }
+}

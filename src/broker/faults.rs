@@ -1,0 +1,35 @@
+//! Things going wrong on purpose, for tests of how an application copes.
+
+use super::Broker;
+
+#[derive(Debug, Default)]
+pub struct Faults {
+    pub blocked: bool,
+    pub refuse_connections: bool,
+    /// How many of the next publishes are refused.
+    pub nack_next: u32,
+    pub(super) restarting: bool,
+}
+
+impl Broker {
+    pub fn drop_connections(&mut self) {
+        self.evict_where(&|connection| !connection.is_own, "the connection was dropped");
+    }
+
+    /// Keeps what a RabbitMQ would keep across a restart: what is durable and persistent.
+    pub fn restart(&mut self) {
+        // A broker that goes down has no chance to auto-delete or deliver anything.
+        self.faults.restarting = true;
+        let own = self.channels.iter().filter(|(_, channel)| self.connections[channel.connection].is_own);
+        own.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.requeue_unacked(id));
+        self.evict_where(&|connection| !connection.is_own, "broker forced connection closure with reason 'shutdown'");
+        for id in self.queues.keys().collect::<Vec<_>>() {
+            if self.queues[id].spec.durable { self.drop_transient_messages(id) } else { self.remove_queue(id) }
+        }
+        let transient = self.exchanges.iter().filter(|(_, exchange)| !exchange.spec.durable);
+        transient.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.remove_exchange(id));
+        self.faults.restarting = false;
+        self.stirred.extend(self.queues.keys());
+        self.conclude();
+    }
+}

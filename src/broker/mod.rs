@@ -1,0 +1,229 @@
+//! The broker: vhosts, connections and channels around the exchanges and queues.
+//!
+//! It has no I/O and no clock, and never calls back. A door drives it in three steps:
+//!
+//! 1. tell it the time, with [`Broker::advance_to`];
+//! 2. give it a command, on a channel or as its administrator;
+//! 3. take what came of it: the notices in its outboxes, and [`Broker::next_deadline`].
+
+mod access;
+mod definitions;
+mod delivery;
+mod faults;
+mod observe;
+mod persistence;
+mod publishing;
+mod session;
+mod timers;
+mod topology;
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use slotmap::SlotMap;
+
+pub use access::{Grant, Login, Matcher, RegexEngine, Secret};
+pub use definitions::RABBITMQ_VERSION;
+pub use delivery::{ConsumeOptions, Got, Notice, Offer, Verdict};
+pub use faults::Faults;
+pub use observe::{Event, EventKind, Leg};
+pub use publishing::{Outcome, too_large};
+pub use session::Peer;
+pub use timers::MAX_TIME;
+pub use topology::{BindingSpec, Declared, PolicySpec, Target, VhostSpec};
+
+use self::access::User;
+use self::delivery::{Consumer, Outbox};
+use self::observe::Trace;
+use self::publishing::{DeadLetter, Delayed, Routing};
+use self::session::{Channel, Connection};
+use self::timers::Timers;
+use self::topology::Vhost;
+use crate::exchange::{Destination, Exchange, Filed};
+use crate::ids::{ChannelId, ConnectionId, ConsumerId, ExchangeId, OutboxId, QueueId, VhostId};
+use crate::message::{Map, Message, Millis, Name};
+use crate::queue::{Entry, Queue};
+use crate::store::Store;
+
+pub const DEFAULT_VHOST: &str = "/";
+
+#[derive(Clone)]
+pub struct Options {
+    pub regex: Rc<dyn RegexEngine>,
+    /// For generated names and salts.
+    pub seed: u64,
+    pub memory_limit: usize,
+    /// How many events the history keeps.
+    pub history: usize,
+    /// Whether a redeclare with other settings succeeds, changing nothing, instead of being refused.
+    pub ignore_redeclare: bool,
+}
+
+impl Options {
+    pub fn new(regex: Rc<dyn RegexEngine>) -> Self {
+        Self { regex, seed: 0, memory_limit: 1 << 30, history: 0, ignore_redeclare: false }
+    }
+}
+
+pub struct Broker {
+    options: Options,
+    now: Millis,
+    /// Whether anything so far has depended on the time.
+    timed: bool,
+    random: fastrand::Rng,
+    /// Numbers consumers and connections in their order of arrival.
+    arrivals: u64,
+
+    vhost_ids: Map<Name, VhostId>,
+    vhosts: SlotMap<VhostId, Vhost>,
+    exchanges: SlotMap<ExchangeId, Exchange>,
+    queues: SlotMap<QueueId, Queue>,
+    /// Bindings by where they lead. An exchange holds those that start from it.
+    inbound: Filed<Destination>,
+    users: Map<Name, User>,
+    /// Whether it has users other than the `guest` that it starts with.
+    has_own_users: bool,
+
+    connections: SlotMap<ConnectionId, Connection>,
+    channels: SlotMap<ChannelId, Channel>,
+    consumers: SlotMap<ConsumerId, Consumer>,
+    outboxes: SlotMap<OutboxId, Outbox>,
+    /// The outboxes that have had a notice since their door last asked.
+    filled: Vec<OutboxId>,
+
+    routing: Routing,
+    delayed: Map<ExchangeId, Delayed>,
+    /// Work that a command leaves for `conclude`, so that no chain of queues can deepen the stack.
+    dead_letters: VecDeque<DeadLetter>,
+    stirred: VecDeque<QueueId>,
+    /// Channels that may have room again for the consumers parked on them.
+    unparked: Vec<ChannelId>,
+
+    timers: Timers,
+    memory: Memory,
+    published: u64,
+    last_message_id: u64,
+    unroutable: u64,
+    trace: Trace,
+    store: Option<Store>,
+    pub faults: Faults,
+}
+
+impl Broker {
+    /// With the vhost `/` and the user `guest`, as a new RabbitMQ has.
+    pub fn new(options: Options, now: Millis) -> Self {
+        let mut broker = Self::blank(options, now);
+        broker.add_defaults();
+        broker
+    }
+
+    fn blank(options: Options, now: Millis) -> Self {
+        Self {
+            now,
+            timed: false,
+            random: fastrand::Rng::with_seed(options.seed),
+            arrivals: 0,
+            vhost_ids: Map::default(),
+            vhosts: SlotMap::default(),
+            exchanges: SlotMap::default(),
+            queues: SlotMap::default(),
+            inbound: Filed::default(),
+            users: Map::default(),
+            has_own_users: false,
+            connections: SlotMap::default(),
+            channels: SlotMap::default(),
+            consumers: SlotMap::default(),
+            outboxes: SlotMap::default(),
+            filled: Vec::new(),
+            routing: Routing::default(),
+            delayed: Map::default(),
+            dead_letters: VecDeque::new(),
+            stirred: VecDeque::new(),
+            unparked: Vec::new(),
+            timers: Timers::default(),
+            memory: Memory::default(),
+            published: 0,
+            last_message_id: 0,
+            unroutable: 0,
+            trace: Trace::new(options.history),
+            store: None,
+            faults: Faults::default(),
+            options,
+        }
+    }
+
+    /// Why publishers must wait, if they must.
+    #[inline]
+    pub fn blocked_by(&self) -> Option<&'static str> {
+        if self.memory.used >= self.options.memory_limit {
+            Some("low on memory")
+        } else if self.faults.blocked {
+            Some("blocked by a test")
+        } else {
+            self.store.as_ref().is_some_and(Store::is_full).then_some("low on disk")
+        }
+    }
+
+    /// Finishes what a command set in motion. Every public command that moves messages ends with it.
+    #[inline]
+    fn conclude(&mut self) {
+        if !(self.stirred.is_empty() && self.dead_letters.is_empty() && self.unparked.is_empty()) {
+            self.work_off();
+        }
+    }
+
+    fn work_off(&mut self) {
+        loop {
+            if let Some(dead_letter) = self.dead_letters.pop_front() {
+                self.forward(dead_letter);
+            } else if let Some(queue) = self.stirred.pop_front() {
+                self.tend(queue);
+            } else if let Some(&channel) = self.unparked.last() {
+                self.unpark_one(channel);
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// Has `conclude` look at a queue that has gained messages or consumers.
+    fn stir(&mut self, queue: QueueId) {
+        if self.stirred.back() != Some(&queue) {
+            self.stirred.push_back(queue);
+        }
+    }
+
+    fn generate_name(&mut self, prefix: &str) -> Name {
+        let mut name = String::from(prefix);
+        BASE64_URL_SAFE_NO_PAD.encode_string(self.random.u128(..).to_le_bytes(), &mut name);
+        name.as_str().into()
+    }
+
+    fn next_arrival(&mut self) -> u64 {
+        self.arrivals += 1;
+        self.arrivals
+    }
+}
+
+/// The bytes that messages take. One that several queues share counts once.
+#[derive(Debug, Default)]
+struct Memory {
+    used: usize,
+}
+
+impl Memory {
+    /// An entry, with the slack of the buffers that it passes through.
+    const PER_ENTRY: usize = 2 * size_of::<Entry>();
+
+    #[inline]
+    fn hold(&mut self, message: &Message) {
+        self.used += message.hold() + Self::PER_ENTRY;
+    }
+
+    #[inline]
+    fn release(&mut self, message: &Message) {
+        self.used -= message.release() + Self::PER_ENTRY;
+    }
+}

@@ -1,0 +1,99 @@
+//! Following bindings and alternate exchanges from one exchange to every queue that they lead to.
+
+use std::rc::Rc;
+
+use crate::broker::Broker;
+use crate::exchange::{Binding, Destination};
+use crate::ids::{ExchangeId, QueueId};
+use crate::message::{Message, Millis};
+
+/// One step of a route.
+#[derive(Debug)]
+pub struct Hop {
+    pub from: ExchangeId,
+    pub to: Destination,
+    /// `None` from the default exchange, and to an alternate exchange.
+    pub binding: Option<Rc<Binding>>,
+}
+
+/// Where a message goes.
+#[derive(Debug, Clone, Default)]
+pub struct Targets {
+    pub queues: Vec<QueueId>,
+    /// The delayed-message exchanges that hold it, and for how long.
+    pub delays: Vec<(ExchangeId, Millis)>,
+}
+
+impl Targets {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.queues.is_empty() && self.delays.is_empty()
+    }
+}
+
+/// The last route found. Its buffers serve every publish.
+#[derive(Debug, Default)]
+pub struct Routing {
+    /// Marks the queues and exchanges that this route has reached.
+    serial: u64,
+    pub targets: Targets,
+    /// In the order that they were reached.
+    pub exchanges: Vec<ExchangeId>,
+    /// Kept only when asked for.
+    pub hops: Vec<Hop>,
+}
+
+impl Broker {
+    /// Leaves the route in `self.routing`, with its hops if `detailed`.
+    #[inline]
+    pub(in crate::broker) fn route(&mut self, start: ExchangeId, message: &Message, detailed: bool) {
+        let Self { routing, exchanges, queues, vhosts, .. } = self;
+        routing.serial += 1;
+        routing.targets.queues.clear();
+        routing.targets.delays.clear();
+        routing.hops.clear();
+        routing.exchanges.clear();
+        routing.exchanges.push(start);
+        exchanges[start].routing.set(routing.serial);
+
+        let mut visited = 0;
+        while let Some(&from) = routing.exchanges.get(visited) {
+            visited += 1;
+            let exchange = &exchanges[from];
+            if let Some(delay) = exchange.delay(message) {
+                routing.targets.delays.push((from, delay));
+                continue;
+            }
+            let mut reach = |to, binding: Option<&Rc<Binding>>| {
+                if detailed {
+                    routing.hops.push(Hop { from, to, binding: binding.cloned() });
+                }
+                match to {
+                    Destination::Queue(id) if queues[id].routing.replace(routing.serial) != routing.serial => {
+                        routing.targets.queues.push(id);
+                    }
+                    Destination::Exchange(id) if exchanges[id].routing.replace(routing.serial) != routing.serial => {
+                        routing.exchanges.push(id);
+                    }
+                    _ => {}
+                }
+            };
+            if exchange.name.is_empty() {
+                let named = &vhosts[exchange.vhost].queues;
+                message.each_key(|key| named.get(key).into_iter().for_each(|&id| reach(Destination::Queue(id), None)));
+                continue;
+            }
+            let mut matched = false;
+            exchange.route(message, &mut |binding| {
+                matched = true;
+                reach(binding.destination, Some(binding));
+            });
+            if !matched
+                && let Some(name) = &exchange.alternate
+                && let Some(&alternate) = vhosts[exchange.vhost].exchanges.get(name)
+            {
+                reach(Destination::Exchange(alternate), None);
+            }
+        }
+    }
+}

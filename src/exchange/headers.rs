@@ -1,0 +1,143 @@
+//! Header matching. Bindings are filed under the fields that they need, so a message meets only likely ones.
+
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use super::{Binding, Filed, Visit};
+use crate::message::{Field, Fields, Result, refusal, text};
+
+const MATCH: &str = "x-match";
+/// Where bindings that need no field are filed.
+const ALWAYS: u64 = 0;
+
+/// What a binding's arguments ask of a message's headers.
+#[derive(Clone, Copy)]
+struct Condition<'a> {
+    arguments: Fields<'a>,
+    any: bool,
+    with_x: bool,
+}
+
+impl<'a> Condition<'a> {
+    fn of(binding: &'a Binding) -> Self {
+        let mode = binding.arguments.get(MATCH).and_then(Field::as_text).unwrap_or_default();
+        Self { arguments: binding.arguments.fields(), any: mode.starts_with(b"any"), with_x: mode.ends_with(b"-x") }
+    }
+
+    fn wanted(self) -> impl Iterator<Item = (&'a [u8], Field<'a>)> {
+        self.arguments
+            .filter(move |(key, _)| if self.with_x { *key != MATCH.as_bytes() } else { !key.starts_with(b"x-") })
+    }
+
+    fn holds(self, headers: Fields<'_>) -> bool {
+        let is_met = |(key, wanted)| is_met(wanted, headers.get(key));
+        if self.any { self.wanted().any(is_met) } else { self.wanted().all(is_met) }
+    }
+}
+
+/// A void argument asks only that the header be there.
+fn is_met(wanted: Field<'_>, given: Option<Field<'_>>) -> bool {
+    given.is_some_and(|given| wanted == Field::Void || wanted.untyped() == as_matched(given))
+}
+
+/// RabbitMQ reads a message's timestamps in milliseconds, but a binding's in seconds.
+fn as_matched(header: Field<'_>) -> Field<'_> {
+    match header {
+        Field::Timestamp(seconds) => Field::Timestamp(seconds.saturating_mul(1000)).untyped(),
+        other => other.untyped(),
+    }
+}
+
+pub fn validate(arguments: Fields<'_>) -> Result<()> {
+    const MODES: &str = "all, any, all-with-x, or any-with-x";
+    match arguments.get(MATCH) {
+        None | Some(Field::Text(b"all" | b"any" | b"all-with-x" | b"any-with-x")) => Ok(()),
+        Some(mode @ Field::Text(_)) => {
+            Err(refusal!(PreconditionFailed, "Invalid x-match field value {}; expected {MODES}", mode.term()))
+        }
+        Some(other) => {
+            let (kind, value) = (other.type_name(), other.term());
+            Err(refusal!(PreconditionFailed, "Invalid x-match field type {kind} (value {value}); expected longstr"))
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Index {
+    filed: Filed<u64>,
+    /// How many void arguments there are. With none, a header need not be looked up by its name alone.
+    voids: usize,
+}
+
+impl Index {
+    /// Fields that match have the same digest. Others may too: `holds` has the last word.
+    fn digest(&self, key: &[u8], value: Field<'_>) -> u64 {
+        let (bytes, number) = match value.untyped() {
+            Field::Text(bytes) => (bytes, 0),
+            Field::Integer(_, number) => (&[][..], number),
+            Field::Double(number) => (&[][..], number as i64),
+            Field::Bool(flag) => (&[][..], flag.into()),
+            _ => (&[][..], -1),
+        };
+        self.filed.0.hasher().hash_one((key, bytes, number))
+    }
+
+    fn digests(&self, binding: &Binding) -> Vec<u64> {
+        Condition::of(binding).wanted().map(|(key, value)| self.digest(key, value)).collect()
+    }
+
+    fn voids(binding: &Binding) -> usize {
+        binding.arguments.fields().filter(|(_, value)| *value == Field::Void).count()
+    }
+
+    pub fn insert(&mut self, binding: &Rc<Binding>) {
+        let mut digests = self.digests(binding);
+        if !Condition::of(binding).any {
+            // Every field must match, so any one will do; the rarest keeps the candidates few.
+            let rarest =
+                digests.into_iter().min_by_key(|digest| self.filed.0.get(digest).map_or(0, |filed| filed.len()));
+            digests = vec![rarest.unwrap_or(ALWAYS)];
+        }
+        digests.into_iter().for_each(|digest| self.filed.insert(digest, binding));
+        self.voids += Self::voids(binding);
+    }
+
+    pub fn remove(&mut self, binding: &Binding) {
+        self.digests(binding).iter().chain(&[ALWAYS]).for_each(|digest| self.filed.remove(digest, binding));
+        self.voids -= Self::voids(binding);
+    }
+
+    pub fn route(&self, headers: Fields<'_>, visit: Visit<'_>) {
+        let mut try_filed = |digest| {
+            let candidates = self.filed.0.get(&digest).into_iter().flatten();
+            candidates.filter(|binding| Condition::of(binding).holds(headers)).for_each(&mut *visit);
+        };
+        try_filed(ALWAYS);
+        for (key, value) in headers {
+            try_filed(self.digest(key, as_matched(value)));
+            if self.voids > 0 {
+                try_filed(self.digest(key, Field::Void));
+            }
+        }
+    }
+}
+
+/// Why `headers` do not match.
+pub fn near_miss(binding: &Binding, headers: Fields<'_>) -> String {
+    let condition = Condition::of(binding);
+    let unmet = condition.wanted().filter(|&(key, wanted)| !is_met(wanted, headers.get(key))).map(|(key, wanted)| {
+        let name = text(key);
+        match headers.get(key) {
+            None => format!("`{name}` is missing"),
+            Some(given) if given.to_string() == wanted.to_string() => {
+                format!("`{name}` is of type {}, not {}", given.type_name(), wanted.type_name())
+            }
+            Some(given) => format!("`{name}` is `{given}`, not `{wanted}`"),
+        }
+    });
+    match (unmet.collect::<Vec<_>>().join(", and "), condition.any) {
+        (unmet, _) if unmet.is_empty() => "it needs any one of its headers, and names none that counts".into(),
+        (unmet, true) => format!("it needs any one of its headers, but {unmet}"),
+        (unmet, false) => format!("it needs all of its headers, but {unmet}"),
+    }
+}

@@ -1,0 +1,188 @@
+//! Topic matching: patterns share a trie of words, which a key walks as a nondeterministic automaton.
+//!
+//! A node is visited at most once for each word of the key, so no pattern makes matching explode, and patterns that
+//! do not match are never reached.
+
+use std::cell::{Cell, RefCell};
+use std::mem;
+use std::rc::Rc;
+
+use slotmap::{SlotMap, new_key_type};
+
+use super::{Binding, Bindings, Visit};
+use crate::message::{Map, Name, text};
+
+new_key_type! { struct NodeId; }
+
+#[derive(Debug, Default)]
+struct Node {
+    words: Map<Name, NodeId>,
+    star: Option<NodeId>,
+    hash: Option<NodeId>,
+    bindings: Bindings,
+    /// A node reached by `#` takes any further word and stays where it is.
+    is_hash: bool,
+    /// The last walk that reached it. Only `#` nodes can be reached twice in one.
+    walk: Cell<u64>,
+}
+
+impl Node {
+    fn child(&self, word: &str) -> Option<NodeId> {
+        match word {
+            "*" => self.star,
+            "#" => self.hash,
+            _ => self.words.get(word.as_bytes()).copied(),
+        }
+    }
+
+    fn set_child(&mut self, word: &str, child: Option<NodeId>) {
+        match (word, child) {
+            ("*", _) => self.star = child,
+            ("#", _) => self.hash = child,
+            (_, Some(child)) => _ = self.words.insert(word.into(), child),
+            (_, None) => _ = self.words.swap_remove(word.as_bytes()),
+        }
+    }
+
+    fn is_unused(&self) -> bool {
+        self.bindings.is_empty() && self.words.is_empty() && self.star.is_none() && self.hash.is_none()
+    }
+}
+
+#[derive(Debug)]
+pub struct Trie {
+    nodes: SlotMap<NodeId, Node>,
+    root: NodeId,
+    walks: Cell<u64>,
+    /// The nodes reached before and after a word, kept to save allocating.
+    fronts: RefCell<[Vec<NodeId>; 2]>,
+}
+
+impl Default for Trie {
+    fn default() -> Self {
+        let mut nodes = SlotMap::with_key();
+        Self { root: nodes.insert(Node::default()), nodes, walks: Cell::default(), fronts: RefCell::default() }
+    }
+}
+
+/// The empty key has no words, but `.` has two empty ones.
+fn words(key: &[u8]) -> impl Iterator<Item = &[u8]> {
+    key.split(|&byte| byte == b'.').skip(key.is_empty().into())
+}
+
+fn pattern_words(pattern: &str) -> impl Iterator<Item = &str> {
+    words(pattern.as_bytes()).flat_map(str::from_utf8)
+}
+
+impl Trie {
+    pub fn insert(&mut self, binding: &Rc<Binding>) {
+        let mut node = self.root;
+        for word in pattern_words(&binding.key) {
+            node = self.nodes[node].child(word).unwrap_or_else(|| {
+                let child = self.nodes.insert(Node { is_hash: word == "#", ..Node::default() });
+                self.nodes[node].set_child(word, Some(child));
+                child
+            });
+        }
+        self.nodes[node].bindings.insert(Rc::clone(binding));
+    }
+
+    pub fn remove(&mut self, binding: &Binding) {
+        let mut path = Vec::new();
+        let mut node = self.root;
+        for word in pattern_words(&binding.key) {
+            let Some(child) = self.nodes[node].child(word) else { return };
+            path.push((mem::replace(&mut node, child), word));
+        }
+        self.nodes[node].bindings.swap_remove(binding);
+        while self.nodes[node].is_unused()
+            && let Some((parent, word)) = path.pop()
+        {
+            self.nodes.remove(mem::replace(&mut node, parent));
+            self.nodes[parent].set_child(word, None);
+        }
+    }
+
+    /// Visits the bindings that match, and returns how many of the key's words some pattern could follow.
+    pub fn route(&self, key: &[u8], visit: Visit<'_>) -> usize {
+        let [front, next] = &mut *self.fronts.borrow_mut();
+        self.walks.update(|walks| walks + 1);
+        front.clear();
+        self.enter(self.root, front);
+        let mut followed = 0;
+        for word in words(key) {
+            next.clear();
+            for &id in front.iter() {
+                let node = &self.nodes[id];
+                if node.is_hash {
+                    next.push(id);
+                }
+                if let Some(&child) = node.words.get(word) {
+                    self.enter(child, next);
+                }
+                if let Some(child) = node.star {
+                    self.enter(child, next);
+                }
+            }
+            if next.is_empty() {
+                return followed;
+            }
+            mem::swap(front, next);
+            followed += 1;
+        }
+        front.iter().flat_map(|&id| &self.nodes[id].bindings).for_each(visit);
+        followed
+    }
+
+    /// `#` also takes no word, so reaching a node reaches the `#` nodes after it.
+    #[inline]
+    fn enter(&self, mut id: NodeId, front: &mut Vec<NodeId>) {
+        front.push(id);
+        while let Some(hash) = self.nodes[id].hash
+            && self.nodes[hash].walk.replace(self.walks.get()) != self.walks.get()
+        {
+            front.push(hash);
+            id = hash;
+        }
+    }
+}
+
+/// Why `key` does not match, found by walking the binding's pattern alone.
+pub fn near_miss(binding: &Rc<Binding>, key: &[u8]) -> String {
+    let mut trie = Trie::default();
+    trie.insert(binding);
+    let followed = trie.route(key, &mut |_| ());
+
+    let pattern = &binding.key;
+    let wanted: Vec<_> = pattern_words(pattern).collect();
+    let given: Vec<_> = words(key).map(text).collect();
+    if let (Some(wanted), Some(given)) = (wanted.get(followed), given.get(followed)) {
+        return format!("`{pattern}` wants `{wanted}` as word {}; this key has `{given}`", followed + 1);
+    }
+
+    let fixed = wanted.iter().filter(|&&word| word != "#").count();
+    let at_least = if fixed < wanted.len() { "at least " } else { "" };
+    if at_least.is_empty() || given.len() < fixed {
+        let stem = wanted.iter().take_while(|&&word| word != "*" && word != "#").count();
+        let (stem, after) = match stem < wanted.len() && (1..=given.len()).contains(&stem) {
+            true => (stem, format!(" after `{}`", wanted[..stem].join("."))),
+            false => (0, String::new()),
+        };
+        let (takes, has) = (fixed - stem, given.len() - stem);
+        let plural = if takes == 1 { "" } else { "s" };
+        return format!(
+            "`{pattern}` takes {at_least}{} word{plural}{after}; this key has {}",
+            spell(takes),
+            spell(has)
+        );
+    }
+
+    let tail = wanted.split(|&word| word == "#").skip(1).filter(|run| !run.is_empty()).map(|run| run.join("."));
+    let tail = tail.collect::<Vec<_>>().join("`, then `");
+    let place = if wanted.last() == Some(&"#") { "in" } else { "to end" };
+    format!("`{pattern}` wants `{tail}` {place} the key; this key is `{}`", text(key))
+}
+
+fn spell(count: usize) -> String {
+    ["zero", "one", "two", "three", "four", "five"].get(count).map_or_else(|| count.to_string(), |&word| word.into())
+}

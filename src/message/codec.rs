@@ -1,0 +1,138 @@
+//! AMQP's primitive types: big-endian numbers, and strings after an 8-bit ("short") or 32-bit ("long") length.
+
+/// Bytes that do not follow the format they claim to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum Malformed {
+    #[error("it ends too soon")]
+    Truncated,
+    #[error("it has bytes left over")]
+    Trailing,
+    #[error("a name in it is not UTF-8")]
+    NotUtf8,
+    #[error("it has an unknown type, {0}")]
+    UnknownType(u8),
+    #[error("its tables are nested too deeply")]
+    TooDeep,
+}
+
+type Read<T> = Result<T, Malformed>;
+
+/// Takes values off the front of a slice, without copying.
+#[derive(Debug, Clone, Copy)]
+pub struct Reader<'a>(pub &'a [u8]);
+
+impl<'a> Reader<'a> {
+    #[inline]
+    pub fn take(&mut self, length: usize) -> Read<&'a [u8]> {
+        self.0.split_off(..length).ok_or(Malformed::Truncated)
+    }
+
+    #[inline]
+    pub fn array<const N: usize>(&mut self) -> Read<[u8; N]> {
+        let (array, rest) = self.0.split_first_chunk().ok_or(Malformed::Truncated)?;
+        self.0 = rest;
+        Ok(*array)
+    }
+
+    #[inline]
+    pub fn u8(&mut self) -> Read<u8> {
+        self.array().map(u8::from_be_bytes)
+    }
+
+    #[inline]
+    pub fn u16(&mut self) -> Read<u16> {
+        self.array().map(u16::from_be_bytes)
+    }
+
+    #[inline]
+    pub fn u32(&mut self) -> Read<u32> {
+        self.array().map(u32::from_be_bytes)
+    }
+
+    #[inline]
+    pub fn u64(&mut self) -> Read<u64> {
+        self.array().map(u64::from_be_bytes)
+    }
+
+    #[inline]
+    pub fn short(&mut self) -> Read<&'a [u8]> {
+        let length = self.u8()?;
+        self.take(length.into())
+    }
+
+    #[inline]
+    pub fn long(&mut self) -> Read<&'a [u8]> {
+        let length = self.u32()?;
+        self.take(length as usize)
+    }
+
+    pub fn name(&mut self) -> Read<&'a str> {
+        str::from_utf8(self.short()?).map_err(|_| Malformed::NotUtf8)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn finish(self) -> Read<()> {
+        if self.is_empty() { Ok(()) } else { Err(Malformed::Trailing) }
+    }
+}
+
+/// Appends the same values to a buffer.
+pub trait Put {
+    fn put(&mut self, bytes: &[u8]);
+
+    /// Writes a long string whose length is known only once `contents` has run.
+    fn put_nested(&mut self, contents: impl FnOnce(&mut Self));
+
+    #[inline]
+    fn put_u8(&mut self, value: u8) {
+        self.put(&[value]);
+    }
+
+    #[inline]
+    fn put_u16(&mut self, value: u16) {
+        self.put(&value.to_be_bytes());
+    }
+
+    #[inline]
+    fn put_u32(&mut self, value: u32) {
+        self.put(&value.to_be_bytes());
+    }
+
+    #[inline]
+    fn put_u64(&mut self, value: u64) {
+        self.put(&value.to_be_bytes());
+    }
+
+    /// Cuts at 255 bytes, so that the length can never disagree with what follows it.
+    #[inline]
+    fn put_short(&mut self, bytes: &[u8]) {
+        let length = u8::try_from(bytes.len()).unwrap_or(u8::MAX);
+        self.put_u8(length);
+        self.put(&bytes[..length.into()]);
+    }
+
+    #[inline]
+    fn put_long(&mut self, bytes: &[u8]) {
+        self.put_u32(bytes.len() as u32);
+        self.put(bytes);
+    }
+}
+
+impl Put for Vec<u8> {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    fn put_nested(&mut self, contents: impl FnOnce(&mut Self)) {
+        self.put_u32(0);
+        let start = self.len();
+        contents(self);
+        let length = (self.len() - start) as u32;
+        self[start - 4..start].copy_from_slice(&length.to_be_bytes());
+    }
+}

@@ -1,0 +1,108 @@
+//! What dead-lettering does to a message: its new address, and the history in its `x-death` header.
+
+use super::{Array, Field, Fields, Message, Millis, Parts, Property, Table};
+
+/// The note that marks `x-death` as the broker's own. RabbitMQ 4 starts afresh on one that a client published.
+const DIED: &str = "died";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reason {
+    Rejected,
+    Expired,
+    MaxLength,
+    DeliveryLimit,
+}
+
+impl Reason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rejected => "rejected",
+            Self::Expired => "expired",
+            Self::MaxLength => "maxlen",
+            Self::DeliveryLimit => "delivery_limit",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Death<'a> {
+    pub queue: &'a str,
+    pub reason: Reason,
+    pub time: Millis,
+}
+
+impl Death<'_> {
+    /// The message as it goes to `exchange`, under `routing_key` if the queue sets one.
+    pub fn apply(self, message: &Message, exchange: &[u8], routing_key: Option<&[u8]>) -> Message {
+        let parts = message.parts();
+        let mut headers = parts.properties.headers().to_table();
+        let first = !has_died(message);
+        let facts =
+            [("exchange", parts.exchange), ("queue", self.queue.as_bytes()), ("reason", self.reason.name().as_bytes())];
+        for which in [first.then_some("first"), Some("last")].into_iter().flatten() {
+            for (fact, value) in facts {
+                headers.set(&format!("x-{which}-death-{fact}"), Field::Text(value));
+            }
+        }
+
+        let is_repeat = |death: &Fields<'_>| {
+            death.get("queue") == Some(self.queue.into()) && death.get("reason") == Some(self.reason.name().into())
+        };
+        let latest = history(message).find(is_repeat).map_or_else(|| self.record(message), counted_again);
+        let others = history(message).filter(|death| !is_repeat(death));
+        let deaths = [latest.fields()].into_iter().chain(others).map(Field::Table);
+        headers.set("x-death", Field::Array(Array::of(deaths, &mut Vec::new())));
+
+        let mut notes = parts.notes.to_table();
+        if routing_key.is_some() {
+            notes = notes.fields().without("CC").fields().without("BCC");
+        }
+        notes.set(DIED, true.into());
+        message.rewritten(&Parts {
+            exchange,
+            routing_key: routing_key.unwrap_or(parts.routing_key),
+            properties: parts.properties.with_headers(headers.fields()).with(Property::Expiration, None),
+            notes: notes.fields(),
+            body: parts.body,
+        })
+    }
+
+    fn record(self, message: &Message) -> Table {
+        let mut record = Table::default();
+        if let Some(expiration) = message.properties().get(Property::Expiration) {
+            record.push(b"original-expiration", Field::Text(expiration));
+        }
+        let keys = [message.routing_key()].into_iter().chain(message.noted_keys("CC")).map(Field::Text);
+        record
+            .with("count", 1)
+            .with("reason", self.reason.name())
+            .with("queue", self.queue)
+            .with("time", Field::Timestamp(self.time / 1000))
+            .with("exchange", Field::Text(message.exchange()))
+            .with("routing-keys", Field::Array(Array::of(keys, &mut Vec::new())))
+    }
+}
+
+fn counted_again(death: Fields<'_>) -> Table {
+    let again = |key: &[u8], value: Field<'_>| {
+        value.as_integer().filter(|_| key == b"count").map(|count| count.saturating_add(1))
+    };
+    death.map(|(key, value)| (key, again(key, value).map_or(value, Field::from))).collect()
+}
+
+pub fn has_died(message: &Message) -> bool {
+    message.notes().get(DIED).is_some()
+}
+
+/// The message's deaths in this broker, latest first.
+fn history(message: &Message) -> impl Iterator<Item = Fields<'_>> {
+    let deaths = has_died(message).then(|| message.properties().header("x-death")?.as_array()).flatten();
+    deaths.unwrap_or_default().filter_map(Field::as_table)
+}
+
+/// Whether the message has died in `queue` with no consumer rejecting it since, and so would go round for ever.
+pub fn would_cycle(message: &Message, queue: &str) -> bool {
+    history(message)
+        .take_while(|death| death.get("reason") != Some(Reason::Rejected.name().into()))
+        .any(|death| death.get("queue") == Some(queue.into()))
+}

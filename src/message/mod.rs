@@ -1,0 +1,26 @@
+//! Messages, their properties and field tables, and the few types that every other module speaks in.
+
+mod codec;
+pub mod death;
+mod field;
+mod json;
+mod name;
+mod properties;
+mod record;
+mod refusal;
+mod table;
+
+pub use codec::{Malformed, Put, Reader};
+pub use field::{Array, Field, Width};
+pub use name::{Map, Name, Resource, Set, seed_hashers, stable_hash, text};
+pub use properties::{Properties, Property};
+pub use record::{Blank, Layout, Message, Parts};
+pub(crate) use refusal::refusal;
+pub use refusal::{Refusal, ReplyCode, Result, check_equivalent};
+pub use table::{Fields, Table};
+
+/// Milliseconds: a span, or a moment counted from the Unix epoch.
+pub type Millis = u64;
+
+/// The deadline of what has none.
+pub const NEVER: Millis = Millis::MAX;

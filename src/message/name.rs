@@ -1,0 +1,112 @@
+//! Names, and the maps that they key.
+
+use std::borrow::{Borrow, Cow};
+use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::OnceLock;
+
+use foldhash::SharedSeed;
+use foldhash::fast::FoldHasher;
+use serde::Serialize;
+
+/// A shared string that is looked up by its bytes, since a publish need not carry valid UTF-8.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Name(Rc<str>);
+
+impl From<&str> for Name {
+    fn from(name: &str) -> Self {
+        Self(name.into())
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Borrow<[u8]> for Name {
+    fn borrow(&self) -> &[u8] {
+        self.as_bytes()
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.as_bytes().hash(hasher);
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self)
+    }
+}
+
+/// A queue or an exchange as RabbitMQ's reply texts name it.
+#[derive(Debug, Clone, Copy)]
+pub struct Resource<'a> {
+    pub kind: &'static str,
+    pub name: &'a str,
+    pub vhost: &'a str,
+}
+
+impl<'a> Resource<'a> {
+    pub fn queue(name: &'a str, vhost: &'a str) -> Self {
+        Self { kind: "queue", name, vhost }
+    }
+
+    pub fn exchange(name: &'a str, vhost: &'a str) -> Self {
+        Self { kind: "exchange", name, vhost }
+    }
+}
+
+impl fmt::Display for Resource<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} '{}' in vhost '{}'", self.kind, self.name, self.vhost)
+    }
+}
+
+/// Bytes from a client, as text for a person to read.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes)
+}
+
+/// Iterates in an order that depends only on what was done to it, so runs repeat whatever the hash seed.
+pub type Map<K, V> = indexmap::IndexMap<K, V, Seeded>;
+pub type Set<T> = indexmap::IndexSet<T, Seeded>;
+
+static SEED: OnceLock<SharedSeed> = OnceLock::new();
+
+/// Keeps clients from choosing names that collide. WebAssembly has no entropy of its own, so the host supplies it,
+/// before it makes a broker.
+pub fn seed_hashers(entropy: u64) {
+    SEED.get_or_init(|| SharedSeed::from_u64(entropy));
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Seeded(&'static SharedSeed);
+
+impl Default for Seeded {
+    fn default() -> Self {
+        Self(SEED.get().unwrap_or(SharedSeed::global_fixed()))
+    }
+}
+
+impl BuildHasher for Seeded {
+    type Hasher = FoldHasher<'static>;
+
+    #[inline]
+    fn build_hasher(&self) -> Self::Hasher {
+        FoldHasher::with_seed(0, self.0)
+    }
+}
+
+/// The same in every run and every version, for what must go to the same place after a restart.
+pub fn stable_hash(bytes: &[u8]) -> u64 {
+    crc32fast::hash(bytes).into()
+}

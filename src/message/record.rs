@@ -1,0 +1,315 @@
+//! A message: one allocation, shared by every queue that it reached.
+
+use std::cell::Cell;
+use std::{fmt, iter};
+
+use triomphe::{Arc, HeaderSlice};
+
+use super::{Field, Fields, Malformed, Properties, Property, Put, Reader};
+
+/// The lengths of a message's parts, which lie end to end in this order. The body takes the rest.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Layout {
+    pub exchange: u8,
+    pub routing_key: u8,
+    pub properties: u32,
+    pub notes: u32,
+}
+
+impl Layout {
+    #[inline]
+    fn properties_start(self) -> usize {
+        usize::from(self.exchange) + usize::from(self.routing_key)
+    }
+
+    #[inline]
+    fn notes_start(self) -> usize {
+        self.properties_start() + self.properties as usize
+    }
+
+    #[inline]
+    pub fn body_start(self) -> usize {
+        self.notes_start() + self.notes as usize
+    }
+}
+
+/// What the broker asks of every message, worked out once.
+#[derive(Debug, Default)]
+pub struct Head {
+    id: Cell<u64>,
+    layout: Layout,
+    /// How many queue entries hold the message, so that it counts toward the memory limit only once.
+    holders: Cell<u32>,
+    priority: Option<u8>,
+    persistent: bool,
+    plain: bool,
+    unsorted_headers: bool,
+}
+
+impl Head {
+    #[inline]
+    fn parse(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut reader = Reader(bytes);
+        reader.take(layout.properties_start())?;
+        let properties = reader.take(layout.properties as usize)?;
+        let notes = Fields::parse(reader.take(layout.notes as usize)?)?;
+        let head = Self { layout, plain: notes.is_empty(), ..Self::default() };
+        if properties == [0, 0] { Ok(head) } else { head.with_properties(properties) }
+    }
+
+    fn with_properties(self, bytes: &[u8]) -> Result<Self, Malformed> {
+        let properties = Properties::split(bytes)?;
+        let acted_on = [Property::Expiration, Property::ReplyTo, Property::UserId];
+        let mut plain = self.plain && acted_on.iter().all(|&property| properties.get(property).is_none());
+        let (mut previous, mut unsorted_headers) = (None, false);
+        Fields::parse_with(properties.headers().as_bytes(), |key| {
+            plain &= !matches!(key, b"CC" | b"BCC");
+            unsorted_headers |= previous.replace(key).is_some_and(|previous| previous.iter().ge(key));
+        })?;
+        Ok(Self {
+            plain,
+            unsorted_headers,
+            priority: properties.priority(),
+            persistent: properties.is_persistent(),
+            ..self
+        })
+    }
+}
+
+/// A message taken apart, to make another from.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Parts<'a> {
+    pub exchange: &'a [u8],
+    pub routing_key: &'a [u8],
+    pub properties: Properties<'a>,
+    /// What the broker remembers of the message and no consumer sees.
+    pub notes: Fields<'a>,
+    pub body: &'a [u8],
+}
+
+impl Parts<'_> {
+    pub fn assemble(&self) -> Result<Message, Malformed> {
+        let length = |name: &[u8]| u8::try_from(name.len()).map_err(|_| Malformed::Trailing);
+        let mut bytes = [self.exchange, self.routing_key].concat();
+        let properties_start = bytes.len();
+        self.properties.write(&mut bytes);
+        let layout = Layout {
+            exchange: length(self.exchange)?,
+            routing_key: length(self.routing_key)?,
+            properties: (bytes.len() - properties_start) as u32,
+            notes: self.notes.0.len() as u32,
+        };
+        bytes.put(self.notes.0);
+        bytes.put(self.body);
+        Message::new(layout, &bytes)
+    }
+}
+
+#[derive(Clone)]
+pub struct Message(Arc<HeaderSlice<Head, [u8]>>);
+
+/// Room for a message that the host fills in place, which saves a large body one copy.
+pub struct Blank(Arc<HeaderSlice<Head, [u8]>>);
+
+impl Blank {
+    pub fn new(length: usize) -> Self {
+        Self(Arc::from_header_and_iter(Head::default(), iter::repeat_n(0, length)))
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        Arc::get_mut(&mut self.0).map_or(&mut [], |blank| &mut blank.slice)
+    }
+
+    pub fn finish(mut self, layout: Layout) -> Result<Message, Malformed> {
+        if let Some(blank) = Arc::get_mut(&mut self.0) {
+            blank.header = Head::parse(layout, &blank.slice)?;
+        }
+        Ok(Message(self.0))
+    }
+}
+
+impl Message {
+    /// RabbitMQ's default `max_message_size`.
+    pub const MAX_BODY: usize = 16 << 20;
+
+    #[inline]
+    pub fn new(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
+        Ok(Self(Arc::from_header_and_slice(Head::parse(layout, bytes)?, bytes)))
+    }
+
+    /// Writes the form that storage, snapshots and the JavaScript side all read.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        self.write_head(out);
+        out.put(self.as_bytes());
+    }
+
+    #[inline]
+    pub fn write_head(&self, out: &mut Vec<u8>) {
+        let Layout { exchange, routing_key, properties, notes } = self.layout();
+        let mut head = [exchange, routing_key, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
+        head[2..6].copy_from_slice(&properties.to_be_bytes());
+        head[6..10].copy_from_slice(&notes.to_be_bytes());
+        head[10..].copy_from_slice(&(self.as_bytes().len() as u32).to_be_bytes());
+        out.put(&head);
+    }
+
+    pub fn read(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        let (layout, bytes) = Self::split(reader)?;
+        Self::new(layout, bytes)
+    }
+
+    /// Reads past a written message, and returns the size of its body.
+    pub fn skip(reader: &mut Reader<'_>) -> Result<usize, Malformed> {
+        let (layout, bytes) = Self::split(reader)?;
+        let mut rest = Reader(bytes);
+        for length in [layout.properties_start(), layout.properties as usize, layout.notes as usize] {
+            rest.take(length)?;
+        }
+        Ok(rest.0.len())
+    }
+
+    fn split<'a>(reader: &mut Reader<'a>) -> Result<(Layout, &'a [u8]), Malformed> {
+        let [exchange, routing_key] = reader.array()?;
+        Ok((Layout { exchange, routing_key, properties: reader.u32()?, notes: reader.u32()? }, reader.long()?))
+    }
+
+    /// Tells one publish from another in a trace. A dead-lettered message keeps it.
+    pub fn id(&self) -> u64 {
+        self.0.header.id.get()
+    }
+
+    pub fn set_id(&self, id: u64) {
+        self.0.header.id.set(id);
+    }
+
+    #[inline]
+    fn layout(&self) -> Layout {
+        self.0.header.layout
+    }
+
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0.slice
+    }
+
+    #[inline]
+    pub fn exchange(&self) -> &[u8] {
+        &self.as_bytes()[..self.layout().exchange.into()]
+    }
+
+    #[inline]
+    pub fn routing_key(&self) -> &[u8] {
+        &self.as_bytes()[self.layout().exchange.into()..self.layout().properties_start()]
+    }
+
+    #[inline]
+    pub fn property_bytes(&self) -> &[u8] {
+        &self.as_bytes()[self.layout().properties_start()..self.layout().notes_start()]
+    }
+
+    pub fn properties(&self) -> Properties<'_> {
+        Properties::split(self.property_bytes()).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn body(&self) -> &[u8] {
+        &self.as_bytes()[self.layout().body_start()..]
+    }
+
+    #[inline]
+    pub fn body_size(&self) -> usize {
+        self.as_bytes().len() - self.layout().body_start()
+    }
+
+    pub fn parts(&self) -> Parts<'_> {
+        Parts {
+            exchange: self.exchange(),
+            routing_key: self.routing_key(),
+            properties: self.properties(),
+            notes: self.notes(),
+            body: self.body(),
+        }
+    }
+
+    /// The same publish with other parts.
+    pub fn rewritten(&self, parts: &Parts<'_>) -> Self {
+        // Only a header already at the nesting limit can fail to fit; it is better delivered as it was than lost.
+        parts.assemble().inspect(|message| message.set_id(self.id())).unwrap_or_else(|_| self.clone())
+    }
+
+    #[must_use]
+    pub fn with_header(&self, key: &str, value: Field<'_>) -> Self {
+        let parts = self.parts();
+        let mut headers = parts.properties.headers().to_table();
+        headers.set(key, value);
+        self.rewritten(&Parts { properties: parts.properties.with_headers(headers.fields()), ..parts })
+    }
+
+    pub fn priority(&self) -> Option<u8> {
+        self.0.header.priority
+    }
+
+    pub fn is_persistent(&self) -> bool {
+        self.0.header.persistent
+    }
+
+    /// Whether each header's key comes once and in order, which is how RabbitMQ sends them.
+    pub fn has_sorted_headers(&self) -> bool {
+        !self.0.header.unsorted_headers
+    }
+
+    /// Whether it has none of `expiration`, `reply-to`, `user-id`, `CC` and `BCC`, which the broker must act on.
+    #[inline]
+    pub fn is_plain(&self) -> bool {
+        self.0.header.plain
+    }
+
+    pub(super) fn notes(&self) -> Fields<'_> {
+        Fields(&self.as_bytes()[self.layout().notes_start()..self.layout().body_start()])
+    }
+
+    pub(super) fn noted_keys(&self, header: &str) -> impl Iterator<Item = &[u8]> + use<'_> {
+        self.notes().get(header).and_then(Field::as_array).unwrap_or_default().filter_map(Field::as_text)
+    }
+
+    /// Visits the keys that it is routed by: its own, and those that it was published with as `CC` and `BCC`.
+    #[inline]
+    pub fn each_key(&self, mut visit: impl FnMut(&[u8])) {
+        visit(self.routing_key());
+        if !self.is_plain() {
+            self.noted_keys("CC").chain(self.noted_keys("BCC")).for_each(&mut visit as &mut dyn FnMut(_));
+        }
+    }
+
+    /// The `expiration` property, if it is a number.
+    pub fn expiration(&self) -> Option<i64> {
+        str::from_utf8(self.properties().get(Property::Expiration)?).ok()?.parse().ok()
+    }
+
+    /// Counts one more holder, and returns the bytes that this adds to memory in use.
+    #[inline]
+    pub fn hold(&self) -> usize {
+        let holders = &self.0.header.holders;
+        if holders.replace(holders.get() + 1) == 0 { self.footprint() } else { 0 }
+    }
+
+    /// Undoes `hold`.
+    #[inline]
+    pub fn release(&self) -> usize {
+        let holders = &self.0.header.holders;
+        if holders.replace(holders.get() - 1) == 1 { self.footprint() } else { 0 }
+    }
+
+    #[inline]
+    pub fn footprint(&self) -> usize {
+        const ALLOCATION: usize = 48;
+        self.as_bytes().len() + ALLOCATION
+    }
+}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Message({}, {:?})", self.id(), super::text(self.body()))
+    }
+}

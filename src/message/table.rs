@@ -1,0 +1,119 @@
+//! Field tables. They stay in their wire form, so whatever a client sent comes back byte for byte.
+
+use super::{Field, Malformed, Put, Reader};
+
+/// A borrowed table that has been validated, and an iterator over its keys and values.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Fields<'a>(pub(super) &'a [u8]);
+
+impl<'a> Fields<'a> {
+    /// The most levels of tables and arrays, this one included. It bounds every recursion over a table.
+    pub const MAX_DEPTH: u8 = 64;
+
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        Self::parse_with(bytes, |_| ())
+    }
+
+    /// Validates, showing each top-level key to `visit` on the way.
+    #[inline]
+    pub(super) fn parse_with(bytes: &'a [u8], mut visit: impl FnMut(&'a [u8])) -> Result<Self, Malformed> {
+        let mut reader = Reader(bytes);
+        while !reader.is_empty() {
+            visit(reader.short()?);
+            Field::validate(&mut reader, Self::MAX_DEPTH - 1)?;
+        }
+        Ok(Self(bytes))
+    }
+
+    pub fn get(self, key: impl AsRef<[u8]>) -> Option<Field<'a>> {
+        self.lookup(key.as_ref())
+    }
+
+    fn lookup(mut self, key: &[u8]) -> Option<Field<'a>> {
+        self.find(|(name, _)| *name == key).map(|(_, value)| value)
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn as_bytes(self) -> &'a [u8] {
+        self.0
+    }
+
+    pub fn to_table(self) -> Table {
+        Table(self.0.to_vec())
+    }
+
+    /// A copy with each key once and in order, so that the same fields always make the same bytes.
+    pub fn sorted(self) -> Table {
+        let mut fields: Vec<_> = self.collect();
+        fields.sort_by_key(|(key, _)| *key);
+        fields.dedup_by_key(|(key, _)| *key);
+        fields.into_iter().collect()
+    }
+
+    pub fn without(self, key: &str) -> Table {
+        self.filter(|(name, _)| *name != key.as_bytes()).collect()
+    }
+}
+
+impl<'a> Iterator for Fields<'a> {
+    type Item = (&'a [u8], Field<'a>);
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut reader = Reader(self.0);
+        let field = (reader.short().ok()?, Field::read(&mut reader).ok()?);
+        self.0 = reader.0;
+        Some(field)
+    }
+}
+
+/// An owned table.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct Table(pub(super) Vec<u8>);
+
+impl Table {
+    pub fn fields(&self) -> Fields<'_> {
+        Fields(&self.0)
+    }
+
+    pub fn get(&self, key: &str) -> Option<Field<'_>> {
+        self.fields().get(key)
+    }
+
+    /// Appends a field, whether or not its key is there already.
+    pub fn push(&mut self, key: &[u8], value: Field<'_>) {
+        self.0.put_short(key);
+        value.write(&mut self.0);
+    }
+
+    #[must_use]
+    pub fn with<'a>(mut self, key: &str, value: impl Into<Field<'a>>) -> Self {
+        self.push(key.as_bytes(), value.into());
+        self
+    }
+
+    /// Replaces a field, or appends it.
+    pub fn set(&mut self, key: &str, value: Field<'_>) {
+        if self.get(key).is_some() {
+            *self = self.fields().without(key);
+        }
+        self.push(key.as_bytes(), value);
+    }
+}
+
+impl<'a> From<&'a Table> for Field<'a> {
+    fn from(table: &'a Table) -> Self {
+        Self::Table(table.fields())
+    }
+}
+
+impl<'a> FromIterator<(&'a [u8], Field<'a>)> for Table {
+    fn from_iter<I: IntoIterator<Item = (&'a [u8], Field<'a>)>>(fields: I) -> Self {
+        let mut table = Self::default();
+        fields.into_iter().for_each(|(key, value)| table.push(key, value));
+        table
+    }
+}

@@ -1,0 +1,204 @@
+//! The log's format, which `docs/durability.md` describes.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::message::{Malformed, Message, Millis, Put, Reader};
+
+pub const MAGIC: &[u8; 8] = b"LEVERET\n";
+pub const VERSION: u32 = 1;
+/// The magic and the version, which start every segment.
+pub const PREAMBLE: usize = MAGIC.len() + 4;
+/// A record's length, guard and checksum.
+pub const HEAD: usize = 12;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub segment: u32,
+    pub offset: u32,
+}
+
+impl Position {
+    /// Ties a record to its place. A search past damage can then dismiss a false start without a checksum, and is not
+    /// misled by a copy of a log inside a message.
+    fn guard(self, length: u32) -> u32 {
+        const ODD: u32 = 0x9E37_79B1;
+        [self.segment, self.offset, length]
+            .into_iter()
+            .fold(ODD, |guard, word| (guard ^ word).wrapping_mul(ODD).rotate_left(15))
+    }
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:010}.log at byte {}", self.segment, self.offset)
+    }
+}
+
+/// Where a whole record lies.
+#[derive(Debug, Clone, Copy)]
+pub struct Place {
+    pub start: Position,
+    pub size: u32,
+}
+
+/// Consecutive offsets in one queue.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Run {
+    pub queue: u64,
+    pub first: u64,
+    pub count: u16,
+}
+
+impl Run {
+    /// Bounds the work that one record can ask of a recovery.
+    pub const MAX_COUNT: u16 = 4096;
+
+    pub fn offsets(self) -> Range<u64> {
+        self.first..self.first.saturating_add(self.count.into())
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Added {
+    pub queue: u64,
+    pub offset: u64,
+    pub time: Millis,
+    pub message_id: u64,
+    pub returns: u16,
+    pub lane: u8,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Content<'a> {
+    Message(&'a Message),
+    /// As `Message::write` left it.
+    Written(&'a [u8]),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Record<'a> {
+    /// The first of each segment. It shows whether the segment before has lost its end.
+    Start {
+        previous_length: u32,
+    },
+    /// The records since the last commit take effect, all together. Everything before `synced` was known to be safe,
+    /// and no segment before `first_segment` is needed.
+    Commit {
+        synced: Position,
+        first_segment: u32,
+    },
+    /// A definition, which sorts among the others by `order`.
+    Put {
+        order: u64,
+        key: &'a [u8],
+        value: &'a [u8],
+    },
+    Delete {
+        key: &'a [u8],
+    },
+    Add(Added, Content<'a>),
+    /// If these are not removed before the next recovery, they will have come back `returns` times.
+    Deliver {
+        run: Run,
+        returns: u16,
+    },
+    Remove(Run),
+}
+
+impl<'a> Record<'a> {
+    pub fn write(&self, position: Position, out: &mut Vec<u8>) {
+        let start = out.len();
+        out.put(&[0; HEAD]);
+        self.write_payload(out);
+        let (head, payload) = out[start..].split_at_mut(HEAD);
+        let length = payload.len() as u32;
+        let words = [length, position.guard(length), crc32fast::hash(payload)];
+        head.copy_from_slice(words.map(u32::to_be_bytes).as_flattened());
+    }
+
+    fn write_payload(&self, out: &mut Vec<u8>) {
+        let put_run = |out: &mut Vec<u8>, run: Run| {
+            out.put_u64(run.queue);
+            out.put_u64(run.first);
+            out.put_u16(run.count);
+        };
+        match *self {
+            Self::Start { previous_length } => {
+                out.put_u8(b'S');
+                out.put_u32(previous_length);
+            }
+            Self::Commit { synced, first_segment } => {
+                out.put_u8(b'C');
+                [synced.segment, synced.offset, first_segment].into_iter().for_each(|word| out.put_u32(word));
+            }
+            Self::Put { order, key, value } => {
+                out.put_u8(b'P');
+                out.put_u64(order);
+                out.put_long(key);
+                out.put_long(value);
+            }
+            Self::Delete { key } => {
+                out.put_u8(b'X');
+                out.put_long(key);
+            }
+            Self::Add(Added { queue, offset, time, message_id, returns, lane }, content) => {
+                out.put_u8(b'A');
+                [queue, offset, time, message_id].into_iter().for_each(|word| out.put_u64(word));
+                out.put_u16(returns);
+                out.put_u8(lane);
+                match content {
+                    Content::Message(message) => message.write(out),
+                    Content::Written(bytes) => out.put(bytes),
+                }
+            }
+            Self::Deliver { run, returns } => {
+                out.put_u8(b'D');
+                put_run(out, run);
+                out.put_u16(returns);
+            }
+            Self::Remove(run) => {
+                out.put_u8(b'R');
+                put_run(out, run);
+            }
+        }
+    }
+
+    /// The size of the record that `bytes` start with, if its head is sound.
+    pub fn size(position: Position, bytes: &[u8]) -> Option<u32> {
+        let mut reader = Reader(bytes);
+        let (length, guard) = (reader.u32().ok()?, reader.u32().ok()?);
+        length.checked_add(HEAD as u32).filter(|_| guard == position.guard(length))
+    }
+
+    /// The record that `bytes` start with, if it is whole and sound.
+    pub fn read(position: Position, bytes: &'a [u8]) -> Option<(Self, Place)> {
+        let size = Self::size(position, bytes)?;
+        let (head, payload) = bytes.get(..size as usize)?.split_at(HEAD);
+        let record = head.ends_with(&crc32fast::hash(payload).to_be_bytes()).then(|| Self::parse(Reader(payload)))?;
+        Some((record.ok()?, Place { start: position, size }))
+    }
+
+    fn parse(mut reader: Reader<'a>) -> Result<Self, Malformed> {
+        let run =
+            |reader: &mut Reader<'_>| Ok(Run { queue: reader.u64()?, first: reader.u64()?, count: reader.u16()? });
+        let record = match reader.u8()? {
+            b'S' => Self::Start { previous_length: reader.u32()? },
+            b'C' => Self::Commit {
+                synced: Position { segment: reader.u32()?, offset: reader.u32()? },
+                first_segment: reader.u32()?,
+            },
+            b'P' => Self::Put { order: reader.u64()?, key: reader.long()?, value: reader.long()? },
+            b'X' => Self::Delete { key: reader.long()? },
+            b'A' => {
+                let [queue, offset, time, message_id] = [reader.u64()?, reader.u64()?, reader.u64()?, reader.u64()?];
+                let added = Added { queue, offset, time, message_id, returns: reader.u16()?, lane: reader.u8()? };
+                return Ok(Self::Add(added, Content::Written(reader.0)));
+            }
+            b'D' => Self::Deliver { run: run(&mut reader)?, returns: reader.u16()? },
+            b'R' => Self::Remove(run(&mut reader)?),
+            kind => return Err(Malformed::UnknownType(kind)),
+        };
+        reader.finish().map(|()| record)
+    }
+}

@@ -1,0 +1,226 @@
+//! Connections, channels and their methods. An `arguments` parameter is the length of a table in the inbox.
+
+use wasm_bindgen::prelude::*;
+
+use super::{Core, from_handle, to_handle, to_js};
+use crate::broker::{BindingSpec, Broker, ConsumeOptions, Peer, Target};
+use crate::exchange::ExchangeSpec;
+use crate::ids::{ChannelId, OutboxId};
+use crate::message::{Fields, Refusal, Result, refusal};
+use crate::queue::QueueSpec;
+
+#[wasm_bindgen]
+impl Core {
+    /// Closes what a refusal closes.
+    pub(super) fn closing(&mut self, channel: ChannelId, refusal: Refusal) -> Refusal {
+        self.broker.close_for(channel, &refusal);
+        refusal
+    }
+
+    fn on<T>(
+        &mut self,
+        channel: f64,
+        arguments: usize,
+        command: impl FnOnce(&mut Broker, ChannelId, Fields<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let channel = from_handle(channel);
+        let result = command(&mut self.broker, channel, Self::table(&self.inbox, arguments)?);
+        result.map_err(|refusal| self.closing(channel, refusal))
+    }
+
+    pub fn connect(&mut self, vhost: &str, user: &str, password: &str) -> Result<f64> {
+        let login = self.broker.log_in(user.as_bytes(), password.as_bytes(), true);
+        let login = login.ok_or_else(|| refusal!(AccessRefused, "Login was refused for user '{user}'"))?;
+        self.broker.connect(login, vhost, self.outbox, Peer::default()).map(to_handle)
+    }
+
+    #[wasm_bindgen(js_name = closeConnection)]
+    pub fn close_connection(&mut self, connection: f64) {
+        self.broker.close_connection(from_handle(connection));
+    }
+
+    #[wasm_bindgen(js_name = isConnected)]
+    pub fn is_connected(&self, connection: f64) -> bool {
+        self.broker.is_connected(from_handle(connection))
+    }
+
+    #[wasm_bindgen(js_name = openChannel)]
+    pub fn open_channel(&mut self, connection: f64, number: u16) -> Result<f64> {
+        self.broker.open_channel(from_handle(connection), number).map(to_handle)
+    }
+
+    #[wasm_bindgen(js_name = openOwnChannel)]
+    pub fn open_own_channel(&mut self, vhost: &str) -> Result<f64> {
+        self.broker.open_own_channel(vhost, self.outbox).map(to_handle)
+    }
+
+    #[wasm_bindgen(js_name = closeChannel)]
+    pub fn close_channel(&mut self, channel: f64) {
+        self.broker.close_channel(from_handle(channel));
+    }
+
+    #[wasm_bindgen(js_name = isOpen)]
+    pub fn is_open(&self, channel: f64) -> bool {
+        self.broker.is_open(from_handle(channel))
+    }
+
+    /// `flags` are durable, auto-delete and internal, from the lowest bit up.
+    #[wasm_bindgen(js_name = declareExchange)]
+    pub fn declare_exchange(
+        &mut self,
+        channel: f64,
+        name: &str,
+        kind: &str,
+        flags: u8,
+        arguments: usize,
+    ) -> Result<()> {
+        let [durable, auto_delete, internal] = bits(flags);
+        self.on(channel, arguments, |broker, id, arguments| {
+            let spec =
+                ExchangeSpec { kind: kind.into(), durable, auto_delete, internal, arguments: arguments.to_table() };
+            broker.declare_exchange(id, name, spec)
+        })
+    }
+
+    #[wasm_bindgen(js_name = checkExchange)]
+    pub fn check_exchange(&mut self, channel: f64, name: &str) -> Result<()> {
+        self.on(channel, 0, |broker, id, _| broker.check_exchange(id, name))
+    }
+
+    #[wasm_bindgen(js_name = deleteExchange)]
+    pub fn delete_exchange(&mut self, channel: f64, name: &str, if_unused: bool) -> Result<()> {
+        self.on(channel, 0, |broker, id, _| broker.delete_exchange(id, name, if_unused))
+    }
+
+    /// `flags` are durable, auto-delete and exclusive, from the lowest bit up.
+    #[wasm_bindgen(js_name = declareQueue)]
+    pub fn declare_queue(&mut self, channel: f64, name: &str, flags: u8, arguments: usize) -> Result<JsValue, JsValue> {
+        let [durable, auto_delete, exclusive] = bits(flags);
+        to_js(&self.on(channel, arguments, |broker, id, arguments| {
+            broker.declare_queue(
+                id,
+                name,
+                QueueSpec { durable, exclusive, auto_delete, arguments: arguments.to_table() },
+            )
+        })?)
+    }
+
+    #[wasm_bindgen(js_name = checkQueue)]
+    pub fn check_queue(&mut self, channel: f64, name: &str) -> Result<JsValue, JsValue> {
+        to_js(&self.on(channel, 0, |broker, id, _| broker.check_queue(id, name))?)
+    }
+
+    #[wasm_bindgen(js_name = deleteQueue)]
+    pub fn delete_queue(&mut self, channel: f64, name: &str, if_unused: bool, if_empty: bool) -> Result<usize> {
+        self.on(channel, 0, |broker, id, _| broker.delete_queue(id, name, if_unused, if_empty))
+    }
+
+    #[wasm_bindgen(js_name = purgeQueue)]
+    pub fn purge_queue(&mut self, channel: f64, name: &str) -> Result<usize> {
+        self.on(channel, 0, |broker, id, _| broker.purge_queue(id, name))
+    }
+
+    /// `flags` are for unbinding, and for a destination that is an exchange, from the lowest bit up.
+    pub fn bind(
+        &mut self,
+        channel: f64,
+        destination: &str,
+        source: &str,
+        key: &str,
+        flags: u8,
+        arguments: usize,
+    ) -> Result<()> {
+        let [unbinds, to_exchange] = bits(flags);
+        let target = if to_exchange { Target::Exchange } else { Target::Queue };
+        self.on(channel, arguments, |broker, id, arguments| {
+            let spec = BindingSpec { source, target, destination, key, arguments };
+            if unbinds { broker.unbind(id, spec) } else { broker.bind(id, spec) }
+        })
+    }
+
+    /// An outbox for a consumer that is read on demand. `wakePulled` names `token` whenever it has had a notice.
+    #[wasm_bindgen(js_name = openPulled)]
+    pub fn open_pulled(&mut self, token: u32) -> f64 {
+        let outbox = self.broker.open_outbox(self.outbox_limit);
+        self.pulled.insert(outbox, token);
+        to_handle(outbox)
+    }
+
+    /// Its consumer must have ended.
+    #[wasm_bindgen(js_name = closePulled)]
+    pub fn close_pulled(&mut self, outbox: f64) {
+        self.pulled.swap_remove(&from_handle::<OutboxId>(outbox));
+        self.broker.close_outbox(from_handle(outbox));
+    }
+
+    /// Notes which outboxes have had notices, and returns the tokens of the consumers to wake.
+    #[wasm_bindgen(js_name = wakePulled)]
+    pub fn wake_pulled(&mut self) -> Option<Vec<u32>> {
+        let mut tokens = Vec::new();
+        for outbox in self.broker.filled_outboxes().filter(|&outbox| outbox != self.outbox) {
+            match self.pulled.get(&outbox) {
+                Some(&token) => tokens.push(token),
+                None => self.server.stir(outbox),
+            }
+        }
+        (!tokens.is_empty()).then_some(tokens)
+    }
+
+    /// `flags` are no-ack and exclusive, from the lowest bit up.
+    #[expect(clippy::too_many_arguments, reason = "each crosses as a plain value")]
+    pub fn consume(
+        &mut self,
+        channel: f64,
+        queue: &str,
+        tag: &str,
+        flags: u8,
+        prefetch: Option<u32>,
+        token: u32,
+        outbox: Option<f64>,
+        arguments: usize,
+    ) -> Result<String> {
+        let ([no_ack, exclusive], outbox) = (bits(flags), outbox.map(from_handle));
+        self.on(channel, arguments, |broker, id, arguments| {
+            let (tag, arguments) = (tag.into(), arguments.to_table());
+            let options = ConsumeOptions { tag, no_ack, exclusive, prefetch, arguments, token, outbox };
+            broker.consume(id, queue, options).map(|tag| tag.to_string())
+        })
+    }
+
+    pub fn cancel(&mut self, channel: f64, tag: &str) -> Result<()> {
+        self.on(channel, 0, |broker, id, _| broker.cancel(id, tag))
+    }
+
+    pub fn prefetch(&mut self, channel: f64, count: u32, global: bool) -> Result<()> {
+        self.on(channel, 0, |broker, id, _| broker.set_prefetch(id, count, global))
+    }
+
+    pub fn recover(&mut self, channel: f64) -> Result<()> {
+        self.on(channel, 0, |broker, id, _| broker.recover(id))
+    }
+
+    /// For a message from another channel, whose tag could be that of a different message here.
+    #[wasm_bindgen(js_name = refuseTag)]
+    pub fn refuse_tag(&mut self, channel: f64, tag: u32) -> Result<()> {
+        self.on(channel, 0, |_, _, _| {
+            Err(refusal!(PreconditionFailed, "unknown delivery tag {tag}: it was not delivered on this channel"))
+        })
+    }
+
+    /// Of the message in the inbox, given as to `publish`.
+    pub fn explain(
+        &mut self,
+        channel: f64,
+        names: u16,
+        properties: u32,
+        notes: u32,
+        length: f64,
+    ) -> Result<JsValue, JsValue> {
+        let message = self.read_message(names, properties, notes, length)?;
+        to_js(&self.broker.explain(from_handle(channel), &message)?)
+    }
+}
+
+fn bits<const N: usize>(flags: u8) -> [bool; N] {
+    std::array::from_fn(|bit| flags >> bit & 1 == 1)
+}

@@ -1,0 +1,67 @@
+//! Opening a store, syncing it, and snapshots.
+
+use wasm_bindgen::prelude::*;
+
+use super::host::JsDisk;
+use super::{Core, Settings};
+use crate::broker::Broker;
+use crate::store::{Limits, OpenError, Store};
+
+impl From<OpenError> for JsValue {
+    fn from(error: OpenError) -> Self {
+        JsError::from(error).into()
+    }
+}
+
+#[wasm_bindgen]
+impl Core {
+    pub fn open(settings: JsValue, disk: JsDisk, segment_size: u32, capacity: f64) -> Result<Core, JsValue> {
+        let (settings, limits) = (Settings::read(settings)?, Limits { segment_size, capacity: capacity as u64 });
+        Ok(Self::around(Broker::open(settings.options(), settings.now(), Box::new(disk), limits)?, &settings))
+    }
+
+    /// Returns an account of what was lost.
+    pub fn repair(settings: JsValue, from: JsDisk, to: JsDisk, segment_size: u32) -> Result<Vec<String>, JsValue> {
+        let limits = Limits { segment_size, ..Limits::NONE };
+        Ok(Broker::repair(Settings::read(settings)?.options(), Box::new(from), Box::new(to), limits)?)
+    }
+
+    pub fn restore(settings: JsValue, snapshot: Vec<u8>) -> Result<Core, JsValue> {
+        let settings = Settings::read(settings)?;
+        let now = settings.manual_time.is_none().then(|| settings.now());
+        Ok(Self::around(Broker::restore(settings.options(), now, snapshot)?, &settings))
+    }
+
+    pub fn snapshot(&mut self) -> Result<Vec<u8>, OpenError> {
+        self.broker.snapshot()
+    }
+
+    /// A number that `hasSynced` says yes to once all that has been done is safe.
+    pub fn insist(&mut self) -> f64 {
+        self.broker.store_mut().map_or(0, Store::insist) as f64
+    }
+
+    #[wasm_bindgen(js_name = hasSynced)]
+    pub fn has_synced(&self, changes: f64) -> bool {
+        self.broker.store().is_none_or(|store| store.has_synced(changes as u64))
+    }
+
+    #[wasm_bindgen(js_name = wantsSync)]
+    pub fn wants_sync(&self) -> bool {
+        self.broker.store().is_some_and(Store::wants_sync)
+    }
+
+    #[wasm_bindgen(js_name = beginSync)]
+    pub fn begin_sync(&mut self) {
+        self.broker.store_mut().into_iter().for_each(Store::begin_sync);
+    }
+
+    /// With the host's error, if the sync failed. Returns why the store has failed, if it has.
+    #[wasm_bindgen(js_name = finishSync)]
+    pub fn finish_sync(&mut self, failure: Option<String>) -> Option<String> {
+        self.server.stir_syncing();
+        let store = self.broker.store_mut()?;
+        store.finish_sync(failure.map_or(Ok(()), Err));
+        store.failure().map(str::to_owned)
+    }
+}

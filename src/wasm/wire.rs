@@ -1,0 +1,70 @@
+//! Sockets: the host moves their bytes, and `amqp` does the rest.
+
+use wasm_bindgen::prelude::*;
+
+use super::{Core, from_handle, to_handle};
+use crate::amqp::{Status, Transport};
+
+/// What the host is to do with a socket after `pollSocket`.
+#[wasm_bindgen]
+pub enum SocketStatus {
+    Read,
+    Pause,
+    HangUp,
+}
+
+#[wasm_bindgen]
+impl Core {
+    #[wasm_bindgen(js_name = acceptSocket)]
+    pub fn accept_socket(&mut self, name: &str, is_local: bool, is_intercepted: bool) -> f64 {
+        to_handle(self.server.accept(&mut self.broker, Transport { name: name.into(), is_local, is_intercepted }))
+    }
+
+    pub fn receive(&mut self, socket: f64, bytes: &[u8]) {
+        self.server.receive(&mut self.broker, from_handle(socket), bytes);
+    }
+
+    #[wasm_bindgen(js_name = setWritable)]
+    pub fn set_writable(&mut self, socket: f64, is_writable: bool) {
+        self.server.set_writable(from_handle(socket), is_writable);
+    }
+
+    #[wasm_bindgen(js_name = shutDownSocket)]
+    pub fn shut_down_socket(&mut self, socket: f64) {
+        self.server.shut_down(&mut self.broker, from_handle(socket));
+    }
+
+    #[wasm_bindgen(js_name = removeSocket)]
+    pub fn remove_socket(&mut self, socket: f64) {
+        self.server.remove(&mut self.broker, from_handle(socket));
+    }
+
+    #[wasm_bindgen(js_name = tickSockets)]
+    pub fn tick_sockets(&mut self, elapsed: u32) {
+        self.server.tick(&mut self.broker, elapsed.into());
+    }
+
+    #[wasm_bindgen(js_name = interceptedHoldUnacked)]
+    pub fn intercepted_hold_unacked(&self) -> bool {
+        self.server.intercepted_hold_unacked(&self.broker)
+    }
+
+    /// The next socket that `pollSocket` has something for, or zero.
+    #[wasm_bindgen(js_name = nextSocket)]
+    pub fn next_socket(&mut self) -> f64 {
+        self.server.next_stirred(&self.broker).map_or(0.0, to_handle)
+    }
+
+    /// Returns the bytes to send, if any. `extra` is the socket's status.
+    #[wasm_bindgen(js_name = pollSocket)]
+    pub fn poll_socket(&mut self, socket: f64) -> Option<js_sys::Uint8Array> {
+        let mut output = None;
+        self.extra = match self.server.poll(&mut self.broker, from_handle(socket), |bytes| output = Some(bytes.into()))
+        {
+            Status::Read => SocketStatus::Read,
+            Status::Pause => SocketStatus::Pause,
+            Status::HangUp => SocketStatus::HangUp,
+        } as u32;
+        output
+    }
+}
