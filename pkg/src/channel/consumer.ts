@@ -1,0 +1,85 @@
+import * as check from '../check.ts';
+import type { Receiver } from '../engine/dispatcher.ts';
+import type { BrokerError } from '../errors.ts';
+import type { Message } from '../message.ts';
+import type { ConsumeOptions } from '../types/options.ts';
+import { consumerSpec } from './arguments.ts';
+import type { Link } from './link.ts';
+
+/** If it returns a promise, `idle` waits for it. */
+export type Handler = (message: Message) => unknown;
+
+export interface Consumer {
+  readonly consumerTag: string;
+  /** Stops deliveries. What was delivered stays unacknowledged, and the rest stays in the queue. */
+  cancel(): void;
+}
+
+/** What a consumer that is read on demand needs to be told. */
+export interface Puller {
+  readonly token: number;
+  readonly outbox: number;
+  wake(): void;
+  end(error?: BrokerError): void;
+}
+
+/** A channel's consumers, by tag. */
+export type Subscriptions = Map<string, Subscription>;
+
+export class Subscription implements Receiver {
+  readonly channel: Link;
+  readonly queue: string;
+  readonly handler: Handler;
+  readonly consumerTag: string;
+  readonly #all: Subscriptions;
+  readonly #token: number;
+  readonly #puller: Puller | undefined;
+  readonly #onCancel: (() => unknown) | undefined;
+
+  constructor(
+    link: Link,
+    all: Subscriptions,
+    queue: string,
+    handler: Handler,
+    options?: ConsumeOptions,
+    puller?: Puller,
+  ) {
+    const { engine } = link;
+    const { flags, table, consumerTag = '', prefetch, onCancel } = consumerSpec(options);
+    this.channel = link;
+    this.queue = check.name(queue, 'queue');
+    this.handler = handler;
+    this.#all = all;
+    this.#puller = puller;
+    this.#onCancel = onCancel;
+    this.#token = puller?.token ?? engine.dispatcher.newToken();
+    const length = engine.parts.inbox.writeTable(table, 'arguments');
+    this.consumerTag = link.call((core, id) =>
+      core.consume(id, queue, consumerTag, flags, prefetch, this.#token, puller?.outbox, length),
+    );
+    engine.dispatcher.receivers.set(this.#token, this);
+    all.set(this.consumerTag, this);
+  }
+
+  readonly cancel = (): void => {
+    if (this.#all.get(this.consumerTag) !== this) return;
+    if (this.channel.isOpen) this.channel.call((core, id) => core.cancel(id, this.consumerTag));
+    this.end();
+  };
+
+  wake(): void {
+    this.#puller?.wake();
+  }
+
+  cancelled(): void {
+    this.end();
+    if (this.#onCancel) this.channel.engine.dispatcher.guard(this.#onCancel);
+  }
+
+  /** The core has no such consumer any more. */
+  end(error?: BrokerError): void {
+    this.#all.delete(this.consumerTag);
+    this.channel.engine.dispatcher.receivers.delete(this.#token);
+    this.#puller?.end(error);
+  }
+}

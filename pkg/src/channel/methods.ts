@@ -1,0 +1,253 @@
+import * as check from '../check.ts';
+import type { Engine } from '../engine/engine.ts';
+import { Explanation } from '../explanation.ts';
+import { Message, NOBODY, type Recipient } from '../message.ts';
+import type { Body, FieldTable, PublishOptions, RequestOptions } from '../types/message.ts';
+import type { ConsumeOptions, ExchangeOptions, ExchangeType, QueueOptions } from '../types/options.ts';
+import { bits, exchangeSpec, queueSpec } from './arguments.ts';
+import { type Consumer, type Handler, Subscription, type Subscriptions } from './consumer.ts';
+import type { Link } from './link.ts';
+import { type Messages, PulledMessages } from './messages.ts';
+import { Requests } from './requests.ts';
+
+export interface QueueStatus {
+  queue: string;
+  /** Ready messages, not counting those out with consumers. */
+  messageCount: number;
+  consumerCount: number;
+}
+
+/** The low bits of what the core returns from a publish are its signals. */
+const SIGNAL_BITS = 3;
+const DEFAULT_PEEK = 1000;
+
+/** What a `Broker` and a `Channel` can both do. Names, arguments and meanings follow amqplib. */
+export class ChannelMethods {
+  readonly #engine: Engine;
+  readonly #link: Link;
+  readonly #subscriptions: Subscriptions = new Map();
+  readonly #getter: Recipient;
+  #requests: Requests | undefined;
+
+  /** @internal */
+  constructor(link: Link) {
+    this.#engine = link.engine;
+    this.#link = link;
+    this.#getter = { channel: link, consumerTag: undefined };
+    link.onClose.add((error) => {
+      for (const subscription of this.#subscriptions.values()) subscription.end(error);
+    });
+  }
+
+  /** Makes an exchange. Declaring the same one again is harmless; with other settings it is refused with 406. */
+  declareExchange(name: string, type: ExchangeType | (string & {}), options?: ExchangeOptions): void {
+    const { flags, table } = exchangeSpec(options);
+    const length = this.#table(table);
+    this.#link.call((core, id) =>
+      core.declareExchange(id, check.name(name, 'name'), check.name(type, 'type'), flags, length),
+    );
+  }
+
+  /** Throws 404 unless the exchange exists. */
+  checkExchange(name: string): void {
+    this.#link.call((core, id) => core.checkExchange(id, check.name(name, 'name')));
+  }
+
+  /** With `ifUnused`, it is refused while the exchange has bindings. */
+  deleteExchange(name: string, options?: { ifUnused?: boolean }): void {
+    const { ifUnused = false } = check.options(options, { ifUnused: check.flag });
+    this.#link.call((core, id) => core.deleteExchange(id, check.name(name, 'name'), ifUnused));
+  }
+
+  /** Makes a queue, with a generated name if it is given none. Declaring the same one again is harmless. */
+  declareQueue(name = '', options?: QueueOptions): QueueStatus {
+    const { flags, table } = queueSpec(options);
+    const length = this.#table(table);
+    return this.#link.call((core, id) => core.declareQueue(id, check.name(name, 'name'), flags, length));
+  }
+
+  /** Throws 404 unless the queue exists. */
+  checkQueue(name: string): QueueStatus {
+    return this.#link.call((core, id) => core.checkQueue(id, check.name(name, 'name')));
+  }
+
+  /** Cancels its consumers, and says how many ready messages went with it. */
+  deleteQueue(name: string, options?: { ifUnused?: boolean; ifEmpty?: boolean }): { messageCount: number } {
+    const { ifUnused = false, ifEmpty = false } = check.options(options, { ifUnused: check.flag, ifEmpty: check.flag });
+    return {
+      messageCount: this.#link.call((core, id) => core.deleteQueue(id, check.name(name, 'name'), ifUnused, ifEmpty)),
+    };
+  }
+
+  /** Drops a queue's ready messages, and says how many there were. */
+  purgeQueue(name: string): { messageCount: number } {
+    return { messageCount: this.#link.call((core, id) => core.purgeQueue(id, check.name(name, 'name'))) };
+  }
+
+  /** Has `exchange` send to `queue` what matches `key` or, in a headers exchange, `args`. */
+  bindQueue(queue: string, exchange: string, key?: string, args?: FieldTable): void {
+    this.#bind(check.name(queue, 'queue'), check.name(exchange, 'exchange'), key, args, bits(false, false));
+  }
+
+  /** Undoes `bindQueue`, given the same arguments. */
+  unbindQueue(queue: string, exchange: string, key?: string, args?: FieldTable): void {
+    this.#bind(check.name(queue, 'queue'), check.name(exchange, 'exchange'), key, args, bits(true, false));
+  }
+
+  /** Has `source` send on to `destination` what matches `key` or, in a headers exchange, `args`. */
+  bindExchange(destination: string, source: string, key?: string, args?: FieldTable): void {
+    this.#bind(check.name(destination, 'destination'), check.name(source, 'source'), key, args, bits(false, true));
+  }
+
+  /** Undoes `bindExchange`, given the same arguments. */
+  unbindExchange(destination: string, source: string, key?: string, args?: FieldTable): void {
+    this.#bind(check.name(destination, 'destination'), check.name(source, 'source'), key, args, bits(true, true));
+  }
+
+  #bind(destination: string, source: string, key = '', args: FieldTable | undefined, flags: number): void {
+    const length = this.#table(args);
+    this.#link.call((core, id) => core.bind(id, destination, source, check.name(key, 'key'), flags, length));
+  }
+
+  #table(table: FieldTable | undefined): number {
+    return this.#engine.parts.inbox.writeTable(table, 'arguments');
+  }
+
+  /**
+   * Publishes a copy of `body`, and returns the number of queues reached.
+   *
+   * Throws 312 if it is `mandatory` and reaches none, and 506 if a full queue refuses it or publishers are blocked.
+   * Neither closes the channel.
+   */
+  publish(exchange: string, routingKey: string, body: Body, options?: PublishOptions): number {
+    const engine = this.#engine;
+    const { core, inbox } = engine.parts;
+    inbox.writeMessage(exchange, routingKey, body, options, engine.hasStorage);
+    const result = core.publish(
+      this.#link.id,
+      inbox.names,
+      inbox.properties,
+      inbox.notes,
+      inbox.length,
+      inbox.isMandatory,
+    );
+    if (result < 0) this.#link.refused();
+    engine.attend(result);
+    return result >> SIGNAL_BITS;
+  }
+
+  /** Publishes to one queue by its name, through the default exchange. */
+  sendToQueue(queue: string, body: Body, options?: PublishOptions): number {
+    return this.publish('', check.name(queue, 'queue'), body, options);
+  }
+
+  /** Resolves once all that has been published so far is safe: at once in memory, or when storage has synced it. */
+  waitForConfirms(): Promise<void> {
+    return this.#engine.synced();
+  }
+
+  /** Calls `handler` with each message, soon after it arrives and never inside the call that sent it. */
+  consume(queue: string, handler: Handler, options?: ConsumeOptions): Consumer {
+    check.callback(handler, 'handler');
+    const { consumerTag, cancel } = new Subscription(this.#link, this.#subscriptions, queue, handler, options);
+    return { consumerTag, cancel };
+  }
+
+  /** Like `consume`, for `for await`. */
+  messages(queue: string, options?: ConsumeOptions): Messages {
+    return new PulledMessages(this.#link, this.#subscriptions, queue, options);
+  }
+
+  /** Ends a consumer. An unknown tag is no error. */
+  cancel(consumerTag: string): void {
+    this.#link.call((core, id) => core.cancel(id, check.name(consumerTag, 'consumerTag')));
+    this.#subscriptions.get(consumerTag)?.end();
+  }
+
+  /** Takes the next message, if there is one. */
+  get(queue: string, options?: { noAck?: boolean }): Message | undefined {
+    const noAck = options !== undefined && check.options(options, { noAck: check.flag }).noAck === true;
+    const { core, inbox, batches } = this.#engine.parts;
+    const tag = core.get(this.#link.id, inbox.writeName(queue, 'queue'), noAck);
+    if (tag < 0) this.#link.refused();
+    const message = tag > 0 ? batches.copy(core.extra()).item(tag, this.#getter) : undefined;
+    this.#engine.attend(core.signals());
+    return message;
+  }
+
+  /** Acknowledges a message or, with `allUpTo`, every one delivered on this channel up to it. */
+  ack(message: Message, allUpTo = false): void {
+    this.#settle(message, allUpTo, true, false);
+  }
+
+  /** Gives a message back to its queue or, if `requeue` is false, has it dead-lettered or dropped. */
+  nack(message: Message, allUpTo = false, requeue = true): void {
+    this.#settle(message, allUpTo, false, check.flag(requeue, 'requeue'));
+  }
+
+  /** `nack`, for one message. */
+  reject(message: Message, requeue = true): void {
+    this.nack(message, false, requeue);
+  }
+
+  #settle(message: Message, allUpTo: boolean, isAck: boolean, requeue: boolean): void {
+    const link = this.#link;
+    const channel = Message.channelOf(message);
+    if (channel === false) throw check.wrongType('message', 'a delivered message', message);
+    if (channel !== link) link.call((core, id) => core.refuseTag(id, message.deliveryTag));
+    const result = this.#engine.parts.core.settle(
+      link.id,
+      message.deliveryTag,
+      check.flag(allUpTo, 'allUpTo'),
+      isAck,
+      requeue,
+    );
+    if (result < 0) link.refused();
+    this.#engine.attend(result);
+  }
+
+  /** Requeues every message that this channel has not acknowledged. */
+  recover(): void {
+    this.#link.call((core, id) => core.recover(id));
+  }
+
+  /** Limits the unacknowledged messages of each consumer started from now on or, if `global`, of all together. */
+  prefetch(count: number, global = false): void {
+    this.#link.call((core, id) => core.prefetch(id, check.short(count, 'count'), check.flag(global, 'global')));
+  }
+
+  /** Publishes a message and waits for its `reply`. Rejects with 312 if it reaches no queue, or with a `TimeoutError`. */
+  async request(exchange: string, routingKey: string, body: Body, options?: RequestOptions): Promise<Message> {
+    this.#requests ??= new Requests(this, this.#link);
+    return this.#requests.send(exchange, routingKey, body, options);
+  }
+
+  /** Answers a request, from `request` or from any client that set `replyTo`. It does not acknowledge the request. */
+  reply(message: Message, body: Body, options: PublishOptions = {}): number {
+    if (Message.channelOf(message) === false) throw check.wrongType('message', 'a delivered message', message);
+    const { replyTo, correlationId } = message.properties;
+    if (replyTo === undefined) throw new TypeError('message has no replyTo property to reply to');
+    return this.publish('', replyTo, body, { correlationId, ...check.record(options, 'options') });
+  }
+
+  /** A queue's ready messages in the order that they would be delivered, up to `limit` (1,000). It disturbs nothing. */
+  peek(queue: string, options?: { limit?: number }): Message[] {
+    const { limit = DEFAULT_PEEK } = check.options(options, { limit: check.long });
+    const batch = this.#link.call((core, id) =>
+      this.#engine.parts.batches.copy(core.peek(id, check.name(queue, 'queue'), limit)),
+    );
+    const messages: Message[] = [];
+    while (!batch.isDone) messages.push(batch.item(0, NOBODY));
+    return messages;
+  }
+
+  /** Where a publish would go and why, binding by binding. Nothing is published. */
+  explain(exchange: string, routingKey: string, options?: PublishOptions): Explanation {
+    const { inbox } = this.#engine.parts;
+    inbox.writeMessage(exchange, routingKey, '', options, false);
+    const route = this.#link.call((core, id) =>
+      core.explain(id, inbox.names, inbox.properties, inbox.notes, inbox.length),
+    );
+    return new Explanation(exchange, routingKey, route);
+  }
+}

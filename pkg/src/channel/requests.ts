@@ -1,0 +1,54 @@
+import * as check from '../check.ts';
+import { closedError } from '../errors.ts';
+import type { Message } from '../message.ts';
+import type { Body, RequestOptions } from '../types/message.ts';
+import type { Link } from './link.ts';
+import type { ChannelMethods } from './methods.ts';
+
+const REPLY_TO = 'amq.rabbitmq.reply-to';
+const DEFAULT_TIMEOUT = 30_000;
+
+/** A channel's requests that wait for their replies, which come by direct reply-to. */
+export class Requests {
+  readonly #channel: ChannelMethods;
+  readonly #link: Link;
+  /** By correlation id. */
+  readonly #waiting = new Map<string, (outcome: Message | Error) => void>();
+  #sent = 0;
+
+  constructor(channel: ChannelMethods, link: Link) {
+    this.#channel = channel;
+    this.#link = link;
+    channel.consume(REPLY_TO, (reply) => this.#waiting.get(reply.properties.correlationId ?? '')?.(reply), {
+      noAck: true,
+    });
+    link.onClose.add((error) => {
+      for (const settle of this.#waiting.values()) settle(error ?? closedError('channel'));
+    });
+  }
+
+  send(exchange: string, routingKey: string, body: Body, options: RequestOptions = {}): Promise<Message> {
+    check.record(options, 'options');
+    const { timeout = DEFAULT_TIMEOUT, correlationId = `request-${++this.#sent}`, ...rest } = options;
+    check.delay(timeout, 'timeout');
+    if ('replyTo' in rest) throw new TypeError('a request sets replyTo itself');
+    if (this.#waiting.has(correlationId))
+      throw new TypeError(`correlationId '${correlationId}' is in use by another request`);
+    // Mandatory, so that a request that reaches no queue fails now and not at its time-out.
+    this.#channel.publish(exchange, routingKey, body, { mandatory: true, ...rest, correlationId, replyTo: REPLY_TO });
+
+    return new Promise((resolve, reject) => {
+      const settle = (outcome: Message | Error): void => {
+        this.#waiting.delete(correlationId);
+        cancelTimeout();
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      };
+      const cancelTimeout = this.#link.engine.clock.after(timeout, () => {
+        const error = new Error(`the request to '${routingKey}' timed out: no reply came within ${timeout} ms`);
+        settle(Object.assign(error, { name: 'TimeoutError' }));
+      });
+      this.#waiting.set(correlationId, settle);
+    });
+  }
+}

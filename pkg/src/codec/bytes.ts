@@ -1,0 +1,8 @@
+import { kindOf } from '../errors.ts';
+
+/** A view of the same memory, if `value` is bytes of any kind. */
+export function asBytes(value: unknown): Uint8Array | undefined {
+  if (value instanceof Uint8Array) return value;
+  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  return kindOf(value).endsWith('ArrayBuffer') ? new Uint8Array(value as ArrayBuffer) : undefined;
+}

@@ -1,0 +1,146 @@
+// A message's properties: sixteen flag bits, then each property whose bit is set.
+import * as check from '../check.ts';
+import type { Properties } from '../types/message.ts';
+import { type Originals, readTable } from './read-fields.ts';
+import type { Reader } from './reader.ts';
+import { FieldWriter } from './write-fields.ts';
+import type { Writer } from './writer.ts';
+
+/** In wire order. */
+const PROPERTIES = [
+  'contentType',
+  'contentEncoding',
+  'headers',
+  'deliveryMode',
+  'priority',
+  'correlationId',
+  'replyTo',
+  'expiration',
+  'messageId',
+  'timestamp',
+  'type',
+  'userId',
+  'appId',
+  'clusterId',
+] as const satisfies (keyof Properties)[];
+
+/** The options that are not properties take the places after them. */
+const OPTIONS = [...PROPERTIES, 'persistent', 'mandatory', 'CC', 'BCC'] as const;
+const PLACES = new Map<string, number>(OPTIONS.map((name, place) => [name, place]));
+const placeOf = (name: (typeof OPTIONS)[number]): number => OPTIONS.indexOf(name);
+const CONTENT_TYPE = placeOf('contentType');
+const HEADERS = placeOf('headers');
+const DELIVERY_MODE = placeOf('deliveryMode');
+const PRIORITY = placeOf('priority');
+const EXPIRATION = placeOf('expiration');
+const TIMESTAMP = placeOf('timestamp');
+const PERSISTENT = placeOf('persistent');
+const MANDATORY = placeOf('mandatory');
+const CC = placeOf('CC');
+const BCC = placeOf('BCC');
+
+/** The first place has the highest bit, so that the top half of a set of these is the flags as AMQP sends them. */
+const bit = (place: number): number => 0x8000_0000 >>> place;
+const PROPERTY_BITS = ~(bit(PERSISTENT - 1) - 1);
+
+const keys = check.listOf(check.name);
+
+export class PropertyWriter {
+  readonly #out: Writer;
+  readonly fields: FieldWriter;
+  /** By place. Only those with a bit in `#given` count. */
+  readonly #values: unknown[] = OPTIONS.map(() => undefined);
+  #given = 0;
+  isMandatory = false;
+
+  constructor(out: Writer) {
+    this.#out = out;
+    this.fields = new FieldWriter(out);
+  }
+
+  write(options: unknown, isJson: boolean, isPersistent: boolean): void {
+    this.#given = 0;
+    this.isMandatory = false;
+    if (isJson) this.#set(CONTENT_TYPE, 'application/json');
+    if (isPersistent) this.#set(DELIVERY_MODE, true);
+    if (options !== undefined) this.#gather(check.record(options, 'options'));
+
+    let remaining = this.#given & PROPERTY_BITS;
+    this.#out.view.setUint16(this.#out.reserve(2), remaining >>> 16);
+    while (remaining !== 0) {
+      const place = Math.clz32(remaining);
+      remaining ^= bit(place);
+      this.#property(place, this.#values[place]);
+    }
+  }
+
+  #set(place: number, value: unknown): void {
+    this.#values[place] = value;
+    this.#given |= bit(place);
+  }
+
+  #get(place: number): unknown {
+    return this.#given & bit(place) ? this.#values[place] : undefined;
+  }
+
+  #gather(options: Record<string, unknown>): void {
+    for (const key in options) {
+      const place = PLACES.get(key);
+      if (place === undefined) throw check.unknownOption(key, OPTIONS);
+      const value = options[key];
+      if (value !== undefined) this.#set(place, value);
+    }
+    if ((this.#given & ~PROPERTY_BITS) === 0) return;
+
+    if (this.#given & bit(PERSISTENT)) this.#set(DELIVERY_MODE, check.flag(this.#values[PERSISTENT], 'persistent'));
+    if (this.#given & bit(MANDATORY)) this.isMandatory = check.flag(this.#values[MANDATORY], 'mandatory');
+    if (this.#given & bit(CC)) this.#addKeys('CC', this.#values[CC]);
+    if (this.#given & bit(BCC)) this.#addKeys('BCC', this.#values[BCC]);
+  }
+
+  #addKeys(header: string, value: unknown): void {
+    const headers = check.record(this.#get(HEADERS) ?? {}, 'headers');
+    this.#set(HEADERS, { ...headers, [header]: keys(typeof value === 'string' ? [value] : value, header) });
+  }
+
+  #property(place: number, value: unknown): void {
+    const out = this.#out;
+    const what = PROPERTIES[place] as string;
+    if (place === HEADERS) {
+      const start = out.beginLong();
+      this.fields.write(value, what);
+      out.endLong(start);
+    } else if (place === DELIVERY_MODE && typeof value === 'boolean') {
+      out.u8(value ? 2 : 1);
+    } else if (place === DELIVERY_MODE || place === PRIORITY) {
+      out.u8(check.octet(value, what));
+    } else if (place === TIMESTAMP) {
+      out.u64(check.count(value, what));
+    } else {
+      out.shortText(place === EXPIRATION && typeof value === 'number' ? String(check.count(value, what)) : value, what);
+    }
+  }
+}
+
+export function readProperties(reader: Reader, originals: Originals | undefined): Properties {
+  // Each is named here, and not looked up in `PROPERTIES`, because a store by a computed key is several times slower.
+  const flags = reader.u16() << 16;
+  let place = 0;
+  const has = (): boolean => (flags & bit(place++)) !== 0;
+  const properties = {} as Properties;
+  if (has()) properties.contentType = reader.shortText();
+  if (has()) properties.contentEncoding = reader.shortText();
+  properties.headers = has() ? readTable(reader, reader.u32(), originals) : {};
+  if (has()) properties.deliveryMode = reader.u8();
+  if (has()) properties.priority = reader.u8();
+  if (has()) properties.correlationId = reader.shortText();
+  if (has()) properties.replyTo = reader.shortText();
+  if (has()) properties.expiration = reader.shortText();
+  if (has()) properties.messageId = reader.shortText();
+  if (has()) properties.timestamp = reader.u64();
+  if (has()) properties.type = reader.shortText();
+  if (has()) properties.userId = reader.shortText();
+  if (has()) properties.appId = reader.shortText();
+  if (has()) properties.clusterId = reader.shortText();
+  return properties;
+}

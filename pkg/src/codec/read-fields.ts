@@ -1,0 +1,79 @@
+// From AMQP field tables to JavaScript values, by amqplib's conventions.
+import type { FieldTable, FieldValue } from '../types/message.ts';
+import type { Reader } from './reader.ts';
+
+/** The values that were published as dates, in milliseconds, and as bigints. Each is used once, as it is met. */
+export interface Originals {
+  dates?: number[];
+  bigints?: number[];
+}
+
+export function readTable(reader: Reader, length: number, originals?: Originals): FieldTable {
+  const table: FieldTable = {};
+  for (const end = reader.position + length; reader.position < end; ) {
+    const key = reader.shortText();
+    const value = readValue(reader, originals);
+    // Assigning this key would set the prototype.
+    if (key === '__proto__')
+      Object.defineProperty(table, key, { value, enumerable: true, writable: true, configurable: true });
+    else table[key] = value;
+  }
+  return table;
+}
+
+function readValue(reader: Reader, originals: Originals | undefined): FieldValue {
+  switch (String.fromCharCode(reader.u8())) {
+    case 'S':
+      return reader.text(reader.u32());
+    case 'b':
+      return (reader.u8() << 24) >> 24;
+    case 't':
+      return reader.u8() !== 0;
+    case 's':
+      return (reader.u16() << 16) >> 16;
+    case 'I':
+      return reader.i32();
+    case 'l':
+    case 'L': {
+      const long = reader.view(8).getBigInt64(0);
+      const number = Number(long);
+      return !Number.isSafeInteger(number) || claim(originals?.bigints, (each) => each === number) !== undefined
+        ? long
+        : number;
+    }
+    case 'd':
+      return reader.f64();
+    case 'F':
+      return readTable(reader, reader.u32(), originals);
+    case 'A': {
+      const items: FieldValue[] = [];
+      for (const end = reader.u32() + reader.position; reader.position < end; )
+        items.push(readValue(reader, originals));
+      return items;
+    }
+    case 'T': {
+      const value = reader.u64();
+      const date = claim(originals?.dates, (each) => Math.floor(each / 1000) === value);
+      return date === undefined ? { '!': 'timestamp', value } : new Date(date);
+    }
+    case 'x':
+      return reader.longBytes();
+    case 'B':
+      return reader.u8();
+    case 'u':
+      return reader.u16();
+    case 'i':
+      return reader.u32();
+    case 'f':
+      return reader.view(4).getFloat32(0);
+    case 'D':
+      return { '!': 'decimal', value: { places: reader.u8(), digits: reader.u32() } };
+    default:
+      return null;
+  }
+}
+
+function claim(originals: number[] | undefined, matches: (original: number) => boolean): number | undefined {
+  const index = originals?.findIndex(matches) ?? -1;
+  return index < 0 ? undefined : originals?.splice(index, 1)[0];
+}

@@ -1,0 +1,99 @@
+import { BrokerError, closedError } from '../errors.ts';
+import type { Disk } from '../storage/disk.ts';
+import { Syncer } from '../storage/syncer.ts';
+import type { Inspection } from '../types/inspection.ts';
+import { Batches } from './batch.ts';
+import { type Clock, ManualClock, SystemClock } from './clock.ts';
+import { type Core, type Instance, Signal } from './core.ts';
+import { Dispatcher } from './dispatcher.ts';
+import { Inbox } from './inbox.ts';
+import { Listeners } from './listeners.ts';
+import { Sockets } from './sockets.ts';
+
+/** What is in reach only while the broker is open, so that closing it frees its memory. */
+export interface Parts {
+  readonly core: Core;
+  readonly inbox: Inbox;
+  readonly batches: Batches;
+}
+
+/** One wasm instance, and all that it takes to run it: handlers, a timer, sockets and syncs. */
+export class Engine {
+  readonly listeners = new Listeners();
+  readonly dispatcher = new Dispatcher(this);
+  readonly sockets = new Sockets(this);
+  readonly clock: Clock;
+  readonly hasStorage: boolean;
+  /** Each runs as the broker closes, which waits for what it returns. */
+  readonly onClose = new Set<() => unknown>();
+  #parts: Parts | undefined;
+  #syncer: Syncer | undefined;
+  #closing: Promise<void> | undefined;
+
+  constructor(instance: Instance, isManual: boolean, disk?: Disk) {
+    this.#parts = { core: instance.core, inbox: new Inbox(instance), batches: new Batches(instance) };
+    this.clock = isManual ? new ManualClock(this) : new SystemClock(this);
+    this.hasStorage = disk !== undefined;
+    this.#syncer = disk && new Syncer(instance.core, disk, (failure) => this.#onSynced(failure));
+  }
+
+  get isOpen(): boolean {
+    return this.#parts !== undefined;
+  }
+
+  get parts(): Parts {
+    if (this.#parts === undefined) throw closedError('broker');
+    return this.#parts;
+  }
+
+  /** The way into the core for all but publishing, getting and acking. */
+  call<T>(command: (core: Core) => T): T {
+    const { core } = this.parts;
+    core.tick();
+    try {
+      return command(core);
+    } catch (error) {
+      throw Array.isArray(error) ? new BrokerError(error[0], error[1]) : error;
+    } finally {
+      this.attend(core.signals());
+    }
+  }
+
+  /** Sees to what the core has signalled. No user code runs here. */
+  attend(signals: number): void {
+    if (signals & Signal.Work) this.dispatcher.schedule();
+    if (signals & Signal.Deadline) this.clock.follow();
+    if (signals & Signal.Sync) this.#syncer?.request();
+  }
+
+  inspect<Part extends keyof Inspection>(part: Part): Inspection[Part] {
+    return this.call((core) => core.inspect(part));
+  }
+
+  async synced(): Promise<void> {
+    this.call(() => {});
+    await this.#syncer?.synced();
+  }
+
+  #onSynced(failure: BrokerError | undefined): void {
+    if (!this.isOpen) return;
+    if (failure) this.dispatcher.report(failure);
+    this.attend(this.parts.core.signals());
+  }
+
+  close(): Promise<void> {
+    this.#closing ??= this.#close();
+    return this.#closing;
+  }
+
+  async #close(): Promise<void> {
+    this.sockets.close();
+    const closing = [...this.onClose].map((close) => close());
+    closing.push(this.#syncer?.close());
+    this.onClose.clear();
+    this.#parts = this.#syncer = undefined;
+    this.clock.stop();
+    this.dispatcher.close();
+    await Promise.all(closing);
+  }
+}

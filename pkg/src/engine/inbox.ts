@@ -1,0 +1,126 @@
+import * as check from '../check.ts';
+import { asBytes } from '../codec/bytes.ts';
+import { PropertyWriter } from '../codec/properties.ts';
+import { encoder } from '../codec/text.ts';
+import { Writer } from '../codec/writer.ts';
+import type { Core, Instance } from './core.ts';
+
+/** What fits in one frame at RabbitMQ's `frame_max`, as a message's properties must. */
+const MAX_TABLE = 131_072 - 20;
+/** A larger body is written straight to where the core will keep it. */
+const MAX_SMALL_BODY = 8192;
+
+/** The buffer in wasm's memory where a publish, or a table, is written for the core to read. */
+export class Inbox {
+  readonly #core: Core;
+  readonly #memory: WebAssembly.Memory;
+  readonly #scratch: number;
+  #out!: Writer;
+  #properties!: PropertyWriter;
+  /** The names that the buffer starts with, which the next publish is likely to share. */
+  #exchange: unknown = '';
+  #routingKey: unknown = '';
+
+  /** Of the last message written: the lengths of its two names, a byte each, and of its other parts. */
+  names = 0;
+  properties = 0;
+  notes = 0;
+  length = 0;
+  isMandatory = false;
+
+  constructor({ core, memory }: Instance) {
+    this.#core = core;
+    this.#memory = memory;
+    this.#scratch = core.scratchOffset();
+    this.#attach();
+  }
+
+  #attach(): void {
+    const address = this.#core.inboxAddress();
+    this.#out = new Writer(this.#memory.buffer, address, this.#core.inboxSize());
+    this.#properties = new PropertyWriter(this.#out);
+  }
+
+  #writerAt(position: number): Writer {
+    // Growing the memory empties every view of it.
+    if (this.#out.bytes.length === 0) this.#attach();
+    this.#out.position = position;
+    this.#out.limit = position + MAX_TABLE;
+    this.#properties.fields.originals = undefined;
+    return this.#out;
+  }
+
+  /** Returns the table's length. */
+  writeTable(table: unknown, what: string): number {
+    if (table === undefined) return 0;
+    const out = this.#writerAt(this.#scratch);
+    this.#properties.fields.write(table, what);
+    return out.position - this.#scratch;
+  }
+
+  /** Returns the name's length. */
+  writeName(name: unknown, what: string): number {
+    const out = this.#writerAt(this.#scratch);
+    out.name(name, what);
+    return out.position - this.#scratch;
+  }
+
+  writeMessage(exchange: unknown, routingKey: unknown, body: unknown, options: unknown, isPersistent: boolean): void {
+    const content = typeof body === 'string' ? body : asBytes(body);
+    const payload = content ?? toJson(body);
+    if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
+
+    const start = (this.names & 0xff) + (this.names >> 8);
+    const out = this.#writerAt(start);
+    this.#properties.write(options, content === undefined, isPersistent);
+    this.isMandatory = this.#properties.isMandatory;
+    this.properties = out.position - start;
+    const { originals } = this.#properties.fields;
+    if (originals) this.#writeNotes(originals);
+    this.notes = out.position - start - this.properties;
+    this.#writeBody(payload, out);
+  }
+
+  #writeNames(exchange: unknown, routingKey: unknown): void {
+    const isSameExchange = exchange === this.#exchange;
+    const out = this.#writerAt(isSameExchange ? this.names & 0xff : 0);
+    // If either is refused, what the buffer holds is no longer what these say.
+    this.#exchange = this.#routingKey = Number.NaN;
+    if (!isSameExchange) out.name(exchange, 'exchange');
+    const split = out.position;
+    out.name(routingKey, 'routingKey');
+    this.names = split | ((out.position - split) << 8);
+    this.#exchange = exchange;
+    this.#routingKey = routingKey;
+  }
+
+  #writeNotes(originals: (Date | bigint)[]): void {
+    const of = (type: string): number[] => originals.filter((each) => typeof each === type).map(Number);
+    this.#properties.fields.write({ dates: of('object'), bigints: of('bigint') }, 'headers');
+  }
+
+  #writeBody(body: string | Uint8Array, out: Writer): void {
+    const start = out.position;
+    if (typeof body === 'string' && body.length <= MAX_SMALL_BODY && out.text(body, start + MAX_SMALL_BODY)) {
+      this.length = out.position;
+      return;
+    }
+    const bytes = typeof body === 'string' ? encoder.encode(body) : body;
+    this.length = start + bytes.length;
+    if (bytes.length <= MAX_SMALL_BODY) {
+      out.bytes.set(bytes, start);
+    } else {
+      const address = this.#core.reserveBody(start, bytes.length);
+      if (address !== 0) new Uint8Array(this.#memory.buffer).set(bytes, address);
+    }
+  }
+}
+
+/** Refuses what `JSON.stringify` would turn into nothing, `null` or `{}` without a word. */
+function toJson(body: unknown): string {
+  const isValue = body === null || typeof body === 'boolean' || Number.isFinite(body);
+  const isStructure = check.isRecord(body) || Array.isArray(body) || typeof Object(body).toJSON === 'function';
+  const json = isValue || isStructure ? JSON.stringify(body) : undefined;
+  if (json === undefined) throw check.wrongType('body', 'bytes, a string or a JSON value', body);
+  return json;
+}

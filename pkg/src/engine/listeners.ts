@@ -1,0 +1,21 @@
+import type { TraceEvent } from '../trace.ts';
+
+export interface BrokerEvents {
+  /** What a handler threw while no `flush` or `idle` was under way, or a failure of storage. */
+  error: unknown;
+  trace: TraceEvent;
+}
+
+export type Listener<T> = (value: T) => unknown;
+
+export class Listeners {
+  readonly error = new Set<Listener<unknown>>();
+  /** Each hears of one message in so many. */
+  readonly trace = new Map<Listener<TraceEvent>, number>();
+
+  /** The core must report one message in this many for every listener to get its share. Zero if there is none. */
+  get sampling(): number {
+    const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+    return [...this.trace.values()].reduce(gcd, 0);
+  }
+}

@@ -1,0 +1,74 @@
+// The three ways for an engine to start: empty, from a snapshot, or from storage.
+import { openDisk } from '#platform';
+import * as check from '../check.ts';
+import { asBytes } from '../codec/bytes.ts';
+import type { BrokerOptions } from '../types/options.ts';
+import { instantiate } from './core.ts';
+import { Engine } from './engine.ts';
+
+const GIB = 2 ** 30;
+const DEFAULT_HISTORY = 10_000;
+const SEEDED_TIME = Date.UTC(2025, 0, 1);
+
+function random(): number {
+  const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
+  return (high >>> 11) * 2 ** 32 + low;
+}
+
+/** The `Settings` of `src/wasm/mod.rs`. */
+export function settingsFrom(options: BrokerOptions | undefined) {
+  const {
+    clock,
+    history = 0,
+    seed,
+    memoryLimit = GIB,
+    redeclare,
+  } = check.options(options, {
+    definitions: check.anything,
+    clock: check.oneOf('system', 'manual'),
+    history: (value, what) => (typeof value === 'boolean' ? Number(value) * DEFAULT_HISTORY : check.long(value, what)),
+    seed: check.count,
+    memoryLimit: check.integer(1, 2 * GIB),
+    redeclare: check.oneOf('refuse', 'ignore'),
+  });
+  const manualTime = clock === 'manual' ? (seed === undefined ? Date.now() : SEEDED_TIME) : undefined;
+  return {
+    entropy: random(),
+    seed: seed ?? random(),
+    manualTime,
+    memoryLimit,
+    history,
+    ignoreRedeclare: redeclare === 'ignore',
+  };
+}
+
+export function startEmpty(options: BrokerOptions | undefined): Engine {
+  const settings = settingsFrom(options);
+  const { Core, memory } = instantiate();
+  return new Engine({ core: new Core(settings), memory }, settings.manualTime !== undefined);
+}
+
+export function startFromSnapshot(snapshot: unknown, options: BrokerOptions | undefined): Engine {
+  const [bytes, settings] = [asBytes(snapshot), settingsFrom(options)];
+  if (!bytes) throw check.wrongType('snapshot', 'bytes', snapshot);
+  const { Core, memory } = instantiate();
+  try {
+    return new Engine({ core: Core.restore(settings, bytes), memory }, settings.manualTime !== undefined);
+  } catch (cause) {
+    throw new Error(`cannot restore the snapshot: ${(cause as Error).message}`, { cause });
+  }
+}
+
+export async function startFromStorage(location: string, options: BrokerOptions | undefined): Promise<Engine> {
+  const settings = settingsFrom(options);
+  if (check.text(location, 'location') === '') throw new RangeError('location must not be empty');
+  const disk = await openDisk(location);
+  try {
+    const { Core, memory } = instantiate();
+    const core = Core.open(settings, disk, disk.segmentSize, disk.capacity);
+    return new Engine({ core, memory }, settings.manualTime !== undefined, disk);
+  } catch (cause) {
+    await disk.close();
+    throw new Error(`cannot open ${location}: ${(cause as Error).message}`, { cause });
+  }
+}

@@ -1,0 +1,43 @@
+/** A refusal by the broker. Its `message` is RabbitMQ's reply text, such as `NOT_FOUND - no queue 'x' in vhost '/'`. */
+export class BrokerError extends Error {
+  override readonly name = 'BrokerError';
+  /** The AMQP reply code, such as 404 or 406. */
+  readonly code: number;
+
+  constructor(code: number, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export const CHANNEL_ERROR = 504;
+
+export function closedError(what: string, cause?: Error): BrokerError {
+  const text = `CHANNEL_ERROR - the ${what} is closed`;
+  return cause
+    ? new BrokerError(CHANNEL_ERROR, `${text}, by ${cause.message}`, { cause })
+    : new BrokerError(CHANNEL_ERROR, text);
+}
+
+/** Throws what handlers have thrown, if anything. */
+export function throwAll(errors: ReadonlySet<unknown>): void {
+  if (errors.size === 0) return;
+  const [first] = errors;
+  if (errors.size === 1) throw first;
+  throw new AggregateError(errors, `${errors.size} errors, of which the first is ${describe(first)}`);
+}
+
+/** A value, short enough for an error message. */
+export function describe(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  if (typeof value === 'function') return 'a function';
+  if (typeof value === 'bigint') return `${value}n`;
+  if (typeof value !== 'object' || value === null) return String(value);
+  const kind = kindOf(value);
+  return kind === 'Error' ? String(value) : `${/^[AEIO]/.test(kind) ? 'an' : 'a'} ${kind}`;
+}
+
+/** Unlike `instanceof`, this is right for values from another realm, as a test runner's are. */
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}

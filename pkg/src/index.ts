@@ -1,0 +1,14 @@
+export { Broker } from './broker.ts';
+export type { Channel, Connection } from './channel/connection.ts';
+export type { Consumer, Handler } from './channel/consumer.ts';
+export type { Messages } from './channel/messages.ts';
+export type { ChannelMethods, QueueStatus } from './channel/methods.ts';
+export type { BrokerEvents } from './engine/listeners.ts';
+export { BrokerError } from './errors.ts';
+export type { Explanation, Step } from './explanation.ts';
+export type { Faults } from './faults.ts';
+export type { Message } from './message.ts';
+export type { HistoryFilter, Hop, TraceEvent, TraceEventType } from './trace.ts';
+export type * from './types/inspection.ts';
+export type * from './types/message.ts';
+export type * from './types/options.ts';

@@ -1,0 +1,32 @@
+// What browsers and workers supply. The timers are taken now, before a test can fake them.
+export { openDatabase as openDisk } from '../storage/database.ts';
+
+export const { TextDecoder, TextEncoder } = globalThis;
+const { setTimeout, clearTimeout } = globalThis;
+
+/** Calls back once the event loop has had a turn. A timer would wait 4 ms, or a second in a hidden tab. */
+export function nextTurn(callback: () => void): void {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = () => {
+    port1.close();
+    callback();
+  };
+  port2.postMessage(undefined);
+}
+
+/** Calls back after real time has passed. Returns a function that cancels it. */
+export function afterRealTime(ms: number, callback: () => void): () => void {
+  const timer = setTimeout(callback, ms);
+  return () => clearTimeout(timer);
+}
+
+export function reportUncaught(error: unknown): void {
+  setTimeout(() => {
+    throw error;
+  });
+}
+
+export function fromBase64(text: string): Uint8Array {
+  const binary = atob(text);
+  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
+}

@@ -1,0 +1,132 @@
+import type { QueueType } from './options.ts';
+
+export type Json = string | number | boolean | null | Json[] | JsonObject;
+
+export interface JsonObject {
+  [key: string]: Json;
+}
+
+/** A plain-data view of a broker at one moment. */
+export interface Inspection {
+  totals: Totals;
+  vhosts: VhostInfo[];
+  exchanges: ExchangeInfo[];
+  queues: QueueInfo[];
+  bindings: BindingInfo[];
+  connections: ConnectionInfo[];
+  channels: ChannelInfo[];
+  consumers: ConsumerInfo[];
+}
+
+export interface Totals {
+  /** The broker's time, in milliseconds since 1970. */
+  now: number;
+  published: number;
+  unroutable: number;
+  ready: number;
+  unacked: number;
+  memoryUsed: number;
+  memoryLimit: number;
+  /** Why publishers are blocked, if they are. */
+  blockedBy: string | null;
+}
+
+export interface VhostInfo {
+  name: string;
+  defaultQueueType: QueueType;
+  description: string;
+  tags: string[];
+}
+
+interface Declared {
+  vhost: string;
+  name: string;
+  durable: boolean;
+  autoDelete: boolean;
+  arguments: JsonObject;
+  policy: string | null;
+}
+
+export interface ExchangeInfo extends Declared {
+  type: string;
+  internal: boolean;
+  /** From its arguments or its policy. */
+  alternateExchange: string | null;
+  published: number;
+  /** How many messages a delayed-message exchange is holding. */
+  delayed: number;
+}
+
+export interface QueueInfo extends Declared {
+  type: QueueType;
+  exclusive: boolean;
+  operatorPolicy: string | null;
+  /** What its policy and its operator policy say together. */
+  policyDefinition: JsonObject;
+  /** From its arguments or its policy. */
+  deadLetterExchange: string | null;
+  deadLetterRoutingKey: string | null;
+  ready: number;
+  readyBytes: number;
+  unacked: number;
+  consumers: number;
+  /** Since it was declared, or the broker started. */
+  counters: Record<'published' | 'delivered' | 'acked' | 'requeued' | 'deadLettered' | 'dropped', number>;
+}
+
+export interface BindingInfo {
+  vhost: string;
+  source: string;
+  destination: string;
+  destinationType: 'queue' | 'exchange';
+  routingKey: string;
+  arguments: JsonObject;
+}
+
+export interface ConnectionInfo {
+  id: number;
+  /** `client -> server` for a socket. Empty for one made by `connect`. */
+  name: string;
+  vhost: string;
+  user: string;
+  openedAt: number;
+  channels: number;
+  clientProperties: JsonObject;
+}
+
+export interface ChannelInfo {
+  connection: number;
+  number: number;
+  vhost: string;
+  prefetch: number;
+  globalPrefetch: number;
+  consumers: number;
+  unacked: number;
+  confirm: boolean;
+  transactional: boolean;
+}
+
+export interface ConsumerInfo {
+  consumerTag: string;
+  vhost: string;
+  queue: string;
+  /** Zero for the broker's own consumers. */
+  connection: number;
+  channel: number;
+  prefetch: number;
+  unacked: number;
+  noAck: boolean;
+  exclusive: boolean;
+  /** False while it waits to be the single active consumer. */
+  active: boolean;
+  arguments: JsonObject;
+}
+
+/** RabbitMQ's `definitions.json`. */
+export interface Definitions
+  extends Record<
+    'users' | 'vhosts' | 'permissions' | 'parameters' | 'policies' | 'exchanges' | 'queues' | 'bindings',
+    JsonObject[]
+  > {
+  rabbitmq_version: string;
+}

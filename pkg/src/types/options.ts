@@ -1,0 +1,117 @@
+import type { FieldTable } from './message.ts';
+
+export type ExchangeType = 'direct' | 'fanout' | 'topic' | 'headers' | 'x-delayed-message' | 'x-consistent-hash';
+export type QueueType = 'classic' | 'quorum' | 'stream';
+
+export interface BrokerOptions {
+  /** RabbitMQ's `definitions.json` to start from, as an object, text or bytes. */
+  definitions?: object | string;
+  /** `'system'`, the default, follows a test runner's fake timers. `'manual'` moves only by `advance`. */
+  clock?: 'system' | 'manual';
+  /** Keeps what happens to messages, for `history()`: the last 10,000 events, or as many as given. */
+  history?: boolean | number;
+  /** Makes generated names repeatable, and starts a manual clock at 2025-01-01. */
+  seed?: number;
+  /** The bytes that messages may take before publishers are blocked. The default is 1 GiB, and the most is 2 GiB. */
+  memoryLimit?: number;
+  /** What declaring a queue or an exchange again with other settings does: 406, the default, or nothing. */
+  redeclare?: 'refuse' | 'ignore';
+}
+
+export interface ConnectOptions {
+  /** The default is `/`. */
+  vhost?: string;
+  /** The default is `guest`. */
+  username?: string;
+  /** The default is `guest`. */
+  password?: string;
+}
+
+export interface ExchangeOptions {
+  /** Whether it survives a restart. The default is true. */
+  durable?: boolean;
+  /** Deletes it when its last binding goes. */
+  autoDelete?: boolean;
+  /** Only other exchanges can send to it. */
+  internal?: boolean;
+  /** Gets the messages that match none of its bindings. */
+  alternateExchange?: string;
+  arguments?: FieldTable;
+}
+
+export interface QueueOptions {
+  /** Whether it survives a restart. The default is true. */
+  durable?: boolean;
+  /** Only this connection can use it, and it goes with the connection. */
+  exclusive?: boolean;
+  /** Deletes it when its last consumer goes. */
+  autoDelete?: boolean;
+  /** The default is the vhost's, which is `'classic'` unless set. */
+  type?: QueueType;
+  /** How long a message may wait, in milliseconds. */
+  messageTtl?: number;
+  /** Deletes the queue when it has been unused for this many milliseconds. */
+  expires?: number;
+  /** Gets the messages that are rejected, expire or overflow. */
+  deadLetterExchange?: string;
+  /** Replaces the routing key of those messages. */
+  deadLetterRoutingKey?: string;
+  /** The most ready messages. */
+  maxLength?: number;
+  /** The most bytes in the bodies of ready messages. */
+  maxLengthBytes?: number;
+  /** What happens at a limit. The default is `'drop-head'`. */
+  overflow?: 'drop-head' | 'reject-publish' | 'reject-publish-dlx';
+  /** Makes a classic queue a priority queue, with levels from 0 to this. */
+  maxPriority?: number;
+  /** How often a quorum queue redelivers a message before it gives up. The default is 20, and -1 is no limit. */
+  deliveryLimit?: number;
+  /** RabbitMQ's `x-` arguments. The options above take the place of theirs. */
+  arguments?: FieldTable;
+}
+
+export interface ConsumeOptions {
+  /** Counts a message as acknowledged once it is delivered. */
+  noAck?: boolean;
+  /** The most unacknowledged messages, in place of the channel's `prefetch`. Zero is no limit; a stream needs one. */
+  prefetch?: number;
+  /** Refuses every other consumer of the queue. */
+  exclusive?: boolean;
+  /** Consumers of a lower priority get messages only while this one has no room. */
+  priority?: number;
+  consumerTag?: string;
+  /** Where to start in a stream. The default is `'next'`. */
+  offset?: 'first' | 'last' | 'next' | number | Date;
+  arguments?: FieldTable;
+  /** Called if the broker ends the consumer, as when its queue is deleted. */
+  onCancel?: () => unknown;
+}
+
+export interface VhostOptions {
+  /** For queues declared without a type. The default is `'classic'`. */
+  defaultQueueType?: QueueType;
+  description?: string;
+  tags?: readonly string[];
+}
+
+/** Regular expressions for the names that a user may use in each way. `'.*'` is all, and `''` is none. */
+export interface Permissions {
+  configure: string;
+  write: string;
+  read: string;
+}
+
+export interface Policy {
+  /** A regular expression for the names that it applies to. */
+  pattern: string;
+  /** Such as `{ 'max-length': 1000 }`. */
+  definition: FieldTable;
+  /** The default is `'all'`. */
+  applyTo?: 'all' | 'exchanges' | 'queues' | 'classic_queues' | 'quorum_queues' | 'streams';
+  /** Of the policies that match a name, only the highest applies. The default is 0. */
+  priority?: number;
+  /** An operator policy caps what arguments and ordinary policies ask for. */
+  operator?: boolean;
+  /** The default is `/`. */
+  vhost?: string;
+}
