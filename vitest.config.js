@@ -4,6 +4,11 @@ const project = (name, options) => ({ test: { name, include: [`tests/${name}/**/
 
 export default defineConfig({
   test: {
-    projects: [project('api', { testTimeout: 30_000 }), project('conformance', { testTimeout: 60_000 })],
+    projects: [
+      project('api', { testTimeout: 30_000 }),
+      project('conformance', { testTimeout: 60_000 }),
+      // Needs the RabbitMQ that RABBITMQ_URL names, so `npm test` leaves it out.
+      project('reference', { include: ['tests/**/*.reference.js'], testTimeout: 120_000, hookTimeout: 120_000 }),
+    ],
   },
 });

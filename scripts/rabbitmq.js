@@ -1,0 +1,108 @@
+// A real RabbitMQ 4.2 on loopback, with throw-away data: the reference for behaviour, and the peer in benchmarks.
+import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { cache, run, say } from './shell.js';
+
+const prefix = join(cache, 'rabbitmq-4.2');
+const MANAGEMENT = 10_000;
+
+/**
+ * Starts a RabbitMQ (guest/guest) whose management API is 10000 ports above its AMQP port. `halt()` shuts it down and
+ * keeps its data, `resume()` starts it again on the same data and ports, and `stop()` ends it for good.
+ * Callers use the one that RABBITMQ_URL names instead, when that is set.
+ */
+export async function startRabbitMQ({ port } = {}) {
+  if (!existsSync(join(prefix, 'bin/rabbitmq-server'))) {
+    say(`installing RabbitMQ 4.2 from conda-forge into ${prefix}`);
+    run('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, '-c', 'conda-forge', 'rabbitmq-server=4.2']);
+  }
+  port ??= await freePort();
+  const data = await mkdtemp(join(tmpdir(), 'leveret-rabbitmq-'));
+  const env = await configure(data, port);
+  // Left to itself, Erlang starts a port mapper that outlives it.
+  const mapper = spawn('epmd', [], { env, stdio: 'ignore' });
+  let server;
+
+  async function resume() {
+    server = spawn('rabbitmq-server', [], { env, stdio: ['ignore', 'pipe', 'inherit'] });
+    await started(server);
+  }
+  async function halt() {
+    if (server.exitCode !== null || server.signalCode !== null) return;
+    const closed = once(server, 'close');
+    // The child is a shell script; the pid file names the Erlang VM under it.
+    process.kill(Number(await readFile(env.RABBITMQ_PID_FILE, 'utf8')));
+    await closed;
+  }
+  async function stop() {
+    await halt();
+    mapper.kill();
+    await rm(data, { recursive: true });
+  }
+
+  await resume().catch(async (error) => {
+    await stop();
+    throw error;
+  });
+  return { url: `amqp://127.0.0.1:${port}`, port, halt, resume, stop };
+}
+
+/** Writes the settings into `data`, and returns the environment that points RabbitMQ at them. */
+async function configure(data, port) {
+  await writeFile(join(data, 'plugins'), '[rabbitmq_management,rabbitmq_consistent_hash_exchange,rabbitmq_shovel].');
+  await writeFile(
+    join(data, 'rabbitmq.conf'),
+    `listeners.tcp.default = 127.0.0.1:${port}
+management.tcp.ip = 127.0.0.1
+management.tcp.port = ${port + MANAGEMENT}
+distribution.listener.interface = 127.0.0.1
+`,
+  );
+  return {
+    ...process.env,
+    PATH: `${join(prefix, 'bin')}${delimiter}${process.env.PATH}`,
+    HOME: data,
+    ERL_EPMD_ADDRESS: '127.0.0.1',
+    ERL_EPMD_PORT: await freePort(),
+    RABBITMQ_DIST_PORT: await freePort(),
+    RABBITMQ_NODENAME: `leveret${port}@localhost`,
+    RABBITMQ_CONFIG_FILE: join(data, 'rabbitmq.conf'),
+    RABBITMQ_ENABLED_PLUGINS_FILE: join(data, 'plugins'),
+    RABBITMQ_MNESIA_BASE: join(data, 'db'),
+    RABBITMQ_LOG_BASE: join(data, 'log'),
+    RABBITMQ_PID_FILE: join(data, 'pid'),
+  };
+}
+
+function started(server) {
+  return new Promise((resolve, reject) => {
+    let output = '';
+    server.stdout.on('data', (text) => {
+      output += text;
+      if (/completed with \d+ plugins/.test(output)) resolve();
+    });
+    server.on('error', reject).on('close', () => reject(new Error(`RabbitMQ did not start:\n${output}`)));
+  });
+}
+
+/** A free port whose management port is free too. Both lie below those that the system hands to outgoing sockets. */
+async function freePort() {
+  for (;;) {
+    const port = randomInt(10_000, 20_000);
+    if ((await isFree(port)) && (await isFree(port + MANAGEMENT))) return port;
+  }
+}
+
+function isFree(port) {
+  return new Promise((resolve, reject) => {
+    const probe = createServer();
+    probe.on('error', (error) => (error.code === 'EADDRINUSE' ? resolve(false) : reject(error)));
+    probe.listen(port, '127.0.0.1', () => probe.close(() => resolve(true)));
+  });
+}
