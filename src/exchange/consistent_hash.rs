@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Binding, Destination, Visit};
-use crate::message::{Field, Fields, Map, Message, Property, Result, refusal, stable_hash};
+use crate::message::{Field, Fields, Message, Property, Result, Set, refusal, stable_hash};
 
 /// Which part of a message is hashed.
 #[derive(Debug)]
@@ -16,8 +16,9 @@ enum Hashed {
 #[derive(Debug)]
 pub struct Ring {
     hashed: Hashed,
-    /// Each destination's bindings. The first gives it its weight.
-    destinations: Map<Destination, Vec<Rc<Binding>>>,
+    /// As in RabbitMQ, a destination's first binding gives it its weight, and any unbinding takes it off.
+    destinations: Vec<Rc<Binding>>,
+    placed: Set<Destination>,
     /// Where each destination's run of buckets ends.
     ends: Vec<u64>,
 }
@@ -41,25 +42,21 @@ impl Ring {
             (None, Some(other)) => return Err(refusal!(PreconditionFailed, "Unsupported property: {other}")),
             _ => return Err(refusal!(PreconditionFailed, "hash-header and hash-property are mutually exclusive")),
         };
-        Ok(Self { hashed, destinations: Map::default(), ends: Vec::new() })
+        Ok(Self { hashed, destinations: Vec::new(), placed: Set::default(), ends: Vec::new() })
     }
 
     pub fn insert(&mut self, binding: &Rc<Binding>) {
-        let bindings = self.destinations.entry(binding.destination).or_default();
-        bindings.push(Rc::clone(binding));
-        if bindings.len() == 1 {
+        if self.placed.insert(binding.destination) {
+            self.destinations.push(Rc::clone(binding));
             self.ends.push(self.buckets() + u64::from(weight(&binding.key).unwrap_or(1)));
         }
     }
 
     pub fn remove(&mut self, binding: &Binding) {
-        let Some((index, _, bindings)) = self.destinations.get_full_mut(&binding.destination) else { return };
-        bindings.retain(|other| **other != *binding);
-        if bindings.is_empty() {
-            self.destinations.shift_remove_index(index);
-            let freed = self.ends.remove(index) - self.ends[..index].last().unwrap_or(&0);
-            self.ends[index..].iter_mut().for_each(|end| *end -= freed);
-        }
+        let Some((index, _)) = self.placed.shift_remove_full(&binding.destination) else { return };
+        self.destinations.remove(index);
+        let freed = self.ends.remove(index) - self.ends[..index].last().unwrap_or(&0);
+        self.ends[index..].iter_mut().for_each(|end| *end -= freed);
     }
 
     fn buckets(&self) -> u64 {
@@ -76,9 +73,7 @@ impl Ring {
             },
         };
         let bucket = jump(hash, self.buckets());
-        if let Some((_, bindings)) = self.destinations.get_index(self.ends.partition_point(|&end| end <= bucket)) {
-            visit(&bindings[0]);
-        }
+        self.destinations.get(self.ends.partition_point(|&end| end <= bucket)).into_iter().for_each(visit);
     }
 }
 

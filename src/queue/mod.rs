@@ -23,7 +23,10 @@ pub use spec::QueueSpec;
 
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, VhostId};
 use crate::message::death::Reason;
-use crate::message::{Fields, Message, Millis, NEVER, Name, Set, Table};
+use crate::message::{Fields, Map, Message, Millis, NEVER, Name, Set, Table};
+
+/// Who has an unacked message: a channel's consumer, or the channel itself by `get`.
+pub type Holder = (ChannelId, Option<ConsumerId>);
 
 /// Orders consumers that wait to be the single active one: the least goes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,6 +82,8 @@ pub struct Queue {
     pub rotation: Rotation,
     /// The consumer that has the queue to itself, by being exclusive or the single active one.
     pub sole_consumer: Option<ConsumerId>,
+    /// A quorum queue counts a cancelled consumer, or a channel's gets, as a consumer while they hold messages.
+    lingering: Map<Holder, u32>,
     /// The channels that a full quorum queue is turning away, or would.
     pub publishers: Set<ChannelId>,
     /// A quorum queue that overflowed refuses publishes until it is well below its limits.
@@ -116,6 +121,7 @@ impl Queue {
             consumers: BTreeSet::new(),
             rotation: Rotation::default(),
             sole_consumer: None,
+            lingering: Map::default(),
             publishers: Set::default(),
             is_draining: false,
             expiry_due: NEVER,
@@ -126,6 +132,34 @@ impl Queue {
 
     pub fn message_count(&self) -> usize {
         self.backlog.len() + self.log.len()
+    }
+
+    /// As a declare reports it.
+    pub fn consumer_count(&self) -> usize {
+        match self.kind {
+            Kind::Quorum if self.settings.single_active_consumer => self.consumers.len().min(1) + self.lingering.len(),
+            Kind::Stream => 0,
+            _ => self.consumers.len() + self.lingering.len(),
+        }
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.consumers.is_empty() && self.lingering.is_empty()
+    }
+
+    /// One who is no consumer holds that many more messages.
+    pub fn linger(&mut self, holder: Holder, messages: u32) {
+        if self.kind == Kind::Quorum && messages > 0 {
+            *self.lingering.entry(holder).or_default() += messages;
+        }
+    }
+
+    /// Undoes `linger` for one message. Returns whether that was the holder's last.
+    #[inline]
+    pub fn stop_lingering(&mut self, holder: Holder) -> bool {
+        let Some(messages) = self.lingering.get_mut(&holder) else { return false };
+        *messages -= 1;
+        *messages == 0 && self.lingering.swap_remove(&holder).is_some()
     }
 
     /// In the order that they would be delivered.

@@ -6,23 +6,23 @@ export async function startLeveret(vhost) {
   const { listen } = await import('leveret/node');
   const broker = new Broker({ clock: 'manual' });
   const server = await listen(broker, { port: 0 });
-  const addVhost = (name, options) => {
+  const addVhost = async (name, options) => {
     broker.addVhost(name, options);
     broker.setPermissions('guest', name, { configure: '.*', write: '.*', read: '.*' });
   };
-  addVhost(vhost);
+  await addVhost(vhost);
   return {
     vhost,
     port: server.port,
     now: () => broker.now(),
     pass: (ms) => broker.advance(ms),
     addVhost,
-    deleteVhost: (name) => broker.deleteVhost(name),
-    addUser: (name, password, options) => broker.addUser(name, password, options),
-    deleteUser: (name) => broker.deleteUser(name),
-    setPermissions: (user, permissions) => broker.setPermissions(user, vhost, permissions),
-    setPolicy: (name, policy) => broker.setPolicy(name, { ...policy, vhost }),
-    clearPolicy: (name, options) => broker.clearPolicy(name, { ...options, vhost }),
+    deleteVhost: async (name) => broker.deleteVhost(name),
+    addUser: async (name, password, options) => broker.addUser(name, password, options),
+    deleteUser: async (name) => broker.deleteUser(name),
+    setPermissions: async (user, permissions) => broker.setPermissions(user, vhost, permissions),
+    setPolicy: async (name, policy) => broker.setPolicy(name, { ...policy, vhost }),
+    clearPolicy: async (name, options) => broker.clearPolicy(name, { ...options, vhost }),
     async stop() {
       await server.close();
       await broker.close();

@@ -69,11 +69,13 @@ impl Broker {
         if options.tag.is_empty() {
             options.tag = self.generate_name("amq.ctag-");
         }
-        if self.channel(channel_id)?.consumers.contains_key(&options.tag) {
+        let channel = self.channel(channel_id)?;
+        self.check_reply_consumer(channel, queue, options.no_ack)?;
+        if channel.consumers.contains_key(&options.tag) {
             return Err(refusal!(NotAllowed, "attempt to reuse consumer tag '{}'", options.tag));
         }
         let queue_id = match queue {
-            REPLY_TO => self.add_reply_queue(channel_id, options.no_ack)?,
+            REPLY_TO => self.add_reply_queue(channel_id),
             _ => self.readable_queue(channel_id, queue)?,
         };
         let prefetch = options.prefetch.unwrap_or(self.channels[channel_id].prefetch);
@@ -224,7 +226,11 @@ impl Broker {
         while let Some(entry) = self.consumers[id].assigned.pop_front() {
             self.unassign(id, entry);
         }
-        if self.consumers[id].state != State::Dismissed {
+        let consumer = &self.consumers[id];
+        if let Some(queue) = self.queues.get_mut(consumer.queue) {
+            queue.linger((consumer.channel, Some(id)), consumer.unacked);
+        }
+        if consumer.state != State::Dismissed {
             self.detach(id);
         }
         self.consumers.remove(id);

@@ -110,7 +110,7 @@ impl Broker {
         let (channel, outbox) = (&mut self.channels[consumer.channel], &mut self.outboxes[consumer.outbox]);
         if consumer.prefetch != 0 && consumer.unacked >= consumer.prefetch {
             consumer.state = State::Full;
-        } else if !channel.has_room() && !consumer.options.no_ack && consumer.kind == Kind::Classic {
+        } else if !channel.has_room() && consumer.kind == Kind::Classic {
             consumer.state = State::Parked;
             channel.parked.push_back(id);
         } else if outbox.is_full() {
@@ -127,8 +127,7 @@ impl Broker {
         self.queues[consumer.queue].unacked += 1;
         self.outboxes[outbox].bytes += entry.message.footprint();
         if !consumer.options.no_ack {
-            let channel = &mut self.channels[consumer.channel];
-            channel.global_unacked += u32::from(channel.global_prefetch != 0);
+            self.channels[consumer.channel].global_unacked += 1;
             consumer.unacked += 1;
         }
         consumer.assigned.push_back(entry);
@@ -137,10 +136,11 @@ impl Broker {
 
     /// Undoes `assign`, for a consumer that is leaving.
     pub(super) fn unassign(&mut self, id: ConsumerId, entry: Entry) {
-        let consumer = &self.consumers[id];
+        let consumer = &mut self.consumers[id];
         let (queue_id, channel, outbox) = (consumer.queue, consumer.channel, consumer.outbox);
         if !consumer.options.no_ack {
-            self.channels[channel].global_unacked = self.channels[channel].global_unacked.saturating_sub(1);
+            self.channels[channel].global_unacked -= 1;
+            consumer.unacked -= 1;
             self.unparked.push(channel);
         }
         self.free_room(outbox, entry.message.footprint());

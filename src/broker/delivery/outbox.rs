@@ -200,17 +200,23 @@ impl Broker {
                     self.resource(id)
                 ));
             }
-            _ => self.renew_lease(id),
+            _ => {}
         }
-        let Some(entry) = self.head_expiry(id).and_then(|_| self.queues[id].backlog.pop()) else { return Ok(None) };
+        let got = self.take_head(channel, id, no_ack);
+        self.renew_lease(id);
+        self.conclude();
+        Ok(got)
+    }
+
+    fn take_head(&mut self, channel: ChannelId, id: QueueId, no_ack: bool) -> Option<Got> {
+        let entry = self.head_expiry(id).and_then(|_| self.queues[id].backlog.pop())?;
         let queue = &mut self.queues[id];
         queue.unacked += 1;
+        queue.linger((channel, None), u32::from(!no_ack));
         let (message, redelivered) = (as_delivered(queue.kind, &entry).into_owned(), entry.returns > 0);
         let delivery_tag = self.hand_over(channel, id, None, entry, no_ack);
         self.tend(id);
-        let message_count = self.queues[id].backlog.len();
-        self.conclude();
-        Ok(Some(Got { message, redelivered, delivery_tag, message_count }))
+        Some(Got { message, redelivered, delivery_tag, message_count: self.queues[id].backlog.len() })
     }
 
     /// Gives an entry its delivery tag. From here on the client has seen it.

@@ -78,7 +78,8 @@ impl Broker {
                     _ => {}
                 }
             };
-            if exchange.name.is_empty() {
+            // As an alternate exchange, the default exchange routes nothing.
+            if exchange.name.is_empty() && from == start {
                 let named = &vhosts[exchange.vhost].queues;
                 message.each_key(|key| named.get(key).into_iter().for_each(|&id| reach(Destination::Queue(id), None)));
                 continue;

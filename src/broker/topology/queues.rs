@@ -105,11 +105,7 @@ impl Broker {
         }
         let queue = &self.queues[id];
         self.channels[channel].last_queue = Some(queue.name.clone());
-        let consumer_count = match queue.kind {
-            Kind::Quorum if queue.settings.single_active_consumer => queue.consumers.len().min(1),
-            Kind::Stream => 0,
-            _ => queue.consumers.len(),
-        };
+        let consumer_count = queue.consumer_count();
         Declared { queue: queue.name.clone(), message_count: queue.message_count(), consumer_count }
     }
 
@@ -197,7 +193,7 @@ impl Broker {
     /// Starts `x-expires` afresh, or stops it while the queue has consumers.
     pub(in crate::broker) fn renew_lease(&mut self, id: QueueId) {
         let queue = &mut self.queues[id];
-        let deadline = if queue.consumers.is_empty() { self.now.saturating_add(queue.settings.expires) } else { NEVER };
+        let deadline = if queue.is_unused() { self.now.saturating_add(queue.settings.expires) } else { NEVER };
         if deadline != queue.unused_due {
             self.timers.set(Timer::Unused(id), &mut queue.unused_due, deadline);
         }

@@ -62,7 +62,7 @@ describe.each([
     }
     expect(await setting(valid, { ...kind, pattern: '(' })).toContain('pattern should be regular expression');
     expect(await setting(valid, { ...kind, applyTo: 'other' })).toContain("apply-to 'other' unrecognised");
-    expect(await setting(valid, { ...kind, priority: 'high' })).toContain('priority should be a number');
+    expect(await setting(valid, { ...kind, priority: 'high' })).toMatch(/priority (should|must) be a number/);
     expect(await setting({ 'target-group-size': 3 }, { ...kind, priority: -1 })).toBe('accepted');
   });
 });

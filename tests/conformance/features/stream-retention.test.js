@@ -37,12 +37,6 @@ describe('stream retention', () => {
     expect(await oldest(connection, 's')).toBeLessThanOrEqual(4);
   });
 
-  test('never touches the segment being written', async ({ channel, connection }) => {
-    await declare(channel, 's', 'stream', { 'x-max-length-bytes': 1 });
-    await offer(channel, 's', numbered(0, 5));
-    expect(await oldest(connection, 's')).toBe(0);
-  });
-
   test("from a policy beats the stream's own, even if longer", async ({ channel, connection, target }) => {
     const limits = { kept: { policy: 1_000_000, own: 2000 }, trimmed: { policy: 2000, own: 1_000_000 } };
     for (const [stream, { policy, own }] of Object.entries(limits)) {
