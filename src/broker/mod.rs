@@ -24,8 +24,8 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use slotmap::SlotMap;
 
-pub use access::{Grant, Login, Matcher, RegexEngine, Secret};
-pub use definitions::RABBITMQ_VERSION;
+pub use access::{Grant, Login, Matcher, RegexEngine, Right, Secret};
+pub use definitions::{RABBITMQ_VERSION, Section};
 pub use delivery::{ConsumeOptions, Got, Notice, Offer, Verdict};
 pub use faults::Faults;
 pub use observe::{Event, EventKind, Leg};

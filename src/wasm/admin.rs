@@ -4,7 +4,7 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::{Core, to_js};
-use crate::broker::{PolicySpec, Secret, VhostSpec};
+use crate::broker::{PolicySpec, Right, Secret, Section, VhostSpec};
 use crate::message::{Name, Result, Table, refusal};
 use crate::queue::Kind;
 
@@ -53,6 +53,15 @@ impl Core {
         to_js(&self.broker.log_in(user.as_bytes(), password.as_bytes(), is_local).map(|_| self.broker.tags(user)))
     }
 
+    #[wasm_bindgen(js_name = vhostsOf)]
+    pub fn vhosts_of(&self, user: &str) -> Vec<String> {
+        self.broker.vhosts_of(user).map(Name::to_string).collect()
+    }
+
+    pub fn permits(&self, user: &str, vhost: &str, right: &str, name: &str) -> bool {
+        Right::ALL.into_iter().any(|each| each.name() == right && self.broker.permits(user, vhost, each, name))
+    }
+
     #[wasm_bindgen(js_name = setPermissions)]
     pub fn set_permissions(&mut self, user: &str, vhost: &str, configure: &str, write: &str, read: &str) -> Result<()> {
         self.broker.set_permissions(user, vhost, [configure, write, read])
@@ -99,12 +108,29 @@ impl Core {
         to_js(&self.broker.export_definitions())
     }
 
+    /// One list of `exportDefinitions`.
+    #[wasm_bindgen(js_name = exportSection)]
+    pub fn export_section(&self, name: &str) -> Result<JsValue, JsValue> {
+        let section = Section::ALL.into_iter().find(|section| section.name() == name);
+        list(section.map(|section| self.broker.export_section(section)).unwrap_or_default().iter())
+    }
+
     pub fn inspect(&self, part: &str) -> Result<JsValue, JsValue> {
+        self.view(part, None)
+    }
+
+    /// One of the `queues` or `exchanges`, if it exists.
+    #[wasm_bindgen(js_name = inspectOne)]
+    pub fn inspect_one(&self, part: &str, vhost: &str, name: &str) -> Result<JsValue, JsValue> {
+        Ok(self.view(part, Some((vhost, name)))?.unchecked_into::<js_sys::Array>().get(0))
+    }
+
+    fn view(&self, part: &str, only: Option<(&str, &str)>) -> Result<JsValue, JsValue> {
         let broker = &self.broker;
         match part {
             "vhosts" => list(broker.inspect_vhosts()),
-            "exchanges" => list(broker.inspect_exchanges()),
-            "queues" => list(broker.inspect_queues()),
+            "exchanges" => list(broker.inspect_exchanges(only)),
+            "queues" => list(broker.inspect_queues(only)),
             "bindings" => list(broker.inspect_bindings()),
             "connections" => list(broker.inspect_connections()),
             "channels" => list(broker.inspect_channels()),

@@ -66,6 +66,17 @@ impl Broker {
         }
     }
 
+    /// The vhosts that a user may connect to.
+    pub fn vhosts_of(&self, user: &str) -> impl Iterator<Item = &Name> {
+        self.vhosts.values().filter(|vhost| vhost.permissions.contains_key(user.as_bytes())).map(|vhost| &vhost.name)
+    }
+
+    /// For a door that acts for a user without a channel.
+    pub fn permits(&self, user: &str, vhost: &str, right: Right, name: &str) -> bool {
+        let permissions = self.vhost_id(vhost).ok().and_then(|id| self.vhosts[id].permissions.get(user.as_bytes()));
+        permissions.is_some_and(|permissions| permissions.allow(right, name))
+    }
+
     fn enforce(&mut self, user: &Name, vhost: VhostId, permissions: &Rc<Permissions>) {
         let connections = self.connections.values_mut().filter(|each| each.vhost == vhost && each.user == *user);
         connections.flat_map(|each| &mut each.permissions).for_each(|held| *held = Rc::clone(permissions));

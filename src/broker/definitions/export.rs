@@ -48,32 +48,47 @@ impl Broker {
         let versions =
             Table::default().with("rabbit_version", RABBITMQ_VERSION).with("rabbitmq_version", RABBITMQ_VERSION);
         let mut document = versions.with("product_name", "Leveret").with("product_version", env!("CARGO_PKG_VERSION"));
-        let definitions = self.definitions();
         for section in Section::ALL {
-            let items: Vec<_> =
-                definitions.iter().filter(|each| each.section() == section).map(|&each| self.describe(each)).collect();
+            let items = self.export_section(section);
+            let mut buffer = Vec::new();
             document =
-                document.with(section.name(), Field::Array(Array::of(items.iter().map(Field::from), &mut Vec::new())));
+                document.with(section.name(), Field::Array(Array::of(items.iter().map(Field::from), &mut buffer)));
         }
         document
             .with("topic_permissions", Field::Array(Array::default()))
             .with("global_parameters", Field::Array(Array::default()))
     }
 
+    pub fn export_section(&self, section: Section) -> Vec<Table> {
+        self.definitions_in(section).into_iter().map(|definition| self.describe(definition)).collect()
+    }
+
     /// All that does not belong to a connection, each after what it depends on.
     pub(in crate::broker) fn definitions(&self) -> Vec<Definition<'_>> {
-        let mut all: Vec<_> = self.users.keys().map(Definition::User).collect();
-        for (id, vhost) in &self.vhosts {
-            all.push(Definition::Vhost(id));
-            all.extend(vhost.permissions.keys().map(|user| Definition::Permissions(id, user)));
-            for (policies, operator) in vhost.policies.iter().zip([false, true]) {
-                all.extend(policies.keys().map(|name| Definition::Policy(id, name, operator)));
-            }
+        Section::ALL.map(|section| self.definitions_in(section)).concat()
+    }
+
+    fn definitions_in(&self, section: Section) -> Vec<Definition<'_>> {
+        let mut all = Vec::new();
+        let add: &mut dyn FnMut(_) = &mut |definition| all.extend(self.is_listed(definition).then_some(definition));
+        let operator = section == Section::Parameters;
+        match section {
+            Section::Users => self.users.keys().map(Definition::User).for_each(add),
+            Section::Vhosts => self.vhosts.keys().map(Definition::Vhost).for_each(add),
+            Section::Permissions => self.vhosts.iter().for_each(|(id, vhost)| {
+                vhost.permissions.keys().for_each(|user| add(Definition::Permissions(id, user)));
+            }),
+            Section::Parameters | Section::Policies => self.vhosts.iter().for_each(|(id, vhost)| {
+                vhost.policies[usize::from(operator)]
+                    .keys()
+                    .for_each(|name| add(Definition::Policy(id, name, operator)));
+            }),
+            Section::Exchanges => self.exchanges.keys().map(Definition::Exchange).for_each(add),
+            Section::Queues => self.queues.keys().map(Definition::Queue).for_each(add),
+            Section::Bindings => self.exchanges.values().for_each(|exchange| {
+                exchange.bindings().iter().for_each(|binding| add(Definition::Binding(binding)));
+            }),
         }
-        all.extend(self.exchanges.keys().map(Definition::Exchange));
-        all.extend(self.queues.keys().map(Definition::Queue));
-        all.extend(self.exchanges.values().flat_map(|each| each.bindings()).map(|each| Definition::Binding(each)));
-        all.retain(|&definition| self.is_listed(definition));
         all
     }
 

@@ -34,10 +34,8 @@ impl Broker {
     pub fn import_definitions(&mut self, document: Fields<'_>, default_vhost: &str) -> Result<Vec<String>> {
         let mut rehearsal = Self::blank(Options { history: 0, ..self.options.clone() }, self.now);
         let mut copy = Import::own(&mut rehearsal);
-        for definition in self.definitions() {
-            if !matches!(definition.section(), Section::Bindings | Section::Policies | Section::Parameters) {
-                copy.apply(definition.section(), Item(self.describe(definition).fields()))?;
-            }
+        for section in [Section::Users, Section::Vhosts, Section::Exchanges, Section::Queues] {
+            self.export_section(section).iter().try_for_each(|item| copy.apply(section, Item(item.fields())))?;
         }
         Import::read(&mut rehearsal, Item(document), default_vhost)?;
         let warnings = Import::read(self, Item(document), default_vhost);

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
+use slotmap::{Key, SlotMap};
 
 use crate::broker::Broker;
 use crate::broker::delivery::{Got, State, as_delivered};
 use crate::broker::persistence::resident;
+use crate::broker::topology::Vhost;
 use crate::ids::ChannelId;
-use crate::message::{Name, Result, Table, text};
+use crate::message::{Map, Name, Result, Table, text};
 use crate::queue::{Counters, Kind};
 
 /// Each line gives a view's field once: its name, its type and its value.
@@ -48,8 +50,9 @@ impl Broker {
         })
     }
 
-    pub fn inspect_exchanges(&self) -> impl Iterator<Item = impl Serialize> {
-        self.exchanges.iter().map(|(id, exchange)| {
+    /// All of them, or `only` the one of that vhost and name.
+    pub fn inspect_exchanges(&self, only: Option<(&str, &str)>) -> impl Iterator<Item = impl Serialize> {
+        self.select(&self.exchanges, only, |vhost| &vhost.exchanges).map(|(id, exchange)| {
             view! {
                 vhost: &'a Name = &self.vhosts[exchange.vhost].name,
                 name: &'a Name = &exchange.name,
@@ -66,8 +69,10 @@ impl Broker {
         })
     }
 
-    pub fn inspect_queues(&self) -> impl Iterator<Item = impl Serialize> {
-        self.queues.values().filter(|queue| !queue.is_reply_to).map(|queue| {
+    /// All of them, or `only` the one of that vhost and name.
+    pub fn inspect_queues(&self, only: Option<(&str, &str)>) -> impl Iterator<Item = impl Serialize> {
+        let queues = self.select(&self.queues, only, |vhost| &vhost.queues).map(|(_, queue)| queue);
+        queues.filter(|queue| !queue.is_reply_to).map(|queue| {
             let dead_letter = queue.settings.dead_letter.as_ref();
             view! {
                 vhost: &'a Name = &self.vhosts[queue.vhost].name,
@@ -89,6 +94,17 @@ impl Broker {
                 counters: Counters = queue.counters,
             }
         })
+    }
+
+    fn select<'a, K: Key, V>(
+        &self,
+        all: &'a SlotMap<K, V>,
+        only: Option<(&str, &str)>,
+        by_name: fn(&Vhost) -> &Map<Name, K>,
+    ) -> impl Iterator<Item = (K, &'a V)> + use<'a, K, V> {
+        let one = only.and_then(|(vhost, name)| by_name(&self.vhosts[self.vhost_id(vhost).ok()?]).get(name.as_bytes()));
+        let one = one.map(|&id| (id, &all[id]));
+        all.iter().take(if only.is_some() { 0 } else { usize::MAX }).chain(one)
     }
 
     pub fn inspect_bindings(&self) -> impl Iterator<Item = impl Serialize> {
@@ -159,7 +175,11 @@ impl Broker {
 
     /// The first ready messages of a queue, in the order that they would be delivered.
     pub fn peek(&mut self, channel: ChannelId, queue: &str, limit: usize) -> Result<Vec<Got>> {
-        let id = self.find_queue(&self.vhosts[self.channel(channel)?.vhost], queue)?;
+        let id = match self.channel(channel)? {
+            // The administrator may look even into an exclusive queue.
+            own if own.is_own => self.find_queue(&self.vhosts[own.vhost], queue)?,
+            _ => self.readable_queue(channel, queue)?,
+        };
         let queue = &self.queues[id];
         let entries = queue.ready().take(limit).filter_map(|ready| resident(ready, queue, &mut self.store));
         let got = entries.map(|entry| Got {

@@ -1,0 +1,26 @@
+// The Broker class beside the JavaScript brokers that people test with.
+import { loads } from './support/loads.js';
+import { chosen, isolated, nanosEach } from './support/measure.js';
+import { peers } from './support/peers.js';
+import { ratio, report } from './support/report.js';
+
+export async function measure(load, name) {
+  // smqp has no headers exchange.
+  if (name === 'smqp' && load.startsWith('headers')) return undefined;
+  return nanosEach(await loads[load](await peers[name]()));
+}
+
+export default function () {
+  const rows = chosen(Object.keys(loads)).map((load) => {
+    const [ours, smqp, mock] = Object.keys(peers).map((name) => isolated(import.meta.url, 'measure', load, name));
+    return {
+      load,
+      Leveret: ours,
+      smqp,
+      'mock-amqplib': mock,
+      'vs smqp': ratio(smqp, ours),
+      'vs mock-amqplib': ratio(mock, ours),
+    };
+  });
+  report('The class: nanoseconds of CPU for each publish, delivered, read and acked', rows);
+}
