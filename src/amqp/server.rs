@@ -92,6 +92,21 @@ impl Server {
         }
     }
 
+    /// An open connection's heartbeat interval, or zero.
+    pub fn heartbeat_of(&self, id: OutboxId) -> Millis {
+        self.sessions
+            .get(id)
+            .filter(|session| matches!(session.phase, Phase::Running(_)))
+            .map_or(0, |open| open.heartbeat)
+    }
+
+    /// For a client whose own clock is not the real one.
+    pub fn send_heartbeat(&mut self, id: OutboxId) {
+        if self.heartbeat_of(id) > 0 {
+            self.sessions[id].output.heartbeat();
+        }
+    }
+
     /// This outbox has had a notice.
     pub fn stir(&mut self, id: OutboxId) {
         self.stirred.insert(id);

@@ -159,13 +159,7 @@ impl Session {
     #[inline]
     fn read_frame(&mut self, broker: &mut Broker, frame: Frame<'_>) -> Result<(), Fault> {
         match (&self.phase, frame.channel, frame.kind) {
-            (_, 0, HEARTBEAT) => {
-                // A client under fake timers gets no real time to hear from us in, so it hears at once.
-                if self.transport.is_intercepted {
-                    self.output.heartbeat();
-                }
-                Ok(())
-            }
+            (_, 0, HEARTBEAT) => Ok(()),
             (&Phase::Running(connection), 1.., kind) if kind != HEARTBEAT => {
                 self.read_on_channel(broker, connection, frame)
             }

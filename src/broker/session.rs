@@ -58,6 +58,7 @@ pub struct Channel {
     /// For all of its consumers together.
     pub global_prefetch: u32,
     pub global_unacked: u32,
+    pub global_held_by_get: u32,
     /// The consumers that wait for room under `global_prefetch`.
     pub parked: VecDeque<ConsumerId>,
     pub unacked: Unacked,
@@ -118,6 +119,7 @@ impl Broker {
             prefetch: 0,
             global_prefetch: 0,
             global_unacked: 0,
+            global_held_by_get: 0,
             parked: VecDeque::new(),
             unacked: Unacked::default(),
             ack_due: NEVER,

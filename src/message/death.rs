@@ -4,6 +4,7 @@ use super::{Array, Field, Fields, Message, Millis, Parts, Property, Table};
 
 /// The note that marks `x-death` as the broker's own. RabbitMQ 4 starts afresh on one that a client published.
 const DIED: &str = "died";
+const REJECTIONS: &str = "rejections";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
@@ -29,6 +30,7 @@ pub struct Death<'a> {
     pub queue: &'a str,
     pub reason: Reason,
     pub time: Millis,
+    pub is_from_quorum_queue: bool,
 }
 
 impl Death<'_> {
@@ -58,6 +60,9 @@ impl Death<'_> {
             notes = notes.fields().without("CC").fields().without("BCC");
         }
         notes.set(DIED, true.into());
+        if self.is_from_quorum_queue && self.reason == Reason::Rejected {
+            notes.set(REJECTIONS, rejections(message).saturating_add(1).into());
+        }
         message.rewritten(&Parts {
             exchange,
             routing_key: routing_key.unwrap_or(parts.routing_key),
@@ -88,6 +93,11 @@ fn counted_again(death: Fields<'_>) -> Table {
         value.as_integer().filter(|_| key == b"count").map(|count| count.saturating_add(1))
     };
     death.map(|(key, value)| (key, again(key, value).map_or(value, Field::from))).collect()
+}
+
+/// How often it has been rejected in quorum queues.
+pub fn rejections(message: &Message) -> i64 {
+    message.notes().get(REJECTIONS).and_then(Field::as_integer).unwrap_or(0)
 }
 
 pub fn has_died(message: &Message) -> bool {

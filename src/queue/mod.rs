@@ -25,9 +25,6 @@ use crate::ids::{ChannelId, ConnectionId, ConsumerId, VhostId};
 use crate::message::death::Reason;
 use crate::message::{Fields, Map, Message, Millis, NEVER, Name, Set, Table};
 
-/// Who has an unacked message: a channel's consumer, or the channel itself by `get`.
-pub type Holder = (ChannelId, Option<ConsumerId>);
-
 /// Orders consumers that wait to be the single active one: the least goes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Seniority {
@@ -82,8 +79,8 @@ pub struct Queue {
     pub rotation: Rotation,
     /// The consumer that has the queue to itself, by being exclusive or the single active one.
     pub sole_consumer: Option<ConsumerId>,
-    /// A quorum queue counts a cancelled consumer, or a channel's gets, as a consumer while they hold messages.
-    lingering: Map<Holder, u32>,
+    /// A quorum queue counts a cancelled consumer as a consumer while it holds messages, and each `get` (`None`) too.
+    lingering: Map<Option<ConsumerId>, u32>,
     /// The channels that a full quorum queue is turning away, or would.
     pub publishers: Set<ChannelId>,
     /// A quorum queue that overflowed refuses publishes until it is well below its limits.
@@ -136,10 +133,11 @@ impl Queue {
 
     /// As a declare reports it.
     pub fn consumer_count(&self) -> usize {
+        let lingering = self.lingering.len() + self.lingering.get(&None).map_or(0, |&gets| gets as usize - 1);
         match self.kind {
-            Kind::Quorum if self.settings.single_active_consumer => self.consumers.len().min(1) + self.lingering.len(),
+            Kind::Quorum if self.settings.single_active_consumer => self.consumers.len().min(1) + lingering,
             Kind::Stream => 0,
-            _ => self.consumers.len() + self.lingering.len(),
+            _ => self.consumers.len() + lingering,
         }
     }
 
@@ -148,7 +146,7 @@ impl Queue {
     }
 
     /// One who is no consumer holds that many more messages.
-    pub fn linger(&mut self, holder: Holder, messages: u32) {
+    pub fn linger(&mut self, holder: Option<ConsumerId>, messages: u32) {
         if self.kind == Kind::Quorum && messages > 0 {
             *self.lingering.entry(holder).or_default() += messages;
         }
@@ -156,7 +154,7 @@ impl Queue {
 
     /// Undoes `linger` for one message. Returns whether that was the holder's last.
     #[inline]
-    pub fn stop_lingering(&mut self, holder: Holder) -> bool {
+    pub fn stop_lingering(&mut self, holder: Option<ConsumerId>) -> bool {
         let Some(messages) = self.lingering.get_mut(&holder) else { return false };
         *messages -= 1;
         *messages == 0 && self.lingering.swap_remove(&holder).is_some()

@@ -49,6 +49,16 @@ impl Core {
         self.server.intercepted_hold_unacked(&self.broker)
     }
 
+    #[wasm_bindgen(js_name = heartbeatOf)]
+    pub fn heartbeat_of(&self, socket: f64) -> u32 {
+        self.server.heartbeat_of(from_handle(socket)) as u32
+    }
+
+    #[wasm_bindgen(js_name = sendHeartbeat)]
+    pub fn send_heartbeat(&mut self, socket: f64) {
+        self.server.send_heartbeat(from_handle(socket));
+    }
+
     /// The next socket that `pollSocket` has something for, or zero.
     #[wasm_bindgen(js_name = nextSocket)]
     pub fn next_socket(&mut self) -> f64 {

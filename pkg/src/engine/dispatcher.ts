@@ -77,6 +77,11 @@ export class Dispatcher {
     return isSpent;
   }
 
+  /** A timer has fired, so the event loop has had its turn. */
+  rest(): void {
+    this.#spent = 0;
+  }
+
   /** Counts work done by one who cannot wait. */
   charge(cost: number): void {
     this.#spent += cost;

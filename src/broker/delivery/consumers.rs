@@ -157,6 +157,11 @@ impl Broker {
     pub fn set_prefetch(&mut self, id: ChannelId, count: u32, global: bool) -> Result<()> {
         let channel = self.channel_mut(id)?;
         if global {
+            if channel.global_prefetch == 0 {
+                // RabbitMQ counts unacked gets against a new limit, though acking them gives nothing back.
+                channel.global_held_by_get =
+                    channel.unacked.iter().filter(|held| held.consumer.is_none()).count() as u32;
+            }
             channel.global_prefetch = count;
         } else {
             // As in RabbitMQ, where the one method sets both.
@@ -228,7 +233,7 @@ impl Broker {
         }
         let consumer = &self.consumers[id];
         if let Some(queue) = self.queues.get_mut(consumer.queue) {
-            queue.linger((consumer.channel, Some(id)), consumer.unacked);
+            queue.linger(Some(id), consumer.unacked);
         }
         if consumer.state != State::Dismissed {
             self.detach(id);

@@ -19,7 +19,7 @@ const DEAD_LETTER_BATCH: usize = 256;
 impl Channel {
     #[inline]
     pub fn has_room(&self) -> bool {
-        self.global_prefetch == 0 || self.global_unacked < self.global_prefetch
+        self.global_prefetch == 0 || self.global_unacked + self.global_held_by_get < self.global_prefetch
     }
 }
 

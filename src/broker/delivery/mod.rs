@@ -12,7 +12,7 @@ mod stream;
 mod unacked;
 
 pub use consumers::{ConsumeOptions, Consumer, State};
-pub use outbox::{Got, Notice, Offer, Outbox, Posted, as_delivered};
+pub use outbox::{Got, Notice, Offer, Outbox, Posted};
 pub use settle::Verdict;
 pub use stream::as_logged;
 pub use unacked::{Held, Unacked};

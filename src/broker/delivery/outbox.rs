@@ -9,8 +9,8 @@ use super::{Held, stream};
 use crate::broker::Broker;
 use crate::broker::observe::EventKind;
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId};
-use crate::message::{Message, Refusal, Result, refusal};
-use crate::queue::{Entry, Kind};
+use crate::message::{Message, Refusal, Result, death, refusal};
+use crate::queue::{Entry, Kind, Queue};
 
 pub enum Posted {
     Delivery(ConsumerId),
@@ -76,15 +76,26 @@ pub struct Got {
     pub message_count: usize,
 }
 
-/// The message with the header that its kind of queue adds.
+/// The message with the header that its kind of queue adds, and whether it is redelivered.
 #[inline]
-pub fn as_delivered(kind: Kind, entry: &Entry) -> Cow<'_, Message> {
+fn as_delivered(kind: Kind, entry: &Entry) -> (Cow<'_, Message>, bool) {
+    let message = &entry.message;
     match kind {
-        Kind::Quorum if entry.returns > 0 => {
-            Cow::Owned(entry.message.with_header("x-delivery-count", i64::from(entry.returns).into()))
-        }
-        Kind::Stream => Cow::Owned(entry.message.with_header(stream::OFFSET, entry.offset.cast_signed().into())),
-        _ => Cow::Borrowed(&entry.message),
+        Kind::Classic => (Cow::Borrowed(message), entry.returns > 0),
+        // Until it has been returned here, it shows how often other quorum queues had it rejected.
+        Kind::Quorum => match if entry.returns > 0 { entry.returns.into() } else { death::rejections(message) } {
+            0 => (Cow::Borrowed(message), false),
+            count => (Cow::Owned(message.with_header("x-delivery-count", count.into())), true),
+        },
+        Kind::Stream => (Cow::Owned(message.with_header(stream::OFFSET, entry.offset.cast_signed().into())), false),
+    }
+}
+
+impl Got {
+    /// With no delivery tag yet.
+    pub(in crate::broker) fn new(queue: &Queue, entry: &Entry) -> Self {
+        let (message, redelivered) = as_delivered(queue.kind, entry);
+        Self { message: message.into_owned(), redelivered, delivery_tag: 0, message_count: queue.message_count() }
     }
 }
 
@@ -212,11 +223,11 @@ impl Broker {
         let entry = self.head_expiry(id).and_then(|_| self.queues[id].backlog.pop())?;
         let queue = &mut self.queues[id];
         queue.unacked += 1;
-        queue.linger((channel, None), u32::from(!no_ack));
-        let (message, redelivered) = (as_delivered(queue.kind, &entry).into_owned(), entry.returns > 0);
+        queue.linger(None, u32::from(!no_ack));
+        let got = Got::new(queue, &entry);
         let delivery_tag = self.hand_over(channel, id, None, entry, no_ack);
         self.tend(id);
-        Some(Got { message, redelivered, delivery_tag, message_count: self.queues[id].backlog.len() })
+        Some(Got { delivery_tag, message_count: self.queues[id].backlog.len(), ..got })
     }
 
     /// Gives an entry its delivery tag. From here on the client has seen it.
@@ -253,9 +264,10 @@ impl Broker {
 #[inline]
 fn offer(consumer: &Consumer) -> Option<Offer<'_>> {
     let entry = consumer.assigned.get(consumer.previewed.replace(consumer.previewed.get() + 1))?;
+    let (message, redelivered) = as_delivered(consumer.kind, entry);
     Some(Offer {
-        message: as_delivered(consumer.kind, entry),
-        redelivered: entry.returns > 0,
+        message,
+        redelivered,
         consumer_tag: &consumer.options.tag,
         token: consumer.options.token,
         channel: consumer.channel,

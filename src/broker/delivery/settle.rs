@@ -83,13 +83,13 @@ impl Broker {
 
     #[inline]
     fn return_credit(&mut self, id: ChannelId, held: &Held) {
-        let Some(consumer_id) = held.consumer else { return self.stop_lingering(id, held) };
+        let Some(consumer_id) = held.consumer else { return self.stop_lingering(held) };
         let channel = &mut self.channels[id];
         channel.global_unacked -= 1;
         if !channel.parked.is_empty() {
             self.unparked.push(id);
         }
-        let Some(consumer) = self.consumers.get_mut(consumer_id) else { return self.stop_lingering(id, held) };
+        let Some(consumer) = self.consumers.get_mut(consumer_id) else { return self.stop_lingering(held) };
         consumer.unacked -= 1;
         match consumer.state {
             State::Full => self.resume(consumer_id),
@@ -98,8 +98,8 @@ impl Broker {
         }
     }
 
-    fn stop_lingering(&mut self, id: ChannelId, held: &Held) {
-        if self.queues.get_mut(held.queue).is_some_and(|queue| queue.stop_lingering((id, held.consumer))) {
+    fn stop_lingering(&mut self, held: &Held) {
+        if self.queues.get_mut(held.queue).is_some_and(|queue| queue.stop_lingering(held.consumer)) {
             self.renew_lease(held.queue);
         }
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use slotmap::{Key, SlotMap};
 
 use crate::broker::Broker;
-use crate::broker::delivery::{Got, State, as_delivered};
+use crate::broker::delivery::{Got, State};
 use crate::broker::persistence::resident;
 use crate::broker::topology::Vhost;
 use crate::ids::ChannelId;
@@ -182,12 +182,6 @@ impl Broker {
         };
         let queue = &self.queues[id];
         let entries = queue.ready().take(limit).filter_map(|ready| resident(ready, queue, &mut self.store));
-        let got = entries.map(|entry| Got {
-            message: as_delivered(queue.kind, &entry).into_owned(),
-            redelivered: entry.returns > 0,
-            delivery_tag: 0,
-            message_count: queue.message_count(),
-        });
-        Ok(got.collect())
+        Ok(entries.map(|entry| Got::new(queue, &entry)).collect())
     }
 }

@@ -7,7 +7,7 @@ use crate::broker::observe::EventKind;
 use crate::ids::{QueueId, VhostId};
 use crate::message::death::{self, Death, Reason};
 use crate::message::{Message, Millis, NEVER};
-use crate::queue::Entry;
+use crate::queue::{Entry, Kind};
 
 /// How long an `at-least-once` queue waits before it offers its dead letters again, as in RabbitMQ.
 const RETRY_AFTER: Millis = 3 * 60 * 1000;
@@ -41,7 +41,8 @@ impl Broker {
             return self.trace_in(id, message, EventKind::Dropped(reason.name()));
         };
         queue.counters.dead_lettered += 1;
-        let death = Death { queue: &queue.name, reason, time: self.now };
+        let death =
+            Death { queue: &queue.name, reason, time: self.now, is_from_quorum_queue: queue.kind == Kind::Quorum };
         let (vhost, message) = (queue.vhost, death.apply(message, &route.exchange, route.routing_key.as_deref()));
         self.trace_in(id, &message, EventKind::DeadLettered(reason));
         self.dead_letters.push_back(DeadLetter { message, vhost, queue: id, reason, original });
