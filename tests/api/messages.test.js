@@ -1,0 +1,187 @@
+import { inspect } from 'node:util';
+import { runInNewContext } from 'node:vm';
+import { describe, expect } from 'vitest';
+import { collect, expectRefusal, numbers, open, ready, send, test, texts } from './fixtures.js';
+
+const MIB = 2 ** 20;
+
+function roundTrip(broker, body, options) {
+  broker.sendToQueue('q', body, options);
+  return broker.get('q', { noAck: true });
+}
+
+describe('bodies', () => {
+  const bytes = Uint8Array.of(0, 1, 254, 255);
+
+  test.for([
+    ['a Uint8Array', bytes],
+    ['a Buffer', Buffer.from(bytes)],
+    ['an ArrayBuffer', bytes.buffer],
+    ['a DataView of part of a buffer', new DataView(Uint8Array.of(9, ...bytes, 9).buffer, 1, 4)],
+    ['a wider array', new Uint16Array(bytes.buffer)],
+    ["another realm's array", runInNewContext('Uint8Array.of(0, 1, 254, 255)')],
+    ["another realm's ArrayBuffer", runInNewContext('Uint8Array.of(0, 1, 254, 255).buffer')],
+  ])('%s arrives as its bytes', ([, body], { broker }) => {
+    expect(roundTrip(broker, body).body).toEqual(bytes);
+  });
+
+  test.for(['', 'ascii', 'é', 'aé€🐇\0', '\uFEFFmarked', '€'.repeat(100_000)])(
+    'text arrives as UTF-8 (%#)',
+    (body, { broker }) => {
+      const message = roundTrip(broker, body);
+      expect([message.text(), message.body.length]).toEqual([body, Buffer.byteLength(body)]);
+      expect(message.properties).toEqual({ headers: {} });
+    },
+  );
+
+  test.for([[{ a: [1, 'é'] }], [[1, 2]], [0], [false], [null]])('%j arrives as JSON', ([body], { broker }) => {
+    const message = roundTrip(broker, body);
+    expect([message.json(), message.properties.contentType]).toEqual([body, 'application/json']);
+    expect(roundTrip(broker, body, { contentType: 'a/b' }).properties.contentType).toBe('a/b');
+  });
+
+  test('the broker takes a copy, and each delivery has its own', ({ broker }) => {
+    const [body, headers] = [Uint8Array.of(1), { list: [1] }];
+    broker.declareQueue('other');
+    broker.sendToQueue('q', body, { CC: 'other', headers });
+    body[0] = headers.list[0] = 2;
+    const first = broker.get('q');
+    first.body[0] = first.properties.headers.list[0] = 3;
+    broker.nack(first);
+    for (const message of [broker.get('q'), broker.get('other')]) {
+      expect([message.body[0], message.properties.headers.list]).toEqual([1, [1]]);
+    }
+  });
+
+  test('a body that publishes while it is read does not mix the two messages', ({ broker }) => {
+    const meddle = () => broker.sendToQueue('q', 'inner', { type: 'inner' });
+    broker.declareQueue('outer');
+    broker.sendToQueue('outer', { toJSON: meddle }, { appId: 'outer' });
+    expect([ready(broker), ready(broker, 'outer')]).toEqual([['inner'], ['1']]);
+  });
+
+  test('every size up to 16 MiB arrives whole, and stays so as memory grows', ({ broker }) => {
+    const sizes = Array.from({ length: 24 }, (_, power) => [2 ** power - 1, 2 ** power + 1]).flat();
+    const bodies = [...sizes, 16 * MIB].map((size) => Buffer.alloc(size, `${size},`));
+    const messages = collect(broker, { noAck: true });
+    for (const body of bodies) {
+      broker.sendToQueue('q', body);
+      broker.flush();
+    }
+    expect(messages.map(({ body }, index) => bodies[index].equals(body))).toEqual(bodies.map(() => true));
+  });
+
+  test('one over 16 MiB is refused', ({ broker }) => {
+    for (const body of [new Uint8Array(16 * MIB + 1), '€'.repeat(6 * MIB)]) {
+      expect(() => broker.sendToQueue('q', body)).toThrow(/16777216|16 MiB/);
+    }
+    expect(roundTrip(broker, 'next').text()).toBe('next');
+  });
+
+  test('a kept message outlives many later ones', ({ broker }) => {
+    const messages = collect(broker, { noAck: true });
+    for (let round = 0; round < 50; round++) {
+      send(broker, numbers(500, round * 500));
+      broker.flush();
+    }
+    expect(texts(messages)).toEqual(numbers(25_000));
+  });
+
+  test('past memoryLimit publishing is refused, until there is room again', () => {
+    const broker = open({ memoryLimit: MIB });
+    broker.declareQueue('q');
+    expectRefusal(() => send(broker, Array(20).fill('x'.repeat(MIB / 10))), 506, 'memory');
+    expect(broker.purgeQueue('q').messageCount).toBeGreaterThan(8);
+    expect(broker.inspect('totals')).toMatchObject({ memoryUsed: 0, blockedBy: null });
+    expect(broker.sendToQueue('q', 'm')).toBe(1);
+  });
+});
+
+describe('properties', () => {
+  const all = {
+    contentType: 'text/plain',
+    contentEncoding: 'identity',
+    headers: { a: 1 },
+    deliveryMode: 2,
+    priority: 255,
+    correlationId: 'é'.repeat(127),
+    replyTo: 'back',
+    expiration: '60000',
+    messageId: '',
+    timestamp: 2 ** 40,
+    type: 'kind',
+    userId: 'guest',
+    appId: 'app',
+    clusterId: 'cluster',
+  };
+
+  test('arrive as sent, together and alone', ({ channel }) => {
+    expect(roundTrip(channel, '', all).properties).toEqual(all);
+    for (const [name, value] of Object.entries(all)) {
+      expect(roundTrip(channel, '', { [name]: value }).properties).toStrictEqual({ headers: {}, [name]: value });
+    }
+  });
+
+  test("take amqplib's shorthands", ({ broker }) => {
+    const { properties } = roundTrip(broker, '', { persistent: true, expiration: 500, type: undefined });
+    expect(properties).toStrictEqual({ headers: {}, deliveryMode: 2, expiration: '500' });
+    expect(roundTrip(broker, '', { persistent: false }).properties.deliveryMode).toBe(1);
+  });
+
+  test('follow an options object that changes between publishes', ({ broker }) => {
+    const options = { headers: { n: 1 } };
+    broker.sendToQueue('q', '', options);
+    options.headers.n = 2;
+    broker.sendToQueue('q', '', options);
+    expect(broker.peek('q').map(({ properties }) => properties.headers.n)).toEqual([1, 2]);
+  });
+});
+
+describe('headers', () => {
+  const edges = [7, 15, 31, 52].flatMap((bits) => [2 ** bits - 1, 2 ** bits, -(2 ** bits), -(2 ** bits) - 1]);
+
+  test.for([
+    ['text', ['', 'é🐇', 'x'.repeat(30_000)]],
+    ['integers', [0, ...edges, Number.MAX_SAFE_INTEGER]],
+    ['fractions', [0.1, -0, 1e300, Number.NaN, Number.NEGATIVE_INFINITY]],
+    ['bigints', [0n, 5n, 2n ** 63n - 1n, -(2n ** 63n)]],
+    ['booleans and null', [true, false, null]],
+    ['dates', [new Date(0), new Date(1_700_000_000_123), new Date(1_700_000_000_456)]],
+    ['bytes', [new Uint8Array(), Uint8Array.of(0, 255)]],
+    ['timestamps', [{ '!': 'timestamp', value: 1_700_000_000 }]],
+    ['decimals', [{ '!': 'decimal', value: { places: 2, digits: 1999 } }]],
+    ['nested values', [[], {}, { a: [{ b: [1, 'x'] }], '': 1 }]],
+    ['equal values of different types', [2 ** 40, 2n ** 40n, { '!': 'timestamp', value: 5 }, new Date(5000)]],
+  ])('%s arrive as sent', ([, values], { broker }) => {
+    const headers = { ...values, list: values };
+    expect(roundTrip(broker, '', { headers }).properties.headers).toStrictEqual(headers);
+  });
+
+  test.for([
+    ['int8', -128],
+    ['uint8', 255],
+    ['int16', -32_768],
+    ['uint16', 65_535],
+    ['int32', -(2 ** 31)],
+    ['uint32', 2 ** 32 - 1],
+    ['int64', 1],
+    ['float', 0.5],
+    ['double', 1],
+  ])('a value marked %s arrives as a number', ([type, value], { broker }) => {
+    expect(roundTrip(broker, '', { headers: { a: { '!': type, value } } }).properties.headers.a).toBe(value);
+  });
+
+  test('undefined is left out, and __proto__ is a key like any other', ({ broker }) => {
+    const headers = { ...JSON.parse('{"__proto__":{"a":1}}'), gone: undefined };
+    expect(Object.entries(roundTrip(broker, '', { headers }).properties.headers)).toEqual([['__proto__', { a: 1 }]]);
+  });
+});
+
+test('a message prints readably and works with toMatchObject', ({ broker }) => {
+  const message = roundTrip(broker, 'hello', { type: 'greeting' });
+  const shape = { exchange: '', routingKey: 'q', redelivered: false, properties: { type: 'greeting' } };
+  expect(message).toMatchObject(shape);
+  expect(message).not.toMatchObject({ routingKey: 'other' });
+  expect(JSON.parse(JSON.stringify(message))).toMatchObject({ ...shape, body: 'hello' });
+  expect(inspect(message)).toMatch(/routingKey: 'q'.*greeting.*hello/s);
+});
