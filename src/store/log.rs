@@ -1,8 +1,9 @@
 //! The segments: appending records at the end, and reading them back from anywhere.
 
 use std::collections::VecDeque;
+use std::mem;
 
-use super::record::{HEAD, MAGIC, Place, Position, Record, VERSION};
+use super::record::{HEAD, MAGIC, PREAMBLE, Place, Position, Record, VERSION};
 use super::{Disk, DiskResult};
 use crate::message::Put;
 
@@ -11,6 +12,8 @@ const WRITE_BUFFER: usize = 1 << 20;
 const READ_AHEAD: u32 = 64 << 10;
 /// Enough for several queues to be drained at once, each from its own part of the log.
 const CACHED_BLOCKS: usize = 16;
+/// Goes after a segment's end once the log is synced beyond it, so that losing the newest segments does not go unseen.
+const SEAL: &[u8] = b"\n";
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Segment {
@@ -25,22 +28,59 @@ pub struct Log {
     /// The number of `segments[0]`.
     pub first: u32,
     pub segments: VecDeque<Segment>,
+    /// The oldest segment on the disk. Those from here to `first` are retired, and go once that is synced.
+    oldest: u32,
+    /// The oldest segment with no seal.
+    unsealed: u32,
     /// The end of the last segment, which the disk does not have yet.
     unwritten: Vec<u8>,
     blocks: VecDeque<(Position, Vec<u8>)>,
     pub live: u64,
+    /// The bytes that `segments` have ever held, and those of them that were retired.
+    pub appended: u64,
+    retired: u64,
     /// After a failure nothing more is written: what the disk holds is no longer known.
     pub failure: Option<String>,
 }
 
 impl Log {
     pub fn new(disk: Box<dyn Disk>, segment_size: u32) -> Self {
-        let (segments, blocks) = Default::default();
-        Self { disk, segment_size, first: 1, segments, unwritten: Vec::new(), blocks, live: 0, failure: None }
+        Self {
+            disk,
+            segment_size,
+            first: 1,
+            segments: VecDeque::new(),
+            oldest: 1,
+            unsealed: 1,
+            unwritten: Vec::new(),
+            blocks: VecDeque::new(),
+            live: 0,
+            appended: 0,
+            retired: 0,
+            failure: None,
+        }
     }
 
-    pub fn segment_size(&self) -> u32 {
-        self.segment_size
+    /// Goes on from `end`, having made sure of all since `synced`: after a `kill` it may be in memory alone.
+    pub fn resume(&mut self, synced: Position, mut end: Position) -> DiskResult<()> {
+        if self.segments.is_empty() {
+            self.disk.append(1, &[])?;
+            self.disk.truncate(1, 0)?;
+            self.roll();
+            self.flush();
+            end = self.end();
+        }
+        (self.oldest, self.unsealed) = (self.first, self.first.max(synced.segment));
+        self.segments.truncate((end.segment - self.first + 1) as usize);
+        self.segments.back_mut().into_iter().for_each(|last| last.length = end.offset);
+        self.appended = self.segments.iter().map(|segment| u64::from(segment.length)).sum();
+        self.failure.take().map_or(Ok(()), Err)?;
+        (self.unsealed..end.segment).try_for_each(|segment| self.disk.append(segment, &[]))?;
+        self.disk.truncate(end.segment, end.offset)
+    }
+
+    pub fn segment_size(&self) -> u64 {
+        self.segment_size.into()
     }
 
     pub fn end(&self) -> Position {
@@ -48,12 +88,12 @@ impl Log {
         Position { segment: self.first + self.segments.len() as u32 - 1, offset }
     }
 
-    pub fn length(&self) -> u64 {
-        self.segments.iter().map(|segment| u64::from(segment.length)).sum()
+    pub fn garbage(&self) -> u64 {
+        self.appended - self.retired - self.live
     }
 
     pub fn append(&mut self, record: &Record<'_>) -> Place {
-        if self.segments.back().is_none_or(|last| last.length >= self.segment_size) {
+        if self.end().offset >= self.segment_size && self.failure.is_none() {
             self.roll();
         }
         let place = self.write(record);
@@ -68,19 +108,34 @@ impl Log {
         record.write(start, &mut self.unwritten);
         let size = (self.unwritten.len() - before) as u32;
         self.segments.back_mut().into_iter().for_each(|last| last.length += size);
+        self.appended += u64::from(size);
         Place { start, size }
     }
 
     /// Starts a new segment.
     pub fn roll(&mut self) {
-        self.flush();
+        if !self.segments.is_empty() {
+            self.write(&Record::End);
+            self.flush();
+        }
         if self.failure.is_none() {
-            let previous_length = self.end().offset;
             self.unwritten.put(MAGIC);
             self.unwritten.put_u32(VERSION);
-            self.segments.push_back(Segment { length: self.unwritten.len() as u32, live: 0 });
-            self.write(&Record::Start { previous_length });
+            self.segments.push_back(Segment { length: PREAMBLE as u32, live: 0 });
+            self.appended += PREAMBLE as u64;
         }
+    }
+
+    pub fn retire_oldest(&mut self) {
+        self.retired += self.segments.pop_front().map_or(0, |oldest| u64::from(oldest.length));
+        self.first += 1;
+    }
+
+    /// Removes the segments before `first`, and seals those that end before `synced`.
+    pub fn note_synced(&mut self, first: u32, synced: Position) -> DiskResult<()> {
+        (mem::replace(&mut self.oldest, first)..first).try_for_each(|segment| self.disk.remove(segment))?;
+        let unsealed = mem::replace(&mut self.unsealed, synced.segment).max(first);
+        (unsealed..synced.segment).try_for_each(|segment| self.disk.append(segment, SEAL))
     }
 
     pub fn flush(&mut self) {

@@ -1,8 +1,4 @@
 //! Storage: definitions and queue entries in one append-only log of checksummed records.
-//!
-//! The store writes and reads through a [`Disk`], but syncing takes time, so the host does that between two calls:
-//! [`Store::begin_sync`], which commits all that was done so far, and [`Store::finish_sync`]. Both come between
-//! commands, which is why no command is ever half done after a crash.
 
 mod compaction;
 mod disk;
@@ -10,15 +6,19 @@ mod index;
 mod log;
 mod record;
 mod replay;
+mod scan;
+mod sync;
 
 use std::mem;
 
 pub use disk::{Disk, DiskResult, MemoryDisk};
-pub use replay::{Damage, OpenError};
+pub use replay::OpenError;
+pub use scan::Damage;
 
 use self::index::{Index, Slot};
 use self::log::Log;
-use self::record::{Added, Content, Place, Position, Record, Run};
+use self::record::{Added, Content, Place, Record, Run};
+use self::sync::Checkpoint;
 use crate::message::{Map, Message, Reader};
 use crate::queue::Entry;
 
@@ -55,9 +55,11 @@ pub struct Store {
     removed: Run,
     delivered: (Run, u16),
     is_dirty: bool,
-    /// The log's end and the count of changes: at the sync under way, and at the last one finished.
-    syncing: (Position, u64),
-    synced: (Position, u64),
+    /// Whether the host knows of the failure.
+    has_reported: bool,
+    /// Where the sync under way began, and the last one that finished.
+    syncing: Checkpoint,
+    synced: Checkpoint,
     compaction: compaction::Progress,
 }
 
@@ -74,6 +76,7 @@ impl Store {
             removed: Run::default(),
             delivered: Default::default(),
             is_dirty: false,
+            has_reported: false,
             syncing: Default::default(),
             synced: Default::default(),
             compaction: compaction::Progress::default(),
@@ -171,7 +174,7 @@ impl Store {
             Record::Add(added, content) => return self.index(added, body_size(content), place),
             Record::Deliver { run, returns } => return self.mark(run, returns),
             Record::Remove(run) => return self.unindex(run),
-            Record::Start { .. } | Record::Commit { .. } => None,
+            Record::Commit { .. } | Record::End => None,
         };
         replaced.into_iter().for_each(|place| self.log.count_dead(place));
     }
@@ -238,60 +241,6 @@ impl Store {
             (_, place) => Err(format!("the record in {} is not a definition", place.start)),
         };
         orders.into_iter().map(value).collect()
-    }
-
-    /// What has been done so far is safe once `has_synced` says so of this number.
-    #[inline]
-    pub fn changes(&self) -> u64 {
-        self.changes
-    }
-
-    /// Like `changes`, but it covers removals too, which otherwise nobody waits for.
-    pub fn insist(&mut self) -> u64 {
-        if self.is_dirty || self.syncing != self.synced {
-            self.changes += 1;
-            self.is_dirty = true;
-        }
-        self.changes
-    }
-
-    #[inline]
-    pub fn has_synced(&self, changes: u64) -> bool {
-        changes <= self.synced.1
-    }
-
-    #[inline]
-    pub fn wants_sync(&self) -> bool {
-        self.log.failure.is_none() && (self.is_dirty || self.compaction.is_wanted)
-    }
-
-    /// Commits, and hands everything to the disk. The host then syncs it.
-    pub fn begin_sync(&mut self) {
-        self.compact();
-        self.commit();
-        self.is_dirty = false;
-        self.syncing = (self.log.end(), self.changes);
-    }
-
-    pub fn finish_sync(&mut self, outcome: DiskResult<()>) {
-        outcome.unwrap_or_else(|failure| self.fail(failure));
-        if self.log.failure.is_some() {
-            return;
-        }
-        self.synced = self.syncing;
-        self.remove_retired();
-        if !self.wants_sync() {
-            // Records how far the sync reached, so that later damage there is not taken for a torn tail.
-            self.commit();
-        }
-    }
-
-    fn commit(&mut self) {
-        self.end_delivered(Default::default());
-        self.end_removed(Run::default());
-        let first_segment = self.log.first + u32::from(self.compaction.is_retiring);
-        self.log.append(&Record::Commit { synced: self.synced.0, first_segment });
-        self.log.flush();
     }
 
     fn fail(&mut self, failure: String) {

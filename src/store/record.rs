@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use twox_hash::XxHash64;
+
 use crate::message::{Malformed, Message, Millis, Put, Reader};
 
 pub const MAGIC: &[u8; 8] = b"LEVERET\n";
@@ -23,7 +25,7 @@ impl Position {
     /// misled by a copy of a log inside a message.
     fn guard(self, length: u32) -> u32 {
         const ODD: u32 = 0x9E37_79B1;
-        [self.segment, self.offset, length]
+        [VERSION, self.segment, self.offset, length]
             .into_iter()
             .fold(ODD, |guard, word| (guard ^ word).wrapping_mul(ODD).rotate_left(15))
     }
@@ -40,6 +42,12 @@ impl fmt::Display for Position {
 pub struct Place {
     pub start: Position,
     pub size: u32,
+}
+
+impl Place {
+    pub fn end(self) -> Position {
+        Position { offset: self.start.offset + self.size, ..self.start }
+    }
 }
 
 /// Consecutive offsets in one queue.
@@ -78,10 +86,6 @@ pub enum Content<'a> {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Record<'a> {
-    /// The first of each segment. It shows whether the segment before has lost its end.
-    Start {
-        previous_length: u32,
-    },
     /// The records since the last commit take effect, all together. Everything before `synced` was known to be safe,
     /// and no segment before `first_segment` is needed.
     Commit {
@@ -104,6 +108,13 @@ pub enum Record<'a> {
         returns: u16,
     },
     Remove(Run),
+    /// The last of a segment. It shows that the segment is whole.
+    End,
+}
+
+/// In wasm this is several times as fast as a CRC, and needs no tables.
+fn checksum(payload: &[u8]) -> u32 {
+    XxHash64::oneshot(0, payload) as u32
 }
 
 impl<'a> Record<'a> {
@@ -113,7 +124,7 @@ impl<'a> Record<'a> {
         self.write_payload(out);
         let (head, payload) = out[start..].split_at_mut(HEAD);
         let length = payload.len() as u32;
-        let words = [length, position.guard(length), crc32fast::hash(payload)];
+        let words = [length, position.guard(length), checksum(payload)];
         head.copy_from_slice(words.map(u32::to_be_bytes).as_flattened());
     }
 
@@ -124,10 +135,6 @@ impl<'a> Record<'a> {
             out.put_u16(run.count);
         };
         match *self {
-            Self::Start { previous_length } => {
-                out.put_u8(b'S');
-                out.put_u32(previous_length);
-            }
             Self::Commit { synced, first_segment } => {
                 out.put_u8(b'C');
                 [synced.segment, synced.offset, first_segment].into_iter().for_each(|word| out.put_u32(word));
@@ -161,6 +168,7 @@ impl<'a> Record<'a> {
                 out.put_u8(b'R');
                 put_run(out, run);
             }
+            Self::End => out.put_u8(b'E'),
         }
     }
 
@@ -175,7 +183,7 @@ impl<'a> Record<'a> {
     pub fn read(position: Position, bytes: &'a [u8]) -> Option<(Self, Place)> {
         let size = Self::size(position, bytes)?;
         let (head, payload) = bytes.get(..size as usize)?.split_at(HEAD);
-        let record = head.ends_with(&crc32fast::hash(payload).to_be_bytes()).then(|| Self::parse(Reader(payload)))?;
+        let record = head.ends_with(&checksum(payload).to_be_bytes()).then(|| Self::parse(Reader(payload)))?;
         Some((record.ok()?, Place { start: position, size }))
     }
 
@@ -183,7 +191,6 @@ impl<'a> Record<'a> {
         let run =
             |reader: &mut Reader<'_>| Ok(Run { queue: reader.u64()?, first: reader.u64()?, count: reader.u16()? });
         let record = match reader.u8()? {
-            b'S' => Self::Start { previous_length: reader.u32()? },
             b'C' => Self::Commit {
                 synced: Position { segment: reader.u32()?, offset: reader.u32()? },
                 first_segment: reader.u32()?,
@@ -197,6 +204,7 @@ impl<'a> Record<'a> {
             }
             b'D' => Self::Deliver { run: run(&mut reader)?, returns: reader.u16()? },
             b'R' => Self::Remove(run(&mut reader)?),
+            b'E' => Self::End,
             kind => return Err(Malformed::UnknownType(kind)),
         };
         reader.finish().map(|()| record)

@@ -1,31 +1,13 @@
 //! Opening a store: reading its log back, and telling a torn tail from damage.
 //!
 //! After a crash, anything that was not synced may be missing or garbled, in any order. So a bad record is a torn tail
-//! unless some later commit says that its place had been synced.
-
-use std::fmt;
+//! unless some later commit, or a seal, says that its place had been synced. The tail is surveyed first, to learn where
+//! the log ends. Records can then take effect as they are read, however many one commit covers.
 
 use super::log::Segment;
-use super::record::{Added, MAGIC, PREAMBLE, Place, Position, Record, Run, VERSION};
-use super::{Disk, Limits, Store, body_size};
-use crate::message::Reader;
-
-/// A stretch of the log that cannot be read.
-#[derive(Debug, Clone, Copy)]
-pub struct Damage {
-    start: Position,
-    /// `None` where a segment, or the end of one, is missing.
-    length: Option<u32>,
-}
-
-impl fmt::Display for Damage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.length {
-            Some(length) => write!(f, "{length} bytes are unreadable in {}", self.start),
-            None => write!(f, "data is missing from {}", self.start),
-        }
-    }
-}
+use super::record::{PREAMBLE, Place, Position, Record, VERSION};
+use super::scan::{Damage, Ending, scan, version};
+use super::{Disk, Limits, Store};
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -43,38 +25,28 @@ impl From<String> for OpenError {
     }
 }
 
-/// A record that waits for its commit. A message's bytes are left behind.
-enum Pending {
-    Put { order: u64, key: Box<[u8]> },
-    Delete(Box<[u8]>),
-    Add(Added, usize),
-    Deliver(Run, u16),
-    Remove(Run),
-}
-
 struct Replay {
     store: Store,
-    /// Whether to go on applying records past damage.
     salvages: bool,
-    pending: Vec<(Pending, Place)>,
+    /// The segment in hand.
+    bytes: Vec<u8>,
     damage: Vec<Damage>,
-    /// Where the last commit that took effect ends.
-    committed: Option<Position>,
-    /// The most that any commit says was synced, and was no longer needed.
+    /// How far the log is known to have been synced.
     synced: Position,
-    first_needed: u32,
-    /// A segment starts with bytes that no crash of ours would leave.
-    is_foreign: bool,
+    /// Where the last commit before the torn tail ends.
+    end: Position,
 }
 
 impl Store {
-    /// Cuts off a torn tail. On any error the disk is left as it was.
+    /// Cuts off a torn tail. If the store is damaged or too new, the disk is left as it was.
     pub fn open(disk: Box<dyn Disk>, limits: Limits) -> Result<Self, OpenError> {
-        let replay = Replay::run(disk, limits, false)?;
-        match replay.damage.first() {
-            Some(&damage) if damage.start < replay.synced || replay.is_foreign => Err(OpenError::Damaged(damage)),
-            _ => Ok(replay.cut_tail()?),
+        let Replay { mut store, damage, synced, end, .. } = Replay::run(disk, limits, false)?;
+        if let Some(&first) = damage.first() {
+            return Err(OpenError::Damaged(first));
         }
+        store.log.resume(synced, end)?;
+        store.synced.end = store.log.end();
+        Ok(store)
     }
 
     /// Reads every sound record, to be copied elsewhere, and writes nothing.
@@ -86,18 +58,13 @@ impl Store {
 impl Replay {
     fn run(mut disk: Box<dyn Disk>, limits: Limits, salvages: bool) -> Result<Self, OpenError> {
         let listed = disk.list()?;
-        let mut replay = Self {
-            store: Store::empty(disk, limits),
-            salvages,
-            pending: Vec::new(),
-            damage: Vec::new(),
-            committed: None,
-            synced: Position::default(),
-            first_needed: 1,
-            is_foreign: false,
-        };
-        let numbers = || listed.iter().map(|&(number, _)| number);
-        let (Some(first), Some(last)) = (numbers().min(), numbers().max()) else { return Ok(replay) };
+        let (bytes, damage, synced, end) = Default::default();
+        let mut replay = Self { store: Store::empty(disk, limits), salvages, bytes, damage, synced, end };
+        if listed.is_empty() {
+            return Ok(replay);
+        }
+        let (first, last) =
+            listed.iter().fold((u32::MAX, 0), |(low, high), &(each, _)| (low.min(each), high.max(each)));
         if first == 0 || last == u32::MAX || (last - first) as usize > 2 * listed.len() + 1024 {
             return Err(format!("segments {first} and {last} cannot belong to one store").into());
         }
@@ -105,127 +72,77 @@ impl Replay {
         log.first = first;
         log.segments.resize((last - first + 1) as usize, Segment::default());
         listed.iter().for_each(|&(number, length)| log.segments[(number - first) as usize].length = length);
-
-        let mut bytes = Vec::new();
-        for number in first..=last {
-            let log = &mut replay.store.log;
-            bytes.resize(log.segments[(number - first) as usize].length as usize, 0);
-            if !bytes.is_empty() {
-                log.disk.read(number, 0, &mut bytes)?;
-            }
-            replay.read_segment(number, &bytes)?;
-        }
-        if replay.first_needed < first {
-            replay
-                .damage
-                .insert(0, Damage { start: Position { segment: replay.first_needed, offset: 0 }, length: None });
-            replay.committed = None;
+        replay.survey(first, last)?;
+        // A new store syncs its preamble before it writes more, so anything longer was once sound.
+        if last == 1 && replay.bytes.len() <= PREAMBLE {
+            replay.store.log.segments.clear();
+        } else {
+            replay.apply(first, last)?;
         }
         Ok(replay)
     }
 
-    fn read_segment(&mut self, segment: u32, bytes: &[u8]) -> Result<(), OpenError> {
-        let at = |offset: usize| Position { segment, offset: offset as u32 };
-        let mut preamble = Reader(bytes);
-        match (preamble.array(), preamble.u32()) {
-            (Ok(magic), Ok(VERSION)) if magic == *MAGIC => {}
-            (Ok(magic), Ok(version)) if magic == *MAGIC && version > VERSION && !self.salvages => {
-                return Err(OpenError::Newer { at: at(MAGIC.len()), version });
+    /// Finds `synced` and `end`, reading backwards for as long as segments may be torn.
+    fn survey(&mut self, first: u32, last: u32) -> Result<(), OpenError> {
+        const ALL: Position = Position { segment: u32::MAX, offset: 0 };
+        let (mut synced, mut commits) = (Position { segment: first, offset: PREAMBLE as u32 }, Vec::new());
+        for segment in (first..=last).rev() {
+            self.load(segment)?;
+            let next_commit = commits.iter().copied().min().unwrap_or(ALL);
+            let ending = scan(segment, &self.bytes, &mut self.damage, &mut |record, place| {
+                if let Record::Commit { synced: claimed, .. } = *record {
+                    synced = synced.max(claimed);
+                    commits.push(place.end());
+                }
+            });
+            if ending == Ending::Sealed {
+                synced = synced.max(next_commit);
             }
-            _ => {
-                self.is_foreign |= bytes.iter().zip(MAGIC).any(|(byte, magic)| byte != magic && *byte != 0);
-                self.damage.push(Damage { start: at(0), length: (bytes.len() >= PREAMBLE).then_some(PREAMBLE as u32) });
+            if synced.segment >= segment {
+                break;
             }
         }
-        let mut offset = PREAMBLE;
-        while offset < bytes.len() {
-            if let Some((record, place)) = Record::read(at(offset), &bytes[offset..]) {
-                self.read_record(record, place);
-                offset += place.size as usize;
-            } else {
-                let sound = (offset + 1..bytes.len()).find(|&next| Record::read(at(next), &bytes[next..]).is_some());
-                let end = sound.unwrap_or(bytes.len());
-                self.damage.push(Damage { start: at(offset), length: Some((end - offset) as u32) });
-                offset = end;
+        let torn =
+            self.damage.drain(..).map(|damage| damage.start).filter(|&start| start >= synced).fold(ALL, Ord::min);
+        self.end = commits.into_iter().filter(|&commit| commit <= torn).fold(synced, Ord::max);
+        self.synced = synced;
+        Ok(())
+    }
+
+    /// Brings the index up to `end`, and lists the damage before it.
+    fn apply(&mut self, first: u32, last: u32) -> Result<(), OpenError> {
+        let (end, mut first_needed) = (self.end, 1);
+        for segment in first..=last.min(end.segment) {
+            self.load(segment)?;
+            let ending = scan(segment, &self.bytes, &mut self.damage, &mut |record, place: Place| match *record {
+                _ if place.start >= end => {}
+                Record::Commit { first_segment, .. } => first_needed = first_segment,
+                _ => self.store.apply(record, place),
+            });
+            if segment == last && ending != Ending::Open {
+                self.damage.push(Damage::missing(last + 1, 0));
             }
+        }
+        self.damage.retain(|damage| damage.start < end);
+        if first_needed < first {
+            self.damage.insert(0, Damage::missing(first_needed, 0));
         }
         Ok(())
     }
 
-    fn read_record(&mut self, record: Record<'_>, place: Place) {
-        let pending = match record {
-            Record::Start { previous_length } => return self.check_previous(place.start.segment, previous_length),
-            Record::Commit { synced, first_segment } => {
-                self.synced = self.synced.max(synced);
-                self.first_needed = self.first_needed.max(first_segment);
-                return self.commit(Position { offset: place.start.offset + place.size, ..place.start });
+    fn load(&mut self, segment: u32) -> Result<(), OpenError> {
+        let (log, at) = (&mut self.store.log, |offset: usize| Position { segment, offset: offset as u32 });
+        self.bytes.resize(log.segments[(segment - log.first) as usize].length as usize, 0);
+        if !self.bytes.is_empty() {
+            log.disk.read(segment, 0, &mut self.bytes)?;
+        }
+        // The version is part of every guard, so a record that is sound shows that the preamble is only damaged.
+        let is_ours = || Record::size(at(PREAMBLE), &self.bytes[PREAMBLE..]).is_some();
+        match version(&self.bytes) {
+            Some(version) if version > VERSION && !(self.salvages && is_ours()) => {
+                Err(OpenError::Newer { at: at(PREAMBLE - size_of_val(&version)), version })
             }
-            Record::Put { order, key, .. } => Pending::Put { order, key: key.into() },
-            Record::Delete { key } => Pending::Delete(key.into()),
-            Record::Add(added, content) => Pending::Add(added, body_size(content)),
-            Record::Deliver { run, returns } => Pending::Deliver(run, returns),
-            Record::Remove(run) => Pending::Remove(run),
-        };
-        self.pending.push((pending, place));
-    }
-
-    fn check_previous(&mut self, segment: u32, expected: u32) {
-        let log = &self.store.log;
-        let Some(index) = (segment - log.first).checked_sub(1) else { return };
-        let length = log.segments[index as usize].length;
-        if length != expected {
-            let start = Position { segment: segment - 1, offset: length.min(expected) };
-            self.damage.insert(self.damage.partition_point(|each| each.start <= start), Damage { start, length: None });
+            _ => Ok(()),
         }
-    }
-
-    fn commit(&mut self, end: Position) {
-        if !self.damage.is_empty() && !self.salvages {
-            return self.pending.clear();
-        }
-        for (pending, place) in self.pending.drain(..) {
-            match pending {
-                Pending::Put { order, key } => self.store.apply(&Record::Put { order, key: &key, value: &[] }, place),
-                Pending::Delete(key) => self.store.apply(&Record::Delete { key: &key }, place),
-                Pending::Add(added, body_size) => self.store.index(added, body_size, place),
-                Pending::Deliver(run, returns) => self.store.mark(run, returns),
-                Pending::Remove(run) => self.store.unindex(run),
-            }
-        }
-        self.committed = Some(end);
-    }
-
-    /// Drops all that follows the last commit, and makes sure of the rest: after a `kill` it may be in memory alone.
-    fn cut_tail(self) -> Result<Store, String> {
-        let Self { mut store, committed, synced, .. } = self;
-        let Some(end) = committed else { return store.start_afresh() };
-        let log = &mut store.log;
-        while log.end().segment > end.segment {
-            log.disk.remove(log.end().segment)?;
-            log.segments.pop_back();
-        }
-        log.segments.back_mut().into_iter().for_each(|last| last.length = end.offset);
-        for (number, segment) in
-            (log.first..).zip(&log.segments).filter(|&(number, _)| number >= synced.segment.min(end.segment))
-        {
-            log.disk.truncate(number, segment.length)?;
-        }
-        (store.synced.0, store.syncing.0) = (end, end);
-        store.compaction.is_wanted = store.should_compact();
-        Ok(store)
-    }
-}
-
-impl Store {
-    /// For a disk on which nothing was ever committed.
-    fn start_afresh(mut self) -> Result<Self, String> {
-        let listed = self.log.disk.list()?;
-        listed.iter().try_for_each(|&(number, _)| self.log.disk.remove(number))?;
-        if !listed.is_empty() {
-            self.log.disk.truncate(1, 0)?;
-        }
-        self.log.first = 1;
-        self.log.segments.clear();
-        Ok(self)
     }
 }

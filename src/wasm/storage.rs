@@ -46,9 +46,9 @@ impl Core {
         self.broker.store().is_none_or(|store| store.has_synced(changes as u64))
     }
 
-    #[wasm_bindgen(js_name = wantsSync)]
-    pub fn wants_sync(&self) -> bool {
-        self.broker.store().is_some_and(Store::wants_sync)
+    /// Before closing: rewrites a store that is mostly garbage.
+    pub fn tidy(&mut self) {
+        self.broker.store_mut().into_iter().for_each(Store::tidy);
     }
 
     #[wasm_bindgen(js_name = beginSync)]

@@ -44,7 +44,7 @@ impl Broker {
             }
             Holder::Delayed(exchange) => {
                 self.delayed[&exchange].store_id = Some(id);
-                each_entry(store, id, &mut |entry| Ok(self.hold_delayed(exchange, entry)))
+                each_entry(store, id, &mut |entry| self.hold(holder, entry))
             }
         }
     }

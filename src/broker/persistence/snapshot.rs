@@ -50,7 +50,7 @@ impl Broker {
             return Err(failure.to_owned().into());
         }
         copy.begin_sync();
-        Ok(disk.0.take().into_values().next().unwrap_or_default())
+        Ok(disk.0.take())
     }
 
     /// The entries that are out with consumers, as they would be if they came back.
@@ -68,11 +68,11 @@ impl Broker {
     /// With no `now`, the clock goes on from where the snapshot was taken.
     pub fn restore(options: Options, now: Option<Millis>, snapshot: Vec<u8>) -> Result<Self, OpenError> {
         let (disk, length) = (MemoryDisk::default(), snapshot.len());
-        disk.0.borrow_mut().insert(1, snapshot);
+        disk.0.replace(snapshot);
         let mut store = Store::open(Box::new(disk.clone()), Limits::NONE)?;
         let definitions = store.definitions()?;
         let time = definitions.first().and_then(|first| Fields::parse(first).ok()?.get(TIME)?.as_count());
-        let is_whole = disk.0.borrow().get(&1).is_some_and(|kept| kept.len() == length);
+        let is_whole = disk.0.borrow().len() == length;
         let time = time.filter(|_| is_whole).ok_or_else(|| "it is cut short or damaged".to_owned())?;
 
         let mut broker = Self::blank(options, now.unwrap_or(time.min(MAX_TIME)));
@@ -84,7 +84,7 @@ impl Broker {
         Ok(broker)
     }
 
-    fn hold(&mut self, holder: Holder, entry: Entry) -> Result<(), String> {
+    pub(super) fn hold(&mut self, holder: Holder, entry: Entry) -> Result<(), String> {
         match holder {
             Holder::Delayed(exchange) => self.hold_delayed(exchange, entry),
             Holder::Queue(queue) => {
