@@ -8,6 +8,7 @@ export default defineConfig({
       project('api', { testTimeout: 30_000 }),
       project('conformance', { testTimeout: 60_000 }),
       project('server', { testTimeout: 60_000 }),
+      project('storage', { testTimeout: 120_000, hookTimeout: 120_000 }),
       // Needs the RabbitMQ that RABBITMQ_URL names, so `npm test` leaves it out.
       project('reference', { include: ['tests/**/*.reference.js'], testTimeout: 120_000, hookTimeout: 120_000 }),
     ],

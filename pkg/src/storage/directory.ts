@@ -1,5 +1,6 @@
 import type { Disk } from './disk.ts';
 
+/** The file system's modules load only now, so that a broker without storage starts sooner. */
 export async function openDirectory(location: string): Promise<Disk> {
-  throw new Error(`cannot open ${location}: storage is not built yet`);
+  return (await import('./files.ts')).openFiles(location);
 }

@@ -8,11 +8,15 @@ export interface Disk {
   read(segment: number, offset: number, into: Uint8Array): void;
   /** Creates the segment if need be. `bytes` are valid only during the call. */
   append(segment: number, bytes: Uint8Array): void;
+  /** It may take its time, but no removal may outlast a power cut that an earlier one does not. */
   remove(segment: number): void;
-  /** What is written later must never be durable unless this, and every removal so far, is too. */
+  /** Drops all that follows a place, later segments too. Nothing later is durable unless this and every append is. */
   truncate(segment: number, length: number): void;
-  /** Makes durable all that was done before the call. */
+  /** Makes durable all that was appended before the call. One runs at a time. */
   sync(): Promise<void>;
   /** Gives up the location's lock. */
   close(): Promise<void>;
 }
+
+/** Gives up a lock. */
+export type Unlock = () => Promise<void>;

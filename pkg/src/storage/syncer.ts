@@ -12,7 +12,9 @@ export class Syncer {
   readonly #onSynced: (failure?: BrokerError) => void;
   #round: Promise<void> | undefined;
   #failure: BrokerError | undefined;
+  #waiting = 0;
 
+  /** `onSynced` is given a failure only if no caller of `synced` is there to be told of it. */
   constructor(core: Core, disk: Disk, onSynced: (failure?: BrokerError) => void) {
     this.#core = core;
     this.#disk = disk;
@@ -28,24 +30,30 @@ export class Syncer {
     // Lets the publishers of this turn of the event loop all in.
     await new Promise<void>(nextTurn);
     this.#core.beginSync();
-    const failure = this.#core.finishSync((await this.#disk.sync().then(undefined, String)) ?? undefined);
-    if (failure !== undefined)
+    const failure = this.#core.finishSync(await this.#disk.sync().then(() => undefined, String));
+    if (failure !== undefined) {
       this.#failure = new BrokerError(INTERNAL_ERROR, `INTERNAL_ERROR - storage has failed: ${failure}`);
+    }
     this.#round = undefined;
-    this.#onSynced(this.#failure);
+    this.#onSynced(this.#waiting > 0 ? undefined : this.#failure);
   }
 
   /** Resolves once all that has been done so far is safe. */
   async synced(): Promise<void> {
     const changes = this.#core.insist();
-    while (!this.#core.hasSynced(changes) && !this.#failure) await this.request();
+    this.#waiting++;
+    try {
+      while (!this.#core.hasSynced(changes) && !this.#failure) await this.request();
+    } finally {
+      this.#waiting--;
+    }
     if (this.#failure) throw this.#failure;
   }
 
   async close(): Promise<void> {
     try {
+      await this.#round;
       await this.synced();
-      while (this.#round) await this.#round;
       // The last sync left a note of how far it reached.
       await this.#disk.sync();
     } finally {
