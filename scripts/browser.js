@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { chromium } from 'playwright-core';
 import which from 'which';
-import { run, say } from './shell.js';
+import { runTool, say } from './shell.js';
 
 /** The browser's path. If the machine has none, installs one for this user alone. */
 export function installBrowser() {
@@ -12,7 +12,7 @@ export function installBrowser() {
   }
   if (!existsSync(chromium.executablePath())) {
     say("no Chromium on PATH, so installing Playwright's");
-    run('npx', ['playwright-core', 'install', '--no-shell', 'chromium']);
+    runTool('playwright-core', ['install', '--no-shell', 'chromium']);
   }
   return chromium.executablePath();
 }

@@ -1,44 +1,50 @@
-// Builds the package: Rust to wasm, wasm into a module of its own, and TypeScript around it.
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
+// Builds the package: Rust to wasm, wasm into a module, TypeScript around that, and the playground on top.
+//
+//   --quick       an unoptimised core with its debug checks on, and no playground
+//   --if-missing  only if there is no build yet: a git dependency needs one, and a contributor's `npm install` does not
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { unlessFresh } from './fresh.js';
+import { wrapGlue } from './glue.js';
+import { installPackages, installWasmTools, WASM } from './setup.js';
+import { root, run, runTool } from './shell.js';
+import { inline, optimise } from './wasm.js';
 
-const { quick } = parseArgs({ options: { quick: { type: 'boolean' } } }).values;
-const profile = quick ? 'quick' : 'release';
-const run = (command, ...args) => execFileSync(command, args, { stdio: 'inherit' });
-const out = 'target/bindgen';
+const { values: flags } = parseArgs({ options: { quick: { type: 'boolean' }, 'if-missing': { type: 'boolean' } } });
+const profile = flags.quick ? 'quick' : 'release';
+const PACKAGES = ['package.json', 'package-lock.json'];
 
-run('cargo', 'build', '--lib', '--profile', profile, '--target', 'wasm32-unknown-unknown');
-run(
-  `${homedir()}/.cache/leveret/wasm-bindgen-0.2.131/bin/wasm-bindgen`,
-  ...['--target', 'no-modules', '--out-dir', out, `target/wasm32-unknown-unknown/${profile}/leveret.wasm`],
-);
-if (!quick) run('node_modules/.bin/wasm-opt', '-O2', `${out}/leveret_bg.wasm`, '-o', `${out}/leveret_bg.wasm`);
+function buildCore() {
+  const tools = installWasmTools();
+  run('cargo', ['build', '--lib', '--profile', profile, '--target', WASM]);
+  const metadata = run('cargo', ['metadata', '--no-deps', '--format-version=1'], { stdio: 'pipe' });
+  const compiled = join(JSON.parse(metadata).target_directory, WASM, profile, 'leveret.wasm');
 
-const glue = readFileSync(`${out}/leveret.js`, 'utf8');
-const factory = glue.slice(glue.indexOf('class Core'), glue.indexOf('async function __wbg_load'));
-const enums = [...factory.matchAll(/const (\w+) = (Object\.freeze\(\{.*?\}\));/gs)];
-mkdirSync('pkg/generated', { recursive: true });
-writeFileSync(
-  'pkg/generated/core.js',
-  `import { fromBase64, TextDecoder, TextEncoder } from '#platform';
-${enums.map(([declaration]) => `export ${declaration}`).join('\n')}
-export function bind(module) {
-const exports = {};
-${enums.reduce((rest, [declaration]) => rest.replace(declaration, ''), factory)}
-return { Core, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module).memory };
+  const bound = join(root, 'target/bindgen');
+  run(join(tools, 'wasm-bindgen'), ['--target', 'no-modules', '--out-dir', bound, compiled]);
+  const wasm = join(bound, 'leveret_bg.wasm');
+  if (!flags.quick) optimise(wasm);
+
+  const read = (name) => readFileSync(join(bound, name), 'utf8');
+  const { source, declarations } = wrapGlue(read('leveret.js'), read('leveret.d.ts'));
+  const generated = join(root, 'pkg/generated');
+  mkdirSync(generated, { recursive: true });
+  writeFileSync(join(generated, 'core.js'), source + inline(wasm));
+  writeFileSync(join(generated, 'core.d.ts'), declarations);
 }
-export const compile = () => new WebAssembly.Module(fromBase64('${readFileSync(`${out}/leveret_bg.wasm`, 'base64')}'));
-`,
-);
-const types = readFileSync(`${out}/leveret.d.ts`, 'utf8');
-writeFileSync(
-  'pkg/generated/core.d.ts',
-  `export ${types.slice(0, types.indexOf('declare type InitInput'))}
-${enums.map(([, name]) => `export const ${name}: typeof wasm_bindgen.${name};`).join('\n')}
-export function bind(module: WebAssembly.Module): { Core: typeof wasm_bindgen.Core; memory: WebAssembly.Memory };
-export function compile(): WebAssembly.Module;
-`,
-);
-run('node_modules/.bin/tsdown', '--log-level', 'error');
+
+function build() {
+  installPackages();
+  const core = ['src', 'Cargo.toml', 'Cargo.lock', 'scripts/glue.js', 'scripts/wasm.js', 'pkg/generated'];
+  unlessFresh({ name: 'core', files: core, settings: profile }, buildCore);
+
+  // The playground is built into pkg/dist, so the two are fresh or stale together.
+  const rest = ['pkg', 'www', 'tsdown.config.js', 'tsconfig.json', ...PACKAGES];
+  unlessFresh({ name: 'package', files: rest, settings: profile }, () => {
+    runTool('tsdown', ['--log-level', 'error']);
+    if (!flags.quick) runTool('vite', ['build', 'www', '--logLevel', 'warn']);
+  });
+}
+
+if (!(flags['if-missing'] && existsSync(join(root, 'pkg/dist')))) build();

@@ -26,3 +26,6 @@ export function run(program, args, options) {
   if (status !== 0) throw new Error(`${program} ${args.join(' ')} ended with ${signal ?? status}\n${stderr ?? ''}`);
   return stdout;
 }
+
+/** Runs a program that an npm package provides. */
+export const runTool = (name, args, options) => run(join(root, 'node_modules/.bin', name), args, options);

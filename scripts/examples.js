@@ -1,0 +1,12 @@
+// Runs the examples that are named, or all of them.
+import { readdirSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { root, run } from './shell.js';
+
+const named = process.argv.slice(2);
+const all = readdirSync(join(root, 'examples')).map((file) => basename(file, '.js'));
+
+for (const name of named.length > 0 ? named : all) {
+  console.log(`\nexamples/${name}.js`);
+  run(process.execPath, [`examples/${name}.js`]);
+}

@@ -1,0 +1,24 @@
+// Every test that needs only the build and a browser. Arguments go to Vitest, and then Rust's tests are left out.
+import { join } from 'node:path';
+import { installBrowser } from './browser.js';
+import { installWasmTools, WASM } from './setup.js';
+import { run, runTool, say } from './shell.js';
+
+const filters = process.argv.slice(2);
+
+installBrowser();
+
+if (filters.length === 0) {
+  say('testing the core');
+  run('cargo', ['test']);
+
+  say('testing the core as wasm');
+  const runner = join(installWasmTools(), 'wasm-bindgen-test-runner');
+  const env = { ...process.env, CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER: runner };
+  run('cargo', ['test', '--target', WASM, '--test', 'wasm'], { env });
+}
+
+say('testing the package');
+// Left set, it would have the conformance suite test RabbitMQ and not Leveret.
+const { RABBITMQ_URL: _, ...env } = process.env;
+runTool('vitest', ['run', ...filters], { env });
