@@ -6,6 +6,8 @@ const build = (platform, options) => ({
   outDir: 'pkg/dist',
   fixedExtension: false,
   logLevel: 'warn',
+  // Files only, which spares the playground's folder.
+  clean: ['pkg/dist/*.*'],
   ...options,
 });
 
@@ -14,6 +16,15 @@ export default defineConfig([
     entry: { index: 'pkg/src/index.ts', node: 'pkg/src/node/index.ts' },
     format: ['esm', 'cjs'],
     dts: true,
+    // For `Symbol.dispose`, whatever `lib` the user compiles with.
+    banner: { dts: '/// <reference lib="esnext.disposable" />' },
   }),
   build('browser', { entry: { browser: 'pkg/src/index.ts' }, format: 'esm', dts: false }),
+  build('browser', {
+    entry: { leveret: 'pkg/src/index.ts' },
+    format: 'iife',
+    globalName: 'Leveret',
+    minify: true,
+    dts: false,
+  }),
 ]);

@@ -1,6 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 const project = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.test.js`], ...options } });
+const packed = { globalSetup: 'tests/packaging/pack.js', testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {
@@ -9,6 +10,9 @@ export default defineConfig({
       project('conformance', { testTimeout: 60_000 }),
       project('server', { testTimeout: 60_000 }),
       project('storage', { testTimeout: 120_000, hookTimeout: 120_000 }),
+      project('packaging', packed),
+      // Needs Bun, Deno and Firefox, and builds the package again from git, so `npm test` leaves it out.
+      project('platforms', { include: ['tests/**/*.platforms.js'], ...packed }),
       // Needs the RabbitMQ that RABBITMQ_URL names, so `npm test` leaves it out.
       project('reference', { include: ['tests/**/*.reference.js'], testTimeout: 120_000, hookTimeout: 120_000 }),
     ],

@@ -1,9 +1,12 @@
 // Every test that needs only the build and a browser. Arguments go to Vitest, and then Rust's tests are left out.
 import { join } from 'node:path';
+import config from '../vitest.config.js';
 import { installBrowser } from './browser.js';
 import { installWasmTools, WASM } from './setup.js';
 import { run, runTool, say } from './shell.js';
 
+/** These have scripts of their own. */
+const APART = ['platforms', 'reference'];
 const filters = process.argv.slice(2);
 
 installBrowser();
@@ -21,4 +24,5 @@ if (filters.length === 0) {
 say('testing the package');
 // Left set, it would have the conformance suite test RabbitMQ and not Leveret.
 const { RABBITMQ_URL: _, ...env } = process.env;
-runTool('vitest', ['run', ...filters], { env });
+const projects = config.test.projects.map(({ test }) => test.name).filter((name) => !APART.includes(name));
+runTool('vitest', ['run', ...projects.map((name) => `--project=${name}`), ...filters], { env });

@@ -1,0 +1,3 @@
+require('./scenario.js');
+
+scenario(require('leveret')).then(console.log);

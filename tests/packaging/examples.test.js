@@ -1,0 +1,31 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { root } from '../../scripts/shell.js';
+import { consumer } from './consumer.js';
+
+const EXAMPLES = join(root, 'examples');
+const PRINTED = {
+  'simple.js': ['received: Hello, Leveret'],
+  'work-queue.js': ['first resized a.png', 'second died on b.png', 'first resized b.png, redelivered'],
+  'publish-subscribe.js': ['mailer heard of ada', 'analytics heard of ada'],
+  'routing.js': ['pager: the disk is full', 'inbox: the disk is full', 'inbox: the disk is slow'],
+  'topics.js': [
+    'order.# took order.eu.placed',
+    'order.# took order.failed',
+    '*.failed took order.failed',
+    '*.failed took login.failed',
+  ],
+  'rpc.js': ['3 cost 36'],
+};
+
+let app;
+beforeAll(async () => {
+  app = await consumer(EXAMPLES);
+  await app.run('npm', ['pkg', 'set', 'type=module']);
+});
+
+test.for(readdirSync(EXAMPLES))('%s', async (file) => {
+  const { stdout } = await app.run('node', [file]);
+  expect(stdout.trim().split('\n').sort()).toEqual(PRINTED[file].toSorted());
+});
