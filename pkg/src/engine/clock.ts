@@ -1,7 +1,6 @@
 import { MAX_DELAY } from '../check.ts';
-import { throwAll } from '../errors.ts';
 import type { Engine } from './engine.ts';
-import { IDLE_TIMEOUT, idle } from './idle.ts';
+import { IDLE_TIMEOUT, settle } from './idle.ts';
 
 export interface Clock {
   /** The core's next deadline may have moved. */
@@ -14,19 +13,24 @@ export interface Clock {
 
 /** All that a timer holds on to, so that a broker that nobody can reach or hear from is collected. */
 class Wake {
-  readonly at: number;
+  readonly #at: number;
   // Those of the time: a test may put fake ones in their place, or take them away.
-  readonly set = setTimeout;
+  readonly #set = setTimeout;
   readonly #clear = clearTimeout;
   readonly #timer: ReturnType<typeof setTimeout>;
   #kept: SystemClock | undefined;
 
   constructor(clock: WeakRef<SystemClock>, at: number) {
-    this.at = at;
+    this.#at = at;
     this.#timer = setTimeout(
       () => (this.#kept ?? clock.deref())?.fire(),
       Math.min(Math.max(at - Date.now(), 0), MAX_DELAY),
     );
+  }
+
+  /** When it will fire. Undefined if a test may have swapped the timers, or cleared them, since it was set. */
+  get due(): number | undefined {
+    return this.#set === setTimeout && this.#at >= Date.now() ? this.#at : undefined;
   }
 
   /** Keeps the clock's broker, and the process, alive. With no clock, it lets them go. */
@@ -54,7 +58,7 @@ export class SystemClock implements Clock {
     const { core } = this.#engine.parts;
     const deadline = core.nextDeadline();
     // A timer that is too early is left to fire and find nothing, which is cheaper than moving it each time.
-    if (deadline < (this.#wake?.set === setTimeout ? this.#wake.at : Number.POSITIVE_INFINITY)) {
+    if (deadline < (this.#wake?.due ?? Number.POSITIVE_INFINITY)) {
       this.stop();
       this.#wake = new Wake(new WeakRef(this), deadline);
     }
@@ -63,6 +67,7 @@ export class SystemClock implements Clock {
 
   fire(): void {
     this.stop();
+    this.#engine.dispatcher.rest();
     this.#engine.call(() => {});
     // Now and not in a microtask, so that handlers run between the expiries of one synchronous jump of fake timers.
     this.#engine.dispatcher.run();
@@ -118,21 +123,25 @@ export class ManualClock implements Clock {
   async #advance(ms: number): Promise<void> {
     const engine = this.#engine;
     const end = engine.parts.core.now() + ms;
-    const errors = new Set<unknown>();
+    const errors = engine.dispatcher.catchErrors();
     // A handler that waits for a reply or its time-out cannot settle until the clock has moved.
-    const settle = (): Promise<unknown> =>
-      idle(engine, IDLE_TIMEOUT, () => this.#alarms.size).catch((error) => errors.add(error));
-    await settle();
-    while (engine.isOpen && !(errors.size > 0 && engine.dispatcher.running.size > this.#alarms.size)) {
-      let next = engine.parts.core.nextDeadline();
-      for (const alarm of this.#alarms) next = Math.min(next, alarm.at);
-      engine.call((core) => core.advanceTo(Math.min(next, end)));
-      if (next > end) break;
-      if (engine.dispatcher.isBusy) await settle();
-      const due = [...this.#alarms].filter((alarm) => alarm.at <= next);
-      for (const alarm of due) if (this.#alarms.delete(alarm)) alarm.callback();
-      if (due.length > 0) await settle();
+    const runHandlers = (): Promise<void> => settle(engine, IDLE_TIMEOUT, () => this.#alarms.size);
+    try {
+      await runHandlers();
+      while (engine.isOpen) {
+        let next = engine.parts.core.nextDeadline();
+        for (const alarm of this.#alarms) next = Math.min(next, alarm.at);
+        engine.call((core) => core.advanceTo(Math.min(next, end)));
+        if (next > end) break;
+        // A reply that comes at the last moment is in time.
+        if (engine.dispatcher.isBusy) await runHandlers();
+        const due = [...this.#alarms].filter((alarm) => alarm.at <= next);
+        for (const alarm of due) if (this.#alarms.delete(alarm)) alarm.callback();
+        if (due.length > 0) await runHandlers();
+      }
+    } catch (stuck) {
+      errors.add(stuck);
     }
-    throwAll(errors);
+    engine.dispatcher.rethrow(errors);
   }
 }

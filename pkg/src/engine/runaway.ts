@@ -1,55 +1,82 @@
+import type { QueueInfo } from '../types/inspection.ts';
 import type { Engine } from './engine.ts';
 
 /** How many slices of a flush pass between two looks at the queues. */
 const CHECK_EVERY = 1024;
-/** The redeliveries that may pass with the broker getting no emptier, besides those allowed for each message in it. */
+/** The redeliveries that may pass with the backlog getting no smaller, besides those allowed for each message in it. */
 const ALLOWANCE = 500_000;
 const ALLOWANCE_EACH = 50;
 /** A long chain of publishes is likelier to be meant than a long chain of redeliveries. */
 const PUBLISHES_PER_REDELIVERY = 10;
 
-/** Tells a loop that will never end from a long run that will: in the loop, the broker never gets emptier. */
+/** The ways that consumers are given more to do, by the counter that shows each. */
+const LOOPS = {
+  requeued: ['redelivery loop', 'redeliveries', 'A handler requeues the same messages again and again'],
+  deadLettered: ['dead-letter loop', 'dead letters', 'What a handler rejects comes straight back to it'],
+  published: ['loop', 'publishes', 'Handlers publish as fast as they consume'],
+} as const;
+
+type Counter = keyof QueueInfo['counters'];
+
+/** Tells a loop that will never end from a long run that will: in the loop, consumers' backlog never gets smaller. */
 export class Runaway {
   readonly #engine: Engine;
   #slices = 0;
-  #fewest = Number.POSITIVE_INFINITY;
-  #atFewest = { published: 0, redeliveries: 0 };
+  #smallest = Number.POSITIVE_INFINITY;
+  /** The queues that are being consumed: as last seen, and when their backlog was smallest. */
+  #queues: QueueInfo[] = [];
+  #atSmallest: QueueInfo[] = [];
 
   constructor(engine: Engine) {
     this.#engine = engine;
   }
 
-  /** The work that has been made since the broker was last at its emptiest. */
-  sample(): { published: number; redeliveries: number } {
-    const { ready, unacked, published } = this.#engine.inspect('totals');
-    const { redeliveries } = this.#engine.dispatcher;
-    if (ready + unacked < this.#fewest) {
-      this.#fewest = ready + unacked;
-      this.#atFewest = { published, redeliveries };
-    }
-    return {
-      published: published - this.#atFewest.published,
-      redeliveries: redeliveries - this.#atFewest.redeliveries,
-    };
+  /** Looks at the queues. Returns whether work has been done since the last look, and more than has been made. */
+  isProgressing(): boolean {
+    const before = this.#queues;
+    const queues = this.#engine.inspect('queues').filter((queue) => queue.counters.delivered > 0);
+    this.#queues = queues;
+    const backlog = queues.reduce(
+      (sum, queue) => sum + queue.ready + queue.unacked,
+      this.#engine.dispatcher.running.size,
+    );
+    const grew = (counter: Counter): boolean => total(queues, counter) > total(before, counter);
+    if (backlog >= this.#smallest)
+      return (grew('delivered') || grew('acked')) && !grew('published') && !grew('requeued');
+    this.#smallest = backlog;
+    this.#atSmallest = queues;
+    return true;
   }
 
   /** For `flush`, which cannot go by the time. */
   check(): void {
-    if (++this.#slices % CHECK_EVERY !== 0 || !this.#engine.isOpen) return;
-    const made = this.sample();
-    if (made.redeliveries + made.published / PUBLISHES_PER_REDELIVERY > ALLOWANCE + ALLOWANCE_EACH * this.#fewest) {
-      throw new Error(`flush() gave up on ${this.describe(made)}`);
-    }
+    if (++this.#slices % CHECK_EVERY !== 0 || !this.#engine.isOpen || this.isProgressing()) return;
+    const made =
+      this.#made('requeued') + this.#made('deadLettered') + this.#made('published') / PUBLISHES_PER_REDELIVERY;
+    if (made > ALLOWANCE + ALLOWANCE_EACH * this.#smallest) throw new Error(`flush() gave up on ${this.describe()}`);
   }
 
-  describe({ published, redeliveries }: { published: number; redeliveries: number }): string {
-    const counter = redeliveries > published ? 'requeued' : 'delivered';
-    const busiest = this.#engine
-      .inspect('queues')
-      .sort((one, other) => other.counters[counter] - one.counters[counter])[0];
-    const where = `most of all in queue '${busiest?.name}'`;
-    return redeliveries > published
-      ? `an endless redelivery loop: ${redeliveries} redeliveries, ${where}. A handler requeues the same messages again and again`
-      : `an endless loop: ${published} publishes, ${where}. Handlers publish as fast as they consume`;
+  /** The loop that has gone round since the backlog was smallest, if one has. */
+  describe(): string | undefined {
+    // A dead letter also counts as published to its new queue, so it goes first.
+    const [counter = 'published'] = (['requeued', 'deadLettered'] as const).filter(
+      (each) => 2 * this.#made(each) > this.#made('published'),
+    );
+    if (this.#made(counter) <= 0) return undefined;
+    const made = (queue: QueueInfo): number => {
+      const before = this.#atSmallest.filter(({ vhost, name }) => vhost === queue.vhost && name === queue.name);
+      return queue.counters[counter] - total(before, counter);
+    };
+    const busiest = this.#queues.reduce((most, queue) => (made(queue) > made(most) ? queue : most));
+    const [loop, unit, cause] = LOOPS[counter];
+    return `an endless ${loop}: ${this.#made(counter)} ${unit}, most of all in queue '${busiest.name}'. ${cause}`;
   }
+
+  #made(counter: Counter): number {
+    return total(this.#queues, counter) - total(this.#atSmallest, counter);
+  }
+}
+
+function total(queues: QueueInfo[], counter: Counter): number {
+  return queues.reduce((sum, queue) => sum + queue.counters[counter], 0);
 }

@@ -9,6 +9,8 @@ export interface Socket {
   setReading(on: boolean): void;
   /** Closes it, once what was sent has gone. */
   hangUp(): void;
+  /** Asks a client in this process for any bytes that it is sitting on. */
+  prompt?(): void;
 }
 
 export interface Transport {
@@ -24,6 +26,10 @@ export interface Port {
   drained(): void;
   /** Sends what there is for this socket now, rather than soon. */
   poll(): void;
+  /** The heartbeat that the client chose, in milliseconds. Zero for none, and until the connection is open. */
+  heartbeat(): number;
+  /** Sends a heartbeat now. */
+  beat(): void;
   /** Tells the client that the broker is going away. */
   shutDown(): void;
   closed(): void;
@@ -31,19 +37,19 @@ export interface Port {
 
 /** The most sockets that are served before other work has its turn. */
 const ROUND = 16;
+/** The size of a heartbeat. Every other frame is longer. */
+const EMPTY_FRAME = 8;
 
 /** Moves bytes between sockets and the core, which speaks the protocol. */
 export class Sockets {
+  /** How long an intercepted client may be silent and still be at work. Undefined if none was ever let in. */
+  clientGrace: number | undefined;
   readonly #engine: Engine;
   readonly #sockets = new Map<number, Socket>();
   readonly #intercepted = new Set<number>();
 
   constructor(engine: Engine) {
     this.#engine = engine;
-  }
-
-  get hasIntercepted(): boolean {
-    return this.#intercepted.size > 0;
   }
 
   attach(socket: Socket, { name, isLocal, isIntercepted }: Transport): Port {
@@ -56,11 +62,16 @@ export class Sockets {
     };
     return {
       receive: (bytes) => {
-        this.#noteTraffic(id);
+        if (bytes.length > EMPTY_FRAME) this.#noteTraffic(id);
         call((core) => core.receive(id, bytes));
       },
       drained: () => call((core) => core.setWritable(id, true)),
       poll: () => this.#poll(id),
+      heartbeat: () => (this.#sockets.has(id) ? engine.parts.core.heartbeatOf(id) : 0),
+      beat: () => {
+        call((core) => core.sendHeartbeat(id));
+        this.#poll(id);
+      },
       shutDown: () => call((core) => core.shutDownSocket(id)),
       closed: () => this.#remove(id),
     };
@@ -69,6 +80,10 @@ export class Sockets {
   /** Heartbeats and time-outs run on real time, of which `elapsed` milliseconds have passed. */
   tick(elapsed: number): void {
     if (this.#engine.isOpen) this.#engine.call((core) => core.tickSockets(elapsed));
+  }
+
+  prompt(): void {
+    for (const id of this.#intercepted) this.#sockets.get(id)?.prompt?.();
   }
 
   /** Returns whether there may be more to do. */
@@ -88,7 +103,7 @@ export class Sockets {
     const bytes = core.pollSocket(id);
     const status = core.extra();
     if (bytes) {
-      this.#noteTraffic(id);
+      if (bytes.length > EMPTY_FRAME) this.#noteTraffic(id);
       this.#engine.dispatcher.charge(bytes.length >> 7);
       if (!socket.send(bytes)) core.setWritable(id, false);
     }
@@ -101,7 +116,9 @@ export class Sockets {
   }
 
   #noteTraffic(id: number): void {
-    if (this.#intercepted.has(id)) this.#engine.dispatcher.activity++;
+    if (!this.#intercepted.has(id)) return;
+    this.#engine.dispatcher.activity++;
+    this.#engine.dispatcher.stir();
   }
 
   #remove(id: number): void {
@@ -113,14 +130,16 @@ export class Sockets {
   /** Tells every client that the broker is going away, without waiting for an answer. */
   close(): void {
     const { core } = this.#engine.parts;
-    for (const [id, socket] of this.#sockets) {
+    const sockets = [...this.#sockets];
+    // First, because a client in this process may answer at once.
+    this.#sockets.clear();
+    this.#intercepted.clear();
+    for (const [id, socket] of sockets) {
       core.shutDownSocket(id);
       core.setWritable(id, true);
       const bytes = core.pollSocket(id);
       if (bytes) socket.send(bytes);
       socket.hangUp();
     }
-    this.#sockets.clear();
-    this.#intercepted.clear();
   }
 }
