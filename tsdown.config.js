@@ -13,7 +13,7 @@ const build = (platform, options) => ({
 
 export default defineConfig([
   build('node', {
-    entry: { index: 'pkg/src/index.ts', node: 'pkg/src/node/index.ts' },
+    entry: { index: 'pkg/src/index.ts', node: 'pkg/src/node/index.ts', testing: 'pkg/src/testing/index.ts' },
     format: ['esm', 'cjs'],
     dts: true,
     // For `Symbol.dispose`, whatever `lib` the user compiles with.

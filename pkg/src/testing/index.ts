@@ -1,0 +1,25 @@
+import type {} from 'expect';
+import type {} from 'vitest';
+import { toHaveDeadLettered, toHavePublished } from './past.ts';
+import { toHaveNoUnacked, toHaveQueued } from './present.ts';
+import type { BrokerMatchers } from './types.ts';
+
+export type * from './types.ts';
+
+/** For `expect.extend`, in Jest or Vitest. */
+export const matchers = { toHavePublished, toHaveQueued, toHaveDeadLettered, toHaveNoUnacked };
+
+// Importing this module is all that it takes for either runner's `expect` to know the matchers.
+declare module 'vitest' {
+  interface Matchers<T> extends BrokerMatchers<void> {}
+}
+
+declare module 'expect' {
+  interface Matchers<R> extends BrokerMatchers<R> {}
+}
+
+declare global {
+  namespace jest {
+    interface Matchers<R> extends BrokerMatchers<R> {}
+  }
+}

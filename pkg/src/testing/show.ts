@@ -1,0 +1,81 @@
+// The words of a failed assertion.
+import { inspect } from 'node:util';
+import type { Broker } from '../broker.ts';
+import type { Message } from '../message.ts';
+import type { TraceEvent } from '../trace.ts';
+
+export const MAX_LISTED = 20;
+const MAX_BODY = 120;
+
+export function show(value: unknown): string {
+  return inspect(value, { breakLength: Number.POSITIVE_INFINITY, compact: true, depth: 5, maxStringLength: MAX_BODY });
+}
+
+export function showMessage(message: Message): string {
+  const text = message.text();
+  const isText = !/[\p{Cc}\uFFFD]/u.test(text.replace(/\s/g, ' '));
+  const start = text.slice(0, MAX_BODY).replace(/\s+/g, ' ');
+  const body = isText && text ? `${start}${text.length > MAX_BODY ? '…' : ''}` : `(${message.body.length} bytes)`;
+  return `${body} with key '${message.routingKey}' on '${message.exchange}'`;
+}
+
+export function count(number: number, noun: string): string {
+  return `${number === 0 ? 'no' : number} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+/** A heading and, indented under it, the last of `items`. It is empty if they are. */
+export function section<T>(heading: string, items: readonly T[], describe: (item: T) => string): string {
+  if (items.length === 0) return '';
+  const lines = items.slice(-MAX_LISTED).map(describe);
+  if (items.length > MAX_LISTED) lines.unshift(`… and ${items.length - MAX_LISTED} before these`);
+  return `\n\n${heading}:${indent(lines.join('\n'))}`;
+}
+
+/** As lines of its own, under whatever it follows. */
+export function indent(text: string | undefined): string {
+  return text ? `\n${text}`.replaceAll('\n', '\n  ') : '';
+}
+
+/** Each message in `history` that `isShown` accepts an event of, and all that happened to it. */
+export function lives(
+  broker: Broker,
+  history: TraceEvent[],
+  isShown: (event: TraceEvent) => boolean = () => true,
+): string {
+  const byId = new Map<number, TraceEvent[]>();
+  for (const event of history) if (isShown(event)) byId.set(event.id, []);
+  for (const event of history) byId.get(event.id)?.push(event);
+  return section('What happened', [...byId.values()], (events) => {
+    const [first] = events as [TraceEvent];
+    const steps = events
+      .slice(-MAX_LISTED)
+      .map((event) => `${showTime(event.time - first.time)}  ${showEvent(broker, event)}`);
+    if (events.length > MAX_LISTED) steps.unshift(`… and ${count(events.length - MAX_LISTED, 'event')} before these`);
+    return showMessage(first.message) + indent(steps.join('\n'));
+  });
+}
+
+function showEvent(broker: Broker, event: TraceEvent): string {
+  const { type, queue, queues, reason } = event;
+  if (queues) return `routed to ${queues.map(show).join(', ') || 'no queue'}`;
+  if (type === 'unroutable') return `unroutable${indent(explain(broker, event))}`;
+  const place =
+    queue === undefined ? '' : ` ${type === 'delivered' || type === 'dead-lettered' ? 'from' : 'in'} '${queue}'`;
+  return `${type}${place}${reason ? ` (${reason})` : ''}`;
+}
+
+function showTime(ms: number): string {
+  const [size, unit] = ms >= 60_000 ? [60_000, 'min'] : ms >= 1000 ? [1000, 's'] : [1, 'ms'];
+  return `+${Number((ms / size).toFixed(2))} ${unit}`;
+}
+
+/** Where the event's message would go now, and why. */
+export function explain(broker: Broker, { vhost, message }: TraceEvent): string {
+  try {
+    const { headers } = message.properties;
+    return String(broker.vhost(vhost).explain(message.exchange, message.routingKey, { headers }));
+  } catch (error) {
+    // The exchange has gone since, or is internal.
+    return (error as Error).message;
+  }
+}

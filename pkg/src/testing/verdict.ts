@@ -1,0 +1,24 @@
+import type { Broker } from '../broker.ts';
+import * as check from '../check.ts';
+import { engineOf } from '../engine/door.ts';
+
+/** What a matcher gives Jest or Vitest. With `pass`, the message is for `.not`. */
+export interface Verdict {
+  pass: boolean;
+  message(): string;
+}
+
+/** It may be from either build, so `instanceof` will not do. */
+export function asBroker(received: unknown): Broker {
+  engineOf(received);
+  return received as Broker;
+}
+
+/** Refuses a vhost that the broker does not have, in which nothing would ever be found. */
+export function vhostOf(broker: Broker): check.Check<string> {
+  return (value, what) => {
+    const vhost = check.name(value, what);
+    if (!broker.inspect('vhosts').some(({ name }) => name === vhost)) throw new RangeError(`no vhost '${vhost}'`);
+    return vhost;
+  };
+}
