@@ -1,0 +1,81 @@
+import amqp from 'amqplib';
+import { expect, test } from 'vitest';
+import { bodies, intercepted, next, URL } from './support.js';
+
+async function connected() {
+  const broker = intercepted();
+  const connection = await amqp.connect(URL);
+  const channel = await connection.createConfirmChannel();
+  await channel.assertQueue('jobs');
+  const send = (body) => new Promise((resolve) => channel.sendToQueue('jobs', Buffer.from(body), {}, resolve));
+  return { broker, connection, channel, send };
+}
+
+test('dropConnections closes every client with 320, and requeues what they held', async () => {
+  const { broker, connection, channel, send } = await connected();
+  const own = broker.connect().channel();
+  await send('one');
+  await channel.get('jobs');
+  const closed = next(connection, 'close');
+  broker.faults.dropConnections();
+  expect(await closed).toMatchObject({ code: 320 });
+  expect(() => own.checkQueue('jobs')).toThrow('closed');
+  expect(broker.peek('jobs')).toMatchObject([{ redelivered: true }]);
+});
+
+test('refuseConnections looks like a port with nothing on it, and spares those already open', async () => {
+  const { broker, send } = await connected();
+  broker.faults.refuseConnections();
+  await expect(amqp.connect(URL)).rejects.toMatchObject({ code: 'ECONNREFUSED', syscall: 'connect', port: 5672 });
+  expect(() => broker.connect()).toThrow('refusing connections');
+  expect(await send('one')).toBeNull();
+  broker.faults.refuseConnections(false);
+  await (await amqp.connect(URL)).close();
+});
+
+test('block holds publishers back, without loss, while consumers go on', async () => {
+  const { broker, connection, send } = await connected();
+  await send('before');
+  const events = [];
+  for (const event of ['blocked', 'unblocked']) connection.on(event, () => events.push(event));
+  broker.faults.block();
+  const sent = Array.from({ length: 500 }, (_, index) => String(index).padEnd(1000));
+  const confirms = Promise.all(sent.map(send));
+  await broker.idle();
+  expect(() => broker.sendToQueue('jobs', 'own')).toThrow(expect.objectContaining({ code: 506 }));
+  expect(broker.get('jobs', { noAck: true }).text()).toBe('before');
+  expect([events, bodies(broker, 'jobs')]).toEqual([['blocked'], []]);
+  expect(connection.connection.stream.writableNeedDrain).toBe(true);
+  broker.faults.unblock();
+  expect(new Set(await confirms)).toEqual(new Set([null]));
+  expect([events, bodies(broker, 'jobs')]).toEqual([['blocked', 'unblocked'], sent]);
+});
+
+test('nackNext refuses just so many', async () => {
+  const { broker, send } = await connected();
+  broker.faults.nackNext(2);
+  expect(() => broker.sendToQueue('jobs', 'one')).toThrow('nackNext');
+  expect(await Promise.all([send('two'), send('three')])).toEqual([new Error('message nacked'), null]);
+  expect(bodies(broker, 'jobs')).toEqual(['three']);
+});
+
+test('restart keeps only what is durable and persistent', async () => {
+  const { broker, connection, channel } = await connected();
+  await channel.assertExchange('fleeting', 'fanout', { durable: false });
+  await channel.assertQueue('scratch', { durable: false });
+  await channel.assertQueue('mine', { exclusive: true });
+  broker.declareQueue('quorum', { type: 'quorum' });
+  broker.bindQueue('jobs', 'fleeting');
+  broker.sendToQueue('quorum', 'always kept');
+  broker.sendToQueue('jobs', 'held', { persistent: true });
+  broker.sendToQueue('jobs', 'forgotten flag');
+  broker.sendToQueue('jobs', 'waiting', { persistent: true });
+  await channel.get('jobs');
+  const closed = next(connection, 'close');
+  broker.faults.restart();
+  expect(await closed).toMatchObject({ code: 320 });
+  expect(broker.inspect('queues').map(({ name }) => name)).toEqual(['jobs', 'quorum']);
+  expect([bodies(broker, 'jobs'), bodies(broker, 'quorum')]).toEqual([['held', 'waiting'], ['always kept']]);
+  expect(() => broker.checkExchange('fleeting')).toThrow('NOT_FOUND');
+  await (await amqp.connect(URL)).close();
+});

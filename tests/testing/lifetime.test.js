@@ -1,0 +1,52 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
+import { expect, test } from 'vitest';
+
+const PRELUDE = `
+  import './fence.cjs';
+  import amqp from 'amqplib';
+  import { Broker } from 'leveret';
+  import { intercept } from 'leveret/node';`;
+
+/** Resolves with what the program printed, once it has exited by itself. */
+async function run(program) {
+  const args = ['--expose-gc', '--input-type=module', '--eval', PRELUDE + program];
+  const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: import.meta.dirname, timeout: 280_000 });
+  return JSON.parse(stdout);
+}
+
+test('a process that closes and restores nothing still exits', async () => {
+  const unacked = await run(`
+    const broker = new Broker();
+    intercept(broker);
+    const channel = await (await amqp.connect('amqp://rabbit.invalid')).createChannel();
+    await channel.assertQueue('jobs', { expires: 3_600_000 });
+    await channel.consume('jobs', () => {});
+    channel.sendToQueue('jobs', Buffer.from('never acked'));
+    await broker.idle();
+    console.log(broker.inspect('totals').unacked);`);
+  expect(unacked).toBe(1);
+});
+
+test('10,000 brokers that are dropped without close leave memory flat', { timeout: 300_000 }, async () => {
+  const [early, late] = await run(`
+    async function churn(count) {
+      for (let made = 0; made < count; made++) {
+        const broker = new Broker({ history: true });
+        broker.declareQueue('jobs', { messageTtl: 3_600_000 });
+        broker.sendToQueue('jobs', 'waiting to expire');
+        const { restore } = intercept(broker);
+        if (made % 10 === 0) await amqp.connect('amqp://rabbit.invalid');
+        restore();
+      }
+      await new Promise(setImmediate);
+      gc();
+      await new Promise(setImmediate);
+      gc();
+      const { heapUsed, external } = process.memoryUsage();
+      return (heapUsed + external) / 2 ** 20;
+    }
+    console.log(JSON.stringify([await churn(500), await churn(9500)]));`);
+  // One broker that stayed would be a megabyte.
+  expect(late - early).toBeLessThan(20);
+});

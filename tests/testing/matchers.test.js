@@ -1,0 +1,216 @@
+import { createRequire } from 'node:module';
+import amqp from 'amqplib';
+import { matchers } from 'leveret/testing';
+import { describe, expect, test } from 'vitest';
+import { declareRetryLoop, intercepted, MINUTE, newBroker, URL } from './support.js';
+
+expect.extend(matchers);
+
+function shop(options) {
+  const broker = newBroker({ clock: 'manual', history: true, ...options });
+  broker.declareExchange('shop', 'topic');
+  broker.declareQueue('orders');
+  broker.bindQueue('orders', 'shop', 'order.*');
+  return broker;
+}
+
+function failureOf(assertion) {
+  try {
+    assertion();
+  } catch (error) {
+    return error.message;
+  }
+  throw new Error('the assertion passed');
+}
+
+describe('a pattern', () => {
+  const order = { id: 7, at: new Date(0), lines: [{ sku: 'a', count: 2 }], note: null };
+  const check = (pattern, body = order) => {
+    const broker = shop();
+    broker.publish('shop', 'order.placed', body, { persistent: true, headers: { tenant: 'north', raw: Buffer.of(1) } });
+    return matchers.toHavePublished(broker, pattern);
+  };
+
+  test.each([
+    [{}],
+    [{ exchange: 'shop', routingKey: /^order\./g, queue: 'orders', vhost: '/', times: 1 }],
+    [{ body: order }],
+    [{ body: { lines: [{ sku: 'a' }], gift: undefined } }],
+    [{ body: JSON.stringify(order) }],
+    [{ body: expect.objectContaining({ id: expect.any(Number) }) }],
+    [{ body: expect.stringContaining('sku') }],
+    [{ headers: { tenant: 'north', raw: Uint8Array.of(1) }, properties: { deliveryMode: 2 } }],
+    [{ body: Buffer.of(0, 255) }, Uint8Array.of(0, 255)],
+    [{ body: 0 }, 0],
+    [{ body: '' }, ''],
+  ])('matches: %j', (...[pattern, body]) => {
+    expect(check(pattern, body).pass).toBe(true);
+  });
+
+  test.each([
+    ["exchange is 'shop', not ''", { exchange: '' }],
+    ['body.lines.0.count is 2, not 3', { body: { lines: [{ count: 3 }] } }],
+    ['not []', { body: { lines: [] } }],
+    ["body.id is 7, not '7'", { body: { id: '7' } }],
+    ['body.note is null, not {}', { body: { note: {} } }],
+    ['body.id is 7, not undefined', { body: { id: undefined } }],
+    ["headers.tenant is 'north', not /south/", { headers: { tenant: /south/ } }],
+    ["body is 'plain', not { id: 7 }", { body: { id: 7 } }, 'plain'],
+    ['(2 bytes)', { body: Uint8Array.of(0, 1) }, Uint8Array.of(0, 255)],
+    ['Expected 2 messages to have been published, but found 1.', { times: 2 }],
+  ])('differs: %s', (...[why, pattern, body]) => {
+    const { pass, message } = check(pattern, body);
+    expect([pass, message()]).toEqual([false, expect.stringContaining(why)]);
+  });
+});
+
+describe('a failure says what did happen', () => {
+  test('toHavePublished explains the near miss', () => {
+    const broker = shop();
+    broker.publish('shop', 'order.eu.placed', { id: 7 });
+    broker.publish('shop', 'order.placed', { id: 8 });
+    expect(
+      failureOf(() => expect(broker).toHavePublished({ queue: 'orders', body: { id: 7 } })),
+    ).toMatchInlineSnapshot(`
+      "Expected a message like { queue: 'orders', body: { id: 7 } } to have been published, but found none.
+
+      Published:
+        ✗ {"id":7} with key 'order.eu.placed' on 'shop'
+          it did not reach queue 'orders'
+          Key 'order.eu.placed' on exchange 'shop' reaches no queue.
+            exchange 'shop'
+              ✗ queue 'orders': \`order.*\` takes one word after \`order\`; this key has two
+        ✗ {"id":8} with key 'order.placed' on 'shop'
+          body.id is 8, not 7"
+    `);
+    expect(failureOf(() => expect(broker).not.toHavePublished({ body: { id: 8 } }))).toContain('✓ {"id":8}');
+  });
+
+  test('toHaveQueued tells where each message went', async () => {
+    const broker = shop();
+    declareRetryLoop(broker, 10 * MINUTE);
+    broker.sendToQueue('work', 'one');
+    broker.reject(broker.get('work'), false);
+    await broker.advance(10 * MINUTE);
+    expect(broker).toHaveQueued('work', [{ body: 'one' }]);
+    expect(broker).toHaveQueued('work', 1);
+    expect(broker).toHaveQueued('wait', []);
+    expect(broker).not.toHaveQueued('work', []);
+    expect(failureOf(() => expect(broker).toHaveQueued('work', [{ body: 'two' }]))).toMatchInlineSnapshot(`
+      "Expected queue 'work' to hold [ { body: 'two' } ]. It has 1 ready message.
+
+      In the queue:
+        one with key 'work' on ''
+          body is 'one', not 'two'
+
+      What happened:
+        one with key 'work' on ''
+          +0 ms  published
+          +0 ms  routed to 'work'
+          +0 ms  delivered from 'work'
+          +0 ms  rejected in 'work'
+          +0 ms  dead-lettered from 'work' (rejected)
+          +0 ms  routed to 'wait'
+          +10 min  expired in 'wait'
+          +10 min  dead-lettered from 'wait' (expired)
+          +10 min  routed to 'work'"
+    `);
+  });
+
+  test('toHaveDeadLettered points out a missing dead-letter exchange', () => {
+    const broker = shop();
+    broker.sendToQueue('orders', 'one');
+    broker.reject(broker.get('orders'), false);
+    expect(failureOf(() => expect(broker).toHaveDeadLettered({ queue: 'orders' }))).toMatchInlineSnapshot(`
+      "Expected a message like { queue: 'orders' } to have been dead-lettered, but found none.
+
+      Queue 'orders' has no dead-letter exchange.
+
+      What happened:
+        one with key 'orders' on ''
+          +0 ms  published
+          +0 ms  routed to 'orders'
+          +0 ms  delivered from 'orders'
+          +0 ms  rejected in 'orders'
+          +0 ms  dropped in 'orders' (rejected)"
+    `);
+  });
+
+  test('toHaveDeadLettered tells reasons and queues apart', async () => {
+    const broker = shop();
+    declareRetryLoop(broker, MINUTE);
+    broker.sendToQueue('wait', 'one');
+    await broker.advance(MINUTE);
+    expect(broker).toHaveDeadLettered({ queue: 'wait', reason: 'expired', body: 'one', times: 1 });
+    expect(failureOf(() => expect(broker).toHaveDeadLettered({ reason: 'rejected' }))).toContain("is 'expired', not");
+    expect(failureOf(() => expect(broker).toHaveDeadLettered({ queue: 'work' }))).toContain("is 'wait', not 'work'");
+  });
+
+  test('toHaveNoUnacked names who holds what', async () => {
+    const broker = shop();
+    expect(broker).toHaveNoUnacked();
+    for (const body of ['one', 'two', 'three']) broker.sendToQueue('orders', body);
+    broker.get('orders');
+    broker.consume('orders', (message) => message.text() === 'two' && broker.ack(message), { consumerTag: 'worker' });
+    await broker.idle();
+    expect(failureOf(() => expect(broker).toHaveNoUnacked())).toMatchInlineSnapshot(`
+      "Expected no unacknowledged deliveries, but found 2.
+
+      Held:
+        queue 'orders'
+          1 by consumer 'worker'
+          1 from a get, or by a consumer since cancelled
+
+      What happened:
+        one with key 'orders' on ''
+          +0 ms  published
+          +0 ms  routed to 'orders'
+          +0 ms  delivered from 'orders'
+        three with key 'orders' on ''
+          +0 ms  published
+          +0 ms  routed to 'orders'
+          +0 ms  delivered from 'orders'"
+    `);
+  });
+
+  test('in bounded space, however much happened', () => {
+    const broker = shop();
+    for (let count = 0; count < 2000; count++) broker.sendToQueue('orders', 'x'.repeat(5000));
+    expect(failureOf(() => expect(broker).toHaveQueued('orders', 1)).length).toBeLessThan(10_000);
+    expect(failureOf(() => expect(broker).toHavePublished({ body: 'y' })).length).toBeLessThan(10_000);
+  });
+});
+
+test("they find a queue in the vhost that a client's URL named", async () => {
+  const broker = intercepted({ history: true });
+  const channel = await (await amqp.connect(`${URL}/shop`)).createChannel();
+  await channel.assertQueue('orders');
+  channel.sendToQueue('orders', Buffer.from('one'));
+  await broker.idle();
+  expect(broker).toHaveQueued('orders', [{ body: 'one' }]);
+  expect(broker).not.toHavePublished({ vhost: '/' });
+  broker.declareQueue('orders');
+  expect(() => expect(broker).toHaveQueued('orders', 1)).toThrow('pass { vhost }');
+  expect(broker).toHaveQueued('orders', 1, { vhost: 'shop' });
+});
+
+test('they work on a broker from the other build', () => {
+  const broker = new (createRequire(import.meta.url)('leveret').Broker)({ history: true });
+  broker.declareQueue('orders');
+  broker.sendToQueue('orders', 'one');
+  expect(broker).toHavePublished({ body: 'one' });
+});
+
+test('a mistake throws, so that it cannot pass under .not', () => {
+  const broker = shop({ history: 4 });
+  expect(() => expect({}).not.toHavePublished()).toThrow('must be a Broker');
+  expect(() => expect(broker).not.toHavePublished({ key: 'a' })).toThrow("unknown option 'key'");
+  expect(() => expect(broker).not.toHaveQueued('order', 1)).toThrow("no queue 'order'; the queues are [ 'orders' ]");
+  expect(() => expect(broker).not.toHaveQueued('orders', ['one'])).toThrow('messages[0] must be an object');
+  expect(() => expect(broker).toHaveNoUnacked({ vhost: 'nowhere' })).toThrow("no vhost 'nowhere'");
+  expect(() => expect(broker).not.toHavePublished({ vhost: 'nowhere' })).toThrow("no vhost 'nowhere'");
+  expect(() => expect(newBroker()).not.toHaveDeadLettered()).toThrow('{ history: true }');
+  for (const body of ['one', 'two', 'three']) broker.sendToQueue('orders', body);
+  expect(broker).toHavePublished({ body: 'three' });
+  expect(() => expect(broker).not.toHavePublished({ body: 'one' })).toThrow('the history has lost its oldest events');
+});
