@@ -1,3 +1,6 @@
+import '@xyflow/svelte/dist/base.css';
+import 'uplot/dist/uPlot.min.css';
+import './app.css';
 import { mount } from 'svelte';
 import App from './App.svelte';
 

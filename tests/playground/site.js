@@ -1,0 +1,15 @@
+import { fileURLToPath } from 'node:url';
+import { preview } from 'vite';
+
+/** Serves the built page as a static host would: on loopback, from a sub-path, with 404 for all else. */
+export async function serveSite() {
+  const server = await preview({
+    configFile: false,
+    logLevel: 'silent',
+    appType: 'mpa',
+    base: '/some/folder/',
+    build: { outDir: fileURLToPath(new URL('../../pkg/dist/www', import.meta.url)) },
+    preview: { host: '127.0.0.1', port: 0 },
+  });
+  return { url: server.resolvedUrls.local[0], close: () => server.close() };
+}

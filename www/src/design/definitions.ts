@@ -1,0 +1,37 @@
+import { Broker, type Inspection, type JsonObject } from 'leveret';
+import { type Design, isBuiltIn, isTable, parseDesign } from './schema.ts';
+
+/** Lends a broker for as long as `use` runs. A browser allows only so many at once. */
+export function withBroker<Result>(use: (broker: Broker) => Result): Result {
+  const broker = new Broker({ clock: 'manual' });
+  try {
+    return use(broker);
+  } finally {
+    broker.close();
+  }
+}
+
+/** The topology of a `definitions.json`, as the broker reads it. Users and parameters are left behind. */
+export function readDefinitions(text: string): { design: Design; warnings: string[] } {
+  return withBroker((broker) => {
+    const { warnings } = broker.importDefinitions(text);
+    const { policies, parameters } = broker.exportDefinitions();
+    const operatorPolicies = parameters.flatMap(({ component, value, ...rest }): JsonObject[] =>
+      component === 'operator_policy' && isTable(value) ? [{ ...rest, ...value, operator: true }] : [],
+    );
+    const all = [...policies, ...operatorPolicies].map((policy) => ({ ...policy, applyTo: policy['apply-to'] }));
+    return { design: designOf(broker.inspect(), all), warnings };
+  });
+}
+
+export function designOf({ vhosts, exchanges, queues, bindings }: Inspection, policies: object[] = []): Design {
+  // The page opens on the first vhost, so that is the fullest.
+  const size = (name: string) => queues.filter((queue) => queue.vhost === name).length;
+  return parseDesign({
+    vhosts: vhosts.map(({ name }) => name).sort((one, other) => size(other) - size(one)),
+    exchanges: exchanges.filter(({ name }) => !isBuiltIn(name)),
+    queues,
+    bindings,
+    policies,
+  });
+}

@@ -1,0 +1,153 @@
+// Changes to a design. Each is made on a copy, which the workspace keeps only if the broker accepts it.
+import type { Json, JsonObject } from 'leveret';
+import { type Kind, nodeId } from '../graph/model.ts';
+import { type BindingSpec, type Design, type Draft, parseDesign } from './schema.ts';
+
+export interface Ref {
+  kind: Kind;
+  name: string;
+}
+
+export const DEAD_LETTER = 'x-dead-letter-exchange';
+export const ALTERNATE = 'alternate-exchange';
+
+/** What can be connected to what. */
+export const TARGETS: Record<Kind, Kind[]> = {
+  producer: ['exchange', 'queue'],
+  exchange: ['queue', 'exchange'],
+  queue: ['consumer', 'exchange'],
+  consumer: [],
+};
+
+export type Spec<K extends Kind> = Design[`${K}s`][number];
+
+/** Sets an argument or, given nothing, removes it. */
+export function put(table: JsonObject, key: string, value: Json | undefined): void {
+  if (value === undefined) delete table[key];
+  else table[key] = value;
+}
+
+export const joins = (binding: BindingSpec, from: Ref, to: Ref): boolean =>
+  binding.source === from.name && binding.destinationType === to.kind && binding.destination === to.name;
+
+/** One vhost of a design. */
+export class Editor {
+  readonly design: Design;
+  readonly #vhost: string;
+
+  constructor(design: Design, vhost: string) {
+    this.design = design;
+    this.#vhost = vhost;
+  }
+
+  all<List extends Exclude<keyof Design, 'vhosts'>>(list: List): Design[List][number][] {
+    return this.design[list].filter((part) => part.vhost === this.#vhost);
+  }
+
+  find<K extends Kind>(kind: K, name: string): Spec<K> | undefined {
+    return (this.all(`${kind}s`) as Spec<K>[]).find((part) => part.name === name);
+  }
+
+  get<K extends Kind>(kind: K, name: string): Spec<K> {
+    const part = this.find(kind, name);
+    if (!part) throw new Error(`There is no ${kind} '${name}'`);
+    return part;
+  }
+
+  /** Returns the name that it chose. */
+  add(kind: Kind): string {
+    let number = 1;
+    while (this.find(kind, `${kind}-${number}`)) number++;
+    const name = `${kind}-${number}`;
+    const draft: Draft = { [`${kind}s`]: [{ vhost: this.#vhost, name }] };
+    (this.design[`${kind}s`] as unknown[]).push(...parseDesign(draft)[`${kind}s`]);
+    return name;
+  }
+
+  rename(ref: Ref, name: string): void {
+    this.get(ref.kind, ref.name).name = name;
+    this.#redirect(ref, name);
+    for (const pin of this.all('pins')) if (pin.id === nodeId(ref.kind, ref.name)) pin.id = nodeId(ref.kind, name);
+  }
+
+  remove(ref: Ref): void {
+    const parts: unknown[] = this.design[`${ref.kind}s`];
+    parts.splice(parts.indexOf(this.get(ref.kind, ref.name)), 1);
+    this.#redirect(ref, undefined);
+  }
+
+  /** Makes all that names `ref` name something else, or nothing. */
+  #redirect({ kind, name }: Ref, to: string | undefined): void {
+    for (const binding of this.all('bindings')) {
+      const isSource = kind === 'exchange' && binding.source === name;
+      const isDestination = binding.destinationType === kind && binding.destination === name;
+      if (!isSource && !isDestination) continue;
+      if (to === undefined) this.unbind(binding);
+      else Object.assign(binding, isSource && { source: to }, isDestination && { destination: to });
+    }
+    if (kind === 'queue') {
+      for (const consumer of this.all('consumers')) if (consumer.queue === name) consumer.queue = to ?? null;
+      for (const producer of this.all('producers')) {
+        if (producer.exchange === '') producer.keys = producer.keys.map((key) => (key === name ? (to ?? key) : key));
+        if (producer.properties.replyTo === name) put(producer.properties, 'replyTo', to);
+      }
+    } else if (kind === 'exchange') {
+      for (const producer of this.all('producers')) if (producer.exchange === name) producer.exchange = to ?? null;
+      for (const queue of this.all('queues'))
+        if (queue.arguments[DEAD_LETTER] === name) this.deadLetter(queue.name, to);
+      for (const { arguments: table } of this.all('exchanges'))
+        if (table[ALTERNATE] === name) put(table, ALTERNATE, to);
+    }
+  }
+
+  deadLetter(queue: string, exchange: string | undefined): void {
+    const table = this.get('queue', queue).arguments;
+    put(table, DEAD_LETTER, exchange);
+    // The broker refuses a dead-letter key with no exchange.
+    if (exchange === undefined) put(table, 'x-dead-letter-routing-key', undefined);
+  }
+
+  connect(from: Ref, to: Ref): void {
+    if (from.kind === 'producer') {
+      const target = to.kind === 'queue' ? { exchange: '', keys: [to.name] } : { exchange: to.name };
+      Object.assign(this.get('producer', from.name), target);
+    } else if (from.kind === 'exchange') this.#bind(from, to);
+    else if (to.kind === 'exchange') this.deadLetter(from.name, to.name);
+    else this.get('consumer', to.name).queue = from.name;
+  }
+
+  #bind(from: Ref, to: Ref): void {
+    const count = this.all('bindings').filter((binding) => joins(binding, from, to)).length;
+    const type = this.find('exchange', from.name)?.type;
+    // A first binding lets messages through, so that there is something to see.
+    const sent = this.all('producers').find((producer) => producer.exchange === from.name)?.keys[0] ?? '';
+    const first = type === 'topic' ? '#' : type === 'direct' ? sent : '';
+    this.design.bindings.push({
+      vhost: this.#vhost,
+      source: from.name,
+      destination: to.name,
+      destinationType: to.kind === 'queue' ? 'queue' : 'exchange',
+      routingKey: type === 'x-consistent-hash' ? String(count + 1) : count > 0 ? `key-${count + 1}` : first,
+      arguments: {},
+    });
+  }
+
+  unbind(binding: BindingSpec): void {
+    this.design.bindings.splice(this.design.bindings.indexOf(binding), 1);
+  }
+
+  /** Undoes `connect`, or takes away an alternate exchange. */
+  disconnect(from: Ref, to: Ref, isAlternate: boolean): void {
+    if (isAlternate) put(this.get('exchange', from.name).arguments, ALTERNATE, undefined);
+    else if (from.kind === 'producer') this.get('producer', from.name).exchange = null;
+    else if (to.kind === 'consumer') this.get('consumer', to.name).queue = null;
+    else if (from.kind === 'queue') this.deadLetter(from.name, undefined);
+    else for (const binding of this.all('bindings')) if (joins(binding, from, to)) this.unbind(binding);
+  }
+
+  pin(places: Iterable<[string, { x: number; y: number }]>): void {
+    const vhost = this.#vhost;
+    const pins = [...places].map(([id, { x, y }]) => ({ vhost, id, x: Math.round(x), y: Math.round(y) }));
+    this.design.pins = [...this.design.pins.filter((pin) => pin.vhost !== vhost), ...pins];
+  }
+}

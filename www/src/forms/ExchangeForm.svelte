@@ -1,0 +1,47 @@
+<script lang="ts">
+  import { ALTERNATE, put } from '../design/edits.ts';
+  import type { ExchangeSpec } from '../design/schema.ts';
+  import { t } from '../text/language.ts';
+  import Field from './Field.svelte';
+  import { flag, optional, plain, reference, slotsOf, table, type Update } from './fields.ts';
+
+  const TYPES = ['direct', 'fanout', 'topic', 'headers', 'x-consistent-hash'];
+  const DELAYED = 'x-delayed-message';
+
+  const { spec, update, exchanges }: { spec: ExchangeSpec; update: Update<ExchangeSpec>; exchanges: string[] } =
+    $props();
+  const { own, entry } = slotsOf(
+    () => spec,
+    (change) => update(change),
+  );
+  const words = $derived(t().fields);
+
+  function setType(type: string) {
+    update((exchange) => {
+      put(exchange.arguments, 'x-delayed-type', type === DELAYED ? exchange.type : undefined);
+      exchange.type = type;
+    });
+  }
+</script>
+
+<Field label={words.type} value={spec.type} options={plain(...TYPES, DELAYED)} onchange={setType} />
+{#if spec.type === DELAYED}
+  <Field label={words.delayedType} options={plain(...TYPES)} {...optional(entry('arguments', 'x-delayed-type'))} />
+{/if}
+<Field
+  label={words.alternate}
+  {...reference(
+    entry('arguments', ALTERNATE),
+    exchanges.filter((name) => name && name !== spec.name),
+    undefined,
+  )}
+/>
+<details>
+  <summary>{t().moreSettings}</summary>
+  <div class="stack">
+    <Field label={words.durable} {...flag(own('durable'))} />
+    <Field label={words.autoDelete} {...flag(own('autoDelete'))} />
+    <Field label={words.internal} {...flag(own('internal'))} />
+    <Field label={words.arguments} {...table(own('arguments'))} />
+  </div>
+</details>

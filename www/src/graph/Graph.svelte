@@ -1,0 +1,198 @@
+<script lang="ts">
+  import Maximize from '@lucide/svelte/icons/maximize';
+  import Minus from '@lucide/svelte/icons/minus';
+  import Plus from '@lucide/svelte/icons/plus';
+  import { type Edge, type Node, type OnConnectEnd, Position, SvelteFlow, useSvelteFlow } from '@xyflow/svelte';
+  import { untrack } from 'svelte';
+  import { TARGETS } from '../design/edits.ts';
+  import IconButton from '../forms/IconButton.svelte';
+  import { getWorkspace } from '../state/context.ts';
+  import type { View } from '../state/view.svelte.ts';
+  import { t } from '../text/language.ts';
+  import Card from './Card.svelte';
+  import Dots from './Dots.svelte';
+  import { frame, MIN_ZOOM } from './frame.ts';
+  import type { Box } from './layout.ts';
+  import { Stage, setStage } from './stage.svelte.ts';
+  import Wire from './Wire.svelte';
+
+  /** With more nodes than this, only those in sight are in the document. */
+  const MAX_DRAWN = 100;
+
+  const props: { view: View } = $props();
+  const view = untrack(() => props.view);
+  const workspace = getWorkspace();
+  const stage = setStage(new Stage(view, workspace));
+  const flow = useSvelteFlow();
+
+  let [width, height] = $state([0, 0]);
+  let viewport = $state.raw({ x: 0, y: 0, zoom: 1 });
+  let dots: Dots;
+  /** Once the user has panned or zoomed, the view is left where it is. */
+  let isSteered = false;
+
+  function toFlowNode([id, { x, y, width, height }]: [string, Box]): Node {
+    // Given its size and handles, Svelte Flow need not draw a node to learn them.
+    const handles: Node['handles'] = [
+      { type: 'target', position: Position.Left, x: 0, y: height / 2 },
+      { type: 'source', position: Position.Right, x: width, y: height / 2 },
+    ];
+    return { id, type: 'card', position: { x, y }, data: {}, width, height, measured: { width, height }, handles };
+  }
+
+  let nodes = $derived([...stage.placed].map(toFlowNode));
+  let edges: Edge[] = $derived(
+    stage.edges.map((edge) => ({
+      id: edge.id,
+      source: edge.from,
+      target: edge.to,
+      type: 'wire',
+      data: { edge },
+      domAttributes: { 'aria-hidden': true },
+    })),
+  );
+
+  function reframe(isWhole: boolean) {
+    if (width > 0 && stage.boxes.size > 0) flow.setViewport(frame(stage, { width, height }, isWhole));
+  }
+
+  $effect(() => {
+    void view.query;
+    isSteered = false;
+  });
+
+  $effect(() => {
+    void [stage.layout, stage.placed === stage.layout.boxes, width, height];
+    if (!isSteered) untrack(() => reframe(false));
+  });
+
+  function drag({ targetNode }: { targetNode: Node | null }) {
+    const box = stage.placed.get(targetNode?.id ?? '');
+    if (targetNode && box) stage.dragged = [targetNode.id, { ...box, ...targetNode.position }];
+  }
+
+  function drop() {
+    isSteered = true;
+    workspace.attempt(() => workspace.edit((editor) => editor.pin(stage.boxes)));
+    stage.dragged = undefined;
+  }
+
+  // Anywhere on a node will do, not just its handle.
+  const onconnectend: OnConnectEnd = (event, { fromNode, toNode }) => {
+    const { clientX, clientY } = 'changedTouches' in event ? (event.changedTouches[0] as Touch) : event;
+    const under = document.elementFromPoint(clientX, clientY)?.closest<HTMLElement>('.svelte-flow__node');
+    const [from, to] = [fromNode?.id, under?.dataset.id ?? toNode?.id].map((id) => view.graph.nodes.get(id ?? ''));
+    if (from && to && from.id !== to.id && TARGETS[from.kind].includes(to.kind)) {
+      workspace.attempt(() => workspace.connect(from, to));
+    }
+  };
+
+  function zoom(method: 'zoomIn' | 'zoomOut') {
+    isSteered = true;
+    flow[method]();
+  }
+</script>
+
+<section class="graph" aria-label={t().graph} bind:clientWidth={width} bind:clientHeight={height}>
+  <SvelteFlow
+    bind:nodes
+    bind:edges
+    bind:viewport
+    nodeTypes={{ card: Card }}
+    edgeTypes={{ wire: Wire }}
+    minZoom={MIN_ZOOM}
+    nodesDraggable={stage.isMovable}
+    nodesConnectable={stage.isEditable}
+    nodesFocusable={false}
+    edgesFocusable={false}
+    elementsSelectable={false}
+    disableKeyboardA11y
+    deleteKey={null}
+    panActivationKey={null}
+    clickConnect={false}
+    nodeDragThreshold={4}
+    zoomOnDoubleClick={false}
+    onlyRenderVisibleElements={nodes.length > MAX_DRAWN}
+    proOptions={{ hideAttribution: true }}
+    onmove={(event) => (isSteered ||= Boolean(event))}
+    onclickcapture={(event) => dots.pick(event)}
+    onnodedrag={drag}
+    onnodedragstop={drop}
+    onbeforeconnect={() => false}
+    {onconnectend}
+    onedgeclick={({ edge }) => (view.selection = { type: 'edge', id: edge.id })}
+    onpaneclick={() => (view.selection = undefined)}
+  />
+  <Dots bind:this={dots} {viewport} {width} {height} />
+  {#if nodes.length === 0}
+    <p class="empty">{view.query ? t().noMatch : t().emptyGraph}</p>
+  {/if}
+  <div class="zoom row">
+    <IconButton icon={Minus} label={t().zoomOut} onclick={() => zoom('zoomOut')} />
+    <IconButton icon={Plus} label={t().zoomIn} onclick={() => zoom('zoomIn')} />
+    <IconButton
+      icon={Maximize}
+      label={t().fit}
+      onclick={() => {
+        isSteered = false;
+        reframe(true);
+      }}
+    />
+  </div>
+  <svg class="unseen" aria-hidden="true">
+    {#each ['wire', 'danger', 'exchange', 'accent', 'consumer'] as colour (colour)}
+      <marker
+        id="arrow-{colour}"
+        markerUnits="userSpaceOnUse"
+        markerWidth="9"
+        markerHeight="10"
+        refX="8"
+        refY="5"
+        orient="auto"
+      >
+        <path d="M0 .5 9 5 0 9.500z" fill="var(--{colour})" />
+      </marker>
+    {/each}
+  </svg>
+</section>
+
+<style>
+  .graph {
+    --xy-background-color: transparent;
+    --xy-connectionline-stroke: var(--accent);
+    --xy-connectionline-stroke-width: 2;
+    position: relative;
+    flex: 1;
+    min-height: 0;
+    overflow: hidden;
+    background: radial-gradient(var(--line) 1.2px, transparent 1.4px) 0 0 / 22px 22px;
+    contain: strict;
+  }
+
+  .empty {
+    position: absolute;
+    inset: 0;
+    display: grid;
+    place-items: center;
+    color: var(--muted);
+    pointer-events: none;
+  }
+
+  .zoom {
+    position: absolute;
+    right: 12px;
+    bottom: 6px;
+    z-index: 6;
+    gap: 0;
+    border-radius: 8px;
+    background: var(--page);
+    color: var(--muted);
+  }
+
+  @media (width < 1000px) {
+    .graph {
+      flex: none;
+      height: max(440px, 100svh - 330px);
+    }
+  }
+</style>

@@ -1,0 +1,151 @@
+import { Graph as Dagre, layout as runDagre } from '@dagrejs/dagre';
+import { type Edge, type Graph, KINDS, type Kind, type Node, type NodeId } from './model.ts';
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Size {
+  width: number;
+  height: number;
+}
+
+export type Box = Point & Size;
+
+export interface Layout {
+  /** Whether messages flow downwards, as they do on a narrow screen. */
+  isVertical: boolean;
+  boxes: Map<NodeId, Box>;
+  /** The points that an edge passes on its way, and its label. */
+  ways: Map<string, { points: Point[]; label?: Box }>;
+}
+
+const WIDTH = 164;
+const HEIGHTS: Record<Kind, number> = { producer: 58, exchange: 58, queue: 84, consumer: 84 };
+const GAP = 28;
+const MAX_LINES = 4;
+const MAX_CHARS = 24;
+/** Past this many nodes in one piece, untangling edges takes dagre seconds. */
+const MAX_UNTANGLED = 120;
+
+/** The lines of an edge's label, cut to a size that can be laid out. */
+export function labelLines({ labels }: Edge): string[] {
+  const lines =
+    labels.length > MAX_LINES ? [...labels.slice(0, MAX_LINES - 1), `+${labels.length - MAX_LINES + 1}`] : labels;
+  return lines.map((line) => (line.length > MAX_CHARS ? `${line.slice(0, MAX_CHARS - 1)}…` : line));
+}
+
+function labelSize(edge: Edge): Size | undefined {
+  const lines = labelLines(edge);
+  // The font is monospaced, and characters outside Latin-1 may be twice as wide.
+  const columns = Math.max(...lines.map((line) => line.replace(/[^ -ÿ]/g, '  ').length));
+  return lines.length > 0 ? { width: columns * 7.3 + 16, height: lines.length * 16 + 6 } : undefined;
+}
+
+/** The parts of a graph that no edge joins. */
+function pieces({ nodes, edges }: Graph): { nodes: Node[]; edges: Edge[] }[] {
+  const leaders = new Map<NodeId, NodeId>();
+  const leader = (id: NodeId): NodeId => {
+    let top = id;
+    for (let above = leaders.get(top); above !== undefined; above = leaders.get(top)) top = above;
+    if (top !== id) leaders.set(id, top);
+    return top;
+  };
+  for (const { from, to } of edges.values()) if (leader(from) !== leader(to)) leaders.set(leader(to), leader(from));
+  const edgesOf = Map.groupBy(edges.values(), ({ from }) => leader(from));
+  const groups = Map.groupBy(nodes.values(), ({ id }) => leader(id));
+  return [...groups].map(([id, members]) => ({ nodes: members, edges: edgesOf.get(id) ?? [] }));
+}
+
+function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout & Size {
+  const graph = new Dagre({ multigraph: true });
+  const isLarge = nodes.length > MAX_UNTANGLED;
+  graph.setGraph({
+    rankdir: isVertical ? 'TB' : 'LR',
+    ranksep: isVertical ? 44 : 84,
+    nodesep: isVertical ? 14 : GAP,
+    edgesep: 22,
+    ranker: isLarge ? 'tight-tree' : 'network-simplex',
+  });
+  // Dagre breaks cycles in the order of the nodes, so with producers first it is the way back that runs backwards.
+  for (const { id, kind } of nodes.toSorted((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind))) {
+    graph.setNode(id, { width: WIDTH, height: HEIGHTS[kind] });
+  }
+  // Reversed, because dagre puts the last edge at the top.
+  const drawn = edges.filter(({ from, to }) => from !== to).reverse();
+  for (const edge of drawn) {
+    const weight = edge.kind === 'dead-letter' || edge.kind === 'alternate' ? 1 : 3;
+    graph.setEdge(edge.from, edge.to, { ...labelSize(edge), labelpos: 'c', weight }, edge.id);
+  }
+  runDagre(graph, { disableOptimalOrderHeuristic: isLarge });
+
+  const boxOf = ({ x, y, width, height }: Box): Box => ({ x: x - width / 2, y: y - height / 2, width, height });
+  const ways: Layout['ways'] = new Map();
+  for (const edge of drawn) {
+    const placed = graph.edge(edge.from, edge.to, edge.id);
+    const points = placed.points.slice(1, -1).map(({ x, y }: Point) => ({ x, y }));
+    ways.set(edge.id, { points, label: edge.labels.length > 0 ? boxOf(placed) : undefined });
+  }
+  const { width, height } = graph.graph();
+  return { isVertical, boxes: new Map(nodes.map(({ id }) => [id, boxOf(graph.node(id))])), ways, width, height };
+}
+
+const overlap = (one: Box, other: Box, gap: number): boolean =>
+  one.x < other.x + other.width + gap &&
+  other.x < one.x + one.width + gap &&
+  one.y < other.y + other.height + gap &&
+  other.y < one.y + one.height + gap;
+
+/** Moves a box along one axis until it is clear of all the others. */
+function clear(box: Box, others: Box[], axis: 'x' | 'y'): Box {
+  const hitBy = () => others.find((other) => overlap(box, other, GAP - 1));
+  for (let hit = hitBy(); hit; hit = hitBy()) box[axis] = hit[axis] + hit[axis === 'x' ? 'width' : 'height'] + GAP;
+  return box;
+}
+
+export function layOut(graph: Graph, isVertical: boolean): Layout {
+  const layout: Layout = { isVertical, boxes: new Map(), ways: new Map() };
+  const [along, across, length] = isVertical ? (['y', 'x', 'height'] as const) : (['x', 'y', 'width'] as const);
+  const step = isVertical ? 120 : WIDTH + 84;
+  // Many pieces wrap into columns, to make about the shape of a screen.
+  const wrapAt = Math.max(1200, Math.sqrt(graph.nodes.size) * 130);
+  let column: Box[] = [];
+  let start = 0;
+  for (const { nodes, edges } of pieces(graph)) {
+    const { boxes, ways, width, height } = layOutPiece(nodes, edges, isVertical);
+    // A piece starts where its first kind of node belongs, so that a new queue appears among the queues.
+    const rank = graph.nodes.size > MAX_UNTANGLED ? 0 : Math.min(...nodes.map(({ kind }) => KINDS.indexOf(kind)));
+    const place = clear({ x: 0, y: 0, width, height, [along]: start + rank * step }, column, across);
+    if (place[across] > wrapAt) {
+      start = Math.max(...column.map((box) => box[along] + box[length])) + 3 * GAP;
+      Object.assign(place, { [along]: start, [across]: 0 });
+      column = [];
+    }
+    column.push(place);
+    const labels = [...ways.values()].flatMap(({ points, label }) => (label ? [...points, label] : points));
+    for (const point of [...boxes.values(), ...labels])
+      Object.assign(point, { x: point.x + place.x, y: point.y + place.y });
+    for (const [id, box] of boxes) layout.boxes.set(id, box);
+    for (const [id, way] of ways) layout.ways.set(id, way);
+  }
+  return layout;
+}
+
+/** Puts pinned nodes where the user left them, and the rest clear of those. */
+export function withPins(layout: Layout, pins: (Point & { id: NodeId })[]): Map<NodeId, Box> {
+  if (pins.length === 0) return layout.boxes;
+  const boxes = new Map<NodeId, Box>();
+  for (const { id, x, y } of pins) {
+    const box = layout.boxes.get(id);
+    if (box) boxes.set(id, { ...box, x, y });
+  }
+  for (const [id, box] of layout.boxes) if (!boxes.has(id)) boxes.set(id, clear({ ...box }, [...boxes.values()], 'y'));
+  return boxes;
+}
+
+export function boundsOf(boxes: Box[]): Box {
+  const least = (value: (box: Box) => number) => boxes.reduce((min, box) => Math.min(min, value(box)), Infinity);
+  const [x, y] = [least((box) => box.x), least((box) => box.y)];
+  return { x, y, width: -least((box) => -box.x - box.width) - x, height: -least((box) => -box.y - box.height) - y };
+}

@@ -1,0 +1,40 @@
+import { count, duration } from '../text/format.ts';
+import { t } from '../text/language.ts';
+import type { Node, QueueNode } from './model.ts';
+
+function queueTraits({ info }: QueueNode): (string | false)[] {
+  if (!info) return [];
+  const setting = (name: string) => Number(info.arguments[`x-${name}`] ?? info.policyDefinition[name]);
+  const [ttl, length, priority] = [setting('message-ttl'), setting('max-length'), setting('max-priority')];
+  return [
+    info.type !== 'classic' && info.type,
+    ttl >= 0 && `TTL ${duration(ttl)}`,
+    length >= 0 && `≤ ${count(length)}`,
+    priority > 0 && `P${priority}`,
+  ];
+}
+
+function traits(node: Node): (string | false | undefined)[] {
+  switch (node.kind) {
+    case 'producer':
+      return [
+        Boolean(node.rate) && `${count(node.rate ?? 0)}/s`,
+        `${node.isEstimate ? '≈ ' : ''}${count(node.sent)} ${t().sent}`,
+      ];
+    case 'exchange':
+      return [
+        node.info?.type.replace(/^x-/, '') ?? t().kinds.exchange,
+        Boolean(node.info?.delayed) && `${node.info?.delayed} ${t().events.delayed}`,
+      ];
+    case 'queue':
+      return queueTraits(node);
+    case 'consumer':
+      return [
+        node.workTime !== undefined && duration(node.workTime),
+        node.done !== undefined && `${count(node.done)} ${t().done}`,
+      ];
+  }
+}
+
+/** The line under a node's name. */
+export const summaryOf = (node: Node): string => traits(node).filter(Boolean).join(' · ') || t().kinds[node.kind];

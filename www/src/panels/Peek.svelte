@@ -1,0 +1,72 @@
+<script lang="ts">
+  import type { MessageData } from '../sources/source.ts';
+  import type { View } from '../state/view.svelte.ts';
+  import { messageOf } from '../state/workspace.svelte.ts';
+  import { t } from '../text/language.ts';
+
+  const LIMIT = 50;
+
+  const { view, queue }: { view: View; queue: string } = $props();
+  let messages = $state.raw<MessageData[]>([]);
+  let error = $state<string>();
+  let refusal = $state<string>();
+  /** A live broker is asked again only when it has sent new counts. */
+  const moment = $derived(view.source.clock ? view.snapshot : view.snapshot.elapsed);
+
+  $effect(() => {
+    void moment;
+    view.source.peek(queue, LIMIT).then(
+      (found) => ([messages, error] = [found, undefined]),
+      (thrown) => (error = messageOf(thrown)),
+    );
+  });
+
+  async function purge() {
+    if (view.source.kind === 'live' && !confirm(t().confirmPurge(queue))) return;
+    await view.act(() => view.source.purge?.(queue)).catch((thrown) => (refusal = messageOf(thrown)));
+  }
+</script>
+
+<div class="row">
+  <h3 class="grow">{t().waiting}</h3>
+  {#if view.source.purge}
+    <button type="button" class="button" onclick={purge}>{t().purge}</button>
+  {/if}
+</div>
+{#if refusal ?? error}
+  <p class="error" role="alert">{refusal ?? error}</p>
+{/if}
+<ol aria-label={t().waiting}>
+  {#each messages as message}
+    <li>
+      <button
+        type="button"
+        class="item"
+        onclick={() => (view.selection = { type: 'message', id: view.journal.identify(queue, message), message })}
+      >
+        <span class="swatch" style:background={view.journal.colourOf(message)}></span>
+        <span class="grow clip">{message.body.slice(0, 100) || '""'}</span>
+        <span class="hint clip">{message.routingKey}</span>
+      </button>
+    </li>
+  {:else}
+    <li class="hint empty">{t().noMessages}</li>
+  {/each}
+</ol>
+
+<style>
+  /* A fixed height, so that the fields below hold still. */
+  ol {
+    height: 126px;
+    padding: 3px;
+    overflow-y: auto;
+    border: 1px solid var(--line);
+    border-radius: 8px;
+  }
+
+  .empty {
+    display: grid;
+    place-items: center;
+    height: 100%;
+  }
+</style>

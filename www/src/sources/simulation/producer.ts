@@ -1,0 +1,63 @@
+import { BrokerError, type Channel, type Connection, type PublishOptions } from 'leveret';
+import type { ProducerSpec } from '../../design/schema.ts';
+import { nodeId, type ProducerNode } from '../../graph/model.ts';
+
+export function optionsOf({ properties, headers, mandatory }: ProducerSpec, number: number): PublishOptions {
+  const options: Record<string, unknown> = { headers, mandatory };
+  for (const [key, value] of Object.entries(properties)) {
+    options[key] = typeof value === 'string' ? fill(value, number) : value;
+  }
+  return options;
+}
+
+const fill = (template: string, number: number): string => template.replaceAll('{n}', String(number));
+
+/** Publishes at a steady rate, on a connection of its own. */
+export class Producer {
+  readonly connection: Connection;
+  /** When it next publishes, on the broker's clock. */
+  due = Number.POSITIVE_INFINITY;
+  spec: ProducerSpec;
+  #channel: Channel;
+  #sent = 0;
+  #problem: string | undefined;
+
+  constructor(spec: ProducerSpec, connection: Connection) {
+    this.spec = spec;
+    this.connection = connection;
+    this.#channel = connection.channel();
+  }
+
+  follow(spec: ProducerSpec, now: number): void {
+    const isSending = spec.rate > 0 && spec.exchange !== null;
+    const isOnTime = spec.rate === this.spec.rate && Number.isFinite(this.due);
+    this.due = isSending ? (isOnTime ? this.due : now + 1) : Number.POSITIVE_INFINITY;
+    this.spec = spec;
+    this.#problem = undefined;
+  }
+
+  run(now: number): void {
+    for (; this.due <= now; this.due += 1000 / this.spec.rate) this.send();
+  }
+
+  send(): void {
+    const { exchange, keys, body } = this.spec;
+    if (exchange === null) return;
+    const key = keys[this.#sent++ % keys.length] as string;
+    try {
+      this.#channel.publish(exchange, key, fill(body, this.#sent), optionsOf(this.spec, this.#sent));
+      this.#problem = undefined;
+    } catch (error) {
+      if (!(error instanceof BrokerError || error instanceof RangeError)) throw error;
+      this.#problem = error.message;
+      // Most refusals close the channel.
+      this.#channel.close();
+      this.#channel = this.connection.channel();
+    }
+  }
+
+  get node(): ProducerNode {
+    const { name, rate } = this.spec;
+    return { kind: 'producer', id: nodeId('producer', name), name, rate, sent: this.#sent, problem: this.#problem };
+  }
+}

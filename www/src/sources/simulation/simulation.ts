@@ -1,0 +1,276 @@
+import { Broker, type Connection, type Explanation, type Message, type TraceEvent } from 'leveret';
+import { withBroker } from '../../design/definitions.ts';
+import type { Design } from '../../design/schema.ts';
+import { exchangeNode, type NodeId, nodeId, queueNode } from '../../graph/model.ts';
+import { Sightings } from '../sightings.ts';
+import {
+  type Clock,
+  type Happening,
+  type MessageData,
+  type Outgoing,
+  type Snapshot,
+  type Source,
+  totalsOf,
+} from '../source.ts';
+import { Consumer, consumeOptions } from './consumer.ts';
+import { optionsOf, Producer } from './producer.ts';
+import { Topology } from './topology.ts';
+
+const MEMORY_LIMIT = 64 * 2 ** 20;
+/** About as many messages a second as are traced. */
+const TRACED_RATE = 40;
+/** Primes, so that the sample does not fall into step with producers and keys that take turns. */
+const SAMPLINGS = [1, 7, 31, 127, 251, 509, 2039, 8191, 65_521];
+/** After this many real milliseconds, the simulation falls behind rather than hold up the page. */
+const MAX_TURN = 40;
+
+const dataOf = (message: Message) => message.toJSON() as unknown as MessageData;
+
+/** Throws what a broker says to a design, if it says no to any of it. */
+function rehearse(design: Design): void {
+  withBroker((broker) => {
+    const topology = new Topology(broker);
+    topology.follow(design);
+    for (const spec of design.producers) {
+      for (const key of spec.keys) topology.use(spec.vhost, (on) => on.explain('', key, optionsOf(spec, 1)));
+    }
+    for (const { queue, ...spec } of design.consumers) {
+      if (queue === null) continue;
+      topology
+        .owner(spec.vhost)
+        .channel()
+        .consume(queue, () => {}, consumeOptions({ ...spec, queue }));
+    }
+  });
+}
+
+/** A real broker on a manual clock, with the producers and consumers of one vhost at work on it. */
+export class Simulation implements Source, Clock {
+  readonly kind = 'simulation';
+  readonly clock = this;
+  readonly vhost: string;
+  readonly start: number;
+  listener: Source['listener'] = () => {};
+  readonly #broker: Broker;
+  readonly #topology: Topology;
+  readonly #producers = new Map<string, Producer>();
+  readonly #consumers = new Map<string, Consumer>();
+  /** Who has which connection. */
+  readonly #actors = new Map<number, NodeId>();
+  #sightings = new Sightings();
+  #design: Design;
+  #every = 1;
+  #isOpen = true;
+
+  constructor(design: Design, vhost: string) {
+    rehearse(design);
+    this.vhost = vhost;
+    this.#design = design;
+    this.#broker = new Broker({ clock: 'manual', seed: 1, memoryLimit: MEMORY_LIMIT });
+    this.#topology = new Topology(this.#broker);
+    this.start = this.#broker.now();
+    this.#follow(design);
+  }
+
+  get vhosts(): string[] {
+    return this.#design.vhosts;
+  }
+
+  /** Changes what is running. If the broker refuses any of the design, it throws and nothing changes. */
+  apply(design: Design): void {
+    rehearse(design);
+    this.#follow(design);
+  }
+
+  #follow(design: Design): void {
+    const here = <Part extends { vhost: string }>(parts: Part[]) => parts.filter(({ vhost }) => vhost === this.vhost);
+    const [producers, consumers] = [here(design.producers), here(design.consumers)];
+    const queueIn = (of: Design, name: string | null) => here(of.queues).find((queue) => queue.name === name);
+    const now = this.#broker.now();
+
+    for (const [name, consumer] of this.#consumers) {
+      const spec = consumers.find((each) => each.name === name);
+      const isShared = consumer.connection === this.#topology.owner(this.vhost);
+      const hasNewQueue =
+        JSON.stringify(queueIn(design, consumer.spec.queue)) !==
+        JSON.stringify(queueIn(this.#design, consumer.spec.queue));
+      if (spec && isShared === Boolean(queueIn(design, spec.queue)?.exclusive)) {
+        consumer.follow(spec, hasNewQueue);
+        continue;
+      }
+      consumer.stop();
+      if (!isShared) consumer.connection.close();
+      this.#consumers.delete(name);
+    }
+    for (const [name, producer] of this.#producers) {
+      if (producers.some((spec) => spec.name === name)) continue;
+      producer.connection.close();
+      this.#producers.delete(name);
+    }
+
+    this.#topology.follow(design);
+    this.#design = design;
+    for (const spec of consumers.filter(({ name }) => !this.#consumers.has(name))) {
+      const isExclusive = queueIn(design, spec.queue)?.exclusive;
+      const connection = isExclusive ? this.#topology.owner(this.vhost) : this.#connect(nodeId('consumer', spec.name));
+      const consumer = new Consumer(spec, connection, () => this.#broker.now());
+      this.#consumers.set(spec.name, consumer);
+      consumer.restart(spec.joinsAfter);
+    }
+    for (const spec of producers) {
+      const producer =
+        this.#producers.get(spec.name) ?? new Producer(spec, this.#connect(nodeId('producer', spec.name)));
+      this.#producers.set(spec.name, producer);
+      producer.follow(spec, now);
+    }
+    this.#foresee();
+    this.#trace(producers.reduce((total, { rate }) => total + rate, 0));
+    this.#run();
+  }
+
+  #connect(actor: NodeId): Connection {
+    const ids = () => this.#broker.inspect('connections').map(({ id }) => id);
+    const before = new Set(ids());
+    const connection = this.#broker.connect({ vhost: this.vhost });
+    this.#actors.set(ids().find((id) => !before.has(id)) as number, actor);
+    return connection;
+  }
+
+  /** Draws the routes that the design implies before any message takes them, so that the picture holds still. */
+  #foresee(): void {
+    const sightings = new Sightings();
+    const publishes = (from: NodeId, exchange: string) =>
+      sightings.add({ kind: 'publish', from, to: nodeId('exchange', exchange) });
+    for (const { spec, node } of this.#producers.values()) {
+      if (spec.exchange !== null) publishes(node.id, spec.exchange);
+      if (spec.exchange === '') for (const key of spec.keys) sightings.addDefault(key);
+      if (typeof spec.properties.replyTo === 'string') sightings.addDefault(spec.properties.replyTo);
+    }
+    for (const { spec, node } of this.#consumers.values()) if (spec.behaviour === 'reply') publishes(node.id, '');
+    this.#sightings = sightings;
+  }
+
+  #trace(rate: number): void {
+    this.#every = SAMPLINGS.find((every) => rate / every <= TRACED_RATE) ?? Math.max(...SAMPLINGS);
+    this.#broker.on('trace', this.#onTrace, { every: this.#every });
+  }
+
+  /** The last publisher, which an `unroutable` event follows. */
+  #publisher: NodeId | undefined;
+
+  readonly #onTrace = (trace: TraceEvent): void => {
+    const event: Happening = { ...trace, message: dataOf(trace.message) };
+    if (trace.consumerTag !== undefined) event.actor = nodeId('consumer', trace.consumerTag);
+    else if (trace.type === 'published') event.actor = this.#actors.get(trace.connection ?? 0);
+    else if (trace.type === 'unroutable' && this.#publisher) {
+      event.actor = this.#publisher;
+      event.returned = [...this.#producers.values()].some(
+        ({ spec, node }) => spec.mandatory && node.id === event.actor,
+      );
+    }
+    this.#publisher = trace.type === 'published' ? event.actor : undefined;
+    this.#sightings.note(event);
+    this.listener(event);
+  };
+
+  #run(): void {
+    const now = this.#broker.now();
+    for (const consumer of this.#consumers.values()) if (consumer.due <= now) consumer.run(now);
+    for (const producer of this.#producers.values()) if (producer.due <= now) producer.run(now);
+    this.#broker.flush();
+  }
+
+  #untilDue(): number {
+    let due = Number.POSITIVE_INFINITY;
+    for (const consumer of this.#consumers.values()) due = Math.min(due, consumer.due);
+    for (const producer of this.#producers.values()) due = Math.min(due, producer.due);
+    return Math.max(Math.ceil(due - this.#broker.now()), 0);
+  }
+
+  get elapsed(): number {
+    return this.#broker.now() - this.start;
+  }
+
+  async advance(ms: number): Promise<void> {
+    const limit = performance.now() + MAX_TURN;
+    for (let left = ms; left > 0 && performance.now() < limit; ) {
+      // An expiry can give a consumer work, which may be due before anything else.
+      const step = Math.min(left, Math.max(this.untilNextEvent() ?? left, 1));
+      await this.#broker.advance(step);
+      if (!this.#isOpen) return;
+      this.#run();
+      left -= step;
+    }
+  }
+
+  untilNextEvent(): number | undefined {
+    const wait = Math.min(this.#untilDue(), this.untilNextExpiry() ?? Number.POSITIVE_INFINITY);
+    return Number.isFinite(wait) ? wait : undefined;
+  }
+
+  untilNextExpiry(): number | undefined {
+    const time = this.#broker.nextExpiry();
+    return time === undefined ? undefined : Math.max(time - this.#broker.now(), 0);
+  }
+
+  read(): Snapshot {
+    const broker = this.#broker;
+    const isHere = ({ vhost }: { vhost: string }) => vhost === this.vhost;
+    const queues = broker.inspect('queues').filter(isHere);
+    const nodes = [
+      ...[...this.#producers.values()].map(({ node }) => node),
+      ...broker.inspect('exchanges').filter(isHere).map(exchangeNode),
+      ...queues.map(queueNode),
+      ...[...this.#consumers.values()].map(({ node }) => node),
+    ];
+    return {
+      elapsed: this.elapsed,
+      nodes,
+      bindings: broker.inspect('bindings').filter(isHere),
+      links: this.#sightings.keep(nodes),
+      totals: totalsOf(queues, broker.inspect('totals').published),
+      every: this.#every,
+    };
+  }
+
+  async peek(queue: string, limit: number): Promise<MessageData[]> {
+    return this.#topology.use(this.vhost, (channel) => channel.peek(queue, { limit }).map(dataOf));
+  }
+
+  explain({ exchange, routingKey, headers }: Outgoing): Explanation {
+    return this.#broker.vhost(this.vhost).explain(exchange, routingKey, { headers });
+  }
+
+  async publish({ exchange, routingKey, headers }: Outgoing, body: string): Promise<void> {
+    this.#broker.vhost(this.vhost).publish(exchange, routingKey, body, { headers });
+    this.#run();
+  }
+
+  async purge(queue: string): Promise<void> {
+    this.#topology.use(this.vhost, (channel) => channel.purgeQueue(queue));
+    this.#run();
+  }
+
+  sendOnce(producer: string): void {
+    this.#producers.get(producer)?.send();
+    this.#run();
+  }
+
+  reconnect(consumer: string): void {
+    this.#consumers.get(consumer)?.restart(0);
+    this.#run();
+  }
+
+  /** What RabbitMQ can import. The page's own `guest` stays behind, or it would replace theirs. */
+  definitions(): object {
+    return withBroker((broker) => {
+      new Topology(broker).follow(this.#design);
+      return { ...broker.exportDefinitions(), users: [], permissions: [] };
+    });
+  }
+
+  close(): void {
+    this.#isOpen = false;
+    this.#broker.close();
+  }
+}
