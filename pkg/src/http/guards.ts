@@ -1,0 +1,31 @@
+// Keeps other sites that are open in the user's browser away from the broker.
+import type { IncomingMessage } from 'node:http';
+import { isIP } from 'node:net';
+import { hostname } from 'node:os';
+import { type Address, isLoopback } from '../node/address.ts';
+import { HttpError } from './errors.ts';
+
+const forbidden = (reason: string): HttpError => new HttpError(403, 'forbidden', reason);
+
+/**
+ * A site can point its own name at 127.0.0.1, and would then count as the same origin and could log in as `guest`.
+ * From another machine any name will do, since `guest` is refused there.
+ */
+export function checkHost({ headers, socket }: IncomingMessage, { host }: Address): void {
+  if (!isLoopback(socket.remoteAddress)) return;
+  const name = (headers.host ?? '')
+    .toLowerCase()
+    .replace(/:\d+$/, '')
+    .replace(/^\[(.*)\]$/, '$1');
+  const isOurs = [host, hostname(), 'localhost'].some((each) => each.toLowerCase() === name);
+  if (!isOurs && !isIP(name) && !name.endsWith('.localhost')) throw forbidden('the Host header must name this machine');
+}
+
+/** Browsers say where a request comes from. Other clients send neither header. */
+export function checkOrigin({ headers }: IncomingMessage, { tls }: Address): void {
+  const { origin, host, 'sec-fetch-site': site } = headers;
+  const isOtherOrigin = origin !== undefined && origin !== `${tls ? 'https' : 'http'}://${host}`;
+  if (isOtherOrigin || site === 'cross-site' || site === 'same-site') {
+    throw forbidden('requests from other sites are refused');
+  }
+}

@@ -1,0 +1,39 @@
+// What the routes read from the core besides `inspect`.
+
+import type { ExchangeInfo, JsonObject, QueueInfo } from '../types/inspection.ts';
+import type { Policy } from '../types/options.ts';
+import type { Site } from './route.ts';
+
+export interface PolicyRecord {
+  vhost: string;
+  name: string;
+  pattern: string;
+  'apply-to': Policy['applyTo'];
+  definition: JsonObject;
+  priority: number;
+}
+
+/** The lists of a definitions file that `inspect` does not cover. */
+interface Sections {
+  users: { name: string; password_hash: string; hashing_algorithm: string; tags: string[] };
+  permissions: Record<'user' | 'vhost' | 'configure' | 'write' | 'read', string>;
+  policies: PolicyRecord;
+  parameters: { vhost: string; name: string; component: string; value: Omit<PolicyRecord, 'vhost' | 'name'> };
+}
+
+export function section<Name extends keyof Sections>({ engine }: Site, name: Name): Sections[Name][] {
+  return engine.call((core) => core.exportSection(name));
+}
+
+export function findQueue({ engine }: Site, vhost: string, name: string): QueueInfo | undefined {
+  return engine.call((core) => core.inspectOne('queues', vhost, name)) ?? undefined;
+}
+
+export function findExchange({ engine }: Site, vhost: string, name: string): ExchangeInfo | undefined {
+  return engine.call((core) => core.inspectOne('exchanges', vhost, name)) ?? undefined;
+}
+
+/** The default exchange has no name, so paths and permissions give it this one. */
+export const DEFAULT_EXCHANGE = 'amq.default';
+
+export const exchangeNamed = (segment: string): string => (segment === DEFAULT_EXCHANGE ? '' : segment);

@@ -1,0 +1,83 @@
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
+import type { InferRouteParams } from 'rou3';
+import type { Broker } from '../broker.ts';
+import type { Engine } from '../engine/engine.ts';
+import type { Fields } from './body.ts';
+import { notAuthorised, notFound } from './errors.ts';
+import type { Role, User } from './user.ts';
+
+/** There is no cluster, so every broker is the one node. */
+export const NODE = 'leveret@localhost';
+
+export interface Endpoint {
+  protocol: string;
+  ip_address: string;
+  port: number;
+  tls: boolean;
+}
+
+/** What is the same for all of a server's requests. */
+export interface Site {
+  readonly broker: Broker;
+  readonly engine: Engine;
+  readonly endpoints: readonly Endpoint[];
+  /** When it started, as `process.uptime()` counts. */
+  readonly since: number;
+  /** Aborts when the server closes. */
+  readonly closing: AbortSignal;
+}
+
+export interface Call<Params = Record<string, string | undefined>> extends Site {
+  readonly user: User;
+  /** Throws unless the request's credentials are still good. */
+  logInAgain(): User;
+  readonly params: Params;
+  readonly query: URLSearchParams;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: Fields;
+}
+
+/** JSON, unless it writes the response itself. */
+export type Reply = { status: number; json?: unknown; location?: string } | ((response: ServerResponse) => void);
+
+export interface Route {
+  readonly method: string;
+  readonly path: string;
+  readonly role: Role;
+  handle(call: Call): Reply;
+}
+
+export function route<const Path extends string>(
+  method: 'GET' | 'PUT' | 'POST' | 'DELETE',
+  path: Path,
+  role: Role,
+  handle: (call: Call<InferRouteParams<Path>>) => Reply,
+): Route {
+  return { method, path, role, handle: handle as Route['handle'] };
+}
+
+export const ok = (json: unknown): Reply => ({ status: 200, json });
+export const NO_CONTENT: Reply = { status: 204 };
+/** The answer to a `PUT`. */
+export const stored = (existed: unknown): Reply => ({ status: existed ? 204 : 201 });
+
+export function hasVhost({ broker }: Site, vhost: string): boolean {
+  return broker.inspect('vhosts').some(({ name }) => name === vhost);
+}
+
+/** The vhost that the path names, if it exists and the user may look into it. */
+export function enter(call: Call<{ vhost: string }>): string {
+  const { vhost } = call.params;
+  if (call.user.hasPermissionsIn(vhost)) return vhost;
+  if (!hasVhost(call, vhost)) throw notFound();
+  if (!call.user.sees(vhost)) throw notAuthorised('User not authorised to access virtual host');
+  return vhost;
+}
+
+/** The items in the vhost that the path names or, if it names none, in all that the user sees. */
+export function inScope<T extends { vhost: string }>(call: Call<{ vhost?: string }>, items: T[]): T[] {
+  const { vhost } = call.params;
+  if (vhost === undefined) return items.filter((item) => call.user.sees(item.vhost));
+  enter({ ...call, params: { vhost } });
+  return items.filter((item) => item.vhost === vhost);
+}

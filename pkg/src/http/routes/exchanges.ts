@@ -1,0 +1,53 @@
+import type { ExchangeInfo } from '../../types/inspection.ts';
+import { found } from '../errors.ts';
+import { list, one } from '../listing.ts';
+import { exchangeNamed, findExchange } from '../lookup.ts';
+import { type Call, enter, inScope, NO_CONTENT, route, stored } from '../route.ts';
+
+function describe(exchange: ExchangeInfo) {
+  return {
+    name: exchange.name,
+    vhost: exchange.vhost,
+    type: exchange.type,
+    durable: exchange.durable,
+    auto_delete: exchange.autoDelete,
+    internal: exchange.internal,
+    arguments: exchange.arguments,
+    policy: exchange.policy ?? undefined,
+    message_stats: exchange.published > 0 ? { publish_in: exchange.published } : undefined,
+  };
+}
+
+/** The exchange that the path names. */
+export function exchangeOf(call: Call<{ vhost: string; name: string }>): ExchangeInfo {
+  return found(findExchange(call, enter(call), exchangeNamed(call.params.name)));
+}
+
+export const EXCHANGES = [
+  route('GET', '/api/exchanges/:vhost?', 'management', (call) =>
+    list(call, inScope(call, call.broker.inspect('exchanges')).map(describe)),
+  ),
+
+  route('GET', '/api/exchanges/:vhost/:name', 'management', (call) => one(call, describe(exchangeOf(call)))),
+
+  route('PUT', '/api/exchanges/:vhost/:name', 'management', (call) => {
+    const [vhost, name, { body }] = [enter(call), exchangeNamed(call.params.name), call];
+    const existing = findExchange(call, vhost, name);
+    call.user.onChannel(vhost, (channel) =>
+      channel.declareExchange(name, body.text('type', 'direct'), {
+        durable: body.flag('durable'),
+        autoDelete: body.flag('auto_delete'),
+        internal: body.flag('internal'),
+        arguments: body.table('arguments', {}),
+      }),
+    );
+    return stored(existing);
+  }),
+
+  route('DELETE', '/api/exchanges/:vhost/:name', 'management', (call) => {
+    const { vhost, name } = exchangeOf(call);
+    const ifUnused = call.query.get('if-unused') === 'true';
+    call.user.onChannel(vhost, (channel) => channel.deleteExchange(name, { ifUnused }));
+    return NO_CONTENT;
+  }),
+];

@@ -1,0 +1,33 @@
+import * as check from '../../check.ts';
+import { notAuthorised } from '../errors.ts';
+import { watch } from '../live/feed.ts';
+import { Viewer } from '../live/viewer.ts';
+import { preview } from '../message.ts';
+import { enter, ok, route } from '../route.ts';
+import { queueOf } from './queues.ts';
+
+const DEFAULT_PEEK = 20;
+const peekLimit = check.integer(1, 200);
+/** The most of a body that a peek shows, in bytes. */
+const PEEK_BYTES = 50_000;
+
+export const LIVE = [
+  route('GET', '/api/live/:vhost', 'management', (call) => {
+    const vhost = enter(call);
+    if (!call.user.hasPermissionsIn(vhost)) throw notAuthorised('User has no permissions in this virtual host');
+    return (response) => {
+      // A client that has left already would never be seen to leave.
+      if (response.destroyed) return;
+      response.writeHead(200, { 'content-type': 'application/x-ndjson', connection: 'close' });
+      if (response.req.method === 'HEAD') response.end();
+      else watch(call, new Viewer(call, vhost, response));
+    };
+  }),
+
+  route('GET', '/api/live/:vhost/queues/:name', 'management', (call) => {
+    const { vhost, name } = queueOf(call);
+    const limit = peekLimit(Number(call.query.get('limit') ?? DEFAULT_PEEK), 'limit');
+    const messages = call.user.onChannel(vhost, (channel) => channel.peek(name, { limit }));
+    return ok(messages.map((message) => preview(message, PEEK_BYTES)));
+  }),
+];

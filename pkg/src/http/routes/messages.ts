@@ -1,0 +1,111 @@
+import type { Message } from '../../message.ts';
+import type { PublishOptions } from '../../types/message.ts';
+import { Fields } from '../body.ts';
+import { badRequest, isRefusal } from '../errors.ts';
+import { excerpt, plain } from '../message.ts';
+import { ok, route } from '../route.ts';
+import { exchangeOf } from './exchanges.ts';
+import { queueOf } from './queues.ts';
+
+/** A `get` ends early once its messages take this much, so that the reply can always be built. */
+const MAX_GET_BYTES = 32 * 2 ** 20;
+
+const TEXTS = [
+  'contentType',
+  'contentEncoding',
+  'correlationId',
+  'replyTo',
+  'expiration',
+  'messageId',
+  'type',
+  'userId',
+  'appId',
+  'clusterId',
+];
+const NUMBERS = ['deliveryMode', 'priority', 'timestamp'];
+
+const snakeCase = (name: string): string => name.replace(/[A-Z]/g, '_$&').toLowerCase();
+
+/** Like RabbitMQ, it passes over keys that are not properties. */
+function propertiesFrom(fields: Fields): PublishOptions {
+  const given = (names: string[], read: (key: string) => unknown) =>
+    names.filter((name) => fields.all[snakeCase(name)] != null).map((name) => [name, read(snakeCase(name))]);
+  return Object.fromEntries([
+    ...given(TEXTS, (key) => fields.all[key]),
+    ...given(NUMBERS, (key) => fields.count(key)),
+    ...given(['headers'], (key) => fields.table(key)),
+  ]);
+}
+
+function payloadFrom(fields: Fields): string | Buffer {
+  const payload = fields.text('payload');
+  if (fields.choice('payload_encoding', 'string', 'base64') === 'string') return payload;
+  // Node would skip what is not Base64, and publish the rest.
+  if (/[^A-Za-z0-9+/=\s]|=[^=\s]/.test(payload)) throw badRequest('payload is not Base64');
+  return Buffer.from(payload, 'base64');
+}
+
+function describe(message: Message, left: number, limit: number, wantsBase64: boolean) {
+  const { body } = message;
+  const { text, isBase64 } = wantsBase64
+    ? { text: Buffer.from(body.subarray(0, limit)).toString('base64'), isBase64: true }
+    : excerpt(body, limit);
+  const properties = Object.entries(message.properties)
+    .filter(([name, value]) => name !== 'headers' || Object.keys(value).length > 0)
+    .map(([name, value]) => [snakeCase(name), plain(value)]);
+  return {
+    payload_bytes: body.length,
+    redelivered: message.redelivered,
+    exchange: message.exchange,
+    routing_key: message.routingKey,
+    message_count: left,
+    // RabbitMQ writes an empty list for none.
+    properties: properties.length > 0 ? Object.fromEntries(properties) : [],
+    payload: text,
+    payload_encoding: isBase64 ? 'base64' : 'string',
+  };
+}
+
+export const MESSAGES = [
+  route('POST', '/api/exchanges/:vhost/:name/publish', 'management', (call) => {
+    const [{ vhost, name }, { body }] = [exchangeOf(call), call];
+    const [key, payload] = [body.text('routing_key'), payloadFrom(body)];
+    const properties = propertiesFrom(new Fields(body.table('properties')));
+    try {
+      return ok({
+        routed: call.user.onChannel(vhost, (channel) => channel.publish(name, key, payload, properties)) > 0,
+      });
+    } catch (error) {
+      // Here, and only here, RabbitMQ answers a lack of permission with 400.
+      throw isRefusal(error) && error.code === 403 ? badRequest(`403 ${error.message}`) : error;
+    }
+  }),
+
+  route('POST', '/api/queues/:vhost/:name/get', 'management', (call) => {
+    const [{ vhost, name, ready }, { body }] = [queueOf(call), call];
+    const mode = body.choice(
+      'ackmode',
+      'ack_requeue_true',
+      'ack_requeue_false',
+      'reject_requeue_true',
+      'reject_requeue_false',
+    );
+    const [count, limit] = [body.count('count'), body.count('truncate', Number.MAX_SAFE_INTEGER)];
+    const wantsBase64 = body.choice('encoding', 'auto', 'base64') === 'base64';
+    return call.user.onChannel(vhost, (channel) => {
+      const got: object[] = [];
+      let last: Message | undefined;
+      for (let bytes = 0; got.length < count && bytes < MAX_GET_BYTES; ) {
+        const message = channel.get(name);
+        if (!message) break;
+        const item = describe(message, Math.max(ready - got.length - 1, 0), limit, wantsBase64);
+        got.push(item);
+        bytes += JSON.stringify(item).length;
+        last = message;
+      }
+      if (last && mode === 'ack_requeue_false') channel.ack(last, true);
+      else if (last) channel.nack(last, true, mode !== 'reject_requeue_false');
+      return ok(got);
+    });
+  }),
+];

@@ -1,0 +1,74 @@
+import type { QueueInfo } from '../../types/inspection.ts';
+import { found } from '../errors.ts';
+import { list, one } from '../listing.ts';
+import { findQueue } from '../lookup.ts';
+import { type Call, enter, inScope, NO_CONTENT, NODE, route, stored } from '../route.ts';
+import { consumersOf } from './connections.ts';
+
+function describe(queue: QueueInfo) {
+  const { published, delivered, acked } = queue.counters;
+  return {
+    name: queue.name,
+    vhost: queue.vhost,
+    type: queue.type,
+    durable: queue.durable,
+    auto_delete: queue.autoDelete,
+    exclusive: queue.exclusive,
+    arguments: queue.arguments,
+    node: NODE,
+    state: 'running',
+    policy: queue.policy ?? undefined,
+    operator_policy: queue.operatorPolicy ?? undefined,
+    effective_policy_definition: queue.policyDefinition,
+    consumers: queue.consumers,
+    messages: queue.ready + queue.unacked,
+    messages_ready: queue.ready,
+    messages_unacknowledged: queue.unacked,
+    message_bytes_ready: queue.readyBytes,
+    // RabbitMQ too has none until a queue has seen traffic.
+    message_stats: published + delivered > 0 ? { publish: published, deliver_get: delivered, ack: acked } : undefined,
+  };
+}
+
+/** The queue that the path names. */
+export function queueOf(call: Call<{ vhost: string; name: string }>): QueueInfo {
+  return found(findQueue(call, enter(call), call.params.name));
+}
+
+export const QUEUES = [
+  ...(['/api/queues/:vhost?', '/api/queues/detailed'] as const).map((path) =>
+    route('GET', path, 'management', (call) => list(call, inScope(call, call.broker.inspect('queues')).map(describe))),
+  ),
+
+  route('GET', '/api/queues/:vhost/:name', 'management', (call) => {
+    const queue = queueOf(call);
+    const consumers = consumersOf(call, (each) => each.vhost === queue.vhost && each.queue === queue.name);
+    return one(call, { ...describe(queue), consumer_details: consumers });
+  }),
+
+  route('PUT', '/api/queues/:vhost/:name', 'management', (call) => {
+    const [vhost, { name }, { body }] = [enter(call), call.params, call];
+    const existing = findQueue(call, vhost, name);
+    call.user.onChannel(vhost, (channel) =>
+      channel.declareQueue(name, {
+        durable: body.flag('durable'),
+        autoDelete: body.flag('auto_delete'),
+        arguments: body.table('arguments', {}),
+      }),
+    );
+    return stored(existing);
+  }),
+
+  route('DELETE', '/api/queues/:vhost/:name', 'management', (call) => {
+    const { vhost, name } = queueOf(call);
+    const [ifEmpty, ifUnused] = ['if-empty', 'if-unused'].map((key) => call.query.get(key) === 'true');
+    call.user.onChannel(vhost, (channel) => channel.deleteQueue(name, { ifEmpty, ifUnused }));
+    return NO_CONTENT;
+  }),
+
+  route('DELETE', '/api/queues/:vhost/:name/contents', 'management', (call) => {
+    const { vhost, name } = queueOf(call);
+    call.user.onChannel(vhost, (channel) => channel.purgeQueue(name));
+    return NO_CONTENT;
+  }),
+];

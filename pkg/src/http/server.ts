@@ -1,0 +1,132 @@
+import { setMaxListeners } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { fileURLToPath } from 'node:url';
+import { addRoute, createRouter, findRoute } from 'rou3';
+import sirv from 'sirv';
+import { version } from '../../../package.json';
+import type { Broker } from '../broker.ts';
+import { engineOf } from '../engine/door.ts';
+import { type Address, authority, bind, closerFor, isLoopback, type Serving } from '../node/address.ts';
+import { readFields } from './body.ts';
+import { asHttpError, HttpError, notFound } from './errors.ts';
+import { checkHost, checkOrigin } from './guards.ts';
+import { type Endpoint, ok, type Reply, type Route, type Site } from './route.ts';
+import { ROUTES } from './routes/index.ts';
+import { User } from './user.ts';
+
+const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 5000 };
+const HEADERS = new Map([
+  ['content-security-policy', "frame-ancestors 'none'"],
+  ['x-content-type-options', 'nosniff'],
+  ['cache-control', 'no-cache'],
+]);
+
+const router = createRouter<Route>();
+for (const each of ROUTES) addRoute(router, each.method, each.path, each);
+
+/** `dev` only has it look for each file when asked, and not list them all at the start. */
+const servePage = sirv(fileURLToPath(new URL('www', import.meta.url)), { dev: true, etag: true });
+
+/** Serves RabbitMQ's management API, `/metrics` and the playground. */
+export async function serveHttp(broker: Broker, address: Address, amqpPort: number): Promise<Serving> {
+  const { host, tls } = address;
+  const closing = new AbortController();
+  // Each live view listens to it.
+  setMaxListeners(0, closing.signal);
+  const endpoint = (protocol: string, port: number): Endpoint => ({ protocol, ip_address: host, port, tls: !!tls });
+  const endpoints = [endpoint(tls ? 'amqp/ssl' : 'amqp', amqpPort)];
+  const site: Site = { broker, engine: engineOf(broker), endpoints, since: process.uptime(), closing: closing.signal };
+
+  async function answer(request: IncomingMessage): Promise<Reply> {
+    checkHost(request, address);
+    // Not by `new URL`, which would resolve a queue named `..`.
+    const [, path = '', search] = /^([^?]*)(.*)$/s.exec(request.url ?? '') ?? [];
+    const isPage = !/^\/(api|metrics|live\.json)(\/|$)/.test(path);
+    if (isPage && (request.method === 'GET' || request.method === 'HEAD')) {
+      return (response) => servePage(request, response, () => refuse(response, notFound()));
+    }
+    checkOrigin(request, address);
+    if (path === '/live.json') return ok({ live: true, version, amqpPort });
+    return callApi(site, request, path, new URLSearchParams(search));
+  }
+
+  const server = tls ? (await import('node:https')).createServer({ ...TIMEOUTS, ...tls }) : createServer(TIMEOUTS);
+  server.on('request', (request: IncomingMessage, response: ServerResponse) => {
+    for (const [name, value] of HEADERS) response.setHeader(name, value);
+    answer(request)
+      .then((reply) => send(response, reply))
+      .catch((error) => refuse(response, asHttpError(error)));
+  });
+  const closeServer = closerFor(server);
+  const port = await bind(server, host, address.port);
+  const scheme = tls ? 'https' : 'http';
+  endpoints.push(endpoint(scheme, port));
+  return {
+    url: `${scheme}://${authority(host, port)}`,
+    port,
+    close() {
+      closing.abort();
+      return closeServer();
+    },
+  };
+}
+
+async function callApi(site: Site, request: IncomingMessage, path: string, query: URLSearchParams): Promise<Reply> {
+  const method = request.method === 'HEAD' ? 'GET' : request.method;
+  const match = findRoute(router, method, path);
+  if (!match) throw unmatched(path);
+  const isLocal = isLoopback(request.socket.remoteAddress);
+  const logIn = (): User => {
+    const user = new User(site.broker, request.headers.authorization, isLocal);
+    user.require(match.data.role);
+    return user;
+  };
+  // Before the body, so that a stranger's is never held, and after, as the user may have been deleted meanwhile.
+  logIn();
+  const body = await readFields(request);
+  const params = Object.fromEntries(
+    Object.entries(match.params ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]),
+  );
+  const reply = match.data.handle({
+    ...site,
+    user: logIn(),
+    logInAgain: logIn,
+    params,
+    query,
+    headers: request.headers,
+    body,
+  });
+  if (method !== 'GET') await site.broker.waitForConfirms();
+  return reply;
+}
+
+function unmatched(path: string): HttpError {
+  const allowed = ['GET', 'PUT', 'POST', 'DELETE'].filter((method) => findRoute(router, method, path)).join(', ');
+  return allowed
+    ? new HttpError(405, 'method_not_allowed', `this path takes ${allowed}`, { allow: allowed })
+    : notFound();
+}
+
+function send(response: ServerResponse, reply: Reply): void {
+  if (typeof reply === 'function') {
+    reply(response);
+    return;
+  }
+  const { status, json, location } = reply;
+  const body = JSON.stringify(json);
+  if (location) response.setHeader('location', location);
+  if (body) response.setHeader('content-type', 'application/json');
+  response.statusCode = status;
+  response.end(body);
+}
+
+function refuse(response: ServerResponse, { status, error, message, headers }: HttpError): void {
+  if (response.headersSent) {
+    response.destroy();
+    return;
+  }
+  for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
+  // What is left of the request is thrown away, so that a client that is still sending gets to read the refusal.
+  response.req.resume();
+  send(response, { status, json: { error, reason: message } });
+}

@@ -1,0 +1,75 @@
+import type { Broker } from '../broker.ts';
+import type { Channel } from '../channel/connection.ts';
+import { engineOf } from '../engine/door.ts';
+import { HttpError, notAuthorised } from './errors.ts';
+
+/** The tags that give each role, and the refusal for a user who has none of them. */
+const ROLES = {
+  management: [['management', 'policymaker', 'monitoring', 'administrator'], 'Not management user'],
+  policymaker: [['policymaker', 'administrator'], 'User not authorised to access object'],
+  monitoring: [['monitoring', 'administrator'], 'Not monitor user'],
+  administrator: [['administrator'], 'Not administrator user'],
+} as const;
+
+const CHALLENGE = { 'www-authenticate': 'Basic realm="Leveret", charset="UTF-8"' };
+
+export type Role = keyof typeof ROLES;
+
+/** Who a request is from, as the broker knew them when this was made. */
+export class User {
+  readonly name: string;
+  readonly tags: string[];
+  readonly #broker: Broker;
+  readonly #password: string;
+  readonly #vhosts: Set<string>;
+
+  /** Logs in with an `Authorization` header, or throws 401. */
+  constructor(broker: Broker, authorization: string | undefined, isLocal: boolean) {
+    const [, encoded = ''] = /^basic +(\S+)$/i.exec(authorization ?? '') ?? [];
+    const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded, 'base64').toString()) ?? [];
+    const engine = engineOf(broker);
+    const tags: string[] | null = engine.call((core) => core.logIn(name, password, isLocal));
+    if (!tags) throw new HttpError(401, 'not_authorized', 'Login failed', CHALLENGE);
+    this.name = name;
+    this.tags = tags;
+    this.#broker = broker;
+    this.#password = password;
+    this.#vhosts = new Set(engine.call((core) => core.vhostsOf(name)));
+  }
+
+  is(role: Role): boolean {
+    return ROLES[role][0].some((tag) => this.tags.includes(tag));
+  }
+
+  require(role: Role): void {
+    if (!this.is(role)) throw notAuthorised(ROLES[role][1]);
+  }
+
+  hasPermissionsIn(vhost: string): boolean {
+    return this.#vhosts.has(vhost);
+  }
+
+  /** Whether the vhost's queues, exchanges and the like are listed for this user. */
+  sees(vhost: string): boolean {
+    return this.hasPermissionsIn(vhost) || this.is('administrator');
+  }
+
+  /** Whether the vhost itself, and its totals, are. */
+  monitors(vhost: string): boolean {
+    return this.hasPermissionsIn(vhost) || this.is('monitoring');
+  }
+
+  seesConnection({ user }: { user: string }): boolean {
+    return user === this.name || this.is('monitoring');
+  }
+
+  /** Acts on a channel that the broker holds to this user's permissions. What is left unacknowledged is requeued. */
+  onChannel<T>(vhost: string, act: (channel: Channel) => T): T {
+    const connection = this.#broker.connect({ vhost, username: this.name, password: this.#password });
+    try {
+      return act(connection.channel());
+    } finally {
+      connection.close();
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import amqplib from 'amqplib';
+import { Broker } from 'leveret';
+import { listen } from 'leveret/node';
+import { onTestFinished, vi } from 'vitest';
+import { Client } from '../conformance/protocol/client.js';
+
+export const ignore = () => {};
+export const EVERYTHING = { configure: '.*', write: '.*', read: '.*' };
+
+export const range = (length) => Array.from({ length }, (_, index) => index);
+
+/** Waits for something that happens in another process, or behind a socket. */
+export const eventually = (check) => vi.waitFor(check, { timeout: 40_000, interval: 20 });
+
+export function temporaryDirectory() {
+  const directory = mkdtempSync(join(tmpdir(), 'leveret-server-'));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  return directory;
+}
+
+export function newBroker(options) {
+  const broker = new Broker(options);
+  onTestFinished(() => broker.close());
+  return broker;
+}
+
+/** A broker with both its ports open, until the test ends. */
+export async function serve(broker = newBroker(), options) {
+  const server = await listen(broker, { port: 0, httpPort: 0, ...options });
+  return { ...server, broker, api: apiAt(server.httpUrl) };
+}
+
+/** Gives `api('PUT queues/v/q', body)`, which resolves with `{ status, headers, body }`. */
+export function apiAt(httpUrl, login = 'guest:guest') {
+  return async (line, body, headers) => {
+    const [method, path] = line.split(' ');
+    const response = await fetch(`${httpUrl}/api/${path}`, {
+      method,
+      headers: { authorization: basic(login), 'content-type': 'application/json', ...headers },
+      body: typeof body === 'object' ? JSON.stringify(body) : body,
+    });
+    const text = await response.text();
+    return { status: response.status, headers: response.headers, body: text ? JSON.parse(text) : undefined };
+  };
+}
+
+export const basic = (login) => `Basic ${Buffer.from(login).toString('base64')}`;
+
+/** An amqplib connection and a confirm channel on it, until the test ends. */
+export async function connect(url, options) {
+  const connection = (await amqplib.connect(url, { noDelay: true, ...options })).on('error', ignore);
+  onTestFinished(() => void connection.close().catch(ignore));
+  const closed = new Promise((resolve) => connection.on('close', resolve));
+  return { connection, closed, channel: (await connection.createConfirmChannel()).on('error', ignore) };
+}
+
+/** A client that reads only when asked to. */
+export function rawClient(port) {
+  const client = new Client({ port, vhost: '/' });
+  onTestFinished(() => client.destroy());
+  return client;
+}
+
+/** A new self-signed certificate for 127.0.0.1: its paths, and its contents. */
+export function certificate(passphrase) {
+  const directory = temporaryDirectory();
+  const [certFile, keyFile] = [join(directory, 'cert.pem'), join(directory, 'key.pem')];
+  const kind =
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
+  const protection = passphrase ? ['-passout', `pass:${passphrase}`] : ['-nodes'];
+  execFileSync('openssl', [...kind.split(' '), ...protection, '-out', certFile, '-keyout', keyFile], { stdio: 'pipe' });
+  return { certFile, keyFile, cert: readFileSync(certFile), key: readFileSync(keyFile) };
+}

@@ -1,0 +1,6 @@
+import { onLeveret } from './fixtures.js';
+import { operation } from './operation.js';
+import { topology } from './topology.js';
+
+topology(onLeveret);
+operation(onLeveret);
