@@ -1,0 +1,49 @@
+import type { Broker } from '../broker.ts';
+import type { Message } from '../message.ts';
+import { addressOf, cancelled, type OpenSource, type OpenTarget } from './ends.ts';
+import type { Settings } from './options.ts';
+
+/** Throws at once if there is no such queue. */
+export function localSource(broker: Broker, { from: { vhost = '/', queue }, prefetch }: Settings): OpenSource {
+  broker.vhost(vhost).checkQueue(queue);
+  return async (take, fail) => {
+    const channel = broker.vhost(vhost);
+    const messages = channel.messages(queue, { prefetch });
+    const unacked = new Set<Message>();
+    async function read(): Promise<never> {
+      for await (const message of messages) {
+        const { routingKey, body, properties } = message;
+        unacked.add(message);
+        take({ routingKey, body, properties, ack: () => unacked.delete(message) && channel.ack(message) });
+      }
+      throw cancelled(queue);
+    }
+    const reading = read().catch(fail);
+    return {
+      depth: async () => channel.checkQueue(queue).messageCount,
+      async close() {
+        messages.cancel();
+        await reading;
+        // The channel is shared, so it stays open. If it refuses, the broker has taken these back already.
+        await Promise.allSettled([...unacked].map(async (message) => channel.nack(message)));
+      },
+    };
+  };
+}
+
+/** Throws at once if there is no such queue or exchange. */
+export function localTarget(broker: Broker, { to }: Settings): OpenTarget {
+  const { vhost = '/', exchange = '', queue } = to;
+  if (queue === undefined) broker.vhost(vhost).checkExchange(exchange);
+  else broker.vhost(vhost).checkQueue(queue);
+  return async () => {
+    const channel = broker.vhost(vhost);
+    return {
+      send(parcel, settle) {
+        channel.publish(...addressOf(to, parcel), parcel.body, { ...parcel.properties, mandatory: true });
+        channel.waitForConfirms().then(() => settle(), settle);
+      },
+      close: async () => {},
+    };
+  };
+}

@@ -1,0 +1,92 @@
+import type { ConnectionOptions } from 'node:tls';
+import * as check from '../check.ts';
+
+/** Which broker an end of a shovel is on. With neither key it is the local broker's vhost `/`. */
+export interface ShovelEnd {
+  /** Another broker, such as `amqp://user:password@host:5672/vhost`. */
+  url?: string;
+  /** A vhost of the local broker. */
+  vhost?: string;
+}
+
+export interface ShovelSource extends ShovelEnd {
+  queue: string;
+}
+
+/** With no `queue` and no `exchange`, messages go to the queue that has the source's name. */
+export interface ShovelTarget extends ShovelEnd {
+  queue?: string;
+  exchange?: string;
+  /** With `exchange`. The default is each message's own. */
+  routingKey?: string;
+}
+
+export interface ShovelOptions {
+  from: ShovelSource;
+  to: ShovelTarget;
+  /** The most messages that are taken and not yet confirmed. The default is 1,000. */
+  prefetch?: number;
+  /** The wait after a failure, in milliseconds. It doubles with each failure in a row. The default is 100. */
+  reconnectDelay?: number;
+  /** The longest that the wait gets. The default is 5,000. */
+  maxReconnectDelay?: number;
+  /** For an `amqps://` URL: options for `tls.connect`, such as `ca`. */
+  tls?: ConnectionOptions;
+  /** Hears of each failure, after which the shovel tries again. By default the first of a run is a process warning. */
+  onError?: (error: Error) => unknown;
+}
+
+/** It is never quoted, as it may hold a password. */
+const url: check.Check<string> = (value, what) => {
+  const text = check.secret(value, what);
+  if (!/^amqps?:\/\/./.test(text) || !URL.canParse(text))
+    throw new TypeError(`${what} must be an amqp:// or amqps:// URL`);
+  return text;
+};
+
+function end<End extends ShovelEnd>(
+  value: End | undefined,
+  what: string,
+  checks: check.Checks<Omit<End, keyof ShovelEnd>>,
+): Partial<End> {
+  if (typeof value !== 'object') throw new TypeError(`${what} must be an object, such as { url, queue }`);
+  const checked = check.options<End>(value, { url, vhost: check.name, ...checks } as check.Checks<End>);
+  if (checked.url && checked.vhost !== undefined)
+    throw new TypeError(`${what} has a url, so its vhost goes in the url`);
+  return checked;
+}
+
+export function checkOptions(options: ShovelOptions) {
+  const {
+    from: source,
+    to: target,
+    prefetch = 1000,
+    reconnectDelay = 100,
+    maxReconnectDelay = Math.max(reconnectDelay, 5000),
+    tls,
+    onError,
+  } = check.options(options, {
+    from: check.anything,
+    to: check.anything,
+    prefetch: check.integer(1, 0xffff),
+    reconnectDelay: check.integer(1, check.MAX_DELAY),
+    maxReconnectDelay: check.integer(1, check.MAX_DELAY),
+    tls: check.record,
+    onError: check.callback,
+  });
+  const given = end(source, 'from', { queue: check.name });
+  const from = { ...given, queue: check.name(given.queue, 'from.queue') };
+  const to = end(target, 'to', { queue: check.name, exchange: check.name, routingKey: check.name });
+  if (to.exchange === undefined) {
+    if (to.routingKey !== undefined) throw new TypeError('to.routingKey needs to.exchange');
+    to.queue ??= from.queue;
+  } else if (to.queue !== undefined) {
+    throw new TypeError('to takes a queue or an exchange, not both');
+  }
+  if (to.queue === from.queue && to.url === from.url && (to.vhost ?? '/') === (from.vhost ?? '/')) {
+    throw new RangeError('from and to are the same queue');
+  }
+  return { from, to, prefetch, reconnectDelay, maxReconnectDelay, tls, onError };
+}
+
+export type Settings = ReturnType<typeof checkOptions>;
