@@ -11,10 +11,14 @@ const build = (platform, options) => ({
   ...options,
 });
 
+const entry = { index: 'pkg/src/index.ts', node: 'pkg/src/node/index.ts', testing: 'pkg/src/testing/index.ts' };
+
 export default defineConfig([
   build('node', {
-    entry: { index: 'pkg/src/index.ts', node: 'pkg/src/node/index.ts', testing: 'pkg/src/testing/index.ts' },
-    format: ['esm', 'cjs'],
+    entry,
+    format: { esm: { entry: { ...entry, cli: 'pkg/src/cli/main.ts' } }, cjs: {} },
+    // Jest cannot run `import()` without a flag.
+    outputOptions: { dynamicImportInCjs: false },
     dts: true,
     // For `Symbol.dispose`, whatever `lib` the user compiles with.
     banner: { dts: '/// <reference lib="esnext.disposable" />' },

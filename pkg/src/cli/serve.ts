@@ -1,0 +1,67 @@
+import { readFileSync } from 'node:fs';
+import type { TlsOptions } from 'node:tls';
+import { Broker } from '../broker.ts';
+import { listen } from '../node/listen.ts';
+import type { Settings } from './flags.ts';
+import { complain, messageOf } from './output.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Runs a broker until a signal comes, and resolves once its clients are told and its storage is synced. */
+export async function serve({ data, definitions, memoryLimit, tls, ...address }: Settings): Promise<void> {
+  const stopped = nextSignal();
+  const secure = tls && (await readTls(tls));
+  const broker = data ? await Broker.open(data, { memoryLimit }) : new Broker({ memoryLimit });
+  try {
+    broker.on('error', (error) => complain(messageOf(error)));
+    if (definitions) await importFile(broker, definitions);
+    const { url, httpUrl } = await listen(broker, { ...address, tls: secure });
+    console.log(`Leveret is ready\n  AMQP  ${url}${httpUrl ? `\n  Web   ${httpUrl}` : ''}`);
+    await stopped;
+  } finally {
+    await broker.close();
+  }
+  console.log('Leveret has stopped');
+}
+
+/** Only the first is caught, so a second ends the process at once. */
+function nextSignal(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      for (const signal of SIGNALS) process.off(signal, stop);
+      resolve();
+    };
+    for (const signal of SIGNALS) process.on(signal, stop);
+  });
+}
+
+function explained<T>(what: string, act: () => T): T {
+  try {
+    return act();
+  } catch (cause) {
+    throw new Error(`cannot ${what}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+const read = (path: string): Buffer => explained(`read ${path}`, () => readFileSync(path));
+
+async function importFile(broker: Broker, path: string): Promise<void> {
+  const bytes = read(path);
+  const { warnings } = explained(`import ${path}`, () => broker.importDefinitions(bytes));
+  for (const warning of warnings) complain(`warning: ${path}: ${warning}`);
+  await broker.waitForConfirms();
+}
+
+async function readTls({ cert, key, ca }: NonNullable<Settings['tls']>): Promise<TlsOptions> {
+  const options = {
+    cert: read(cert),
+    key: read(key),
+    passphrase: process.env.LEVERET_TLS_PASSPHRASE,
+    ...(ca && { ca: read(ca), requestCert: true }),
+  };
+  const [{ createSecureContext }, { X509Certificate }] = await Promise.all([import('node:tls'), import('node:crypto')]);
+  explained(`use ${cert} with ${key}`, () => createSecureContext(options));
+  // Node passes over an authority that it cannot read, and would then turn every client away.
+  if (ca) explained(`use ${ca}`, () => new X509Certificate(read(ca)));
+  return options;
+}
