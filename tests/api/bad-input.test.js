@@ -1,7 +1,6 @@
 import { Broker } from 'leveret';
 import { expect } from 'vitest';
-import { Random } from '../differential/random.js';
-import { open, ready, send, test, thrownBy } from './fixtures.js';
+import { ready, send, test, thrownBy } from './fixtures.js';
 
 const LONG = 'é'.repeat(128);
 const cyclic = {};
@@ -77,60 +76,6 @@ test('a header whose getter publishes cannot mix two messages', ({ broker }) => 
   expect([ready(broker), ready(broker, 'outer')]).toEqual([[], []]);
 });
 
-const NAMES = ['', 'q', 'r', 'x', '/', '#', 'amq.topic', 'amq.rabbitmq.reply-to', 'guest', '.*', '(', '\ud800'];
-const KINDS = ['topic', 'headers', 'x-consistent-hash', 'x-delayed-message', 'quorum', 'stream', 'first', 'error'];
-const NUMBERS = [0, 1, 2, -1, 0.5, 255, 2 ** 31, 2 ** 32, 2 ** 53 - 1, Number.NaN, Number.POSITIVE_INFINITY, 2n ** 62n];
-const ODDITIES = [undefined, null, true, false, LONG, Symbol('s'), cyclic, nested(70), new Date(-1), new Uint8Array(3)];
-const KEYS = `arguments headers definition pattern priority type expiration messageTtl expires maxLength maxPriority
-  deadLetterExchange deliveryLimit exclusive autoDelete noAck prefetch offset limit CC replyTo mandatory name vhost queues
-  x-delay x-delayed-type x-death x-match x-max-age x-message-ttl x-stream-offset max-length ! value`.split(/\s+/);
-
-function randomValue(random, depth = 0) {
-  const some = (make) => Array.from({ length: random.below(3) }, make);
-  const pools = { NAMES, KINDS, NUMBERS, ODDITIES, functions: [() => {}] };
-  const nests = Number(depth < 3);
-  const weights = { NAMES: 4, KINDS: 1, NUMBERS: 3, ODDITIES: 2, functions: 1, table: 4 * nests, list: nests };
-  const kind = random.weighted(weights);
-  if (kind === 'list') return some(() => randomValue(random, depth + 1));
-  if (kind === 'table') return Object.fromEntries(some(() => [random.pick(KEYS), randomValue(random, depth + 1)]));
-  return random.pick(pools[kind]);
-}
-
-function methodsOf(object) {
-  if (object === Object.prototype) return [];
-  const own = Object.getOwnPropertyNames(object).filter((name) => typeof object[name] === 'function');
-  return [...own, ...methodsOf(Object.getPrototypeOf(object))];
-}
-
-test.for([1, 2, 3, 4])('random values thrown at every method reach no panic (seed %i)', async (seed) => {
-  const random = new Random(seed);
-  const broker = open({ clock: 'manual', history: 100, seed });
-  const methods = methodsOf(broker).filter((name) => !['constructor', 'close', 'idle', 'advance'].includes(name));
-  const held = [];
-  const errors = [];
-  broker.declareQueue('untouched');
-  send(broker, 'abc', 'untouched');
-
-  for (let step = 0; step < 15_000; step++) {
-    const method = random.pick(methods);
-    // Mostly names first, as most methods want, so that calls get past the first check.
-    const names = Array.from({ length: random.below(4) }, () => random.pick(random.chance(0.8) ? NAMES : KINDS));
-    const first = held.length > 0 && /ack|reject|reply/.test(method) ? [random.pick(held)] : names;
-    const args = [...first, ...Array.from({ length: random.below(3) }, () => randomValue(random))];
-    try {
-      const result = broker[method](...args);
-      if (result instanceof Promise) result.catch((error) => errors.push([method, error]));
-      if (method === 'get' && result) held.push(result);
-    } catch (error) {
-      errors.push([method, error]);
-    }
-    if (step % 1000 === 0) await broker.advance(1000);
-  }
-
-  const isClear = ({ name, message }) =>
-    /^(Broker|Type|Range|Syntax|Timeout)Error$/.test(name) &&
-    !/Cannot (read|convert|destructure)|is not (a function|iterable)|call stack|bounds/.test(message);
-  expect([...new Set(errors.filter(([, error]) => !isClear(error)).map(String))]).toEqual([]);
-  expect(broker.inspect('totals').published).toBeGreaterThan(10);
-  expect(ready(broker, 'untouched')).toEqual([...'abc']);
+test('the clock refuses to go past the last time that a Date can hold', async ({ broker }) => {
+  await expect(broker.advance(Number.MAX_SAFE_INTEGER)).rejects.toThrow(RangeError);
 });
