@@ -45,7 +45,7 @@ impl Store {
             return Err(OpenError::Damaged(first));
         }
         store.log.resume(synced, end)?;
-        store.synced.end = store.log.end();
+        (store.synced.end, store.synced.first_segment) = (store.log.end(), store.log.first);
         Ok(store)
     }
 

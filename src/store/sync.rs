@@ -4,13 +4,15 @@
 //! [`Store::begin_sync`], which commits all that was done so far, and [`Store::finish_sync`]. Both come between
 //! commands, which is why no command is ever half done after a crash.
 
+use std::mem;
+
 use super::record::{Position, Record, Run};
 use super::{DiskResult, Store};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Checkpoint {
     pub end: Position,
-    first_segment: u32,
+    pub first_segment: u32,
     changes: u64,
 }
 
@@ -52,7 +54,7 @@ impl Store {
             // After a failed sync a system may show bytes that it never wrote, and the next open would build on them.
             _ = self.log.disk.truncate(self.synced.end.segment, self.synced.end.offset);
         } else if self.failure().is_none() {
-            self.synced = self.syncing;
+            let before = mem::replace(&mut self.synced, self.syncing);
             self.log
                 .note_synced(self.synced.first_segment, self.synced.end)
                 .unwrap_or_else(|failure| self.fail(failure));
@@ -60,6 +62,8 @@ impl Store {
                 // Records how far the sync reached, so that later damage there is not taken for a torn tail.
                 self.commit();
             }
+            // A browser frees a removed segment only in its next sync.
+            self.is_dirty |= self.synced.first_segment > before.first_segment;
         }
         self.has_reported = self.failure().is_some();
     }

@@ -40,6 +40,8 @@ async function lockBySocket(directory: string): Promise<Unlock> {
   const [base, name] = [`/proc/self/fd/${handle}`, randomBytes(8).toString('hex')];
   const [draft, held] = [`${base}/${LOCK}-${name}`, `${base}/${LOCK}`];
   const server = createServer((socket) => socket.destroy()).unref();
+  // Failing to accept a rival's probe does not end the lock.
+  server.on('error', () => {});
   const release = async (folder: string): Promise<void> => {
     try {
       fs.rmSync(`${folder}/${name}`, { force: true });
@@ -73,9 +75,10 @@ async function claim(draft: string, held: string): Promise<boolean> {
     if (!hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
   }
   try {
-    for (const holder of fs.readdirSync(held)) {
-      if (await isListening(`${held}/${holder}`)) throw new Error(IN_USE);
-      fs.unlinkSync(`${held}/${holder}`);
+    for (const holder of fs.readdirSync(held, { withFileTypes: true })) {
+      if (!holder.isSocket()) throw new Error(`${LOCK}/${holder.name} is in the way of the lock`);
+      if (await isListening(`${held}/${holder.name}`)) throw new Error(IN_USE);
+      fs.unlinkSync(`${held}/${holder.name}`);
     }
   } catch (error) {
     if (!hasCode(error, 'ENOENT')) throw error;
