@@ -11,7 +11,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 export async function serve({ data, definitions, memoryLimit, tls, ...address }: Settings): Promise<void> {
   const stopped = nextSignal();
   const secure = tls && (await readTls(tls));
-  const broker = data ? await Broker.open(data, { memoryLimit }) : new Broker({ memoryLimit });
+  const broker = data ? await open(data, memoryLimit) : new Broker({ memoryLimit });
   try {
     broker.on('error', (error) => complain(messageOf(error)));
     if (definitions) await importFile(broker, definitions);
@@ -22,6 +22,15 @@ export async function serve({ data, definitions, memoryLimit, tls, ...address }:
     await broker.close();
   }
   console.log('Leveret has stopped');
+}
+
+async function open(directory: string, memoryLimit: number | undefined): Promise<Broker> {
+  try {
+    return await Broker.open(directory, { memoryLimit });
+  } catch (cause) {
+    if (!messageOf(cause).includes('the store is damaged')) throw cause;
+    throw new Error(`${messageOf(cause)}\nTo salvage the rest, run: leveret repair ${directory}`, { cause });
+  }
 }
 
 /** Only the first is caught, so a second ends the process at once. */

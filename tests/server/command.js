@@ -1,0 +1,37 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+import manifest from '../../package.json';
+
+export const COMMAND = fileURLToPath(new URL(`../../${manifest.bin.leveret}`, import.meta.url));
+export const FREE_PORTS = ['--port', '0', '--http-port', '0'];
+
+function launch(args, env) {
+  const child = spawn(process.execPath, [COMMAND, ...args], { env: { ...process.env, ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].on('data', (text) => {
+      output[name] += text;
+    });
+  }
+  const ended = once(child, 'close').then(([code]) => ({ code, ...output }));
+  const stop = (signal = 'SIGTERM') => {
+    child.kill(signal);
+    return ended;
+  };
+  onTestFinished(() => stop('SIGKILL'));
+  return { child, output, ended, stop };
+}
+
+/** Runs `leveret` to its end, and gives `{ code, stdout, stderr }`. */
+export const run = (args, env) => launch(args, env).ended;
+
+/** Starts `leveret`, and gives the addresses that it prints. `stop(signal)` gives what `run` does. */
+export async function start(args, env) {
+  const { child, output, ended, stop } = launch(args, env);
+  const failure = await Promise.race([once(child.stdout, 'data').then(() => undefined), ended]);
+  if (failure) throw new Error(`leveret did not start: ${failure.stderr}`);
+  const [url, httpUrl] = output.stdout.match(/\w+:\/\/\S+/g);
+  return { url, httpUrl, stop };
+}
