@@ -139,7 +139,7 @@ export function operation(start) {
     ['management', { listed: false, visible: false }],
     ['monitoring', { listed: true, visible: false }],
     ['administrator', { listed: true, visible: true }],
-  ])('a %s user with no permissions in a vhost', async ([tag, { listed, visible }]) => {
+  ])('a user tagged %s, with no permissions in a vhost', async ([tag, { listed, visible }]) => {
     const { addUser, vhost } = await emptyVhost(start);
     const api = await addUser(tag);
     expect((await api.get('vhosts')).some(({ name }) => name === vhost)).toBe(listed);
@@ -224,7 +224,6 @@ export function operation(start) {
     await monitor.expect([
       [200, `GET ${path}`],
       [401, `DELETE ${path}`],
-      [404, 'DELETE connections/none'],
     ]);
 
     expect((await api(`DELETE ${path}`, undefined, { 'x-reason': 'tidying up' })).status).toBe(204);
@@ -233,6 +232,7 @@ export function operation(start) {
       message: expect.stringContaining('CONNECTION_FORCED - tidying up'),
     });
     expect((await api('DELETE connections/username/V-management')).status).toBe(204);
+    await api.expect([[404, 'DELETE connections/none']]);
     expect(await own.closed).toMatchObject({ code: 320 });
   });
 }

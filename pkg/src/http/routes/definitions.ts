@@ -1,5 +1,6 @@
 import { isRecord } from '../../check.ts';
-import { enter, NO_CONTENT, ok, route } from '../route.ts';
+import { asHttpError, badRequest, isRefusal } from '../errors.ts';
+import { enter, NO_CONTENT, ok, type Reply, route, type Site } from '../route.ts';
 
 /** The lists in the definitions of one vhost, whose entries name none. */
 const OF_ONE_VHOST = ['parameters', 'policies', 'exchanges', 'queues', 'bindings'] as const;
@@ -8,13 +9,20 @@ function withoutVhost(entry: unknown): unknown {
   return isRecord(entry) ? { ...entry, vhost: undefined } : entry;
 }
 
+function load({ broker }: Site, definitions: object, vhost?: string): Reply {
+  try {
+    broker.importDefinitions(definitions, { vhost });
+    return NO_CONTENT;
+  } catch (error) {
+    // Whatever its code, the fault is in the file, and not in the path or the login.
+    throw isRefusal(error) ? badRequest(asHttpError(error).message) : error;
+  }
+}
+
 export const DEFINITIONS = [
   route('GET', '/api/definitions', 'administrator', ({ broker }) => ok(broker.exportDefinitions())),
 
-  route('POST', '/api/definitions', 'administrator', ({ broker, body }) => {
-    broker.importDefinitions(body.all);
-    return NO_CONTENT;
-  }),
+  route('POST', '/api/definitions', 'administrator', (call) => load(call, call.body.all)),
 
   route('GET', '/api/definitions/:vhost', 'administrator', (call) => {
     const [vhost, all] = [enter(call), call.broker.exportDefinitions()];
@@ -34,7 +42,6 @@ export const DEFINITIONS = [
       const entries = call.body.all[name];
       return [name, Array.isArray(entries) ? entries.map(withoutVhost) : entries];
     });
-    call.broker.importDefinitions(Object.fromEntries(lists), { vhost: enter(call) });
-    return NO_CONTENT;
+    return load(call, Object.fromEntries(lists), enter(call));
   }),
 ];

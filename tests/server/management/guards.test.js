@@ -1,0 +1,188 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { text as textOf } from 'node:stream/consumers';
+import { expect, test } from 'vitest';
+import { apiAt, basic, ignore, range, serve } from '../helpers.js';
+import { taking, text } from './fixtures.js';
+
+/** Unlike `fetch`, it sends any header, and the path as it is given. It is the caller's to end. */
+function open(port, line, headers) {
+  const [method, path] = line.split(' ');
+  const options = {
+    host: '127.0.0.1',
+    port,
+    method,
+    path,
+    headers: { authorization: basic('guest:guest'), ...headers },
+  };
+  const sent = request({ ...options, agent: false }).on('error', ignore);
+  const answer = once(sent, 'response').then(async ([response]) => ({
+    status: response.statusCode,
+    headers: response.headers,
+    body: await textOf(response),
+  }));
+  return { sent, answer };
+}
+
+function send(port, line, headers, body) {
+  const { sent, answer } = open(port, line, headers);
+  sent.end(body);
+  return answer;
+}
+
+test('another site can neither read nor change anything, even with the password', async () => {
+  const { broker, httpPort, httpUrl } = await serve();
+  const strangers = [
+    { origin: 'https://elsewhere.example' },
+    { origin: 'null' },
+    { origin: 'http://127.0.0.1:1' },
+    { 'sec-fetch-site': 'cross-site' },
+    { 'sec-fetch-site': 'same-site' },
+    { host: `rebound.example:${httpPort}`, origin: `http://rebound.example:${httpPort}` },
+    { host: 'localhost.example' },
+    { host: '127.0.0.1.example' },
+  ];
+  for (const headers of strangers) {
+    for (const line of [
+      'GET /api/overview',
+      'PUT /api/queues/%2F/q',
+      'OPTIONS /api/queues',
+      'GET /metrics',
+      'GET /api/live/%2F',
+    ]) {
+      const answer = await send(httpPort, line, headers);
+      expect.soft(answer.status, `${line} ${JSON.stringify(headers)}`).toBe(403);
+      expect(answer.headers).not.toHaveProperty('access-control-allow-origin');
+    }
+  }
+  expect(broker.inspect('queues')).toEqual([]);
+
+  for (const headers of [
+    { origin: httpUrl, 'sec-fetch-site': 'same-origin' },
+    { host: 'LOCALHOST:1' },
+    { host: '[::1]:1' },
+  ]) {
+    expect.soft((await send(httpPort, 'GET /api/overview', headers)).status, JSON.stringify(headers)).toBe(200);
+  }
+});
+
+test('the page is served to anyone, cannot be framed, and is all that is served', async () => {
+  const { httpPort, port } = await serve();
+  const get = (path) => send(httpPort, `GET ${path}`, { authorization: '' });
+  expect(await send(httpPort, 'GET /', { 'sec-fetch-site': 'cross-site' })).toMatchObject({
+    status: 200,
+    headers: { 'content-type': 'text/html;charset=utf-8', 'content-security-policy': "frame-ancestors 'none'" },
+  });
+  expect(JSON.parse((await get('/live.json')).body)).toMatchObject({ live: true, amqpPort: port });
+  for (const path of ['/../node.js', '/%2e%2e/node.js', '/..%2fnode.js', '/%', '/%00', '//']) {
+    expect.soft((await get(path)).body, path).not.toContain('listen');
+  }
+  expect((await get('/missing.js')).status).toBe(404);
+  await send(httpPort, 'GET /', { range: 'bytes=9-2' }).catch(ignore);
+  expect((await get('/')).status).toBe(200);
+});
+
+test('a request without a good login is challenged, and no reply has the password', async () => {
+  const { httpPort, api } = await serve();
+  for (const authorization of ['', 'Basic', 'Basic !!!', 'Bearer x', basic('guest'), basic('guest:sw0rdfish')]) {
+    const answer = await send(httpPort, 'GET /api/whoami', { authorization });
+    expect(answer).toMatchObject({ status: 401, headers: { 'www-authenticate': expect.stringMatching(/^Basic /) } });
+    expect(answer.body).not.toContain('sw0rdfish');
+  }
+  for (const body of [
+    '{"password":sw0rdfish}',
+    { password: ['sw0rdfish'], tags: '' },
+    { password_hash: 'sw0rdfish', tags: '' },
+  ]) {
+    const answer = await api('PUT users/ann', body);
+    expect(answer.status).toBe(400);
+    expect(answer.body.reason).not.toContain('sw0rdfish');
+  }
+});
+
+test('a body over the limit is refused, whether or not its length is declared', async () => {
+  const { httpPort, api } = await serve();
+  const declared = open(httpPort, 'POST /api/definitions', { 'content-length': 2 ** 30 });
+  declared.sent.flushHeaders();
+  expect((await declared.answer).status).toBe(413);
+  const chunked = open(httpPort, 'POST /api/definitions', { connection: 'keep-alive' });
+  for (const _ of range(25)) chunked.sent.write(Buffer.alloc(2 ** 20, ' '));
+  expect((await chunked.answer).status).toBe(413);
+  expect((await send(httpPort, 'GET /api/whoami', { padding: 'x'.repeat(20_000) })).status).toBe(431);
+  expect((await api('GET whoami')).status).toBe(200);
+});
+
+test('a stalled request holds up no other, and fails if its user goes meanwhile', async () => {
+  const { broker, httpPort, api } = await serve();
+  broker.addUser('ann', 'secret', { tags: ['administrator'] });
+  const { sent, answer } = open(httpPort, 'PUT /api/vhosts/late', {
+    authorization: basic('ann:secret'),
+    expect: '100-continue',
+  });
+  await once(sent, 'continue');
+  expect((await api('DELETE users/ann')).status).toBe(204);
+  sent.end('{}');
+  expect((await answer).status).toBe(401);
+});
+
+test('wrong input is a 400 that names the cause, and changes nothing', async () => {
+  const { broker, api } = await serve();
+  const name = `${'a'.repeat(60)}!`;
+  broker.declareQueue(name);
+  const before = broker.exportDefinitions();
+  const deep = `${'{"a":'.repeat(100_000)}1${'}'.repeat(100_000)}`;
+  const publish = 'POST exchanges/%2F/amq.default/publish';
+  for (const [line, body, cause] of [
+    ['GET queues/%E0%A4%A', undefined, 'URI malformed'],
+    [`PUT queues/%2F/${'q'.repeat(256)}`, {}, 'at most 255 bytes'],
+    ['PUT queues/%2F/q', `{"arguments":${deep}}`, 'nested more than'],
+    ['POST definitions', `{"queues":[{"name":"q","arguments":${deep}}]}`, ''],
+    ['POST definitions', `{"queues":[{"name":"q","arguments":${deep.slice(5 * 97_000, -97_000)}}]}`, ''],
+    [
+      'POST definitions',
+      { queues: [{ name: 'q' }], bindings: [{ source: 'none', destination: 'q' }] },
+      "no exchange 'none'",
+    ],
+    ['PUT vhosts/v', { default_queue_type: 'odd' }, 'odd'],
+    ['DELETE vhosts/%2F', undefined, 'cannot be deleted'],
+    [publish, { ...text(name, 'not base64!'), payload_encoding: 'base64' }, 'not Base64'],
+    [publish, text(name, '', { priority: 256 }), 'priority'],
+    [`POST queues/%2F/${name}/get`, taking('ack_requeue_true', { count: -1 }), 'count'],
+    ['GET queues?page=1&use_regex=true&name=^(a|a)*$', undefined, 'timed out'],
+  ]) {
+    expect
+      .soft(await api(line, body), line)
+      .toMatchObject({ status: 400, body: { reason: expect.stringContaining(cause) } });
+  }
+  expect(broker.exportDefinitions()).toEqual(before);
+  expect(broker.inspect()).toMatchObject({ totals: { ready: 0 }, connections: [] });
+});
+
+test('odd names stay names', async () => {
+  const { broker, httpPort, httpUrl } = await serve();
+  const names = ['..', '__proto__', 'a\r\nset-cookie: b', 'contents', '?#%25'];
+  for (const name of names) {
+    const segment = encodeURIComponent(name);
+    expect((await send(httpPort, `PUT /api/queues/%2F/${segment}`)).status).toBe(201);
+    const { headers } = await send(httpPort, `POST /api/bindings/%2F/e/amq.topic/q/${segment}`);
+    expect(headers.location).toBe(`${segment}/~`);
+  }
+  expect(broker.inspect('queues').map(({ name }) => name)).toEqual(names.map((name) => name.replace('\r\n', '')));
+  expect((await apiAt(httpUrl)('GET queues?columns=__proto__.x,constructor')).body).toEqual(names.map(() => ({})));
+});
+
+test('definitions can be uploaded as a form', async () => {
+  const { broker, httpUrl } = await serve();
+  const body = new FormData();
+  body.set('file', new Blob([JSON.stringify({ queues: [{ name: 'jobs', vhost: '/' }] })]), 'definitions.json');
+  await fetch(`${httpUrl}/api/definitions`, { method: 'POST', body, headers: { authorization: basic('guest:guest') } });
+  expect(broker.inspect('queues')).toMatchObject([{ name: 'jobs' }]);
+});
+
+test('a get too large for one reply leaves the rest in the queue', async () => {
+  const { broker, api } = await serve();
+  broker.declareQueue('jobs');
+  for (const _ of range(5)) broker.sendToQueue('jobs', Buffer.alloc(12 * 2 ** 20, 'x'));
+  expect((await api('POST queues/%2F/jobs/get', taking('ack_requeue_false'))).body).toHaveLength(3);
+  expect(broker.checkQueue('jobs').messageCount).toBe(2);
+});

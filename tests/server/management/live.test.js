@@ -1,0 +1,142 @@
+import { once } from 'node:events';
+import { get, ServerResponse } from 'node:http';
+import { createInterface } from 'node:readline';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { apiAt, connect, EVERYTHING, eventually, ignore, range, serve } from '../helpers.js';
+
+/** `next(type)` gives the next line of that type, or `undefined` at the end. */
+async function view(httpUrl, auth = 'guest:guest') {
+  const [response] = await once(get(`${httpUrl}/api/live/%2F`, { auth }), 'response');
+  const lines = createInterface(response.on('error', ignore)).on('error', ignore)[Symbol.asyncIterator]();
+  async function next(type) {
+    for (;;) {
+      const { value } = await lines.next();
+      const line = value && JSON.parse(value);
+      if (!line || line.type === type) return line;
+    }
+  }
+  return { next, leave: () => response.destroy() };
+}
+
+test('a viewer gets the topology, and then what happens to messages', async () => {
+  const { broker, url, httpUrl } = await serve();
+  const { channel } = await connect(url);
+  await channel.assertQueue('jobs');
+  const { next } = await view(httpUrl);
+  const { inspection } = await next('state');
+  expect(inspection).toEqual({ ...broker.inspect(), totals: expect.objectContaining({ ready: 0 }) });
+
+  channel.sendToQueue('jobs', Buffer.from(`a${'é'.repeat(1000)}`), { headers: { n: 1 } });
+  const message = {
+    routingKey: 'jobs',
+    properties: { headers: { n: 1 } },
+    body: `a${'é'.repeat(511)}`,
+    size: 2001,
+    truncated: true,
+  };
+  expect(await next('trace')).toMatchObject({
+    every: 1,
+    dropped: 0,
+    events: [
+      { type: 'published', message, connection: inspection.connections[0].id },
+      { type: 'routed', queues: ['jobs'] },
+    ],
+  });
+  expect((await next('state')).inspection.queues).toMatchObject([{ name: 'jobs', ready: 1 }]);
+});
+
+test('a viewer sees only its vhost, its connections and what it may read', async () => {
+  const { broker, url, httpUrl } = await serve();
+  broker.addVhost('other');
+  broker.addUser('ann', 'secret', { tags: ['management'] });
+  broker.setPermissions('ann', '/', { configure: '', write: '', read: '^open$' });
+  await connect(url);
+  const places = [
+    [broker.vhost('other'), 'open'],
+    [broker, 'closed'],
+    [broker, 'open'],
+  ];
+  for (const [channel, queue] of places) channel.declareQueue(queue);
+  const { next } = await view(httpUrl, 'ann:secret');
+  expect((await next('state')).inspection).toMatchObject({
+    vhosts: [{ name: '/' }],
+    queues: [{}, {}],
+    connections: [],
+    channels: [],
+  });
+
+  for (const [index, [channel, queue]] of places.entries()) {
+    channel.sendToQueue(queue, `${index}`);
+    channel.get(queue);
+  }
+  expect((await next('trace')).events).toMatchObject([{ type: 'delivered', queue: 'open', message: { body: '2' } }]);
+
+  const api = apiAt(httpUrl, 'ann:secret');
+  for (const path of ['other', 'other/queues/open', '%2F/queues/closed'])
+    expect((await api(`GET live/${path}`)).status).toBe(401);
+  expect((await api('GET live/none')).status).toBe(404);
+});
+
+test.for([
+  ['its permissions go', (broker) => broker.clearPermissions('ann', '/')],
+  ['its password changes', (broker) => broker.addUser('ann', 'new', { tags: ['management'] })],
+  ['its tag goes', (broker) => broker.addUser('ann', 'secret')],
+  ['the broker closes', (broker) => broker.close()],
+])('the stream ends when %s', async ([, change]) => {
+  const { broker, httpUrl } = await serve();
+  broker.addUser('ann', 'secret', { tags: ['management'] });
+  broker.setPermissions('ann', '/', EVERYTHING);
+  const { next } = await view(httpUrl, 'ann:secret');
+  await change(broker);
+  expect(await next('never')).toBeUndefined();
+});
+
+test('tracing runs only while someone watches', async () => {
+  const { broker, httpUrl } = await serve();
+  const [on, off] = [vi.spyOn(broker, 'on'), vi.spyOn(broker, 'off')];
+  const [first, second] = [await view(httpUrl), await view(httpUrl)];
+  expect(on).toHaveBeenCalledOnce();
+  first.leave();
+  broker.publish('', 'nowhere', '');
+  await second.next('trace');
+  expect(off).not.toHaveBeenCalled();
+  second.leave();
+  await eventually(() => expect(off).toHaveBeenCalledWith('trace', on.mock.calls[0][1]));
+});
+
+test('heavy traffic is sampled, and light traffic is then traced in full again', async () => {
+  const { broker, httpUrl } = await serve();
+  broker.declareQueue('jobs');
+  const { next } = await view(httpUrl);
+  for (const _ of range(20_000)) broker.sendToQueue('jobs', '');
+  const trickle = setInterval(() => broker.sendToQueue('jobs', 'light'), 50);
+  onTestFinished(() => clearInterval(trickle));
+  const lines = [await next('trace')];
+  expect(lines[0].every).toBeGreaterThan(1);
+  while (lines.at(-1).every > 1) lines.push(await next('trace'));
+  expect(lines.flatMap(({ events }) => events).filter(({ message }) => message.body === '').length).toBeLessThan(4000);
+});
+
+test('a viewer whose socket is full is sent nothing, and is then told how much it missed', async () => {
+  const { broker, httpUrl } = await serve();
+  broker.declareQueue('jobs');
+  const { next } = await view(httpUrl);
+  const isFull = vi.spyOn(ServerResponse.prototype, 'writableNeedDrain', 'get').mockReturnValue(true);
+  onTestFinished(() => isFull.mockRestore());
+  for (const _ of range(10)) broker.sendToQueue('jobs', '');
+  await broker.idle();
+  isFull.mockRestore();
+  expect(await next('trace')).toMatchObject({ dropped: 20, events: [] });
+});
+
+test('a peek disturbs nothing', async () => {
+  const { broker, api } = await serve();
+  broker.declareQueue('jobs');
+  for (const body of ['one', Uint8Array.of(0xff), 'three']) broker.sendToQueue('jobs', body);
+  expect((await api('GET live/%2F/queues/jobs?limit=2')).body).toMatchObject([
+    { body: 'one' },
+    { body: '/w==', encoding: 'base64', size: 1 },
+  ]);
+  expect((await api('GET live/%2F/queues/jobs?limit=x')).status).toBe(400);
+  expect(broker.get('jobs').redelivered).toBe(false);
+});
