@@ -1,0 +1,4 @@
+import { onRabbitMQ } from './management/fixtures.js';
+import { migrating } from './migrating.js';
+
+migrating(onRabbitMQ);

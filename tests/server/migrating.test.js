@@ -1,0 +1,4 @@
+import { onLeveret } from './management/fixtures.js';
+import { migrating } from './migrating.js';
+
+migrating(onLeveret);
