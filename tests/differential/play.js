@@ -68,6 +68,9 @@ async function quiesce(clients, { pause, counts }) {
   }
 }
 
+// By name, since a profile may hide the counts.
+const queueOf = (line) => line.slice(line.indexOf('queue:'));
+
 async function census(clients) {
   const lines = new Set();
   for (const client of clients) {
@@ -77,5 +80,5 @@ async function census(clients) {
       else client.queues.delete(queue);
     }
   }
-  return [...lines].map(mask).sort();
+  return [...lines].map(mask).sort((one, other) => queueOf(one).localeCompare(queueOf(other)));
 }
