@@ -9,7 +9,7 @@ import { unlessFresh } from './fresh.js';
 import { wrapGlue } from './glue.js';
 import { installPackages, installWasmTools, WASM } from './setup.js';
 import { root, run, runTool } from './shell.js';
-import { inline, optimise } from './wasm.js';
+import { inline, optimise, RUST_FLAGS } from './wasm.js';
 
 const { values: flags } = parseArgs({ options: { quick: { type: 'boolean' }, 'if-missing': { type: 'boolean' } } });
 const profile = flags.quick ? 'quick' : 'release';
@@ -17,7 +17,8 @@ const PACKAGES = ['package.json', 'package-lock.json'];
 
 function buildCore() {
   const tools = installWasmTools();
-  run('cargo', ['build', '--lib', '--profile', profile, '--target', WASM]);
+  const env = { ...process.env, CARGO_ENCODED_RUSTFLAGS: RUST_FLAGS.join('\x1f') };
+  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', '--profile', profile, '--target', WASM], { env });
   const metadata = run('cargo', ['metadata', '--no-deps', '--format-version=1'], { stdio: 'pipe' });
   const compiled = join(JSON.parse(metadata).target_directory, WASM, profile, 'leveret.wasm');
 
@@ -30,7 +31,9 @@ function buildCore() {
   const { source, declarations } = wrapGlue(read('leveret.js'), read('leveret.d.ts'));
   const generated = join(root, 'pkg/generated');
   mkdirSync(generated, { recursive: true });
-  writeFileSync(join(generated, 'core.js'), source + inline(wasm));
+  writeFileSync(join(generated, 'core.js'), source);
+  writeFileSync(join(generated, 'wasm.js'), inline(wasm, flags.quick));
+  writeFileSync(join(generated, 'wasm.d.ts'), 'export const BROTLI: string;\nexport const DEFLATE: string;\n');
   writeFileSync(join(generated, 'core.d.ts'), declarations);
 }
 

@@ -25,7 +25,6 @@ return { Core, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wb
     declarations: `export ${between(types, 'declare namespace', 'declare type InitInput')}
 ${enums.map(([, name]) => `export const ${name}: typeof wasm_bindgen.${name};`).join('\n')}
 export function bind(module: WebAssembly.Module): { Core: typeof wasm_bindgen.Core; memory: WebAssembly.Memory };
-export function compile(): WebAssembly.Module;
 `,
   };
 }

@@ -14,6 +14,8 @@ import type { Definitions, Inspection } from './types/inspection.ts';
 import type { BrokerOptions, ConnectOptions, Permissions, Policy, VhostOptions } from './types/options.ts';
 
 const PARTS = ['totals', 'vhosts', 'exchanges', 'queues', 'bindings', 'connections', 'channels', 'consumers'] as const;
+/** The last moment that a `Date` can hold. */
+const MAX_TIME = 8.64e15;
 const tags = check.listOf(check.name);
 const eventName = check.oneOf('error', 'trace');
 
@@ -110,12 +112,14 @@ export class Broker extends ChannelMethods {
   async idle(options?: { timeout?: number }): Promise<void> {
     const { timeout = IDLE_TIMEOUT } = check.options(options, { timeout: check.delay });
     this.#engine.call(() => {});
+    // An endless loop that was given up on has work left that the core has signalled already.
+    this.#engine.dispatcher.schedule();
     await idle(this.#engine, timeout);
   }
 
   /** Moves a manual clock on, through each deadline in order, letting handlers run between them. */
   async advance(ms: number): Promise<void> {
-    await this.#engine.clock.advance(check.count(ms, 'ms'));
+    await this.#engine.clock.advance(check.integer(0, MAX_TIME - this.now())(ms, 'ms'));
   }
 
   /** The broker's time, in milliseconds since 1970. */

@@ -1,13 +1,24 @@
+import { TextDecoder } from '#platform';
 import { isRecord, wrongType } from './check.ts';
 import { asBytes } from './codec/bytes.ts';
-import { decoder } from './codec/text.ts';
+
+const notUtf8 = (): Error =>
+  new SyntaxError('the definitions are in another encoding, such as UTF-16; save the file as UTF-8');
+
+function decode(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw notUtf8();
+  }
+}
 
 /** A definitions file as plain JSON data, whether it is given as an object, as text or as bytes. */
 export function parseDefinitions(definitions: unknown): unknown {
   const bytes = asBytes(definitions);
-  const text = bytes ? decoder.decode(bytes) : isRecord(definitions) ? JSON.stringify(definitions) : definitions;
+  const text = bytes ? decode(bytes) : isRecord(definitions) ? JSON.stringify(definitions) : definitions;
   if (typeof text !== 'string') throw wrongType('definitions', 'an object, text or bytes', definitions);
-  if (text.slice(0, 4).includes('\0')) throw new SyntaxError('the definitions are in UTF-16; save them as UTF-8');
+  if (text.slice(0, 4).includes('\0')) throw notUtf8();
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ''));
   } catch (error) {

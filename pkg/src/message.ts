@@ -13,7 +13,26 @@ const NOTES = 6;
 const ALL = 10;
 export const HEAD_SIZE = 14;
 
-export const partsSize = (bytes: Uint8Array, head: number): number => i32At(bytes, head + ALL);
+export const partsSize = (view: DataView, head: number): number => view.getInt32(head + ALL);
+
+/** The part of the bytes under `view` that is the body of the message at `head`. */
+export function bodyAt(view: DataView, buffer: ArrayBufferLike, head: number): Uint8Array {
+  const names = view.getUint8(head + EXCHANGE) + view.getUint8(head + ROUTING_KEY);
+  const envelope = names + view.getInt32(head + PROPERTIES) + view.getInt32(head + NOTES);
+  return new Uint8Array(buffer, head + HEAD_SIZE + envelope, partsSize(view, head) - envelope);
+}
+
+const keyStart = (bytes: Uint8Array, head: number): number => head + HEAD_SIZE + (bytes[head + EXCHANGE] as number);
+const keyEnd = (bytes: Uint8Array, head: number): number =>
+  keyStart(bytes, head) + (bytes[head + ROUTING_KEY] as number);
+
+function propertiesAt(bytes: Uint8Array, head: number): Properties {
+  const start = keyEnd(bytes, head);
+  const end = start + i32At(bytes, head + PROPERTIES);
+  const notes = i32At(bytes, head + NOTES);
+  const originals = notes > 0 ? (readTable(new Reader(bytes, end, end + notes), notes) as Originals) : undefined;
+  return readProperties(new Reader(bytes, start, end), originals);
+}
 
 /** Who a message is delivered to. */
 export interface Recipient {
@@ -42,8 +61,8 @@ export class Message {
   /** @internal */
   constructor(
     bytes: Uint8Array,
-    buffer: ArrayBufferLike,
     head: number,
+    body: Uint8Array,
     tag: number,
     redelivered: boolean,
     recipient: Recipient,
@@ -51,8 +70,7 @@ export class Message {
     this.#bytes = bytes;
     this.#head = head;
     this.#recipient = recipient;
-    const start = this.#propertiesStart + i32At(bytes, head + PROPERTIES) + i32At(bytes, head + NOTES);
-    this.body = new Uint8Array(buffer, start, head + HEAD_SIZE + partsSize(bytes, head) - start);
+    this.body = body;
     this.deliveryTag = tag;
     this.redelivered = redelivered;
     this.consumerTag = recipient.consumerTag;
@@ -63,35 +81,18 @@ export class Message {
     return typeof value === 'object' && value !== null && #recipient in value && value.#recipient.channel;
   }
 
-  get #keyStart(): number {
-    return this.#head + HEAD_SIZE + (this.#bytes[this.#head + EXCHANGE] as number);
-  }
-
-  get #propertiesStart(): number {
-    return this.#keyStart + (this.#bytes[this.#head + ROUTING_KEY] as number);
-  }
-
   /** The exchange that it was published, or last dead-lettered, to. */
   get exchange(): string {
-    return decodeName(this.#bytes, this.#head + HEAD_SIZE, this.#keyStart);
+    return decodeName(this.#bytes, this.#head + HEAD_SIZE, keyStart(this.#bytes, this.#head));
   }
 
   get routingKey(): string {
-    return decodeName(this.#bytes, this.#keyStart, this.#propertiesStart);
+    return decodeName(this.#bytes, keyStart(this.#bytes, this.#head), keyEnd(this.#bytes, this.#head));
   }
 
   get properties(): Properties {
-    this.#properties ??= this.#readProperties();
+    this.#properties ??= propertiesAt(this.#bytes, this.#head);
     return this.#properties;
-  }
-
-  #readProperties(): Properties {
-    const start = this.#propertiesStart;
-    const end = start + i32At(this.#bytes, this.#head + PROPERTIES);
-    const notes = i32At(this.#bytes, this.#head + NOTES);
-    const originals =
-      notes > 0 ? (readTable(new Reader(this.#bytes, end, end + notes), notes) as Originals) : undefined;
-    return readProperties(new Reader(this.#bytes, start, end), originals);
   }
 
   /** The body as UTF-8. */
@@ -110,25 +111,24 @@ export class Message {
     const body: JsonObject = text.includes('\uFFFD')
       ? { body: toBase64(this.body), encoding: 'base64' }
       : { body: text };
-    return { ...this.#envelope(), properties: JSON.parse(JSON.stringify(this.properties, plainly)), ...body };
+    return { ...envelope(this), properties: JSON.parse(JSON.stringify(this.properties, plainly)), ...body };
   }
 
   /** @internal */
   [Symbol.for('nodejs.util.inspect.custom')](): object {
     const text = this.text();
-    return { ...this.#envelope(), properties: this.properties, body: text.includes('\uFFFD') ? this.body : text };
+    return { ...envelope(this), properties: this.properties, body: text.includes('\uFFFD') ? this.body : text };
   }
+}
 
-  #envelope(): JsonObject {
-    const { exchange, routingKey, deliveryTag, redelivered, consumerTag } = this;
-    return {
-      exchange,
-      routingKey,
-      ...(deliveryTag > 0 && { deliveryTag }),
-      redelivered,
-      ...(consumerTag && { consumerTag }),
-    };
-  }
+function envelope({ exchange, routingKey, deliveryTag, redelivered, consumerTag }: Message): JsonObject {
+  return {
+    exchange,
+    routingKey,
+    ...(deliveryTag > 0 && { deliveryTag }),
+    redelivered,
+    ...(consumerTag && { consumerTag }),
+  };
 }
 
 function plainly(_key: string, value: unknown): unknown {

@@ -155,7 +155,7 @@ impl Broker {
     }
 
     /// Why publishers must wait, if they must.
-    #[inline]
+    #[inline(always)]
     pub fn blocked_by(&self) -> Option<&'static str> {
         if self.memory.used >= self.options.memory_limit {
             Some("low on memory")
@@ -167,13 +167,14 @@ impl Broker {
     }
 
     /// Finishes what a command set in motion. Every public command that moves messages ends with it.
-    #[inline]
+    #[inline(always)]
     fn conclude(&mut self) {
         if !(self.stirred.is_empty() && self.dead_letters.is_empty() && self.unparked.is_empty()) {
             self.work_off();
         }
     }
 
+    #[inline(never)]
     fn work_off(&mut self) {
         loop {
             if let Some(dead_letter) = self.dead_letters.pop_front() {
@@ -217,12 +218,12 @@ impl Memory {
     /// An entry, with the slack of the buffers that it passes through.
     const PER_ENTRY: usize = 2 * size_of::<Entry>();
 
-    #[inline]
+    #[inline(always)]
     fn hold(&mut self, message: &Message) {
         self.used += message.hold() + Self::PER_ENTRY;
     }
 
-    #[inline]
+    #[inline(always)]
     fn release(&mut self, message: &Message) {
         self.used -= message.release() + Self::PER_ENTRY;
     }

@@ -130,12 +130,12 @@ impl Broker {
         Ok(id)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn channel(&self, id: ChannelId) -> Result<&Channel> {
         self.channels.get(id).ok_or_else(channel_closed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn channel_mut(&mut self, id: ChannelId) -> Result<&mut Channel> {
         self.channels.get_mut(id).ok_or_else(channel_closed)
     }

@@ -124,6 +124,10 @@ impl Exchange {
         self.delays
     }
 
+    pub fn looks_past_key(&self) -> bool {
+        self.delays || matches!(self.router, Router::Headers(_) | Router::ConsistentHash(_))
+    }
+
     pub fn bindings(&self) -> &Bindings {
         &self.bindings
     }

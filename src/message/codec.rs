@@ -83,27 +83,30 @@ impl<'a> Reader<'a> {
 pub trait Put {
     fn put(&mut self, bytes: &[u8]);
 
+    /// A copy of unknown size is a call out of wasm. One of a known size is a store or two.
+    fn put_array<const N: usize>(&mut self, bytes: [u8; N]);
+
     /// Writes a long string whose length is known only once `contents` has run.
     fn put_nested(&mut self, contents: impl FnOnce(&mut Self));
 
     #[inline]
     fn put_u8(&mut self, value: u8) {
-        self.put(&[value]);
+        self.put_array([value]);
     }
 
     #[inline]
     fn put_u16(&mut self, value: u16) {
-        self.put(&value.to_be_bytes());
+        self.put_array(value.to_be_bytes());
     }
 
     #[inline]
     fn put_u32(&mut self, value: u32) {
-        self.put(&value.to_be_bytes());
+        self.put_array(value.to_be_bytes());
     }
 
     #[inline]
     fn put_u64(&mut self, value: u64) {
-        self.put(&value.to_be_bytes());
+        self.put_array(value.to_be_bytes());
     }
 
     /// Cuts at 255 bytes, so that the length can never disagree with what follows it.
@@ -122,6 +125,11 @@ pub trait Put {
 }
 
 impl Put for Vec<u8> {
+    #[inline]
+    fn put_array<const N: usize>(&mut self, bytes: [u8; N]) {
+        self.extend(bytes);
+    }
+
     #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.extend_from_slice(bytes);

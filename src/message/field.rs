@@ -59,13 +59,17 @@ impl<'a> Field<'a> {
         })
     }
 
-    /// Reads a value and all that it holds, down to `depth` more levels.
+    /// Reads past a value and all that it holds, down to `depth` more levels.
+    #[inline]
     pub(super) fn validate(reader: &mut Reader<'a>, depth: u8) -> Result<(), Malformed> {
-        let (mut nested, keyed) = match Self::read(reader)? {
-            Self::Array(array) => (Reader(array.0), false),
-            Self::Table(table) => (Reader(table.0), true),
-            _ => return Ok(()),
-        };
+        match Self::read(reader)? {
+            Self::Array(array) => Self::validate_nested(Reader(array.0), false, depth),
+            Self::Table(table) => Self::validate_nested(Reader(table.0), true, depth),
+            _ => Ok(()),
+        }
+    }
+
+    fn validate_nested(mut nested: Reader<'a>, keyed: bool, depth: u8) -> Result<(), Malformed> {
         let depth = depth.checked_sub(1).ok_or(Malformed::TooDeep)?;
         while !nested.is_empty() {
             if keyed {

@@ -108,5 +108,5 @@ impl BuildHasher for Seeded {
 
 /// The same in every run and every version, for what must go to the same place after a restart.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
-    crc32fast::hash(bytes).into()
+    twox_hash::XxHash64::oneshot(0, bytes)
 }

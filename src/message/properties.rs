@@ -22,14 +22,33 @@ pub enum Property {
 }
 
 const COUNT: usize = Property::ClusterId as usize + 1;
-const HEADERS: usize = Property::Headers as usize;
-const DELIVERY_MODE: usize = Property::DeliveryMode as usize;
-const PRIORITY: usize = Property::Priority as usize;
-const TIMESTAMP: usize = Property::Timestamp as usize;
-const PERSISTENT: u8 = 2;
+/// The delivery mode of a persistent message.
+pub(super) const PERSISTENT: u8 = 2;
 
-const fn flag(index: usize) -> u16 {
-    0x8000 >> index
+impl Property {
+    const ALL: [Self; COUNT] = {
+        use Property::*;
+        [
+            ContentType,
+            ContentEncoding,
+            Headers,
+            DeliveryMode,
+            Priority,
+            CorrelationId,
+            ReplyTo,
+            Expiration,
+            MessageId,
+            Timestamp,
+            Type,
+            UserId,
+            AppId,
+            ClusterId,
+        ]
+    };
+
+    fn flag(self) -> u16 {
+        0x8000 >> self as u16
+    }
 }
 
 /// Each property's bytes, borrowed from the message.
@@ -37,33 +56,37 @@ const fn flag(index: usize) -> u16 {
 pub struct Properties<'a>([Option<&'a [u8]>; COUNT]);
 
 impl<'a> Properties<'a> {
-    /// Finds where each property lies. It does not look inside the headers: `Message` validates those, once.
-    #[inline]
+    /// It does not look inside the headers: `Message` validates those, once.
     pub(super) fn split(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        let mut properties = Self::default();
+        Self::scan(bytes, |property, value| properties.0[property as usize] = Some(value)).map(|()| properties)
+    }
+
+    /// Shows `visit` each property that is there.
+    #[inline(always)]
+    pub(super) fn scan(bytes: &'a [u8], mut visit: impl FnMut(Property, &'a [u8])) -> Result<(), Malformed> {
         let mut reader = Reader(bytes);
         let mut flags = reader.u16()? & !(u16::MAX >> COUNT);
-        let mut properties = Self::default();
-        while flags != 0 {
-            let index = flags.leading_zeros() as usize;
-            flags ^= flag(index);
-            properties.0[index] = Some(match index {
-                HEADERS => reader.long()?,
-                DELIVERY_MODE | PRIORITY => reader.take(1)?,
-                TIMESTAMP => reader.take(8)?,
-                _ => reader.short()?,
-            });
+        while let Some(&property) = Property::ALL.get(flags.leading_zeros() as usize) {
+            flags ^= property.flag();
+            let length = match property {
+                Property::Headers => reader.u32()? as usize,
+                Property::DeliveryMode | Property::Priority => 1,
+                Property::Timestamp => 8,
+                _ => reader.u8()?.into(),
+            };
+            visit(property, reader.take(length)?);
         }
-        reader.finish()?;
-        Ok(properties)
+        reader.finish()
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
-        let present = || self.0.iter().enumerate().filter_map(|(index, bytes)| Some((index, (*bytes)?)));
-        out.put_u16(present().fold(0, |flags, (index, _)| flags | flag(index)));
-        for (index, bytes) in present() {
-            match index {
-                HEADERS => out.put_long(bytes),
-                DELIVERY_MODE | PRIORITY | TIMESTAMP => out.put(bytes),
+        let present = || Property::ALL.into_iter().filter_map(|property| Some((property, self.get(property)?)));
+        out.put_u16(present().fold(0, |flags, (property, _)| flags | property.flag()));
+        for (property, bytes) in present() {
+            match property {
+                Property::Headers => out.put_long(bytes),
+                Property::DeliveryMode | Property::Priority | Property::Timestamp => out.put(bytes),
                 _ => out.put_short(bytes),
             }
         }
@@ -91,13 +114,5 @@ impl<'a> Properties<'a> {
 
     pub fn header(&self, key: &str) -> Option<Field<'a>> {
         self.headers().get(key)
-    }
-
-    pub fn is_persistent(&self) -> bool {
-        self.get(Property::DeliveryMode) == Some(&[PERSISTENT])
-    }
-
-    pub fn priority(&self) -> Option<u8> {
-        self.get(Property::Priority)?.first().copied()
     }
 }

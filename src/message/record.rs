@@ -5,6 +5,7 @@ use std::{fmt, iter};
 
 use triomphe::{Arc, HeaderSlice};
 
+use super::properties::PERSISTENT;
 use super::{Field, Fields, Malformed, Properties, Property, Put, Reader};
 
 /// The lengths of a message's parts, which lie end to end in this order. The body takes the rest.
@@ -40,39 +41,51 @@ pub struct Head {
     layout: Layout,
     /// How many queue entries hold the message, so that it counts toward the memory limit only once.
     holders: Cell<u32>,
-    priority: Option<u8>,
-    persistent: bool,
-    plain: bool,
-    unsorted_headers: bool,
+    traits: Traits,
+}
+
+/// What its properties come to. It fits in a register, so it is passed around without being stored.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(4))]
+struct Traits {
+    priority: u8,
+    is_persistent: bool,
+    is_special: bool,
+    has_unsorted_headers: bool,
 }
 
 impl Head {
-    #[inline]
+    #[inline(always)]
+    fn parse(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
+        let is_bare = layout.properties == 2
+            && layout.notes == 0
+            && matches!(bytes.get(layout.properties_start()..), Some([0, 0, ..]));
+        let traits = if is_bare { Traits::default() } else { Traits::parse(layout, bytes)? };
+        Ok(Self { id: Cell::new(0), layout, holders: Cell::new(0), traits })
+    }
+}
+
+impl Traits {
+    #[inline(never)]
     fn parse(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
         let mut reader = Reader(bytes);
         reader.take(layout.properties_start())?;
-        let properties = reader.take(layout.properties as usize)?;
-        let notes = Fields::parse(reader.take(layout.notes as usize)?)?;
-        let head = Self { layout, plain: notes.is_empty(), ..Self::default() };
-        if properties == [0, 0] { Ok(head) } else { head.with_properties(properties) }
-    }
-
-    fn with_properties(self, bytes: &[u8]) -> Result<Self, Malformed> {
-        let properties = Properties::split(bytes)?;
-        let acted_on = [Property::Expiration, Property::ReplyTo, Property::UserId];
-        let mut plain = self.plain && acted_on.iter().all(|&property| properties.get(property).is_none());
-        let (mut previous, mut unsorted_headers) = (None, false);
-        Fields::parse_with(properties.headers().as_bytes(), |key| {
-            plain &= !matches!(key, b"CC" | b"BCC");
-            unsorted_headers |= previous.replace(key).is_some_and(|previous| previous.iter().ge(key));
+        let (properties, notes) = (reader.take(layout.properties as usize)?, reader.take(layout.notes as usize)?);
+        let (mut traits, mut headers) = (Self::default(), &[][..]);
+        traits.is_special = !notes.is_empty() && !Fields::parse(notes)?.is_empty();
+        Properties::scan(properties, |property, value| match property {
+            Property::Headers => headers = value,
+            Property::DeliveryMode => traits.is_persistent = value[0] == PERSISTENT,
+            Property::Priority => traits.priority = value[0],
+            Property::Expiration | Property::ReplyTo | Property::UserId => traits.is_special = true,
+            _ => {}
         })?;
-        Ok(Self {
-            plain,
-            unsorted_headers,
-            priority: properties.priority(),
-            persistent: properties.is_persistent(),
-            ..self
-        })
+        let mut previous = None;
+        Fields::parse_with(headers, |key| {
+            traits.is_special |= matches!(key, b"CC" | b"BCC");
+            traits.has_unsorted_headers |= previous.replace(key).is_some_and(|previous| previous >= key);
+        })?;
+        Ok(traits)
     }
 }
 
@@ -132,7 +145,7 @@ impl Message {
     /// RabbitMQ's default `max_message_size`.
     pub const MAX_BODY: usize = 16 << 20;
 
-    #[inline]
+    #[inline(always)]
     pub fn new(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
         Ok(Self(Arc::from_header_and_slice(Head::parse(layout, bytes)?, bytes)))
     }
@@ -144,14 +157,12 @@ impl Message {
         out.put(self.as_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write_head(&self, out: &mut Vec<u8>) {
         let Layout { exchange, routing_key, properties, notes } = self.layout();
-        let mut head = [exchange, routing_key, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-        head[2..6].copy_from_slice(&properties.to_be_bytes());
-        head[6..10].copy_from_slice(&notes.to_be_bytes());
-        head[10..].copy_from_slice(&(self.as_bytes().len() as u32).to_be_bytes());
-        out.put(&head);
+        out.put_u16(u16::from_be_bytes([exchange, routing_key]));
+        out.put_u64(u64::from(properties) << 32 | u64::from(notes));
+        out.put_u32(self.as_bytes().len() as u32);
     }
 
     pub fn read(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
@@ -191,6 +202,12 @@ impl Message {
     #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.0.slice
+    }
+
+    /// The exchange and the routing key, end to end, and the length of the first.
+    #[inline]
+    pub fn address(&self) -> (&[u8], u8) {
+        (&self.as_bytes()[..self.layout().properties_start()], self.layout().exchange)
     }
 
     #[inline]
@@ -246,23 +263,24 @@ impl Message {
         self.rewritten(&Parts { properties: parts.properties.with_headers(headers.fields()), ..parts })
     }
 
-    pub fn priority(&self) -> Option<u8> {
-        self.0.header.priority
+    /// Zero if it has none.
+    pub fn priority(&self) -> u8 {
+        self.0.header.traits.priority
     }
 
     pub fn is_persistent(&self) -> bool {
-        self.0.header.persistent
+        self.0.header.traits.is_persistent
     }
 
     /// Whether each header's key comes once and in order, which is how RabbitMQ sends them.
     pub fn has_sorted_headers(&self) -> bool {
-        !self.0.header.unsorted_headers
+        !self.0.header.traits.has_unsorted_headers
     }
 
     /// Whether it has none of `expiration`, `reply-to`, `user-id`, `CC` and `BCC`, which the broker must act on.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.0.header.plain
+        !self.0.header.traits.is_special
     }
 
     pub(super) fn notes(&self) -> Fields<'_> {

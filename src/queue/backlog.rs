@@ -140,7 +140,7 @@ impl Backlog {
     }
 
     /// Counts a message in, and gives the lane to put it in.
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, lane: u8, body_size: usize) -> &mut Lane {
         let lane = usize::from(lane);
         if lane >= self.lanes.len() {
@@ -153,7 +153,7 @@ impl Backlog {
         &mut self.lanes[lane]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry) {
         self.admit(entry.lane, entry.message.body_size()).fresh.push_back(Slot::InMemory(entry));
     }
@@ -187,7 +187,7 @@ impl Backlog {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_lane(&mut self) -> Option<&mut Lane> {
         while self.top > 0 && self.lanes[self.top].head().is_none() {
             self.top -= 1;

@@ -165,7 +165,7 @@ impl Queue {
         self.backlog.iter().chain(self.log.iter())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, entry: Entry) {
         if self.kind == Kind::Stream { self.log.push(entry) } else { self.backlog.push(entry) }
     }
@@ -187,10 +187,10 @@ impl Queue {
     }
 
     /// Gives an arriving message its place, its priority level and its deadline.
-    #[inline]
+    #[inline(always)]
     pub fn entry_for(&mut self, message: Message, now: Millis) -> Entry {
         const HIGHEST_NORMAL: u8 = 4;
-        let priority = message.priority().unwrap_or(0);
+        let priority = message.priority();
         let own_ttl = if message.is_plain() { None } else { message.expiration() };
         let deadline = now.saturating_add(own_ttl.map_or(NEVER, i64::cast_unsigned).min(self.settings.message_ttl));
         let (lane, time) = match self.kind {

@@ -40,13 +40,13 @@ impl Rotation {
         self.len += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn current(&self) -> Option<ConsumerId> {
         self.levels.last()?.turns.front().copied()
     }
 
     /// The current consumer has had its turn.
-    #[inline]
+    #[inline(always)]
     pub fn pass(&mut self) {
         if let Some(Level { turns, .. }) = self.levels.last_mut()
             && turns.len() > 1

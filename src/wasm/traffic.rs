@@ -96,7 +96,7 @@ impl Core {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_message(&mut self, names: u16, properties: u32, notes: u32, length: f64) -> Result<Message> {
         let [exchange, routing_key] = names.to_le_bytes();
         let layout = Layout { exchange, routing_key, properties, notes };
@@ -237,21 +237,21 @@ pub fn reset(batch: &mut Vec<u8>) {
     batch.shrink_to(4 * BATCH_SIZE);
 }
 
-#[inline]
+#[inline(always)]
 fn write_item(item: Item, token: u32, batch: &mut Vec<u8>) {
     batch.put_u8(item as u8);
     batch.put_u32(token);
 }
 
 /// A message in a batch comes after its address, which is zero if its bytes follow.
-#[inline]
+#[inline(always)]
 pub fn write_inline(message: &Message, batch: &mut Vec<u8>) {
     batch.put_u32(0);
     message.write(batch);
 }
 
 /// Returns how many bytes it left for the host to copy.
-#[inline]
+#[inline(always)]
 fn write_notice(notice: Notice<'_>, batch: &mut Vec<u8>) -> usize {
     let mut write_close = |item, handle: f64, refusal: &Refusal| {
         write_item(item, 0, batch);

@@ -4,6 +4,7 @@ use wasm_bindgen::prelude::*;
 
 use super::{Core, from_handle, to_handle};
 use crate::amqp::{Status, Transport};
+use crate::store::Store;
 
 /// What the host is to do with a socket after `pollSocket`.
 #[wasm_bindgen]
@@ -75,6 +76,8 @@ impl Core {
             Status::Pause => SocketStatus::Pause,
             Status::HangUp => SocketStatus::HangUp,
         } as u32;
+        // A client that has seen a delivery must find it redelivered after a crash.
+        self.broker.store_mut().into_iter().for_each(Store::commit_deliveries);
         output
     }
 }

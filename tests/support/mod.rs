@@ -67,7 +67,8 @@ impl Rig {
     }
 
     pub fn bind(&mut self, queue: &str, source: &str, key: &str) {
-        let spec = BindingSpec { source, target: Target::Queue, destination: queue, key, arguments: Default::default() };
+        let spec =
+            BindingSpec { source, target: Target::Queue, destination: queue, key, arguments: Default::default() };
         self.broker.bind(self.channel, spec).unwrap();
     }
 

@@ -78,7 +78,7 @@ export class Subscription implements Receiver {
 
   /** The core has no such consumer any more. */
   end(error?: BrokerError): void {
-    this.#all.delete(this.consumerTag);
+    if (this.#all.get(this.consumerTag) === this) this.#all.delete(this.consumerTag);
     this.channel.engine.dispatcher.receivers.delete(this.#token);
     this.#puller?.end(error);
   }

@@ -79,7 +79,7 @@ export class PulledMessages implements Messages {
     engine.attend(core.signals());
     if (item === Item.Cancelled) this.#subscription.cancelled();
     if (!message || !handOver(message, tag)) return undefined;
-    engine.dispatcher.noteDelivery(message);
+    engine.dispatcher.activity++;
     return message;
   }
 

@@ -244,7 +244,7 @@ export class ChannelMethods {
   /** Where a publish would go and why, binding by binding. Nothing is published. */
   explain(exchange: string, routingKey: string, options?: PublishOptions): Explanation {
     const { inbox } = this.#engine.parts;
-    inbox.writeMessage(exchange, routingKey, '', options, false);
+    inbox.writeMessage(exchange, routingKey, '', options, this.#engine.hasStorage);
     const route = this.#link.call((core, id) =>
       core.explain(id, inbox.names, inbox.properties, inbox.notes, inbox.length),
     );

@@ -1,4 +1,5 @@
-import { bind, compile, type wasm_bindgen } from '../../generated/core.js';
+import { unpackWasm } from '#wasm';
+import { bind, type wasm_bindgen } from '../../generated/core.js';
 
 export { Item, Signal, SocketStatus } from '../../generated/core.js';
 
@@ -13,6 +14,6 @@ let module: WebAssembly.Module | undefined;
 
 /** Each broker has an instance to itself, because dropping one is the only way that wasm gives memory back. */
 export function instantiate(): { Core: typeof wasm_bindgen.Core; memory: WebAssembly.Memory } {
-  module ??= compile();
+  module ??= new WebAssembly.Module(unpackWasm());
   return bind(module);
 }

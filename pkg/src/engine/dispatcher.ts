@@ -41,7 +41,6 @@ export class Dispatcher {
   readonly running = new Set<Running>();
   /** Counts all that shows life: deliveries, settled handlers, and bytes to and from intercepted clients. */
   activity = 0;
-  redeliveries = 0;
   #isScheduled = false;
   #paused = 0;
   #isRunning = false;
@@ -63,6 +62,7 @@ export class Dispatcher {
   }
 
   schedule(): void {
+    this.#isHalted = false;
     if (this.#isScheduled) return;
     this.#isScheduled = true;
     // A promise, because test runners fake `queueMicrotask`.
@@ -201,7 +201,7 @@ export class Dispatcher {
   }
 
   #handle(receiver: Receiver, message: Message): void {
-    this.noteDelivery(message);
+    this.activity++;
     const { handler } = receiver;
     try {
       const result = handler(message);
@@ -209,11 +209,6 @@ export class Dispatcher {
     } catch (error) {
       this.report(error);
     }
-  }
-
-  noteDelivery(message: Message): void {
-    this.activity++;
-    if (message.redelivered) this.redeliveries++;
   }
 
   #await(result: PromiseLike<unknown>, running: Running): void {

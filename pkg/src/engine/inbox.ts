@@ -3,6 +3,7 @@ import { asBytes } from '../codec/bytes.ts';
 import { PropertyWriter } from '../codec/properties.ts';
 import { encoder } from '../codec/text.ts';
 import { Writer } from '../codec/writer.ts';
+import { describe } from '../errors.ts';
 import type { Core, Instance } from './core.ts';
 
 /** What fits in one frame at RabbitMQ's `frame_max`, as a message's properties must. */
@@ -20,6 +21,10 @@ export class Inbox {
   /** The names that the buffer starts with, which the next publish is likely to share. */
   #exchange: unknown = '';
   #routingKey: unknown = '';
+  /** Whether the last message had no options, so that another like it needs only its body written. */
+  #isBare = false;
+  #bodyStart = 0;
+  #isWriting = false;
 
   /** Of the last message written: the lengths of its two names, a byte each, and of its other parts. */
   names = 0;
@@ -42,6 +47,8 @@ export class Inbox {
   }
 
   #writerAt(position: number): Writer {
+    if (this.#isWriting) throw new TypeError('a getter in options, headers or arguments must not use the broker');
+    this.#isBare = false;
     // Growing the memory empties every view of it.
     if (this.#out.bytes.length === 0) this.#attach();
     this.#out.position = position;
@@ -54,7 +61,12 @@ export class Inbox {
   writeTable(table: unknown, what: string): number {
     if (table === undefined) return 0;
     const out = this.#writerAt(this.#scratch);
-    this.#properties.fields.write(table, what);
+    this.#isWriting = true;
+    try {
+      this.#properties.fields.write(table, what);
+    } finally {
+      this.#isWriting = false;
+    }
     return out.position - this.#scratch;
   }
 
@@ -66,19 +78,38 @@ export class Inbox {
   }
 
   writeMessage(exchange: unknown, routingKey: unknown, body: unknown, options: unknown, isPersistent: boolean): void {
+    const isRepeat =
+      options === undefined && this.#isBare && exchange === this.#exchange && routingKey === this.#routingKey;
+    const { bytes } = this.#out;
+    if (isRepeat && body instanceof Uint8Array && body.length <= MAX_SMALL_BODY && bytes.length > 0) {
+      bytes.set(body, this.#bodyStart);
+      this.length = this.#bodyStart + body.length;
+    } else {
+      this.#writeWhole(exchange, routingKey, body, options, isPersistent);
+    }
+  }
+
+  #writeWhole(exchange: unknown, routingKey: unknown, body: unknown, options: unknown, isPersistent: boolean): void {
     const content = typeof body === 'string' ? body : asBytes(body);
     const payload = content ?? toJson(body);
     if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
 
     const start = (this.names & 0xff) + (this.names >> 8);
     const out = this.#writerAt(start);
-    this.#properties.write(options, content === undefined, isPersistent);
+    this.#isWriting = true;
+    try {
+      this.#properties.write(options, content === undefined, isPersistent);
+    } finally {
+      this.#isWriting = false;
+    }
     this.isMandatory = this.#properties.isMandatory;
     this.properties = out.position - start;
     const { originals } = this.#properties.fields;
     if (originals) this.#writeNotes(originals);
     this.notes = out.position - start - this.properties;
+    this.#bodyStart = out.position;
     this.#writeBody(payload, out);
+    this.#isBare = options === undefined && content !== undefined;
   }
 
   #writeNames(exchange: unknown, routingKey: unknown): void {
@@ -120,7 +151,12 @@ export class Inbox {
 function toJson(body: unknown): string {
   const isValue = body === null || typeof body === 'boolean' || Number.isFinite(body);
   const isStructure = check.isRecord(body) || Array.isArray(body) || typeof Object(body).toJSON === 'function';
-  const json = isValue || isStructure ? JSON.stringify(body) : undefined;
+  let json: string | undefined;
+  try {
+    json = isValue || isStructure ? JSON.stringify(body) : undefined;
+  } catch (cause) {
+    throw new TypeError(`body cannot be sent as JSON: ${describe(cause)}`, { cause });
+  }
   if (json === undefined) throw check.wrongType('body', 'bytes, a string or a JSON value', body);
   return json;
 }

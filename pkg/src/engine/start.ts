@@ -2,6 +2,7 @@
 import { openDisk } from '#platform';
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
+import type { Disk } from '../storage/disk.ts';
 import type { BrokerOptions } from '../types/options.ts';
 import { instantiate } from './core.ts';
 import { Engine } from './engine.ts';
@@ -62,13 +63,14 @@ export function startFromSnapshot(snapshot: unknown, options: BrokerOptions | un
 export async function startFromStorage(location: string, options: BrokerOptions | undefined): Promise<Engine> {
   const settings = settingsFrom(options);
   if (check.text(location, 'location') === '') throw new RangeError('location must not be empty');
-  const disk = await openDisk(location);
+  let disk: Disk | undefined;
   try {
+    disk = await openDisk(location);
     const { Core, memory } = instantiate();
     const core = Core.open(settings, disk, disk.segmentSize, disk.capacity);
     return new Engine({ core, memory }, settings.manualTime !== undefined, disk);
   } catch (cause) {
-    await disk.close();
+    await disk?.close();
     throw new Error(`cannot open ${location}: ${(cause as Error).message}`, { cause });
   }
 }

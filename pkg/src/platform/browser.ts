@@ -25,8 +25,3 @@ export function reportUncaught(error: unknown): void {
     throw error;
   });
 }
-
-export function fromBase64(text: string): Uint8Array {
-  const binary = atob(text);
-  return new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index));
-}

@@ -22,7 +22,3 @@ export function reportUncaught(error: unknown): void {
     throw error;
   });
 }
-
-export function fromBase64(text: string): Uint8Array {
-  return Buffer.from(text, 'base64');
-}

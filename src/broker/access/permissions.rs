@@ -78,6 +78,7 @@ impl Broker {
     }
 
     fn enforce(&mut self, user: &Name, vhost: VhostId, permissions: &Rc<Permissions>) {
+        self.routing.forget();
         let connections = self.connections.values_mut().filter(|each| each.vhost == vhost && each.user == *user);
         connections.flat_map(|each| &mut each.permissions).for_each(|held| *held = Rc::clone(permissions));
     }

@@ -45,6 +45,8 @@ pub enum State {
 
 pub struct Consumer {
     pub options: ConsumeOptions,
+    /// What its channel knows it by, if a new consumer has taken its tag.
+    pub alias: Option<Name>,
     pub channel: ChannelId,
     pub outbox: OutboxId,
     pub queue: QueueId,
@@ -71,7 +73,8 @@ impl Broker {
         }
         let channel = self.channel(channel_id)?;
         self.check_reply_consumer(channel, queue, options.no_ack)?;
-        if channel.consumers.contains_key(&options.tag) {
+        let namesake = channel.consumers.get(&options.tag).copied();
+        if namesake.is_some_and(|id| self.consumers[id].state != State::Dismissed) {
             return Err(refusal!(NotAllowed, "attempt to reuse consumer tag '{}'", options.tag));
         }
         let queue_id = match queue {
@@ -86,9 +89,16 @@ impl Broker {
         let cursor = if kind == Kind::Stream { self.seek(queue_id, &options.arguments)? } else { Cursor::default() };
 
         let priority = options.arguments.get(PRIORITY).and_then(Field::as_integer).unwrap_or(0);
+        if let Some(dismissed) = namesake {
+            // Its door has yet to hear that it ended, and the channel must still be able to find it.
+            let alias = self.generate_name("amq.ctag-");
+            self.consumers[dismissed].alias = Some(alias.clone());
+            self.channels[channel_id].consumers.insert(alias, dismissed);
+        }
         let (tag, arrival) = (options.tag.clone(), self.next_arrival());
         let (channel, queue) = (&mut self.channels[channel_id], &mut self.queues[queue_id]);
         let id = self.consumers.insert_with_key(|id| Consumer {
+            alias: None,
             channel: channel_id,
             outbox: options.outbox.unwrap_or(channel.outbox),
             queue: queue_id,

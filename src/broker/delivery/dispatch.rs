@@ -62,7 +62,7 @@ impl Broker {
     }
 
     /// When the head expires. It is read into memory if need be; `None` if there is none, or it cannot be read.
-    #[inline]
+    #[inline(always)]
     pub(super) fn head_expiry(&mut self, id: QueueId) -> Option<Millis> {
         match self.queues[id].backlog.head()? {
             Ready::InMemory(entry) => Some(entry.time),
@@ -70,6 +70,7 @@ impl Broker {
         }
     }
 
+    #[inline(never)]
     fn page_in(&mut self, id: QueueId, mut offset: u64) -> Option<Millis> {
         loop {
             let queue = &mut self.queues[id];
@@ -91,7 +92,7 @@ impl Broker {
     }
 
     /// The consumer whose turn it is. Those before it that cannot take a message leave the rotation.
-    #[inline]
+    #[inline(always)]
     pub(in crate::broker) fn next_consumer(&mut self, id: QueueId) -> Option<ConsumerId> {
         loop {
             let consumer = self.queues[id].rotation.current()?;
@@ -104,7 +105,7 @@ impl Broker {
     }
 
     /// If it cannot, this notes what it waits for.
-    #[inline]
+    #[inline(always)]
     pub(super) fn can_take(&mut self, id: ConsumerId) -> bool {
         let Some(consumer) = self.consumers.get_mut(id).filter(|each| each.state == State::Ready) else { return false };
         let (channel, outbox) = (&mut self.channels[consumer.channel], &mut self.outboxes[consumer.outbox]);
@@ -120,7 +121,7 @@ impl Broker {
         consumer.state == State::Ready
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::broker) fn assign(&mut self, id: ConsumerId, entry: Entry) {
         let consumer = &mut self.consumers[id];
         let outbox = consumer.outbox;
@@ -158,7 +159,7 @@ impl Broker {
     }
 
     /// The one way for an entry to end, so that neither memory nor storage can leak.
-    #[inline]
+    #[inline(always)]
     pub(in crate::broker) fn forget(&mut self, id: QueueId, entry: Entry) {
         self.memory.release(&entry.message);
         if entry.stored

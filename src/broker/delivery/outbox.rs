@@ -77,7 +77,7 @@ pub struct Got {
 }
 
 /// The message with the header that its kind of queue adds, and whether it is redelivered.
-#[inline]
+#[inline(always)]
 fn as_delivered(kind: Kind, entry: &Entry) -> (Cow<'_, Message>, bool) {
     let message = &entry.message;
     match kind {
@@ -109,7 +109,7 @@ impl Broker {
         self.outboxes.remove(id);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::broker) fn post(&mut self, id: OutboxId, posted: Posted) {
         let outbox = &mut self.outboxes[id];
         outbox.posted.push_back(posted);
@@ -141,7 +141,7 @@ impl Broker {
 
     /// Shows a notice without taking it, so that a door can move many at once. The door must go through the indexes
     /// from zero, and `take_notice` each one that it previewed before it starts again.
-    #[inline]
+    #[inline(always)]
     pub fn preview_notice(&self, id: OutboxId, index: usize) -> Option<Notice<'_>> {
         Some(match self.outboxes[id].posted.get(index)? {
             &Posted::Delivery(consumer) => {
@@ -166,7 +166,7 @@ impl Broker {
     }
 
     /// Takes the first notice. Returns a delivery's tag, zero for other news, or `None` if the notice has become void.
-    #[inline]
+    #[inline(always)]
     pub fn take_notice(&mut self, id: OutboxId) -> Option<u64> {
         match self.outboxes[id].posted.pop_front()? {
             Posted::Delivery(consumer_id) => {
@@ -181,14 +181,16 @@ impl Broker {
             }
             Posted::Cancelled(consumer_id) => {
                 let consumer = self.consumers.remove(consumer_id)?;
-                self.channels[consumer.channel].consumers.swap_remove(&consumer.options.tag);
+                self.channels[consumer.channel]
+                    .consumers
+                    .swap_remove(consumer.alias.as_ref().unwrap_or(&consumer.options.tag));
                 Some(0)
             }
             Posted::ChannelClosed(_) | Posted::ConnectionClosed(_) => Some(0),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn free_room(&mut self, id: OutboxId, bytes: usize) {
         let outbox = &mut self.outboxes[id];
         outbox.bytes -= bytes;
@@ -231,7 +233,7 @@ impl Broker {
     }
 
     /// Gives an entry its delivery tag. From here on the client has seen it.
-    #[inline]
+    #[inline(always)]
     fn hand_over(
         &mut self,
         id: ChannelId,
@@ -261,7 +263,7 @@ impl Broker {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn offer(consumer: &Consumer) -> Option<Offer<'_>> {
     let entry = consumer.assigned.get(consumer.previewed.replace(consumer.previewed.get() + 1))?;
     let (message, redelivered) = as_delivered(consumer.kind, entry);

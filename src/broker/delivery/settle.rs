@@ -5,7 +5,7 @@ use super::consumers::State;
 use crate::broker::Broker;
 use crate::broker::observe::EventKind;
 use crate::broker::timers::Timer;
-use crate::ids::{ChannelId, QueueId};
+use crate::ids::{ChannelId, ConsumerId, QueueId};
 use crate::message::death::Reason;
 use crate::message::{Millis, NEVER, Result, refusal};
 use crate::queue::Kind;
@@ -30,22 +30,25 @@ impl Verdict {
 
 impl Broker {
     /// With `multiple` it covers every delivery up to `tag`, or all of them if `tag` is zero.
-    #[inline]
+    #[inline(always)]
     pub fn settle(&mut self, id: ChannelId, tag: u64, multiple: bool, verdict: Verdict) -> Result<()> {
-        let unknown = || refusal!(PreconditionFailed, "unknown delivery tag {tag}");
         let unacked = &mut self.channel_mut(id)?.unacked;
-        if !multiple {
-            let held = unacked.take(tag).ok_or_else(unknown)?;
-            self.pronounce(id, held, verdict);
-        } else if tag == 0 || unacked.contains(tag) {
-            while let Some(held) = self.channels[id].unacked.take_oldest(if tag == 0 { u64::MAX } else { tag }) {
-                self.pronounce(id, held, verdict);
+        match if multiple { None } else { unacked.take(tag) } {
+            Some(held) => self.pronounce(id, held, verdict),
+            None if multiple && (tag == 0 || self.channels[id].unacked.contains(tag)) => {
+                self.pronounce_up_to(id, if tag == 0 { u64::MAX } else { tag }, verdict);
             }
-        } else {
-            return Err(unknown());
+            None => return Err(refusal!(PreconditionFailed, "unknown delivery tag {tag}")),
         }
         self.conclude();
         Ok(())
+    }
+
+    #[inline(never)]
+    fn pronounce_up_to(&mut self, id: ChannelId, last: u64, verdict: Verdict) {
+        while let Some(held) = self.channels[id].unacked.take_oldest(last) {
+            self.pronounce(id, held, verdict);
+        }
     }
 
     /// Requeues all that the channel has not acknowledged.
@@ -63,7 +66,7 @@ impl Broker {
     }
 
     /// Carries out a verdict now, or at the commit.
-    #[inline]
+    #[inline(always)]
     fn pronounce(&mut self, id: ChannelId, held: Held, verdict: Verdict) {
         match &mut self.channels[id].transaction {
             Some(transaction) => transaction.verdicts.push((held, verdict)),
@@ -71,7 +74,7 @@ impl Broker {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::broker) fn resolve(&mut self, id: ChannelId, held: Held, verdict: Verdict) {
         self.return_credit(id, &held);
         // A stream keeps its messages, so there any verdict is only an ack.
@@ -81,15 +84,17 @@ impl Broker {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn return_credit(&mut self, id: ChannelId, held: &Held) {
-        let Some(consumer_id) = held.consumer else { return self.stop_lingering(held) };
+        let Some(consumer_id) = held.consumer else { return self.stop_lingering(held.queue, held.consumer) };
         let channel = &mut self.channels[id];
         channel.global_unacked -= 1;
         if !channel.parked.is_empty() {
             self.unparked.push(id);
         }
-        let Some(consumer) = self.consumers.get_mut(consumer_id) else { return self.stop_lingering(held) };
+        let Some(consumer) = self.consumers.get_mut(consumer_id) else {
+            return self.stop_lingering(held.queue, held.consumer);
+        };
         consumer.unacked -= 1;
         match consumer.state {
             State::Full => self.resume(consumer_id),
@@ -98,13 +103,13 @@ impl Broker {
         }
     }
 
-    fn stop_lingering(&mut self, held: &Held) {
-        if self.queues.get_mut(held.queue).is_some_and(|queue| queue.stop_lingering(held.consumer)) {
-            self.renew_lease(held.queue);
+    fn stop_lingering(&mut self, id: QueueId, holder: Option<ConsumerId>) {
+        if self.queues.get_mut(id).is_some_and(|queue| queue.stop_lingering(holder)) {
+            self.renew_lease(id);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn acknowledge(&mut self, id: ChannelId, held: Held) {
         self.trace_held(id, &held, EventKind::Acked);
         if let Some(queue) = self.queues.get_mut(held.queue) {
@@ -114,6 +119,7 @@ impl Broker {
         self.forget(held.queue, held.entry);
     }
 
+    #[inline(never)]
     fn take_back(&mut self, id: ChannelId, mut held: Held, verdict: Verdict) {
         let queue = &mut self.queues[held.queue];
         queue.unacked -= 1;
@@ -132,13 +138,13 @@ impl Broker {
     }
 
     /// The broker's own channel has a time-out only where a queue asks for one.
-    #[inline]
+    #[inline(always)]
     fn ack_timeout(&self, id: ChannelId, queue: QueueId) -> Millis {
         let default = if self.channels[id].is_own { NEVER } else { DEFAULT_ACK_TIMEOUT };
         self.queues.get(queue).and_then(|queue| queue.settings.consumer_timeout).unwrap_or(default)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn watch_for_ack(&mut self, id: ChannelId, held: Held) {
         // Never sooner than the next millisecond, or a time-out of zero would redeliver for ever with the clock stopped.
         let deadline = held.since.saturating_add(self.ack_timeout(id, held.queue).max(1));

@@ -30,6 +30,7 @@ fn passes_filter(arguments: &Table, message: &Message) -> bool {
 }
 
 /// What is left of a message in a RabbitMQ stream, which stores it in AMQP 1.0's form and has no place for the rest.
+#[inline(never)]
 pub fn as_logged(message: Message) -> Message {
     const TRANSIENT: &[u8] = &[1];
     let parts = message.parts();
@@ -96,6 +97,7 @@ impl Broker {
         Some(Entry { stored: false, ..entry })
     }
 
+    #[inline(never)]
     pub(super) fn tend_stream(&mut self, id: QueueId) {
         // The rotation holds the consumers that have room: each reads on until it has caught up or has none.
         for _ in 0..self.queues[id].rotation.len() {

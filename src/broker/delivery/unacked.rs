@@ -40,13 +40,13 @@ impl Unacked {
         self.last_tag
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, held: Held) {
         self.ring.push_back((held.tag, Some(held)));
         self.len += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn position(&self, tag: u64) -> Option<usize> {
         // Tags are consecutive unless a sweep or a no-ack delivery has come between.
         let guess = tag.checked_sub(self.ring.front()?.0)? as usize;
@@ -60,7 +60,7 @@ impl Unacked {
         self.position(tag).is_some_and(|index| self.ring[index].1.is_some())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, tag: u64) -> Option<Held> {
         let index = self.position(tag)?;
         let held = if index == 0 { self.ring.pop_front()?.1 } else { self.ring[index].1.take() }?;

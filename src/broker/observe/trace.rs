@@ -7,7 +7,7 @@ use crate::broker::Broker;
 use crate::broker::delivery::Held;
 use crate::broker::publishing::Hop;
 use crate::exchange::Destination;
-use crate::ids::{ChannelId, ExchangeId, QueueId, VhostId};
+use crate::ids::{ChannelId, ConsumerId, ExchangeId, QueueId, VhostId};
 use crate::message::death::Reason;
 use crate::message::{Message, Millis, Name};
 
@@ -118,39 +118,58 @@ impl Broker {
     }
 
     /// Of something that a channel did.
-    #[inline]
+    #[inline(always)]
     pub(in crate::broker) fn trace_on(&mut self, channel: ChannelId, message: &Message, kind: EventKind) {
-        if self.trace.wants(message) {
-            self.trace.record(self.event_on(channel, message, kind));
+        if self.trace.is_on() {
+            self.trace_at_channel(channel, None, None, message.clone(), kind);
+        }
+    }
+
+    /// Of a delivery.
+    #[inline(always)]
+    pub(in crate::broker) fn trace_held(&mut self, channel: ChannelId, held: &Held, kind: EventKind) {
+        if self.trace.is_on() {
+            self.trace_at_channel(channel, Some(held.queue), held.consumer, held.entry.message.clone(), kind);
+        }
+    }
+
+    #[inline(never)]
+    fn trace_at_channel(
+        &mut self,
+        channel: ChannelId,
+        queue: Option<QueueId>,
+        consumer: Option<ConsumerId>,
+        message: Message,
+        kind: EventKind,
+    ) {
+        if self.trace.wants(&message) {
+            let channel = &self.channels[channel];
+            self.trace.record(Event {
+                queue: queue.and_then(|id| self.queues.get(id)).map(|queue| queue.name.clone()),
+                consumer_tag: consumer.and_then(|id| self.consumers.get(id)).map(|each| each.options.tag.clone()),
+                connection: self.connections[channel.connection].public_id(),
+                ..self.event(channel.vhost, message, kind)
+            });
         }
     }
 
     /// Of something that happened in a queue.
-    #[inline]
     pub(in crate::broker) fn trace_in(&mut self, queue: QueueId, message: &Message, kind: EventKind) {
         if self.trace.wants(message)
             && let Some(queue) = self.queues.get(queue)
         {
-            self.trace.record(Event { queue: Some(queue.name.clone()), ..self.event(queue.vhost, message, kind) });
+            self.trace
+                .record(Event { queue: Some(queue.name.clone()), ..self.event(queue.vhost, message.clone(), kind) });
         }
     }
 
     /// Of something that an exchange did.
     pub(in crate::broker) fn trace_at(&mut self, exchange: ExchangeId, message: &Message, kind: EventKind) {
         if self.trace.wants(message) {
-            self.trace.record(self.event(self.exchanges[exchange].vhost, message, kind));
+            self.trace.record(self.event(self.exchanges[exchange].vhost, message.clone(), kind));
         }
     }
 
-    /// Of a delivery.
-    #[inline]
-    pub(in crate::broker) fn trace_held(&mut self, channel: ChannelId, held: &Held, kind: EventKind) {
-        if self.trace.wants(&held.entry.message) {
-            self.trace.record(self.event_of_delivery(channel, held, kind));
-        }
-    }
-
-    #[inline]
     pub(in crate::broker) fn route_and_trace(&mut self, exchange: ExchangeId, message: &Message) {
         let is_traced = self.trace.wants(message);
         self.route(exchange, message, is_traced);
@@ -177,24 +196,9 @@ impl Broker {
         }
     }
 
-    fn event(&self, vhost: VhostId, message: &Message, kind: EventKind) -> Event {
-        let (message, vhost) = (message.clone(), self.vhosts[vhost].name.clone());
+    #[inline]
+    fn event(&self, vhost: VhostId, message: Message, kind: EventKind) -> Event {
+        let vhost = self.vhosts[vhost].name.clone();
         Event { kind, time: self.now, message, vhost, queue: None, consumer_tag: None, connection: 0 }
-    }
-
-    fn event_on(&self, channel: ChannelId, message: &Message, kind: EventKind) -> Event {
-        let channel = &self.channels[channel];
-        Event {
-            connection: self.connections[channel.connection].public_id(),
-            ..self.event(channel.vhost, message, kind)
-        }
-    }
-
-    fn event_of_delivery(&self, channel: ChannelId, held: &Held, kind: EventKind) -> Event {
-        Event {
-            queue: self.queues.get(held.queue).map(|queue| queue.name.clone()),
-            consumer_tag: held.consumer.and_then(|id| self.consumers.get(id)).map(|each| each.options.tag.clone()),
-            ..self.event_on(channel, &held.entry.message, kind)
-        }
     }
 }

@@ -13,7 +13,7 @@ const PAGING_THRESHOLD: usize = 16 << 20;
 
 impl Broker {
     /// Offers a message to each target of the route just found. Returns a queue that refused it, if any did.
-    #[inline]
+    #[inline(never)]
     pub(super) fn distribute(&mut self, message: &Message, publisher: Option<ChannelId>) -> Option<QueueId> {
         let mut refuser = None;
         for index in 0..self.routing.targets.queues.len() {
@@ -32,6 +32,7 @@ impl Broker {
     }
 
     /// For a queue that rejects publishes when it is full.
+    #[inline(never)]
     fn admits(&mut self, id: QueueId, message: &Message, publisher: Option<ChannelId>) -> bool {
         let queue = &mut self.queues[id];
         match (queue.kind, publisher) {
@@ -50,6 +51,7 @@ impl Broker {
         }
     }
 
+    #[inline(never)]
     fn turn_away(&mut self, id: QueueId, message: &Message) {
         if self.queues[id].settings.overflow == Overflow::RejectPublishDlx {
             self.dead_letter(id, message, Reason::MaxLength, None);
@@ -59,7 +61,7 @@ impl Broker {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn enqueue(&mut self, id: QueueId, message: Message) {
         let queue = &mut self.queues[id];
         let is_stream = queue.kind == Kind::Stream;

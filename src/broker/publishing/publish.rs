@@ -32,38 +32,57 @@ impl Broker {
         if size > Message::MAX_BODY as u64 { Err(too_large(size)) } else { Ok(()) }
     }
 
-    #[inline]
-    pub fn publish(&mut self, channel_id: ChannelId, mut message: Message, mandatory: bool) -> Result<Outcome> {
-        let channel = self.channel(channel_id)?;
+    #[inline(always)]
+    pub fn publish(&mut self, channel: ChannelId, mut message: Message, mandatory: bool) -> Result<Outcome> {
+        self.channel(channel)?;
         Self::check_body_size(message.body_size() as u64)?;
-        let exchange = self.writable_exchange(channel, message.exchange())?;
-        if !message.is_plain() {
-            message = self.prepare(channel, &message)?;
-            self.timed |= message.expiration().is_some();
-        }
+        let repeated = self.routing.repeats(channel, &message).filter(|_| !self.trace.is_on());
+        let exchange = match repeated {
+            Some(exchange) => exchange,
+            None => self.accept(channel, &mut message)?,
+        };
         self.published += 1;
         self.exchanges[exchange].published += 1;
         self.last_message_id += 1;
         message.set_id(self.last_message_id);
-        self.trace_on(channel_id, &message, EventKind::Published);
+        self.trace_on(channel, &message, EventKind::Published);
         if self.faults.nack_next > 0 {
-            self.faults.nack_next -= 1;
-            self.trace_on(channel_id, &message, EventKind::Dropped("refused"));
-            return Ok(Outcome::Refused(refusal!(ResourceError, "the publish was nacked by faults.nackNext").into()));
+            return Ok(self.nack_on_purpose(channel, &message));
         }
-
-        self.route_and_trace(exchange, &message);
-        if self.channels[channel_id].transaction.is_some() {
-            self.defer_publish(channel_id, message, mandatory);
+        if repeated.is_none() {
+            self.route_and_trace(exchange, &message);
+            self.routing.remember(channel, &message);
+        }
+        if self.channels[channel].transaction.is_some() {
+            self.defer_publish(channel, message, mandatory);
             return Ok(Outcome::Accepted(0));
         }
-        let outcome = self.conclude_publish(channel_id, message, mandatory);
+        let outcome = self.conclude_publish(channel, message, mandatory);
         self.conclude();
         Ok(outcome)
     }
 
+    /// Checks a publish, and returns the exchange that it is for.
+    #[inline(never)]
+    fn accept(&mut self, channel: ChannelId, message: &mut Message) -> Result<ExchangeId> {
+        let channel = &self.channels[channel];
+        let exchange = self.writable_exchange(channel, message.exchange())?;
+        if !message.is_plain() {
+            *message = self.prepare(channel, message)?;
+            self.timed |= message.expiration().is_some();
+        }
+        Ok(exchange)
+    }
+
+    #[cold]
+    fn nack_on_purpose(&mut self, channel: ChannelId, message: &Message) -> Outcome {
+        self.faults.nack_next -= 1;
+        self.trace_on(channel, message, EventKind::Dropped("refused"));
+        Outcome::Refused(refusal!(ResourceError, "the publish was nacked by faults.nackNext").into())
+    }
+
     /// Sends a message along the route just found.
-    #[inline]
+    #[inline(always)]
     pub(super) fn conclude_publish(&mut self, channel: ChannelId, message: Message, mandatory: bool) -> Outcome {
         if self.routing.targets.is_empty() {
             self.unroutable += 1;
@@ -100,6 +119,7 @@ impl Broker {
     }
 
     /// Checks the properties that the broker acts on, and makes the message that queues get.
+    #[inline(never)]
     pub(in crate::broker) fn prepare(&self, channel: &Channel, message: &Message) -> Result<Message> {
         let parts = message.parts();
         let mut properties = parts.properties;

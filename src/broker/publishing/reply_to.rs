@@ -29,6 +29,7 @@ impl Broker {
         queue.is_reply_to = true;
         let id = self.queues.insert(queue);
         self.vhosts[vhost].queues.insert(name, id);
+        self.routing.forget();
         self.channels[channel].reply_queue = Some(id);
         id
     }

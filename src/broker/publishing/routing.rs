@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::broker::Broker;
 use crate::exchange::{Binding, Destination};
-use crate::ids::{ExchangeId, QueueId};
+use crate::ids::{ChannelId, ExchangeId, QueueId};
 use crate::message::{Message, Millis};
 
 /// One step of a route.
@@ -41,14 +41,53 @@ pub struct Routing {
     pub exchanges: Vec<ExchangeId>,
     /// Kept only when asked for.
     pub hops: Vec<Hop>,
+    /// Who asked, if the same publish would go the same way: most publishers repeat themselves.
+    repeatable_by: Option<ChannelId>,
+    /// The exchange's name and the key, as `Message::address` gives them.
+    address: (Vec<u8>, u8),
+    /// Whether some exchange on the way looked at more than the key.
+    depends_on_content: bool,
+}
+
+impl Routing {
+    /// The exchange that `message` goes to, if the route in hand is the one that it takes.
+    #[inline(always)]
+    pub fn repeats(&self, channel: ChannelId, message: &Message) -> Option<ExchangeId> {
+        let (names, split) = message.address();
+        let is_same = self.repeatable_by == Some(channel) && self.address.1 == split && same(&self.address.0, names);
+        (is_same && message.is_plain()).then(|| self.exchanges[0])
+    }
+
+    pub fn remember(&mut self, channel: ChannelId, message: &Message) {
+        if message.is_plain() && !self.depends_on_content {
+            let (names, split) = message.address();
+            names.clone_into(&mut self.address.0);
+            (self.address.1, self.repeatable_by) = (split, Some(channel));
+        }
+    }
+
+    /// For any change to what exists, what is bound, or what is permitted.
+    pub fn forget(&mut self) {
+        self.repeatable_by = None;
+    }
+}
+
+/// `==`, eight bytes at a time. In wasm, that of slices goes byte by byte.
+#[inline(always)]
+fn same(one: &[u8], other: &[u8]) -> bool {
+    let ((words, rest), (other_words, other_rest)) = (one.as_chunks::<8>(), other.as_chunks::<8>());
+    one.len() == other.len()
+        && words.iter().zip(other_words).all(|(a, b)| a == b)
+        && rest.iter().zip(other_rest).all(|(a, b)| a == b)
 }
 
 impl Broker {
     /// Leaves the route in `self.routing`, with its hops if `detailed`.
-    #[inline]
     pub(in crate::broker) fn route(&mut self, start: ExchangeId, message: &Message, detailed: bool) {
         let Self { routing, exchanges, queues, vhosts, .. } = self;
         routing.serial += 1;
+        routing.forget();
+        routing.depends_on_content = false;
         routing.targets.queues.clear();
         routing.targets.delays.clear();
         routing.hops.clear();
@@ -60,6 +99,7 @@ impl Broker {
         while let Some(&from) = routing.exchanges.get(visited) {
             visited += 1;
             let exchange = &exchanges[from];
+            routing.depends_on_content |= exchange.looks_past_key();
             if let Some(delay) = exchange.delay(message) {
                 routing.targets.delays.push((from, delay));
                 continue;

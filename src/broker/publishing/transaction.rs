@@ -51,6 +51,7 @@ impl Broker {
             let was_routed = !targets.is_empty();
             targets.queues.retain(|&queue| self.queues.contains_key(queue));
             targets.delays.retain(|(exchange, _)| self.delayed.contains_key(exchange));
+            self.routing.forget();
             self.routing.targets = targets;
             outcomes.push(self.conclude_publish(id, message, mandatory && !was_routed));
         }

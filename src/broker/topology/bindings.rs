@@ -92,6 +92,7 @@ impl Broker {
     pub(in crate::broker) fn add_binding(&mut self, binding: Binding) {
         let binding = Rc::new(binding);
         if self.exchanges[binding.source].bind(&binding) {
+            self.routing.forget();
             self.inbound.insert(binding.destination, &binding);
             self.keep(Definition::Binding(&binding));
         }
@@ -100,6 +101,7 @@ impl Broker {
     /// Returns its source, if that is an auto-delete exchange and this was its last binding.
     pub(super) fn remove_binding(&mut self, binding: &Binding) -> Option<ExchangeId> {
         self.unkeep(Definition::Binding(binding));
+        self.routing.forget();
         self.inbound.remove(&binding.destination, binding);
         let source = &mut self.exchanges[binding.source];
         source.unbind(binding);

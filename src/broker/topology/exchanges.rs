@@ -98,6 +98,7 @@ impl Broker {
             doomed.extend(self.remove_bindings_to(Destination::Exchange(id)));
             self.unkeep(Definition::Exchange(id));
             self.stop_delaying(id);
+            self.routing.forget();
             if let Some(exchange) = self.exchanges.remove(id) {
                 self.vhosts[exchange.vhost].exchanges.swap_remove(&exchange.name);
             }

@@ -150,6 +150,7 @@ impl Broker {
     }
 
     pub(super) fn apply_exchange_policy(&mut self, id: ExchangeId) {
+        self.routing.forget();
         let exchange = &mut self.exchanges[id];
         match self.vhosts[exchange.vhost].policy_for(&exchange.name, None, false).filter(|_| !exchange.name.is_empty())
         {

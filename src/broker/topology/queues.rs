@@ -184,6 +184,7 @@ impl Broker {
         queue.store_id = self.store.as_mut().filter(|_| queue.spec.durable).map(|store| store.new_id());
         let id = self.queues.insert(queue);
         self.vhosts[vhost].queues.insert(name, id);
+        self.routing.forget();
         self.apply_queue_policy(id);
         self.renew_lease(id);
         self.keep(Definition::Queue(id));
@@ -215,6 +216,7 @@ impl Broker {
         self.timers.set(expiry, &mut queue.expiry_due, NEVER);
         self.timers.set(Timer::Unused(id), &mut queue.unused_due, NEVER);
         self.vhosts[queue.vhost].queues.swap_remove(&queue.name);
+        self.routing.forget();
         if let Some(owner) = queue.owner {
             self.connections[owner].exclusive_queues.swap_remove(&id);
         }
