@@ -7,13 +7,13 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { unlessFresh } from './fresh.js';
 import { wrapGlue } from './glue.js';
+import { writeNotices } from './notices.js';
 import { installPackages, installWasmTools, WASM } from './setup.js';
 import { root, run, runTool } from './shell.js';
 import { inline, optimise, RUST_FLAGS } from './wasm.js';
 
 const { values: flags } = parseArgs({ options: { quick: { type: 'boolean' }, 'if-missing': { type: 'boolean' } } });
 const profile = flags.quick ? 'quick' : 'release';
-const PACKAGES = ['package.json', 'package-lock.json'];
 
 function buildCore() {
   const tools = installWasmTools();
@@ -43,9 +43,18 @@ function build() {
   unlessFresh({ name: 'core', files: core, settings: profile }, buildCore);
 
   // The playground is built into pkg/dist, so the two are fresh or stale together.
-  const rest = ['pkg', 'www', 'tsdown.config.js', 'tsconfig.json', ...PACKAGES];
+  const rest = [
+    'pkg',
+    'www',
+    'tsdown.config.js',
+    'tsconfig.json',
+    'scripts/notices.js',
+    'package.json',
+    'package-lock.json',
+  ];
   unlessFresh({ name: 'package', files: rest, settings: profile }, () => {
     runTool('tsdown', ['--log-level', 'error']);
+    writeNotices();
     if (!flags.quick) runTool('vite', ['build', 'www', '--logLevel', 'warn']);
   });
 }

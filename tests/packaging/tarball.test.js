@@ -46,3 +46,8 @@ test('the types keep their doc comments', async () => {
   const types = await Promise.all(files.map((name) => readFile(join(dist, name), 'utf8')));
   expect(types.join()).toMatch(/\*\/\s+declareQueue\(/);
 });
+
+test('it carries the licences of what is bundled in it', async () => {
+  const notices = await readFile(join(installed, 'pkg/dist/THIRD-PARTY.txt'), 'utf8');
+  for (const name of ['serde', 'idb']) expect(notices).toMatch(new RegExp(`== ${name} .*\n\n[^=]*Permission`));
+});
