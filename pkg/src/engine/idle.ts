@@ -21,8 +21,9 @@ export async function settle(engine: Engine, timeout: number, mayRun: () => numb
   const watchdog = new Watchdog(engine, timeout);
   try {
     for (let quiet = 0, seen = dispatcher.activity; !watchdog.error; ) {
+      // Late, so that clients that need no prompting keep their order.
+      if (quiet === CLIENT_TURNS - 1) sockets.prompt();
       await new Promise<void>(nextTurn);
-      sockets.prompt();
       if (!engine.isOpen) return;
       quiet = dispatcher.isBusy || seen !== dispatcher.activity ? 0 : quiet + 1;
       seen = dispatcher.activity;

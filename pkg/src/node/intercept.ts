@@ -65,7 +65,11 @@ export function intercept(broker: Broker, options?: InterceptOptions): Intercept
     ports,
     answer: (socket, dial) => new MemoryConnection(engine, socket, dial, ++dialled),
   });
-  const timers = [keepTicking(engine), everyRealTime(PROMPT_PERIOD, () => engine.sockets.prompt())];
+  const prompt = (): void => {
+    // Clients that are about to write by themselves keep their order, which real time must not decide.
+    if (!process.getActiveResourcesInfo().includes('Immediate')) engine.sockets.prompt();
+  };
+  const timers = [keepTicking(engine), everyRealTime(PROMPT_PERIOD, prompt)];
   const stopTimers = (): void => {
     engine.onClose.delete(stopTimers);
     for (const stop of timers.splice(0)) stop();

@@ -33,16 +33,22 @@ function nextTick(callback: () => void): void {
 }
 const ticks = new Writable({ write: (_chunk, _encoding, done) => done() });
 
+/** Calls back once the ticks and the promises that are under way have run out, but ahead of any timer. */
+function soon(callback: () => void): void {
+  nextTick(() => Promise.resolve().then(() => nextTick(callback)));
+}
+
 /** Joins a client's own `Socket` to a broker, in place of the network. There is no TLS on it, though it may say so. */
 export class MemoryConnection implements BrokerEnd {
   readonly #engine: Engine;
   readonly #socket: Socket & TlsInternals;
   readonly #overrides: PropertyDescriptorMap;
+  readonly #written: Buffer[] = [];
   #port: Port | undefined;
   #isDestroyed = false;
   #isFull = false;
   #window = WINDOW;
-  #heldWrite: Done | undefined;
+  #heldWrite: (() => void) | undefined;
   #promptsLeft = 0;
   #stopBeating: (() => void) | undefined;
 
@@ -67,10 +73,9 @@ export class MemoryConnection implements BrokerEnd {
     const ignore = (): Socket => socket;
     return {
       _read: () => this.#onRead(),
-      _write: (chunk, encoding, done) =>
-        whenConnected(() => this.#onWrite(typeof chunk === 'string' ? Buffer.from(chunk, encoding) : chunk, done)),
+      _write: (chunk, encoding, done) => whenConnected(() => this.#onWrite(Buffer.from(chunk, encoding), done)),
       _writev: undefined,
-      _final: (done) => whenConnected(() => nextTick(() => this.#onEnd(done))),
+      _final: (done) => whenConnected(() => soon(() => this.#onEnd(done))),
       _destroy: (error, done) => this.#onDestroy(error, done),
       resetAndDestroy: () => socket.destroy(),
       // It is never slow and never lost, and it keeps no process alive.
@@ -115,14 +120,35 @@ export class MemoryConnection implements BrokerEnd {
     this.#port?.drained();
   }
 
-  #onWrite(bytes: Uint8Array, done: Done): void {
-    this.#port?.receive(bytes);
-    this.#window -= bytes.length;
-    if (this.#window > 0 || !this.#port || bytes.length === 0) done();
-    else this.#heldWrite = done;
+  /** `bytes` is a copy, since a client may use its buffer again as soon as it is told that the write is done. */
+  #onWrite(bytes: Buffer, done: Done): void {
+    if (this.#window <= 0) {
+      this.#heldWrite = () => this.#onWrite(bytes, done);
+      return;
+    }
+    if (this.#port) {
+      this.#window -= bytes.length;
+      if (this.#written.push(bytes) === 1) this.#passOnSoon();
+    }
+    done();
+  }
+
+  /** Not at once: on a network, a client is done with a write, callback and all, before the answer can come. */
+  #passOnSoon(): void {
+    const count = this.#written.length;
+    soon(() => {
+      this.#passOn(count);
+      if (this.#written.length > 0) this.#passOnSoon();
+    });
+  }
+
+  #passOn(count = this.#written.length): void {
+    const chunks = this.#written.splice(0, count);
+    this.#port?.receive(Buffer.concat(chunks));
   }
 
   #onEnd(done: Done): void {
+    this.#passOn();
     this.#port?.poll();
     this.#port?.closed();
     this.hangUp();
@@ -132,6 +158,7 @@ export class MemoryConnection implements BrokerEnd {
   #onDestroy(error: Error | null, done: Done): void {
     const socket = this.#socket;
     this.#isDestroyed = true;
+    this.#passOn();
     this.#port?.closed();
     this.#detach();
     for (const key of Object.keys(this.#overrides)) Reflect.deleteProperty(socket, key);
@@ -180,8 +207,7 @@ export class MemoryConnection implements BrokerEnd {
   }
 
   #promptSoon(): void {
-    nextTick(async () => {
-      await undefined;
+    soon(() => {
       this.prompt();
       if (--this.#promptsLeft > 0) this.#promptSoon();
     });
