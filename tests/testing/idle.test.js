@@ -1,6 +1,11 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import amqp from 'amqplib';
-import { describe, expect, test } from 'vitest';
+import { Broker } from 'leveret';
+import { intercept } from 'leveret/node';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { bodies, intercepted, newBroker, URL } from './support.js';
 
 async function consumeWithAmqplib(queue, handler, url = URL) {
@@ -33,6 +38,19 @@ describe('idle waits', () => {
     });
     await broker.idle();
     expect(bodies(broker, 'done')).toEqual(['one']);
+  });
+
+  test('for a confirm that is waiting on storage', async () => {
+    const directory = await mkdtemp(join(tmpdir(), 'leveret-idle-'));
+    onTestFinished(() => rm(directory, { recursive: true }));
+    const broker = withJob(await Broker.open(directory));
+    onTestFinished(() => broker.close());
+    onTestFinished(intercept(broker).restore);
+    const channel = await (await amqp.connect(URL)).createConfirmChannel();
+    const confirms = [];
+    channel.sendToQueue('jobs', Buffer.from('two'), { persistent: true }, (error) => confirms.push(error));
+    await broker.idle();
+    expect(confirms).toEqual([null]);
   });
 
   test('no longer than the grace for a client that keeps a message', async () => {

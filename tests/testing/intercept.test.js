@@ -68,6 +68,19 @@ describe('a socket', () => {
     expect(String(await next(socket, 'data'))).toContain('Leveret');
   });
 
+  test('is done with a write, and free to use its buffer again, before the answer comes', async () => {
+    intercepted();
+    const socket = connect(5672, host);
+    const [header, order] = [Buffer.from(HEADER, 'latin1'), []];
+    const answered = next(socket, 'data').then((answer) => order.push(answer.includes('Leveret')));
+    await new Promise((resolve) => socket.write(header, resolve));
+    header.fill(0);
+    for (let count = 0; count < 20; count++) await undefined;
+    order.push('written');
+    await answered;
+    expect(order).toEqual(['written', true]);
+  });
+
   test('that is cut gives back what its client held', async () => {
     const broker = intercepted();
     broker.declareQueue('jobs');
@@ -107,6 +120,20 @@ describe('a socket', () => {
     await broker.idle();
     expect(broker.checkQueue('jobs').messageCount).toBe(0);
   });
+});
+
+test('publishes on two connections arrive in the order that they were made, however long that took', async () => {
+  const broker = intercepted();
+  broker.declareQueue('jobs');
+  const open = async () => (await amqp.connect(URL)).createChannel();
+  const [older, newer] = [await open(), await open()];
+  await broker.idle();
+  newer.sendToQueue('jobs', Buffer.from('one'));
+  older.sendToQueue('jobs', Buffer.from('two'));
+  // Holds the thread, so that every real timer is due.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+  await broker.idle();
+  expect(bodies(broker, 'jobs')).toEqual(['one', 'two']);
 });
 
 describe('logging in', () => {

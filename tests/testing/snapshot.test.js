@@ -1,5 +1,7 @@
+import amqp from 'amqplib';
 import { Broker } from 'leveret';
-import { expect, test } from 'vitest';
+import { intercept } from 'leveret/node';
+import { expect, onTestFinished, test } from 'vitest';
 import { bodies, declareRetryLoop, MINUTE, newBroker } from './support.js';
 
 test('forks start alike and go their own ways', () => {
@@ -68,4 +70,15 @@ test('a damaged snapshot is refused', () => {
   for (const damaged of [snapshot.subarray(0, -1), snapshot.with(-2, ~snapshot.at(-2)), new Uint8Array(0)]) {
     expect(() => Broker.restore(damaged)).toThrow('cannot restore the snapshot');
   }
+});
+
+test('a fork checks intercepted logins only if its original did', async () => {
+  const original = newBroker();
+  const logIn = () => {
+    onTestFinished(intercept(Broker.restore(original.snapshot())).restore);
+    return amqp.connect('amqp://orders:secret@rabbit.invalid');
+  };
+  await (await logIn()).close();
+  original.addUser('billing', 'secret');
+  await expect(logIn()).rejects.toThrow('ACCESS_REFUSED');
 });

@@ -1,0 +1,49 @@
+// The example in service/, tested as its owner would, on the packed package.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { beforeAll, expect, test } from 'vitest';
+import { consumer } from '../packaging/consumer.js';
+
+const fence = join(import.meta.dirname, 'fence.cjs');
+const env = { NODE_OPTIONS: `--require ${JSON.stringify(fence)}` };
+let app;
+
+beforeAll(async () => {
+  const link = ['amqplib', 'vitest', '@jest/globals', 'expect', '@types/node'];
+  app = await consumer(join(import.meta.dirname, 'service'), { link });
+});
+
+test.for([
+  ['Vitest', 'vitest', ['run', '--globals', '--reporter=json']],
+  ['Jest', 'jest', ['--json']],
+  ['Jest in jsdom', 'jest', ['--json', '--env=jsdom']],
+  [
+    'Jest, with timers faked before anything loads',
+    'jest',
+    ['--json', '--config={"fakeTimers":{"enableGlobally":true}}'],
+  ],
+])('under %s', async ([, runner, args], { signal }) => {
+  const { stdout } = await app.run(runner, [...args, 'orders.spec', '--testTimeout=60000'], { env, signal });
+  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 7, numTotalTests: 7 });
+});
+
+test('under node:test', async ({ signal }) => {
+  const { stdout } = await app.run('node', ['--test', '--test-reporter=tap', 'orders.node.mjs'], { env, signal });
+  expect(stdout).toContain('# pass 2');
+});
+
+test("the guide's first example passes", async ({ signal }) => {
+  const guide = await readFile(new URL('../../docs/testing.md', import.meta.url), 'utf8');
+  const [, example] = guide.match(/```js\n(.*?)```/s);
+  await writeFile(join(app.directory, 'guide.test.mjs'), example);
+  const { stdout } = await app.run('vitest', ['run', 'guide', '--reporter=json', '--testTimeout=60000'], {
+    env,
+    signal,
+  });
+  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 1 });
+});
+
+test("the matchers are typed for both runners' expect", async ({ signal }) => {
+  const options = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node'];
+  expect((await app.run('tsc', [...options, 'types.mts'], { signal })).stdout).toBe('');
+});
