@@ -93,7 +93,10 @@ export function remoteTarget(dial: Dial, url: string, { to }: Settings): OpenTar
       return {
         send(parcel, settle) {
           const [exchange, key] = addressOf(to, parcel);
-          const options = { ...parcel.properties, headers: forAmqplib(parcel.properties.headers), mandatory: true };
+          const { headers = {} } = parcel.properties;
+          // amqplib makes a prototype of any headers that it is given, which is slow.
+          const table = Object.keys(headers).length > 0 ? forAmqplib(headers) : undefined;
+          const options = { ...parcel.properties, headers: table, mandatory: true };
           channel.publish(exchange, key, asBuffer(parcel.body), options, (error) =>
             settle(returned.has(key) ? new Error(`exchange '${exchange}' has no route for key '${key}'`) : error),
           );
