@@ -40,7 +40,7 @@ export function localTarget(broker: Broker, { to }: Settings): OpenTarget {
     const channel = broker.vhost(vhost);
     return {
       send(parcel, settle) {
-        channel.publish(...addressOf(to, parcel), parcel.body, { ...parcel.properties, mandatory: true });
+        channel.publish(...addressOf(to, parcel), parcel.body, { mandatory: true, ...parcel.properties });
         channel.waitForConfirms().then(() => settle(), settle);
       },
       close: async () => {},
