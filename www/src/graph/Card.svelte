@@ -21,7 +21,7 @@
 {#if node && kind}
   <button
     type="button"
-    class={['card', stage.lit?.has(id) ? 'lit' : stage.lit && kind === 'queue' && 'faded']}
+    class={['card', { narrow: isVertical }, stage.lit?.has(id) ? 'lit' : stage.lit && kind === 'queue' && 'faded']}
     data-kind={kind}
     aria-pressed={stage.isSelected(id)}
     title={node.problem ?? node.name}
@@ -156,6 +156,34 @@
     gap: 4px;
     justify-content: space-between;
     overflow: hidden;
+  }
+
+  /* A phone has room for three of these side by side. */
+  .narrow {
+    padding-inline: 8px;
+
+    .head {
+      position: relative;
+    }
+
+    .badge {
+      position: absolute;
+      top: 0;
+      width: 15px;
+      height: 16px;
+      background: none;
+    }
+
+    .names b {
+      padding-left: 19px;
+      font-size: 13px;
+    }
+
+    &[data-kind="queue"] .counts {
+      flex-direction: column;
+      gap: 0;
+      align-items: start;
+    }
   }
 
   .problem {

@@ -7,7 +7,7 @@ const MAX_FITTED_ZOOM = 1.15;
 /** Below this, names cannot be read. */
 const READABLE_ZOOM = 0.25;
 const CORNER_ZOOM = 0.6;
-const MARGIN = 16;
+const MARGIN = 14;
 /** Leaves room for the words that appear over nodes, and for the zoom buttons. */
 const PADDING = { x: `${MARGIN}px`, top: '24px', bottom: '40px' } as const;
 

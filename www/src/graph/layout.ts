@@ -1,5 +1,6 @@
 import { Graph as Dagre, layout as runDagre } from '@dagrejs/dagre';
-import { type Edge, type Graph, KINDS, type Kind, type Node, type NodeId } from './model.ts';
+import { shorten } from '../text/format.ts';
+import { type Edge, type Graph, KINDS, type Node, type NodeId } from './model.ts';
 
 export interface Point {
   x: number;
@@ -21,8 +22,9 @@ export interface Layout {
   ways: Map<string, { points: Point[]; label?: Box }>;
 }
 
-const WIDTH = 164;
-const HEIGHTS: Record<Kind, number> = { producer: 58, exchange: 58, queue: 84, consumer: 84 };
+/** The sizes of cards, and the room between one rank of them and the next. */
+const WIDE = { width: 164, heights: { producer: 58, exchange: 58, queue: 84, consumer: 84 }, rankGap: 84 };
+const NARROW = { width: 118, heights: { producer: 48, exchange: 48, queue: 90, consumer: 76 }, rankGap: 54 };
 const GAP = 28;
 const MAX_LINES = 4;
 const MAX_CHARS = 24;
@@ -33,10 +35,10 @@ const MAX_UNTANGLED = 120;
 export function labelLines({ labels }: Edge): string[] {
   const lines =
     labels.length > MAX_LINES ? [...labels.slice(0, MAX_LINES - 1), `+${labels.length - MAX_LINES + 1}`] : labels;
-  return lines.map((line) => (line.length > MAX_CHARS ? `${line.slice(0, MAX_CHARS - 1)}…` : line));
+  return lines.map((line) => shorten(line, MAX_CHARS));
 }
 
-function labelSize(edge: Edge): Size | undefined {
+export function labelSize(edge: Edge): Size | undefined {
   const lines = labelLines(edge);
   // The font is monospaced, and characters outside Latin-1 may be twice as wide.
   const columns = Math.max(...lines.map((line) => line.replace(/[^ -ÿ]/g, '  ').length));
@@ -60,17 +62,18 @@ function pieces({ nodes, edges }: Graph): { nodes: Node[]; edges: Edge[] }[] {
 
 function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout & Size {
   const graph = new Dagre({ multigraph: true });
+  const card = isVertical ? NARROW : WIDE;
   const isLarge = nodes.length > MAX_UNTANGLED;
   graph.setGraph({
     rankdir: isVertical ? 'TB' : 'LR',
-    ranksep: isVertical ? 44 : 84,
-    nodesep: isVertical ? 14 : GAP,
+    ranksep: card.rankGap,
+    nodesep: isVertical ? 8 : GAP,
     edgesep: 22,
     ranker: isLarge ? 'tight-tree' : 'network-simplex',
   });
   // Dagre breaks cycles in the order of the nodes, so with producers first it is the way back that runs backwards.
   for (const { id, kind } of nodes.toSorted((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind))) {
-    graph.setNode(id, { width: WIDTH, height: HEIGHTS[kind] });
+    graph.setNode(id, { width: card.width, height: card.heights[kind] });
   }
   // Reversed, because dagre puts the last edge at the top.
   const drawn = edges.filter(({ from, to }) => from !== to).reverse();
@@ -107,7 +110,7 @@ function clear(box: Box, others: Box[], axis: 'x' | 'y'): Box {
 export function layOut(graph: Graph, isVertical: boolean): Layout {
   const layout: Layout = { isVertical, boxes: new Map(), ways: new Map() };
   const [along, across, length] = isVertical ? (['y', 'x', 'height'] as const) : (['x', 'y', 'width'] as const);
-  const step = isVertical ? 120 : WIDTH + 84;
+  const step = isVertical ? NARROW.heights.consumer + NARROW.rankGap : WIDE.width + WIDE.rankGap;
   // Many pieces wrap into columns, to make about the shape of a screen.
   const wrapAt = Math.max(1200, Math.sqrt(graph.nodes.size) * 130);
   let column: Box[] = [];

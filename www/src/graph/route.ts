@@ -1,4 +1,4 @@
-import type { Box, Layout, Point } from './layout.ts';
+import { type Box, type Layout, labelSize, type Point, type Size } from './layout.ts';
 import type { Edge, NodeId } from './model.ts';
 
 type Curve = [Point, Point, Point, Point];
@@ -22,10 +22,12 @@ function pointOn([a, b, c, d]: Curve, part: number): Point {
 export class Route {
   readonly path: string;
   readonly label: Point;
+  readonly labelSize: Size | undefined;
   readonly #curves: Curve[];
   #marks: { point: Point; distance: number }[] | undefined;
 
-  constructor(curves: Curve[], label?: Point) {
+  constructor(edge: Edge, curves: Curve[], label?: Point) {
+    this.labelSize = labelSize(edge);
     this.#curves = curves;
     const pair = ({ x, y }: Point) => `${x.toFixed(1)},${y.toFixed(1)}`;
     this.path = curves
@@ -60,9 +62,9 @@ export class Route {
   }
 }
 
-function loop({ x, y, width }: Box): Route {
+function loop(edge: Edge, { x, y, width }: Box): Route {
   const [right, left] = [x + width * 0.7, x + width * 0.3];
-  return new Route([
+  return new Route(edge, [
     [
       { x: right, y },
       { x: right, y: y - 30 },
@@ -75,7 +77,7 @@ function loop({ x, y, width }: Box): Route {
 export function routeOf(edge: Edge, layout: Layout, boxes: Map<NodeId, Box>): Route | undefined {
   const [from, to] = [boxes.get(edge.from), boxes.get(edge.to)];
   if (!from || !to) return undefined;
-  if (from === to) return loop(from);
+  if (from === to) return loop(edge, from);
   const [along, across, length] = layout.isVertical ? (['y', 'x', 'height'] as const) : (['x', 'y', 'width'] as const);
   const direction = middle(to)[along] >= middle(from)[along] ? 1 : -1;
   const side = (box: Box, sign: number, offset = 0): Point => {
@@ -98,7 +100,7 @@ export function routeOf(edge: Edge, layout: Layout, boxes: Map<NodeId, Box>): Ro
 
   const offset = (box: Box, next: Point) => {
     if (direction > 0) return 0;
-    return (next[across] < middle(box)[across] ? -1 : 1) * BACK_OFFSET * (layout.isVertical ? 3 : 1);
+    return (next[across] < middle(box)[across] ? -1 : 1) * BACK_OFFSET * (layout.isVertical ? 2 : 1);
   };
   const stops = [
     side(from, direction, offset(from, passes[0] ?? middle(from))),
@@ -110,5 +112,5 @@ export function routeOf(edge: Edge, layout: Layout, boxes: Map<NodeId, Box>): Ro
     const half = (start[along] + end[along]) / 2;
     return [start, { ...start, [along]: half }, { ...end, [along]: half }, end];
   });
-  return new Route(curves, label && middle(label));
+  return new Route(edge, curves, label && middle(label));
 }

@@ -9,8 +9,8 @@ function queueTraits({ info }: QueueNode): (string | false)[] {
   return [
     info.type !== 'classic' && info.type,
     ttl >= 0 && `TTL ${duration(ttl)}`,
-    length >= 0 && `≤ ${count(length)}`,
-    priority > 0 && `P${priority}`,
+    length >= 0 && `max ${count(length)}`,
+    priority > 0 && 'priority',
   ];
 }
 
@@ -23,7 +23,7 @@ function traits(node: Node): (string | false | undefined)[] {
       ];
     case 'exchange':
       return [
-        node.info?.type.replace(/^x-/, '') ?? t().kinds.exchange,
+        node.info?.type.replace(/^x-/, ''),
         Boolean(node.info?.delayed) && `${node.info?.delayed} ${t().events.delayed}`,
       ];
     case 'queue':
@@ -37,4 +37,5 @@ function traits(node: Node): (string | false | undefined)[] {
 }
 
 /** The line under a node's name. */
-export const summaryOf = (node: Node): string => traits(node).filter(Boolean).join(' · ') || t().kinds[node.kind];
+export const summaryOf = (node: Node): string =>
+  traits(node).filter(Boolean).join(' · ') || t().kinds[node.kind].toLowerCase();

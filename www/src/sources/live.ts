@@ -169,13 +169,7 @@ export class Live implements Source {
         : { ...each, arguments: { ...each.arguments, [ALTERNATE]: each.alternateExchange } },
     );
     return withBroker((broker) => {
-      const design = designOf({ ...this.#inspection, exchanges });
-      // Imported, because a client may not declare a queue that the broker named.
-      broker.importDefinitions({
-        vhosts: [{ name: this.vhost }],
-        queues: design.queues.map(({ vhost, name }) => ({ vhost, name, durable: true })),
-      });
-      new Topology(broker).follow({ ...design, queues: [] });
+      new Topology(broker).follow(designOf({ ...this.#inspection, exchanges }));
       return broker.vhost(this.vhost).explain(exchange, routingKey, { headers });
     });
   }

@@ -1,14 +1,13 @@
 import type { Snapshot, Totals } from '../sources/source.ts';
 
-const INTERVAL = 1000;
-/** Rates are averaged over this many intervals, or one message a second would be a row of spikes. */
+/** Rates are averaged over this many seconds, or one message a second would be a row of spikes. */
 const SMOOTHING = 4;
 export const SPAN = 60;
 
 /** A time in seconds, with rates a second and depths. */
 export type Sample = Totals & { time: number };
 
-/** The last minute or so of a source's totals. */
+/** The last minute or so of a source's totals, one sample a second. */
 export class Series {
   samples: Sample[] = [];
   #recent: Sample[] = [];
@@ -16,7 +15,7 @@ export class Series {
   add({ elapsed, totals }: Snapshot): void {
     const time = elapsed / 1000;
     const last = this.#recent.at(-1);
-    if (last && Math.floor(elapsed / INTERVAL) === Math.floor(last.time)) return;
+    if (elapsed === 0 || (last && Math.floor(time) === Math.floor(last.time))) return;
     const first = this.#recent[0];
     // A deleted queue takes its counts with it, which is not a negative rate.
     const rate = (key: keyof Totals) => (first ? Math.max(totals[key] - first[key], 0) / (time - first.time) : 0);

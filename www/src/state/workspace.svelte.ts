@@ -201,11 +201,12 @@ export class Workspace {
 
   /** Starts the source on show again, on one of its vhosts. */
   restart(vhost = this.view.source.vhost): Promise<void> {
-    const { source } = this.view;
+    const { source, isPlaying, speed } = this.view;
     return this.attempt(async () => {
       if (source instanceof Live) await this.attach(source.login, vhost);
       else if (source instanceof Replay) this.#show(new Replay(source.history, vhost));
       else this.#adopt({ work: { ...this.work, vhost }, isFresh: true });
+      Object.assign(this.view, { isPlaying, speed });
     }, t().errors.start);
   }
 

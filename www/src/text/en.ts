@@ -56,7 +56,7 @@ export const en = {
     'dead-letter': 'Dead letters',
     consume: 'Delivers to',
   },
-  legend: 'Key',
+  legend: 'Legend',
   linkRoles: {
     binding: 'labelled with its keys',
     'dead-letter': 'rejected or expired',
@@ -139,7 +139,7 @@ export const en = {
   confirmPurge: (queue: string) => `Delete every ready message in ${queue}?`,
   waiting: 'Next in the queue',
   noMessages: 'No messages are waiting.',
-  settings: 'Settings',
+
   moreSettings: 'More settings',
   redeclares: 'Changing a setting declares the queue again, which empties it.',
   connections: 'Connections',

@@ -14,5 +14,8 @@ export function clockTime(ms: number, digits: number): string {
   return `${Math.floor(ms / 60_000)}:${seconds.padStart(digits + 3, '0')}`;
 }
 
+export const shorten = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most - 1)}…` : text;
+
 /** Only the default exchange has no name. */
 export const nameOf = (name: string): string => name || t().defaultExchange;

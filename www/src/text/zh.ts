@@ -124,7 +124,7 @@ export const zh: typeof en = {
   confirmPurge: (queue) => `删除 ${queue} 中所有就绪的消息？`,
   waiting: '队列中的消息',
   noMessages: '没有等待中的消息。',
-  settings: '设置',
+
   moreSettings: '更多设置',
   redeclares: '修改设置会重新声明队列，其中的消息将被清空。',
   connections: '连接',

@@ -1,0 +1,123 @@
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { launchBrowser } from '../../scripts/browser.js';
+import { serveSite } from './site.js';
+
+export const DESKTOP = { width: 1440, height: 900 };
+export const PHONE = { width: 390, height: 844 };
+
+const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+
+/** The playground, in the terms of someone who uses it. */
+class Playground {
+  constructor(page, url) {
+    this.page = page;
+    this.url = url;
+    this.graph = page.getByRole('region', { name: 'Topology' });
+    this.cards = page.locator('.card');
+    this.inspector = page.locator('.inspector');
+    this.log = page.getByRole('region', { name: 'Events' }).getByRole('button');
+    this.alert = page.getByRole('alert');
+  }
+
+  button(name) {
+    return this.page.getByRole('button', { name, exact: true });
+  }
+
+  async press(...names) {
+    for (const name of names) await this.button(name).click();
+  }
+
+  card(name) {
+    return this.cards.filter({ has: this.page.locator('.names b').getByText(name, { exact: true }) });
+  }
+
+  names() {
+    return this.cards.locator('.names b').allTextContents();
+  }
+
+  field(label) {
+    return this.inspector.getByLabel(label, { exact: true });
+  }
+
+  /** Fills in fields of what is selected. */
+  async set(values) {
+    for (const [label, value] of Object.entries(values)) {
+      const field = this.field(label);
+      if (typeof value === 'boolean') await field.click();
+      else if ((await field.evaluate(({ tagName }) => tagName)) === 'SELECT')
+        await field.selectOption({ label: value });
+      else await field.fill(String(value)).then(() => field.blur());
+    }
+  }
+
+  async edit(name, values) {
+    await this.card(name).click();
+    await this.set(values);
+  }
+
+  /** Stops the clock at zero, so that all that follows is the test's doing. */
+  rewind() {
+    return this.press('Pause', 'Restart');
+  }
+
+  async step(times = 1) {
+    for (let step = 0; step < times; step++) await this.press('Step');
+  }
+
+  async connect(from, to) {
+    await this.card(from).locator('..').locator('.source').dragTo(this.card(to), { steps: 4 });
+  }
+
+  /** Drops a file on the page. */
+  async drop(content) {
+    const text = typeof content === 'string' ? content : JSON.stringify(content);
+    const dataTransfer = await this.page.evaluateHandle((text) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], 'dropped.json'));
+      return transfer;
+    }, text);
+    await this.page.dispatchEvent('main', 'drop', { dataTransfer });
+  }
+
+  async violations() {
+    await this.page.evaluate(AXE);
+    const { violations } = await this.page.evaluate(() => axe.run());
+    return violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
+    );
+  }
+}
+
+/** Waits for what a locator matches to read as expected. */
+export const textOf = (locator) =>
+  expect.poll(async () => (await locator.allTextContents()).join(' | ').replace(/\s+/g, ' '));
+
+/**
+ * Gives a test file a browser, and returns the way to open the page in it.
+ * A test fails if its page throws, logs an error, or makes a request that fails or goes elsewhere.
+ */
+export function usePlayground() {
+  let browser;
+  let site;
+  beforeAll(async () => {
+    [browser, site] = await Promise.all([launchBrowser(), serveSite()]);
+  });
+  afterAll(() => Promise.all([browser.close(), site.close()]));
+
+  return async (fragment = '', { url = site.url, expected = /^$/, ...options } = {}) => {
+    const page = await browser.newPage({ viewport: DESKTOP, locale: 'en-GB', ...options });
+    const faults = [];
+    page.on('pageerror', (error) => faults.push(error.stack));
+    page.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
+    page.on('request', (request) => request.url().startsWith(url) || faults.push(`asked for ${request.url()}`));
+    onTestFinished(async () => {
+      await page.close();
+      expect(faults.filter((fault) => !expected.test(fault))).toEqual([]);
+    });
+    await page.goto(url + fragment);
+    await page.locator('.card').first().waitFor();
+    return new Playground(page, url);
+  };
+}

@@ -1,0 +1,112 @@
+// What the guides say will happen, and what each kind of consumer does. These need no browser.
+import { expect, onTestFinished, test } from 'vitest';
+import { EXAMPLES } from '../../www/src/design/examples.ts';
+import { parseDesign } from '../../www/src/design/schema.ts';
+import { buildGraph, edgeId } from '../../www/src/graph/model.ts';
+import { Traffic } from '../../www/src/graph/traffic.ts';
+import { Simulation } from '../../www/src/sources/simulation/simulation.ts';
+import { BUSY } from './topologies.js';
+
+async function run(draft, ms) {
+  const simulation = new Simulation(parseDesign(draft), '/');
+  onTestFinished(() => simulation.close());
+  const events = [];
+  simulation.listener = (event) => events.push(event);
+  while (simulation.elapsed < ms) await simulation.advance(ms - simulation.elapsed);
+  const nodes = () => Object.fromEntries(simulation.read().nodes.map((node) => [node.name, node]));
+  const seen = (type) => events.filter((event) => event.type === type);
+  return { simulation, events, nodes, seen };
+}
+
+const oneWorker = (consumer, queue) => ({
+  queues: [{ name: 'jobs', ...queue }],
+  producers: [{ name: 'boss', exchange: '', keys: ['jobs'] }],
+  consumers: [{ name: 'worker', queue: 'jobs', workTime: 100, ...consumer }],
+});
+
+test.each(Object.keys(EXAMPLES))('in %s, every consumer works and every dot has an edge to go along', async (name) => {
+  const { simulation, events } = await run(EXAMPLES[name], 20_000);
+  const snapshot = simulation.read();
+  expect(snapshot.nodes.filter(({ done, problem }) => done === 0 || problem)).toEqual([]);
+  const traffic = new Traffic();
+  for (const event of events) traffic.add(event);
+  const edges = [...buildGraph(snapshot).edges.values()].map(edgeId);
+  expect(new Set(traffic.dots.map(({ edge }) => edge))).toEqual(new Set(edges));
+});
+
+test('without prefetch the slow worker falls behind, and with it nobody does', async () => {
+  const { nodes } = await run(EXAMPLES.work, 20_000);
+  expect(nodes()).toMatchObject({
+    'fast-a': { done: 40 },
+    'slow-a': { done: 19, holding: 21 },
+    'prefetch-on': { ready: 0 },
+  });
+});
+
+test('a reply has the correlation id of its request', async () => {
+  const { seen } = await run(EXAMPLES.rpc, 2000);
+  expect(seen('acked').map(({ message }) => [message.body, message.properties.correlationId])).toEqual([
+    ['question 1', 'call-1'],
+    ['re: question 1', 'call-1'],
+  ]);
+});
+
+test('urgent tickets never expire, and routine ones do', async () => {
+  const { seen } = await run(EXAMPLES.priorities, 60_000);
+  expect(new Set(seen('expired').map(({ message }) => message.routingKey))).toEqual(new Set(['routine']));
+});
+
+test('the auditor joins late and reads the stream from its start', async () => {
+  const { seen, nodes } = await run(EXAMPLES.stream, 12_000);
+  expect(seen('delivered').find(({ consumerTag }) => consumerTag === 'auditor').message.body).toBe('entry 1');
+  expect(nodes().auditor.done).toBe(nodes().follower.done);
+});
+
+test.each([
+  [{ behaviour: 'ack' }, { acked: 8 }],
+  [{ behaviour: 'noAck' }, { acked: 8 }],
+  [
+    { behaviour: 'fail', failures: 25 },
+    { acked: 6, dropped: 2 },
+  ],
+  [
+    { behaviour: 'fail', failures: 25, requeue: true },
+    { acked: 8, requeued: 3 },
+  ],
+  [{ behaviour: 'reject' }, { acked: 0, dropped: 8 }],
+  [
+    { behaviour: 'hold', prefetch: 3 },
+    { acked: 0, delivered: 3 },
+  ],
+  [
+    { behaviour: 'crash', failures: 10 },
+    { acked: 8, requeued: 1 },
+  ],
+])('a consumer that is %o leaves the counts %o', async (consumer, counters) => {
+  const { nodes } = await run(oneWorker(consumer), 7900);
+  expect(nodes().jobs.info.counters).toMatchObject(counters);
+});
+
+test('a consumer that requeues in no time does not stop the clock', async () => {
+  const { seen } = await run(oneWorker({ behaviour: 'reject', requeue: true, workTime: 0 }), 100);
+  expect(seen('requeued')).toHaveLength(99);
+});
+
+test.each([{ exclusive: true }, { autoDelete: true }, { arguments: { 'x-queue-type': 'quorum' } }])(
+  'a consumer carries on when its queue becomes %o',
+  async (settings) => {
+    const { simulation, nodes } = await run(oneWorker(), 500);
+    simulation.apply(parseDesign(oneWorker({ prefetch: 2 }, settings)));
+    while (simulation.elapsed < 1500) await simulation.advance(1500 - simulation.elapsed);
+    expect(nodes().jobs.info.counters.acked).toBe(1);
+  },
+);
+
+test('under heavy traffic the dots are a fair sample, and the counts are exact', async () => {
+  const { simulation, seen } = await run(BUSY, 5000);
+  const { totals, every, nodes } = simulation.read();
+  expect(totals.published).toBe(nodes.reduce((total, { sent = 0 }) => total + sent, 0));
+  expect(totals.acked + totals.unacked + totals.ready).toBe(totals.published);
+  expect(seen('published')).toHaveLength(Math.floor(totals.published / every));
+  expect(new Set(seen('acked').map(({ queue }) => queue)).size).toBe(25);
+});
