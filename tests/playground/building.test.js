@@ -99,10 +99,10 @@ test('a dragged node stays put through a reload, until the layout is tidied', as
 test('the keyboard alone can add, connect and delete', async () => {
   const app = await open('#example=pubsub');
   const { keyboard } = app.page;
-  const tabTo = async (locator) => {
+  const tabTo = async (locator, key = 'Tab') => {
     for (let presses = 0; presses < 150; presses++) {
       if (await locator.evaluate((element) => element === document.activeElement)) return;
-      await keyboard.press('Tab');
+      await keyboard.press(key);
     }
     throw new Error(`Tab never reached ${locator}`);
   };
@@ -111,7 +111,7 @@ test('the keyboard alone can add, connect and delete', async () => {
   await tabTo(app.field('Queue'));
   await keyboard.press('ArrowDown');
   await textOf(app.inspector).toContain('← welcome');
-  await tabTo(app.card('mailer'));
+  await tabTo(app.card('mailer'), 'Shift+Tab');
   await keyboard.press('Enter');
   await textOf(app.inspector).toContain('Consumer mailer');
   await keyboard.press('Delete');

@@ -1,8 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { deflateSync, inflateSync } from 'node:zlib';
+import { inflateSync } from 'node:zlib';
 import { Broker } from 'leveret';
 import { expect, test } from 'vitest';
 import { textOf, usePlayground } from './page.js';
+import { linkTo } from './site.js';
 import { manyQueues } from './topologies.js';
 
 const open = usePlayground();
@@ -36,12 +37,11 @@ const DEFINITIONS = {
   ],
 };
 
-const linkTo = (design) => `#design=${deflateSync(JSON.stringify(design)).toString('base64url')}`;
-
 test('a definitions file is laid out, vhost by vhost, with its policies at work', async () => {
   const app = await open();
   await app.drop(DEFINITIONS);
-  await expect.poll(async () => (await app.names()).sort()).toEqual(['amq.gen-abc', 'amq.topic', 'dead', 'orders']);
+  await expect.poll(async () => (await app.names()).sort()).toEqual(['amq.topic', 'dead', 'orders']);
+  await textOf(app.page.getByRole('status')).toMatch(/does not apply here.*amq\.gen-abc/);
   await textOf(app.card('orders')).toContain('max 7');
   expect(await app.graph.locator('[data-id^=dead-letter]').count()).toBe(1);
   await app.page.getByLabel('Vhost').selectOption('mail');
@@ -67,20 +67,18 @@ test('exported definitions make the same topology in another broker', async () =
   const [download] = await Promise.all([app.page.waitForEvent('download'), app.press('Download')]);
   const definitions = JSON.parse(await readFile(await download.path(), 'utf8'));
   expect(definitions.users).toEqual([]);
-  await using broker = new Broker({ definitions });
+  const broker = new Broker({ definitions });
   expect(broker.explain('work', 'pay').queues).toEqual(['payments']);
   expect(broker.inspect('queues').map((each) => each.deadLetterExchange)).toEqual(['retry', 'work']);
 });
 
 test('a file of 500 queues can be searched and edited', async () => {
   const app = await open();
-  await app.page
-    .locator('input[type=file]')
-    .setInputFiles({
-      name: 'big.json',
-      mimeType: 'application/json',
-      buffer: Buffer.from(JSON.stringify(manyQueues(500, 20))),
-    });
+  await app.page.locator('input[type=file]').setInputFiles({
+    name: 'big.json',
+    mimeType: 'application/json',
+    buffer: Buffer.from(JSON.stringify(manyQueues(500, 20))),
+  });
   await app.card('exchange-0').waitFor();
   await app.page.getByLabel('Search').fill('QUEUE-437');
   await expect.poll(() => app.names()).toEqual(['exchange-17', 'queue-437']);
@@ -89,7 +87,7 @@ test('a file of 500 queues can be searched and edited', async () => {
 });
 
 test('a history is replayed, with the topology and the counts that it shows', async () => {
-  await using broker = new Broker({ history: true, clock: 'manual' });
+  const broker = new Broker({ history: true, clock: 'manual' });
   broker.declareExchange('orders', 'topic');
   broker.declareQueue('new', { deadLetterExchange: '', deadLetterRoutingKey: 'failed' });
   broker.declareQueue('failed');
@@ -127,7 +125,7 @@ test('a damaged file or link gets a message, and leaves the work alone', async (
   };
   for (const [file, message] of [
     ['{"queues": [', /not valid JSON/],
-    ['{"name": "a package"}', /neither/],
+    ['{"name": "a package"}', /not a definitions file/],
     ['[]', /no events/],
     ['[{"type": "published"}]', /0\.time/],
     [{ exchanges: [{ ...queue('/', 'x'), type: 7 }] }, /dropped\.json could not be opened/],

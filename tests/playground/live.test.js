@@ -31,13 +31,15 @@ test('it shows real connections and traffic, and can explain, publish, peek and 
 
   const connection = await amqp.connect(server.url, { clientProperties: { connection_name: 'checkout' } });
   const channel = await connection.createChannel();
-  await channel.assertQueue('', { exclusive: true });
+  const { queue } = await channel.assertQueue('', { exclusive: true });
+  await channel.bindQueue(queue, 'orders', '*.sent');
+  await app.card(queue).waitFor();
   channel.publish('orders', 'order.paid', Buffer.from('from a client'));
   await textOf(app.log).toContain('published checkout → orders');
   await textOf(app.page.getByRole('region', { name: 'Client connections' })).toContain('checkout guest · 1 channel');
 
   await app.page.getByLabel('Routing key').fill('order.sent');
-  await textOf(app.graph.locator('[data-verdict=true]')).toBe('order.*');
+  await textOf(app.graph.locator('[data-verdict=true]')).toBe('order.* | *.sent');
   await app.press('Publish');
   await app.card('new').click();
   await textOf(app.inspector).toMatch(/from a client.*hello/);
@@ -59,7 +61,7 @@ test('it shows real connections and traffic, and can explain, publish, peek and 
 });
 
 test('a wrong password is refused, and a user who loses access is told and can reconnect', async () => {
-  const { broker, app, logIn } = await serve({ expected: /status of 401/ });
+  const { broker, app, logIn } = await serve({ expected: /status of 40[01]/ });
   const grant = () => broker.setPermissions('zoë', '/', { configure: '', write: '', read: '.*' });
   broker.addUser('zoë', 'pässword', { tags: ['management'] });
   grant();

@@ -106,7 +106,7 @@ export function usePlayground() {
   });
   afterAll(() => Promise.all([browser.close(), site.close()]));
 
-  return async (fragment = '', { url = site.url, expected = /^$/, ...options } = {}) => {
+  return async (fragment = '', { url = site.url, expected = /^$/, hasFakeClock = false, ...options } = {}) => {
     const page = await browser.newPage({ viewport: DESKTOP, locale: 'en-GB', ...options });
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.stack));
@@ -114,8 +114,9 @@ export function usePlayground() {
     page.on('request', (request) => request.url().startsWith(url) || faults.push(`asked for ${request.url()}`));
     onTestFinished(async () => {
       await page.close();
-      expect(faults.filter((fault) => !expected.test(fault))).toEqual([]);
+      expect([...new Set(faults)].filter((fault) => !expected.test(fault))).toEqual([]);
     });
+    if (hasFakeClock) await page.clock.pauseAt(Date.now());
     await page.goto(url + fragment);
     await page.locator('.card').first().waitFor();
     return new Playground(page, url);

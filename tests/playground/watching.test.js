@@ -6,7 +6,9 @@ const open = usePlayground();
 /** The middle of the first dot of the first routing key, on the screen, if there is one. */
 const findDot = (app) =>
   app.graph.locator('canvas').evaluate((canvas) => {
-    const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d');
+    copy.drawImage(canvas, 0, 0);
+    const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
     const index = new Uint32Array(data.buffer).indexOf(0xffef8f2f);
     const { left, top } = canvas.getBoundingClientRect();
     return index < 0 ? undefined : { x: left + (index % canvas.width), y: top + Math.floor(index / canvas.width) + 5 };
@@ -37,23 +39,39 @@ test('a routing key lights up its paths, with reasons for the others', async () 
   await textOf(app.graph.locator('.lit .names b')).toBe('files | to-review');
 });
 
-test('a dot stops when paused, and a click on it opens the message', async () => {
-  const app = await open('#example=work');
-  await expect.poll(() => findDot(app)).toBeDefined();
+/** Opens an example whose first message is a third of the way along its first edge. */
+async function openUnderWay(options) {
+  const app = await open('', { hasFakeClock: true, ...options });
+  await app.page.clock.runFor(200);
+  const moves = async () => {
+    const before = await findDot(app);
+    await app.page.clock.runFor(100);
+    return (await findDot(app)).x > before.x;
+  };
+  return { app, moves };
+}
+
+test('a dot moves until paused, and a click on it opens the message', async () => {
+  const { app, moves } = await openUnderWay();
+  expect(await moves()).toBe(true);
   await app.press('Pause');
-  await app.page.evaluate(() => new Promise(requestAnimationFrame));
+  expect(await moves()).toBe(false);
   const { x, y } = await findDot(app);
   await app.page.mouse.click(x, y);
-  await textOf(app.inspector).toMatch(/Message #\d+ task \d+.*published boss → tasks/);
+  await textOf(app.inspector).toMatch(/Message #1 line 1.*published app → logs/);
 });
 
 test('with reduced motion a dot stands still on its edge', async () => {
-  const app = await open('#example=simple', { reducedMotion: 'reduce' });
-  const places = new Set();
-  for (let look = 0; look < 30; look++) places.add((await findDot(app))?.x);
-  places.delete(undefined);
-  expect(places.size).toBeGreaterThan(0);
-  expect(places.size).toBeLessThanOrEqual(3);
+  const { moves } = await openUnderWay({ reducedMotion: 'reduce' });
+  expect(await moves()).toBe(false);
+});
+
+test('at ten times the speed, a second is ten', async () => {
+  const app = await open('', { hasFakeClock: true });
+  await app.page.getByLabel('Speed').selectOption('10');
+  await app.page.clock.runFor(1000);
+  await app.press('Pause');
+  await textOf(app.page.getByRole('timer')).toMatch(/^0:(09|10)/);
 });
 
 test('a queue shows its messages in the order they will leave, and can be purged', async () => {

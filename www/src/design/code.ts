@@ -12,21 +12,14 @@ const numbered = (text: string): string =>
   text.includes('{n}') ? `${literal(text)}.replaceAll('{n}', n)` : literal(text);
 
 export function generateCode(design: Design, vhost: string, library: Library): string {
-  const parts = new Editor(structuredClone(design), vhost);
-  // A program cannot declare a queue under a name that a broker made up.
-  for (const { name, isServerNamed } of parts.all('queues'))
-    if (isServerNamed) parts.rename({ kind: 'queue', name }, name.replace(/^amq\./, ''));
+  const parts = new Editor(design, vhost);
   const isLeveret = library === 'leveret';
   const verb = isLeveret ? 'channel.declare' : 'await channel.assert';
   const channel = isLeveret ? 'channel' : 'await channel';
   const sections = [
     isLeveret ? openLeveret(parts, vhost) : openAmqplib(parts, vhost),
     parts.all('exchanges').map(({ vhost: _, name, type, ...options }) => call(`${verb}Exchange`, name, type, options)),
-    parts
-      .all('queues')
-      .map(({ name, durable, autoDelete, exclusive, arguments: table }) =>
-        call(`${verb}Queue`, name, { durable, autoDelete, exclusive, arguments: table }),
-      ),
+    parts.all('queues').map(({ vhost: _, name, ...options }) => call(`${verb}Queue`, name, options)),
     parts.all('bindings').map((binding) => {
       const method = `${channel}.bind${binding.destinationType === 'queue' ? 'Queue' : 'Exchange'}`;
       return call(method, binding.destination, binding.source, binding.routingKey, binding.arguments);

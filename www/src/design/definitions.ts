@@ -30,7 +30,7 @@ export function designOf({ vhosts, exchanges, queues, bindings }: Inspection, po
   return parseDesign({
     vhosts: vhosts.map(({ name }) => name).sort((one, other) => size(other) - size(one)),
     exchanges: exchanges.filter(({ name }) => !isBuiltIn(name)),
-    queues: queues.map((queue) => (queue.name.startsWith('amq.') ? { ...queue, isServerNamed: true } : queue)),
+    queues,
     bindings,
     policies,
   });

@@ -23,12 +23,7 @@ const named = { vhost, name: v.pipe(v.string(), v.nonEmpty('A name is needed')) 
 const declared = { ...named, durable: flag(true), autoDelete: flag(false), arguments: table };
 
 const Exchange = v.object({ ...declared, type: v.optional(v.string(), 'direct'), internal: flag(false) });
-const Queue = v.object({
-  ...declared,
-  exclusive: flag(false),
-  /** A file can have a queue that a broker named. No client may declare one by that name. */
-  isServerNamed: v.optional(v.boolean()),
-});
+const Queue = v.object({ ...declared, exclusive: flag(false) });
 
 const Binding = v.object({
   vhost,

@@ -19,6 +19,7 @@
   const { label, value, options, rows, hint, placeholder, isNumeric, isEager, onchange }: Props = $props();
   const id = $props.id();
   const current = $derived(value);
+  let draft = $derived(String(current));
   let error = $derived.by((): string | undefined => void current);
 
   function commit({ currentTarget }: { currentTarget: HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement }) {
@@ -54,9 +55,9 @@
         {/each}
       </select>
     {:else if rows}
-      <textarea value={current} {rows} {placeholder} {...typed} {...shared}></textarea>
+      <textarea bind:value={draft} {rows} {placeholder} {...typed} {...shared}></textarea>
     {:else}
-      <input value={current} {placeholder} inputmode={isNumeric ? 'decimal' : undefined} {...typed} {...shared}>
+      <input bind:value={draft} {placeholder} inputmode={isNumeric ? 'decimal' : undefined} {...typed} {...shared}>
     {/if}
   {/if}
   {#if error}

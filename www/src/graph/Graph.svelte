@@ -107,8 +107,9 @@
     edgesFocusable={false}
     elementsSelectable={false}
     disableKeyboardA11y
-    deleteKey={null}
-    panActivationKey={null}
+    deleteKey={[]}
+    panActivationKey={[]}
+    snapGrid={[1, 1]}
     clickConnect={false}
     nodeDragThreshold={4}
     zoomOnDoubleClick={false}

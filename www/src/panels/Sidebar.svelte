@@ -27,7 +27,7 @@
       {/each}
     </ol>
   </div>
-  {#key selection}
+  {#key selection?.type === 'message' ? selection : selection?.id}
     {#if node}
       <NodeInspector {view} {node} />
     {:else if edge}

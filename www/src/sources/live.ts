@@ -1,10 +1,18 @@
-import type { Explanation, Inspection } from 'leveret';
+import type { Inspection } from 'leveret';
 import { designOf, withBroker } from '../design/definitions.ts';
-import { ALTERNATE } from '../design/edits.ts';
+import { ALTERNATE, Editor } from '../design/edits.ts';
 import { exchangeNode, type Node, type NodeId, queueNode } from '../graph/model.ts';
 import { actorOf, Sightings } from './sightings.ts';
 import { Topology } from './simulation/topology.ts';
-import { type Happening, type MessageData, type Outgoing, type Snapshot, type Source, totalsOf } from './source.ts';
+import {
+  type Explained,
+  type Happening,
+  type MessageData,
+  type Outgoing,
+  type Snapshot,
+  type Source,
+  totalsOf,
+} from './source.ts';
 
 type Line = { type: 'state'; inspection: Inspection } | { type: 'trace'; every: number; events: Happening[] };
 
@@ -162,16 +170,28 @@ export class Live implements Source {
   }
 
   /** Asks a broker in the page that has the same exchanges and bindings. */
-  explain({ exchange, routingKey, headers }: Outgoing): Explanation {
+  explain({ exchange, routingKey, headers }: Outgoing): Explained {
     const exchanges = this.#inspection.exchanges.map((each) =>
       each.alternateExchange === null
         ? each
         : { ...each, arguments: { ...each.arguments, [ALTERNATE]: each.alternateExchange } },
     );
-    return withBroker((broker) => {
-      new Topology(broker).follow(designOf({ ...this.#inspection, exchanges }));
-      return broker.vhost(this.vhost).explain(exchange, routingKey, { headers });
+    const editor = new Editor(designOf({ ...this.#inspection, exchanges }), this.vhost);
+    // Only a broker may give a queue a name that starts with `amq.`, so those have stand-ins.
+    const standIns = new Map(
+      editor.all('queues').flatMap(({ name }) => (name.startsWith('amq.') ? [[name, `~${name}`]] : [])),
+    );
+    for (const [name, standIn] of standIns) editor.rename({ kind: 'queue', name }, standIn);
+    const real = (name: string) => (standIns.get(name.slice(1)) === name ? name.slice(1) : name);
+    const key = (exchange === '' && standIns.get(routingKey)) || routingKey;
+    const { queues, steps } = withBroker((broker) => {
+      new Topology(broker).follow(editor.design);
+      return broker.vhost(this.vhost).explain(exchange, key, { headers });
     });
+    return {
+      queues: queues.map(real),
+      steps: steps.map((step) => ({ ...step, destination: step.destination && real(step.destination) })),
+    };
   }
 
   async publish({ exchange, routingKey, headers }: Outgoing, payload: string): Promise<void> {

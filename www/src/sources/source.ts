@@ -66,6 +66,8 @@ export interface Outgoing {
   headers: JsonObject;
 }
 
+export type Explained = Pick<Explanation, 'queues' | 'steps'>;
+
 /** Times are in milliseconds. A wait is undefined if nothing is to come. */
 export interface Clock {
   readonly elapsed: number;
@@ -86,7 +88,7 @@ export interface Source {
   listener: (event: Happening) => void;
   read(): Snapshot;
   peek(queue: string, limit: number): Promise<MessageData[]>;
-  explain?(message: Outgoing): Explanation;
+  explain?(message: Outgoing): Explained;
   publish?(message: Outgoing, body: string): Promise<void>;
   purge?(queue: string): Promise<void>;
   close(): void;

@@ -1,7 +1,6 @@
-import type { Explanation } from 'leveret';
 import { buildGraph, edgeId, type Graph, linkOf, search, shapeOf } from '../graph/model.ts';
 import { Traffic } from '../graph/traffic.ts';
-import type { MessageData, Snapshot, Source } from '../sources/source.ts';
+import type { Explained, MessageData, Snapshot, Source } from '../sources/source.ts';
 import { Journal } from './journal.ts';
 import { type Sample, Series } from './series.ts';
 
@@ -21,7 +20,7 @@ export class View {
   snapshot: Snapshot;
   samples = $state.raw<Sample[]>([]);
   selection = $state.raw<Selection>();
-  explanation = $state.raw<Explanation>();
+  explanation = $state.raw<Explained>();
   query = $state('');
   speed = $state(1);
   isPlaying = $state(true);

@@ -2,7 +2,7 @@ import { readDefinitions } from '../design/definitions.ts';
 import { Editor, type Ref } from '../design/edits.ts';
 import { EXAMPLES, type Example, isExample } from '../design/examples.ts';
 import { fromFragment } from '../design/link.ts';
-import { type Design, isTable, MAX_BYTES, parseDesign } from '../design/schema.ts';
+import { type Design, MAX_BYTES, parseDesign } from '../design/schema.ts';
 import { edgeId, type Kind, nodeId } from '../graph/model.ts';
 import { Live, type Login } from '../sources/live.ts';
 import { parseHistory, Replay } from '../sources/replay.ts';
@@ -216,10 +216,6 @@ export class Workspace {
       const text = await file.text();
       if (text.trimStart().startsWith('[')) return this.#show(new Replay(parseHistory(JSON.parse(text))));
       const { design, warnings } = readDefinitions(text);
-      const document: unknown = JSON.parse(text);
-      if (!isTable(document) || !['queues', 'exchanges', 'vhosts'].some((key) => key in document)) {
-        throw new TypeError(t().errors.unknownFile);
-      }
       this.#commit(workOn(design), true);
       if (warnings.length > 0) this.notice = { text: t().importWarnings, details: warnings };
     }, t().errors.file(file.name));

@@ -211,7 +211,6 @@ export const en = {
     saved: 'Your saved work could not be read, so this is an example.',
     unsaved: 'Your work could not be saved in this browser. Export it to keep it.',
     tooLarge: (megabytes: number) => `It is over ${megabytes} MB.`,
-    unknownFile: 'It is neither a definitions file nor a history.',
     unknownExample: 'There is no such example.',
     table: 'Write a JSON object, such as {"format": "pdf"}',
     number: 'Write a number',

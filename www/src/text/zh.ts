@@ -196,7 +196,6 @@ export const zh: typeof en = {
     saved: '无法读取已保存的设计，现在显示的是示例。',
     unsaved: '无法在此浏览器中保存设计，请导出以免丢失。',
     tooLarge: (megabytes) => `文件超过 ${megabytes} MB。`,
-    unknownFile: '它既不是定义文件，也不是历史记录。',
     unknownExample: '没有这个示例。',
     table: '请输入 JSON 对象，例如 {"format": "pdf"}',
     number: '请输入数字',

@@ -65,14 +65,8 @@ export class Topology {
     this.use(vhost, (channel) => channel.declareExchange(name, type, options));
   }
 
-  #declareQueue({ vhost, name, isServerNamed, ...options }: QueueSpec): void {
-    if (isServerNamed)
-      this.#broker.importDefinitions({
-        queues: [
-          { vhost, name, durable: options.durable, auto_delete: options.autoDelete, arguments: options.arguments },
-        ],
-      });
-    else this.use(vhost, (channel) => channel.declareQueue(name, options));
+  #declareQueue({ vhost, name, ...options }: QueueSpec): void {
+    this.use(vhost, (channel) => channel.declareQueue(name, options));
   }
 
   #bind(binding: BindingSpec, verb: 'bind' | 'unbind'): void {
