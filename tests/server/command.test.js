@@ -156,7 +156,7 @@ test('a damaged store is refused until it is repaired', async () => {
 });
 
 test('TLS takes an encrypted key, and --tls-ca admits only its clients', async () => {
-  const [own, client] = [certificate(PASSWORD), certificate()];
+  const [own, client] = [await certificate(PASSWORD), await certificate()];
   const args = [...FREE_PORTS, '--tls-cert', own.certFile, '--tls-key', own.keyFile, '--tls-ca', client.certFile];
   const { url, httpUrl } = await start(args, { LEVERET_TLS_PASSPHRASE: PASSWORD });
   expect(`${url} ${httpUrl}`).toMatch(/^amqps:.* https:/);

@@ -1,10 +1,11 @@
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import amqplib from 'amqplib';
 import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
+import { generate } from 'selfsigned';
 import { onTestFinished, vi } from 'vitest';
 import { Client } from '../conformance/protocol/client.js';
 
@@ -66,12 +67,13 @@ export function rawClient(port) {
 }
 
 /** A new self-signed certificate for 127.0.0.1: its paths, and its contents. */
-export function certificate(passphrase) {
+export async function certificate(passphrase) {
+  const extensions = [{ name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] }];
+  const options = { keyType: 'ec', algorithm: 'sha256', extensions, passphrase };
+  const { cert, private: key } = await generate([{ name: 'commonName', value: randomUUID() }], options);
   const directory = temporaryDirectory();
   const [certFile, keyFile] = [join(directory, 'cert.pem'), join(directory, 'key.pem')];
-  const kind =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test -addext subjectAltName=IP:127.0.0.1';
-  const protection = passphrase ? ['-passout', `pass:${passphrase}`] : ['-nodes'];
-  execFileSync('openssl', [...kind.split(' '), ...protection, '-out', certFile, '-keyout', keyFile], { stdio: 'pipe' });
-  return { certFile, keyFile, cert: readFileSync(certFile), key: readFileSync(keyFile) };
+  writeFileSync(certFile, cert);
+  writeFileSync(keyFile, key);
+  return { certFile, keyFile, cert, key };
 }

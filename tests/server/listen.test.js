@@ -50,7 +50,7 @@ test('guest logs in from loopback only, at both doors', async () => {
 });
 
 test('TLS carries both protocols, and a client that does not speak it harms no other', async () => {
-  const { cert, key } = certificate();
+  const { cert, key } = await certificate();
   const { broker, url, port, httpUrl } = await serve(undefined, { tls: { cert, key } });
   await expect(connect(`amqp://127.0.0.1:${port}`)).rejects.toThrow();
   await expect(connect(url)).rejects.toThrow('self-signed');

@@ -1,8 +1,12 @@
+import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { cpSync } from 'node:fs';
 import { createServer } from 'node:net';
+import { join } from 'node:path';
 import { listen, shovel } from 'leveret/node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { certificate, eventually, newBroker, range, serve } from './helpers.js';
+import { root } from '../../scripts/shell.js';
+import { certificate, eventually, newBroker, range, serve, temporaryDirectory } from './helpers.js';
 
 const numbersIn = (broker, queue = 'jobs') => broker.peek(queue, { limit: 1e6 }).map((message) => message.json());
 
@@ -162,7 +166,7 @@ test('nothing is acknowledged before the target confirms, and a blocked target d
   expect(numbersIn(source)).toEqual(range(10));
 });
 
-test('the wait doubles up to its limit', async () => {
+test('the wait doubles', async () => {
   const { server, start } = await pair('push');
   await server.close();
   const times = [];
@@ -171,6 +175,25 @@ test('the wait doubles up to its limit', async () => {
   // A timer can be a little early by this clock.
   for (const [index, wait] of [20, 40, 80, 80].entries())
     expect(times[index + 1] - times[index]).toBeGreaterThan(wait - 5);
+});
+
+test('the wait stops growing at its limit', async () => {
+  const { server, errors, start } = await pair('push');
+  await server.close();
+  await start({ maxReconnectDelay: 2 });
+  // Unbounded, so many waits would take hours.
+  await eventually(() => expect(errors.length).toBeGreaterThan(25));
+});
+
+test('without amqplib it says what to install', () => {
+  const cwd = temporaryDirectory();
+  for (const path of ['package.json', 'pkg/dist']) cpSync(join(root, path), join(cwd, path), { recursive: true });
+  const program = `
+    import { Broker } from 'leveret';
+    import { shovel } from 'leveret/node';
+    await shovel(new Broker(), { from: { url: 'amqp://127.0.0.1:1', queue: 'jobs' }, to: {} });`;
+  const { stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', program], { cwd, encoding: 'utf8' });
+  expect(stderr).toContain('needs amqplib: run `npm install amqplib`');
 });
 
 test('closing does not wait for a server that never answers', async () => {
@@ -195,7 +218,7 @@ test('a failure is a warning by default, without the password', async () => {
 });
 
 test('it reaches a vhost over TLS, from a local vhost', async () => {
-  const { cert, key } = certificate();
+  const { cert, key } = await certificate();
   const [local, { broker: remote, url }] = [newBroker(), await serve(undefined, { tls: { cert, key } })];
   for (const broker of [local, remote]) {
     broker.addVhost('shop');

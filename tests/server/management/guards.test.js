@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { text as textOf } from 'node:stream/consumers';
-import { expect, test } from 'vitest';
-import { apiAt, basic, ignore, range, serve } from '../helpers.js';
+import { BrokerError } from 'leveret';
+import { expect, test, vi } from 'vitest';
+import { apiAt, basic, eventually, ignore, range, serve } from '../helpers.js';
 import { taking, text } from './fixtures.js';
 
 /** Unlike `fetch`, it sends any header, and the path as it is given. It is the caller's to end. */
@@ -156,6 +157,22 @@ test('wrong input is a 400 that names the cause, and changes nothing', async () 
   }
   expect(broker.exportDefinitions()).toEqual(before);
   expect(broker.inspect()).toMatchObject({ totals: { ready: 0 }, connections: [] });
+});
+
+test('a change is answered only once it is safe, and is an error if it cannot be made so', async () => {
+  const { broker, api } = await serve();
+  let failSync;
+  const sync = vi.spyOn(broker, 'waitForConfirms').mockImplementation(
+    () =>
+      new Promise((_, reject) => {
+        failSync = reject;
+      }),
+  );
+  const answer = api('PUT queues/%2F/jobs', { durable: true });
+  await eventually(() => expect(sync).toHaveBeenCalled());
+  expect((await api('GET queues/%2F/jobs')).status).toBe(200);
+  failSync(new BrokerError(541, 'INTERNAL_ERROR - the disk is full'));
+  expect(await answer).toMatchObject({ status: 503, body: { reason: 'the disk is full' } });
 });
 
 test('odd names stay names', async () => {
