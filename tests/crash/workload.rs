@@ -22,6 +22,8 @@ struct Moment {
     now: Millis,
     /// The delayed messages that are not due yet.
     delayed: Vec<String>,
+    /// What a confirm of it would wait for.
+    changes: u64,
 }
 
 pub struct Workload {
@@ -34,8 +36,7 @@ pub struct Workload {
     current: Moment,
     /// From the last that is known to be synced, to the current one.
     moments: Vec<Moment>,
-    /// Which of them the sync under way covers, and the store's own number for that.
-    syncing: Option<(usize, u64)>,
+    is_syncing: bool,
     pub crashes: usize,
 }
 
@@ -50,7 +51,8 @@ impl Workload {
         let mut rig = open(&disk, START).unwrap();
         let mortal = || Table::default().with("x-dead-letter-exchange", "").with("x-dead-letter-routing-key", "dead");
         rig.queue("classic", mortal());
-        rig.queue("quorum", mortal().with("x-queue-type", "quorum").with("x-delivery-limit", -1_i64));
+        let careful = mortal().with("x-dead-letter-strategy", "at-least-once").with("x-overflow", "reject-publish");
+        rig.queue("quorum", careful.with("x-queue-type", "quorum").with("x-delivery-limit", -1_i64));
         rig.queue("ranked", mortal().with("x-max-priority", 3_i64));
         rig.queue("expiring", mortal().with("x-message-ttl", TTL.cast_signed()));
         rig.queue("stream", Table::default().with("x-queue-type", "stream").with("x-max-length-bytes", 1500_i64));
@@ -60,10 +62,10 @@ impl Workload {
         rig.bind("later", "delay", "");
         rig.bind("stream", "amq.fanout", "");
         rig.bind("quorum", "amq.fanout", "");
-        let current = Moment { state: State::of(&mut rig), now: START, delayed: Vec::new() };
+        let current = Moment { state: State::of(&mut rig), now: START, delayed: Vec::new(), changes: 0 };
         let (random, moments) = (Rng::with_seed(seed), vec![current.clone()]);
         let mut work =
-            Self { disk, rig, random, sent: 0, held: Vec::new(), current, moments, syncing: None, crashes: 0 };
+            Self { disk, rig, random, sent: 0, held: Vec::new(), current, moments, is_syncing: false, crashes: 0 };
         work.sync();
         work
     }
@@ -93,7 +95,7 @@ impl Workload {
             79..82 => self.redefine(),
             82..84 => self.store().commit_deliveries(),
             84 => self.store().tidy(),
-            _ if self.syncing.is_some() => self.finish_sync(),
+            _ if self.is_syncing => self.finish_sync(),
             _ => self.begin_sync(),
         }
         if self.store().failure().is_none() {
@@ -179,7 +181,7 @@ impl Workload {
 
     /// Follows the broker's queues. Places and delivery counts are the workload's own account.
     fn observe(&mut self) {
-        let (mut ready, Moment { state, now, delayed }) = (State::of(&mut self.rig), &mut self.current);
+        let (mut ready, Moment { state, now, delayed, changes }) = (State::of(&mut self.rig), &mut self.current);
         for name in QUEUES {
             let (known, mut ready) = (state.queues.get_mut(name).unwrap(), ready.queues.remove(name).unwrap());
             let is_held = |body: &str| self.held.iter().any(|held| held.0 == name && held.1 == body);
@@ -190,24 +192,27 @@ impl Workload {
         }
         (state.definitions, *now) = (ready.definitions, self.rig.broker.now());
         delayed.retain(|body| due(body) > *now);
+        let store = self.rig.broker.store_mut().unwrap();
+        *changes = store.insist();
         self.moments.push(self.current.clone());
     }
 
     pub fn begin_sync(&mut self) {
-        self.syncing = Some((self.moments.len() - 1, self.store().insist()));
+        self.is_syncing = true;
         self.store().begin_sync();
         self.disk.0.borrow_mut().begin_sync();
     }
 
     fn finish_sync(&mut self) {
-        let Some((moment, changes)) = self.syncing.take() else { return };
+        if !mem::take(&mut self.is_syncing) {
+            return;
+        }
         self.disk.0.borrow_mut().finish_sync();
         self.check_wrecks();
         self.store().finish_sync(Ok(()));
         // This is when confirms would go out.
-        if self.store().has_synced(changes) {
-            self.moments.drain(..moment);
-        }
+        let store = self.rig.broker.store().unwrap();
+        self.moments.drain(..self.moments.iter().rposition(|moment| store.has_synced(moment.changes)).unwrap());
         self.disk.0.borrow_mut().cut_power();
     }
 
@@ -272,8 +277,8 @@ impl Workload {
         let candidates = self.matching(&mut ahead);
         let before = ahead.bodies("later").len();
         ahead.broker.advance_to(self.current.now + 3 * TTL);
-        self.current = Moment { delayed: ahead.bodies("later").split_off(before), ..candidates[0].clone() };
-        (self.moments, self.held, self.syncing) = (vec![self.current.clone()], Vec::new(), None);
+        self.current = Moment { delayed: ahead.bodies("later").split_off(before), changes: 0, ..candidates[0].clone() };
+        (self.moments, self.held, self.is_syncing) = (vec![self.current.clone()], Vec::new(), false);
         self.rig.broker.advance_to(self.current.now);
         self.observe();
     }
