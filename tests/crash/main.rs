@@ -9,7 +9,7 @@ mod workload;
 
 use disk::SimulatedDisk;
 use fastrand::Rng;
-use state::{LIMITS, State, open};
+use state::{Kept, LIMITS, State, open};
 use support::START;
 use workload::Workload;
 
@@ -105,7 +105,8 @@ fn space_comes_back_past_a_message_that_is_never_acked() {
         work.sync();
         assert!(work.disk.image().values().map(Vec::len).sum::<usize>() < 10 * LIMITS.segment_size as usize);
     }
-    assert_eq!(open(&work.disk, START).unwrap().bodies("quorum"), ["stuck"]);
+    let recovered = State::of(&mut open(&work.disk, START).unwrap());
+    assert_eq!(recovered.queues["quorum"], [Kept { body: "stuck".into(), priority: 0, deliveries: 1 }]);
 }
 
 #[test]

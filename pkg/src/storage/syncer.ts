@@ -53,6 +53,7 @@ export class Syncer {
   async close(): Promise<void> {
     try {
       await this.#round;
+      this.#core.tidy();
       await this.synced();
       // The last sync left a note of how far it reached.
       await this.#disk.sync();

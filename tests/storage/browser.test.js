@@ -1,0 +1,99 @@
+import { expect, test } from 'vitest';
+import { useBrowser } from './support/browser.js';
+
+const newProfile = useBrowser();
+
+/** Publishes numbers without end, going on from those that are there. Resolves after some confirms. */
+async function publishForEver({ Broker, location }) {
+  const broker = await Broker.open(location);
+  let next = broker.declareQueue('outbox').messageCount;
+  const batch = async () => {
+    for (let count = 0; count < 20; count++) broker.sendToQueue('outbox', `${next++}`.padEnd(2000));
+    await broker.waitForConfirms();
+    window.confirmed = next;
+  };
+  for (let count = 0; count < 10; count++) await batch();
+  (async () => {
+    for (;;) await batch();
+  })();
+}
+
+async function readNumbers({ Broker, location }) {
+  const broker = await Broker.open(location);
+  const numbers = broker.peek('outbox', { limit: 1e6 }).map((message) => Number(message.text()));
+  await broker.close();
+  return numbers;
+}
+
+test.each(['reload', 'close'])('nothing confirmed is lost to a %s of the tab', async (ending) => {
+  const newTab = await newProfile();
+  let tab = await newTab();
+  for (let round = 0; round < 3; round++) {
+    await tab.run(publishForEver);
+    const confirmed = await tab.run(() => window.confirmed);
+    await tab.page[ending]();
+    if (ending === 'close') tab = await newTab();
+    const numbers = await tab.run(readNumbers);
+    expect(numbers.length).toBeGreaterThanOrEqual(confirmed);
+    expect(numbers).toEqual([...numbers.keys()]);
+  }
+});
+
+test('a second tab is refused until the first has gone', async () => {
+  const newTab = await newProfile();
+  const [first, second] = [await newTab(), await newTab()];
+  await first.run(publishForEver);
+  await expect(second.run(readNumbers)).rejects.toThrow('cannot open outbox: it is in use by another broker');
+  await first.page.close();
+  expect(await second.run(readNumbers)).toContain(199);
+});
+
+test('at its capacity it refuses publishes, and takes them again once drained', async () => {
+  const tab = await (await newProfile())();
+  const outcome = await tab.run(async ({ Broker, location }) => {
+    const broker = await Broker.open(location);
+    const body = new Uint8Array(2 ** 20);
+    broker.declareQueue('outbox');
+    let taken = 0;
+    try {
+      for (; taken < 200; taken++) broker.sendToQueue('outbox', body);
+    } catch ({ code, message }) {
+      broker.purgeQueue('outbox');
+      return { taken, code, message, afterwards: broker.sendToQueue('outbox', body) };
+    }
+  });
+  expect(outcome).toEqual({ taken: 128, code: 506, message: expect.stringContaining('low on disk'), afterwards: 1 });
+});
+
+test('at the quota it confirms nothing more, and loses nothing that it had', async () => {
+  const { page, run } = await (await newProfile())();
+  const errors = [];
+  page.on('pageerror', (error) => errors.push(error));
+  const session = await page.context().newCDPSession(page);
+  await session.send('Storage.overrideQuotaForOrigin', { origin: new URL(page.url()).origin, quotaSize: 2e6 });
+  const { confirmed, refusal } = await run(async ({ Broker, location }) => {
+    const broker = await Broker.open(location);
+    broker.declareQueue('outbox');
+    let confirmed = 0;
+    try {
+      for (; confirmed < 500; confirmed++) {
+        // Random, because the browser compresses what it stores.
+        broker.sendToQueue('outbox', crypto.getRandomValues(new Uint8Array(60_000)));
+        await broker.waitForConfirms();
+      }
+    } catch (error) {
+      await broker.close().catch(() => {});
+      return { confirmed, refusal: error.message };
+    }
+  });
+  expect(refusal).toMatch(/storage has failed: QuotaExceededError/);
+  expect(confirmed).toBeGreaterThan(0);
+  expect(await run(readNumbers)).toHaveLength(confirmed);
+  expect(errors).toEqual([]);
+});
+
+test("another program's database of that name is left alone", async () => {
+  const { run } = await (await newProfile())();
+  await run(({ location }) => new Promise((resolve) => (indexedDB.open(location, 3).onsuccess = () => resolve())));
+  await expect(run(readNumbers)).rejects.toThrow('cannot open outbox: that database is not a Leveret store');
+});
