@@ -13,8 +13,11 @@ const RUNS = 3;
 const BUSY_SECONDS = 8;
 const MEMORY_MINUTES = 10;
 
+/** Of all that a visit downloads, which is all but the licences. */
 function gzippedKilobytes() {
-  const files = readdirSync(FOLDER, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const files = readdirSync(FOLDER, { recursive: true, withFileTypes: true }).filter(
+    (entry) => entry.isFile() && !entry.name.endsWith('.md'),
+  );
   return files.reduce((sum, file) => sum + gzipSync(readFileSync(join(file.parentPath, file.name))).length, 0) / 1000;
 }
 

@@ -10,14 +10,12 @@
   import type { View } from '../state/view.svelte.ts';
   import { t } from '../text/language.ts';
   import Card from './Card.svelte';
+  import { cull, sightOf } from './culling.ts';
   import Dots from './Dots.svelte';
   import { frame, MIN_ZOOM } from './frame.ts';
-  import type { Box } from './layout.ts';
+  import { type Box, MANY_NODES } from './layout.ts';
   import { Stage, setStage } from './stage.svelte.ts';
   import Wire from './Wire.svelte';
-
-  /** With more nodes than this, only those in sight are in the document. */
-  const MAX_DRAWN = 100;
 
   const props: { view: View } = $props();
   const view = untrack(() => props.view);
@@ -40,9 +38,12 @@
     return { id, type: 'card', position: { x, y }, data: {}, width, height, measured: { width, height }, handles };
   }
 
-  let nodes = $derived([...stage.placed].map(toFlowNode));
+  // As text, so that only a change of value is a change.
+  const sight = $derived(stage.placed.size > MANY_NODES ? JSON.stringify(sightOf(viewport, { width, height })) : '');
+  const drawn = $derived(sight ? cull(stage.placed, stage.edges, JSON.parse(sight)) : undefined);
+  let nodes = $derived([...stage.placed].filter(([id]) => drawn?.ids.has(id) ?? true).map(toFlowNode));
   let edges: Edge[] = $derived(
-    stage.edges.map((edge) => ({
+    (drawn ?? stage).edges.map((edge) => ({
       id: edge.id,
       source: edge.from,
       target: edge.to,
@@ -113,7 +114,6 @@
     clickConnect={false}
     nodeDragThreshold={4}
     zoomOnDoubleClick={false}
-    onlyRenderVisibleElements={nodes.length > MAX_DRAWN}
     proOptions={{ hideAttribution: true }}
     onmove={(event) => (isSteered ||= Boolean(event))}
     onclickcapture={(event) => dots.pick(event)}
@@ -125,7 +125,7 @@
     onpaneclick={() => (view.selection = undefined)}
   />
   <Dots bind:this={dots} {viewport} {width} {height} />
-  {#if nodes.length === 0}
+  {#if stage.placed.size === 0}
     <p class="empty">{view.query ? t().noMatch : t().emptyGraph}</p>
   {/if}
   <div class="zoom row">
@@ -185,8 +185,9 @@
     bottom: 6px;
     z-index: 6;
     gap: 0;
-    border-radius: 8px;
-    background: var(--page);
+    border: 1px solid var(--line);
+    border-radius: 9px;
+    background: var(--surface);
     color: var(--muted);
   }
 

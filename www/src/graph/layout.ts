@@ -28,8 +28,8 @@ const NARROW = { width: 118, heights: { producer: 48, exchange: 48, queue: 90, c
 const GAP = 28;
 const MAX_LINES = 4;
 const MAX_CHARS = 24;
-/** Past this many nodes in one piece, untangling edges takes dagre seconds. */
-const MAX_UNTANGLED = 120;
+/** Past this, untangling edges takes dagre seconds, and the whole graph is too small to read. */
+export const MANY_NODES = 120;
 
 /** The lines of an edge's label, cut to a size that can be laid out. */
 export function labelLines({ labels }: Edge): string[] {
@@ -63,7 +63,7 @@ function pieces({ nodes, edges }: Graph): { nodes: Node[]; edges: Edge[] }[] {
 function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout & Size {
   const graph = new Dagre({ multigraph: true });
   const card = isVertical ? NARROW : WIDE;
-  const isLarge = nodes.length > MAX_UNTANGLED;
+  const isLarge = nodes.length > MANY_NODES;
   graph.setGraph({
     rankdir: isVertical ? 'TB' : 'LR',
     ranksep: card.rankGap,
@@ -94,7 +94,7 @@ function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout 
   return { isVertical, boxes: new Map(nodes.map(({ id }) => [id, boxOf(graph.node(id))])), ways, width, height };
 }
 
-const overlap = (one: Box, other: Box, gap: number): boolean =>
+export const overlap = (one: Box, other: Box, gap: number): boolean =>
   one.x < other.x + other.width + gap &&
   other.x < one.x + one.width + gap &&
   one.y < other.y + other.height + gap &&
@@ -112,13 +112,13 @@ export function layOut(graph: Graph, isVertical: boolean): Layout {
   const [along, across, length] = isVertical ? (['y', 'x', 'height'] as const) : (['x', 'y', 'width'] as const);
   const step = isVertical ? NARROW.heights.consumer + NARROW.rankGap : WIDE.width + WIDE.rankGap;
   // Many pieces wrap into columns, to make about the shape of a screen.
-  const wrapAt = Math.max(1200, Math.sqrt(graph.nodes.size) * 130);
+  const wrapAt = Math.max(900, Math.sqrt(graph.nodes.size) * 130);
   let column: Box[] = [];
   let start = 0;
   for (const { nodes, edges } of pieces(graph)) {
     const { boxes, ways, width, height } = layOutPiece(nodes, edges, isVertical);
     // A piece starts where its first kind of node belongs, so that a new queue appears among the queues.
-    const rank = graph.nodes.size > MAX_UNTANGLED ? 0 : Math.min(...nodes.map(({ kind }) => KINDS.indexOf(kind)));
+    const rank = graph.nodes.size > MANY_NODES ? 0 : Math.min(...nodes.map(({ kind }) => KINDS.indexOf(kind)));
     const place = clear({ x: 0, y: 0, width, height, [along]: start + rank * step }, column, across);
     if (place[across] > wrapAt) {
       start = Math.max(...column.map((box) => box[along] + box[length])) + 3 * GAP;

@@ -64,7 +64,8 @@
 <style>
   .toolbar {
     flex-wrap: wrap;
-    padding: 10px 12px 4px 16px;
+    padding: 8px 12px 8px 16px;
+    border-bottom: 1px solid var(--line);
   }
 
   .plus {

@@ -31,7 +31,7 @@ export const guides: Record<Example, Guide> = {
     watch:
       'A fanout exchange copies each message to every queue that is bound to it. Each subscriber has its own queue, and reads at its own pace.',
     tries: [
-      'Add a queue, and drag from the dot on `signups` to it.',
+      'Add a queue, and drag from the ring on `signups` to it.',
       'Delete `mailer`. Its queue fills, and the others carry on.',
     ],
   },

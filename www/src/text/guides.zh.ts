@@ -18,7 +18,7 @@ export const guides: typeof english = {
   pubsub: {
     title: '发布/订阅',
     watch: 'fanout 交换机把每条消息复制到所有绑定的队列。每个订阅者都有自己的队列，按自己的节奏读取。',
-    tries: ['添加一个队列，从 `signups` 的圆点拖到它上面。', '删除 `mailer`：它的队列开始积压，其他队列不受影响。'],
+    tries: ['添加一个队列，从 `signups` 的圆环拖到它上面。', '删除 `mailer`：它的队列开始积压，其他队列不受影响。'],
   },
   routing: {
     title: '路由',

@@ -19,7 +19,7 @@ export function consumeOptions(spec: ConsumerSpec): ConsumeOptions {
 /** Works on one message at a time. Its handler only takes messages in, and `run` finishes them when they are due. */
 export class Consumer {
   readonly connection: Connection;
-  /** When it next finishes a message or subscribes, on the broker's clock. */
+  /** When it next finishes a message or subscribes. */
   due = NEVER;
   spec: ConsumerSpec;
   readonly #now: () => number;

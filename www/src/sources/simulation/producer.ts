@@ -15,7 +15,7 @@ const fill = (template: string, number: number): string => template.replaceAll('
 /** Publishes at a steady rate, on a connection of its own. */
 export class Producer {
   readonly connection: Connection;
-  /** When it next publishes, on the broker's clock. */
+  /** When it next publishes. */
   due = Number.POSITIVE_INFINITY;
   spec: ProducerSpec;
   #channel: Channel;

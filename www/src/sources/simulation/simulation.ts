@@ -24,6 +24,9 @@ const SAMPLINGS = [1, 7, 31, 127, 251, 509, 2039, 8191, 65_521];
 /** After this many real milliseconds, the simulation falls behind rather than hold up the page. */
 const MAX_TURN = 40;
 
+/** Moving the broker's clock takes a turn of the event loop, so in heavy traffic it trails the agenda by up to this. */
+const MAX_GRAIN = 20;
+
 const dataOf = (message: Message) => message.toJSON() as unknown as MessageData;
 
 /** Throws what a broker says to a design, if it says no to any of it. */
@@ -61,6 +64,9 @@ export class Simulation implements Source, Clock {
   #design: Design;
   #every = 1;
   #isOpen = true;
+  /** The agenda's time, on which producers and consumers are due. */
+  #now: number;
+  #grain = 1;
 
   constructor(design: Design, vhost: string) {
     rehearse(design);
@@ -69,6 +75,7 @@ export class Simulation implements Source, Clock {
     this.#broker = new Broker({ clock: 'manual', seed: 1, memoryLimit: MEMORY_LIMIT });
     this.#topology = new Topology(this.#broker);
     this.start = this.#broker.now();
+    this.#now = this.start;
     this.#follow(design);
   }
 
@@ -86,7 +93,7 @@ export class Simulation implements Source, Clock {
     const here = <Part extends { vhost: string }>(parts: Part[]) => parts.filter(({ vhost }) => vhost === this.vhost);
     const [producers, consumers] = [here(design.producers), here(design.consumers)];
     const queueIn = (of: Design, name: string | null) => here(of.queues).find((queue) => queue.name === name);
-    const now = this.#broker.now();
+    const now = this.#now;
 
     for (const [name, consumer] of this.#consumers) {
       const spec = consumers.find((each) => each.name === name);
@@ -113,7 +120,7 @@ export class Simulation implements Source, Clock {
     for (const spec of consumers.filter(({ name }) => !this.#consumers.has(name))) {
       const isExclusive = queueIn(design, spec.queue)?.exclusive;
       const connection = isExclusive ? this.#topology.owner(this.vhost) : this.#connect(nodeId('consumer', spec.name));
-      const consumer = new Consumer(spec, connection, () => this.#broker.now());
+      const consumer = new Consumer(spec, connection, () => this.#now);
       this.#consumers.set(spec.name, consumer);
       consumer.restart(spec.joinsAfter);
     }
@@ -124,7 +131,7 @@ export class Simulation implements Source, Clock {
       producer.follow(spec, now);
     }
     this.#foresee();
-    this.#trace(producers.reduce((total, { rate }) => total + rate, 0));
+    this.#pace(producers.reduce((total, { rate }) => total + rate, 0));
     this.#run();
   }
 
@@ -150,7 +157,8 @@ export class Simulation implements Source, Clock {
     this.#sightings = sightings;
   }
 
-  #trace(rate: number): void {
+  #pace(rate: number): void {
+    this.#grain = Math.min(Math.ceil(rate / TRACED_RATE), MAX_GRAIN);
     this.#every = SAMPLINGS.find((every) => rate / every <= TRACED_RATE) ?? Math.max(...SAMPLINGS);
     this.#broker.on('trace', this.#onTrace, { every: this.#every });
   }
@@ -174,7 +182,7 @@ export class Simulation implements Source, Clock {
   };
 
   #run(): void {
-    const now = this.#broker.now();
+    const now = this.#now;
     for (const consumer of this.#consumers.values()) if (consumer.due <= now) consumer.run(now);
     for (const producer of this.#producers.values()) if (producer.due <= now) producer.run(now);
     this.#broker.flush();
@@ -184,22 +192,23 @@ export class Simulation implements Source, Clock {
     let due = Number.POSITIVE_INFINITY;
     for (const consumer of this.#consumers.values()) due = Math.min(due, consumer.due);
     for (const producer of this.#producers.values()) due = Math.min(due, producer.due);
-    return Math.max(Math.ceil(due - this.#broker.now()), 0);
+    return Math.max(Math.ceil(due - this.#now), 0);
   }
 
   get elapsed(): number {
-    return this.#broker.now() - this.start;
+    return this.#now - this.start;
   }
 
   async advance(ms: number): Promise<void> {
     const limit = performance.now() + MAX_TURN;
-    for (let left = ms; left > 0 && performance.now() < limit; ) {
+    const end = this.#now + ms;
+    while (this.#now < end && performance.now() < limit) {
       // An expiry can give a consumer work, which may be due before anything else.
-      const step = Math.min(left, Math.max(this.untilNextEvent() ?? left, 1));
-      await this.#broker.advance(step);
+      this.#now = Math.min(this.#now + Math.max(this.untilNextEvent() ?? ms, 1), end);
+      const lag = this.#now - this.#broker.now();
+      if (lag >= this.#grain || this.#now === end) await this.#broker.advance(lag);
       if (!this.#isOpen) return;
       this.#run();
-      left -= step;
     }
   }
 
@@ -210,7 +219,7 @@ export class Simulation implements Source, Clock {
 
   untilNextExpiry(): number | undefined {
     const time = this.#broker.nextExpiry();
-    return time === undefined ? undefined : Math.max(time - this.#broker.now(), 0);
+    return time === undefined ? undefined : Math.max(time - this.#now, 0);
   }
 
   read(): Snapshot {
