@@ -87,6 +87,23 @@ test.each([
   expect(nodes().jobs.info.counters).toMatchObject(counters);
 });
 
+test.each([
+  ['unroutable', 'exchange:logs', EXAMPLES.routing],
+  ['returned', 'exchange:', { producers: [{ name: 'lost', exchange: '', mandatory: true }] }],
+  ['expired', 'queue:wait-3s', EXAMPLES.retry],
+  ['dropped', 'queue:jobs', oneWorker({ queue: null }, { arguments: { 'x-max-length': 1 } })],
+  ['requeued', 'consumer:worker', oneWorker({ behaviour: 'crash' })],
+])('the word %s appears over %s', async (word, node, design) => {
+  const { events } = await run(design, 6000);
+  const traffic = new Traffic();
+  const seen = events.flatMap((event) => {
+    traffic.advance(5000);
+    traffic.add(event);
+    return traffic.flashes;
+  });
+  expect(seen).toContainEqual(expect.objectContaining({ word, node }));
+});
+
 test('a consumer that requeues in no time does not stop the clock', async () => {
   const { seen } = await run(oneWorker({ behaviour: 'reject', requeue: true, workTime: 0 }), 100);
   expect(seen('requeued')).toHaveLength(99);

@@ -1,15 +1,36 @@
-// A design as a program. What the user typed appears only in JSON literals: never in a name or a comment.
+// A design as a program. What the user typed appears only in literals: never in a variable's name or a comment.
 import { Editor } from './edits.ts';
-import type { ConsumerSpec, Design, ProducerSpec } from './schema.ts';
+import { type ConsumerSpec, type Design, isTable, type ProducerSpec } from './schema.ts';
 
 export type Library = 'leveret' | 'amqplib';
 
-const literal = (value: unknown): string => JSON.stringify(value);
-const call = (method: string, ...values: unknown[]): string => `${method}(${values.map(literal).join(', ')});`;
+function literal(value: unknown, string: (text: string) => string = JSON.stringify): string {
+  if (typeof value === 'string') return string(value);
+  if (Array.isArray(value)) return `[${value.map((item) => literal(item)).join(', ')}]`;
+  if (!isTable(value)) return JSON.stringify(value);
+  // Written plainly, `__proto__` would set the prototype.
+  const name = (key: string) => (/^[a-z]+$/i.test(key) ? key : key === '__proto__' ? '["__proto__"]' : literal(key));
+  const entries = Object.entries(value).map(
+    ([key, item]) => `${name(key)}: ${isTable(item) ? literal(item) : literal(item, string)}`,
+  );
+  return entries.length > 0 ? `{ ${entries.join(', ')} }` : '{}';
+}
+
+const isEmpty = (value: unknown): boolean => isTable(value) && Object.keys(value).length === 0;
+/** Without what both libraries assume: that it is durable, and nothing else. */
+const stated = (options: object): object =>
+  Object.fromEntries(
+    Object.entries(options).filter(([key, value]) => value !== (key === 'durable') && !isEmpty(value)),
+  );
+const call = (method: string, ...values: unknown[]): string =>
+  `${method}(${values
+    .slice(0, isEmpty(values.at(-1)) ? -1 : undefined)
+    .map((value) => literal(value))
+    .join(', ')});`;
 const indent = (lines: string[]): string[] => lines.map((line) => `  ${line}`);
 /** A template's text, with the variable `n` for each `{n}`. */
 const numbered = (text: string): string =>
-  text.includes('{n}') ? `${literal(text)}.replaceAll('{n}', n)` : literal(text);
+  text.includes('{n}') ? `${literal(text)}.replaceAll("{n}", n)` : literal(text);
 
 export function generateCode(design: Design, vhost: string, library: Library): string {
   const parts = new Editor(design, vhost);
@@ -18,8 +39,10 @@ export function generateCode(design: Design, vhost: string, library: Library): s
   const channel = isLeveret ? 'channel' : 'await channel';
   const sections = [
     isLeveret ? openLeveret(parts, vhost) : openAmqplib(parts, vhost),
-    parts.all('exchanges').map(({ vhost: _, name, type, ...options }) => call(`${verb}Exchange`, name, type, options)),
-    parts.all('queues').map(({ vhost: _, name, ...options }) => call(`${verb}Queue`, name, options)),
+    parts
+      .all('exchanges')
+      .map(({ vhost: _, name, type, ...options }) => call(`${verb}Exchange`, name, type, stated(options))),
+    parts.all('queues').map(({ vhost: _, name, ...options }) => call(`${verb}Queue`, name, stated(options))),
     parts.all('bindings').map((binding) => {
       const method = `${channel}.bind${binding.destinationType === 'queue' ? 'Queue' : 'Exchange'}`;
       return call(method, binding.destination, binding.source, binding.routingKey, binding.arguments);
@@ -31,12 +54,12 @@ export function generateCode(design: Design, vhost: string, library: Library): s
   return `${text.join('\n\n')}\n`;
 }
 
-const SLEEP = "import { setTimeout as sleep } from 'node:timers/promises';";
+const SLEEP = 'import { setTimeout as sleep } from "node:timers/promises";';
 
 function openLeveret(parts: Editor, vhost: string): string[] {
   return [
     SLEEP,
-    "import { Broker } from 'leveret';",
+    'import { Broker } from "leveret";',
     '',
     'const broker = new Broker();',
     ...(vhost === '/' ? [] : [call('broker.addVhost', vhost)]),
@@ -50,7 +73,7 @@ function openAmqplib(parts: Editor, vhost: string): string[] {
   const url = `amqp://localhost/${encodeURIComponent(vhost)}`;
   return [
     SLEEP,
-    "import amqp from 'amqplib';",
+    'import amqp from "amqplib";',
     '',
     ...(parts.all('policies').length > 0 ? ['// AMQP cannot set policies: import the exported definitions too.'] : []),
     `const connection = await amqp.connect(process.env.AMQP_URL ?? ${literal(url)});`,
@@ -83,11 +106,11 @@ function consume(consumer: ConsumerSpec, isLeveret: boolean): string[] {
   if (consumer.queue === null) return [];
   const wait = isLeveret ? '' : 'await ';
   const crashes = consumer.behaviour === 'crash';
-  const options = { noAck: consumer.behaviour === 'noAck', arguments: consumer.arguments };
+  const options = stated({ noAck: consumer.behaviour === 'noAck', arguments: consumer.arguments });
   const work = [
     `await sleep(${consumer.workTime});`,
     ...(crashes ? ['if (!isUp) return;'] : []),
-    `console.log('%s: %s', ${literal(consumer.name)}, message.${isLeveret ? 'text()' : 'content.toString()'});`,
+    `console.log("%s: %s", ${literal(consumer.name)}, message.${isLeveret ? 'text()' : 'content.toString()'});`,
     ...settle(consumer, isLeveret),
   ];
   return [
@@ -99,7 +122,7 @@ function consume(consumer: ConsumerSpec, isLeveret: boolean): string[] {
       `${wait}channel.prefetch(${consumer.prefetch});`,
       `${wait}channel.consume(${literal(consumer.queue)}, (message) => {`,
       ...indent(['work = work.then(async () => {', ...indent(work), '});']),
-      `}, ${literal(options)});`,
+      isEmpty(options) ? '});' : `}, ${literal(options)});`,
     ]),
     `}, ${consumer.joinsAfter});`,
   ];
@@ -108,11 +131,9 @@ function consume(consumer: ConsumerSpec, isLeveret: boolean): string[] {
 function produce(producer: ProducerSpec, isLeveret: boolean): string[] {
   const { exchange, keys, rate, body, headers, properties, mandatory } = producer;
   if (exchange === null) return [];
-  const options = Object.entries({ ...properties, headers, mandatory }).map(
-    ([key, value]) => `${literal(key)}: ${typeof value === 'string' ? numbered(value) : literal(value)}`,
-  );
+  const options = literal(stated({ ...properties, headers, mandatory }), numbered);
   const content = isLeveret ? numbered(body) : `Buffer.from(${numbered(body)})`;
-  const publish = `channel.publish(${literal(exchange)}, keys[(n - 1) % keys.length], ${content}, { ${options.join(', ')} });`;
+  const publish = `channel.publish(${literal(exchange)}, keys[(n - 1) % keys.length], ${content}, ${options});`;
   // Leveret throws when a message is returned, or a full queue refuses it.
   const send = isLeveret
     ? ['try {', `  ${publish}`, '} catch (error) {', '  console.warn(error.message);', '}']

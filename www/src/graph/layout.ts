@@ -23,8 +23,22 @@ export interface Layout {
 }
 
 /** The sizes of cards, and the room between one rank of them and the next. */
-const WIDE = { width: 164, heights: { producer: 58, exchange: 58, queue: 84, consumer: 84 }, rankGap: 84 };
-const NARROW = { width: 118, heights: { producer: 48, exchange: 48, queue: 90, consumer: 76 }, rankGap: 54 };
+const WIDE = {
+  width: 164,
+  maxWidth: 320,
+  padding: 62,
+  heights: { producer: 58, exchange: 58, queue: 84, consumer: 84 },
+  rankGap: 84,
+};
+const NARROW = {
+  width: 118,
+  maxWidth: 200,
+  padding: 36,
+  heights: { producer: 48, exchange: 48, queue: 90, consumer: 76 },
+  rankGap: 54,
+};
+/** About how wide a character of a name is. */
+const NAME_CHAR = 7.8;
 const GAP = 28;
 const MAX_LINES = 4;
 const MAX_CHARS = 24;
@@ -38,10 +52,12 @@ export function labelLines({ labels }: Edge): string[] {
   return lines.map((line) => shorten(line, MAX_CHARS));
 }
 
+/** Characters outside Latin-1 may be twice as wide. */
+const columnsOf = (text: string): number => text.replace(/[^ -ÿ]/g, '  ').length;
+
 export function labelSize(edge: Edge): Size | undefined {
   const lines = labelLines(edge);
-  // The font is monospaced, and characters outside Latin-1 may be twice as wide.
-  const columns = Math.max(...lines.map((line) => line.replace(/[^ -ÿ]/g, '  ').length));
+  const columns = Math.max(...lines.map(columnsOf));
   return lines.length > 0 ? { width: columns * 7.3 + 16, height: lines.length * 16 + 6 } : undefined;
 }
 
@@ -63,6 +79,12 @@ function pieces({ nodes, edges }: Graph): { nodes: Node[]; edges: Edge[] }[] {
 function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout & Size {
   const graph = new Dagre({ multigraph: true });
   const card = isVertical ? NARROW : WIDE;
+  // Cards of one kind are as wide as their longest name needs. A made-up consumer tag is not worth the room.
+  const widths = new Map<string, number>();
+  for (const { kind, name } of nodes) {
+    const wanted = name.startsWith('amq.ctag') ? 0 : Math.round(card.padding + columnsOf(name) * NAME_CHAR);
+    widths.set(kind, Math.max(widths.get(kind) ?? card.width, Math.min(wanted, card.maxWidth)));
+  }
   const isLarge = nodes.length > MANY_NODES;
   graph.setGraph({
     rankdir: isVertical ? 'TB' : 'LR',
@@ -73,7 +95,7 @@ function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout 
   });
   // Dagre breaks cycles in the order of the nodes, so with producers first it is the way back that runs backwards.
   for (const { id, kind } of nodes.toSorted((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind))) {
-    graph.setNode(id, { width: card.width, height: card.heights[kind] });
+    graph.setNode(id, { width: widths.get(kind), height: card.heights[kind] });
   }
   // Reversed, because dagre puts the last edge at the top.
   const drawn = edges.filter(({ from, to }) => from !== to).reverse();

@@ -148,5 +148,8 @@ export function search(graph: Graph, text: string): Graph {
 
 /** Equal for two graphs that are drawn the same, whatever their counts. */
 export function shapeOf({ nodes, edges }: Graph): string {
-  return JSON.stringify([[...nodes.keys()], [...edges.values()].map(({ id, labels }) => [id, labels])]);
+  return JSON.stringify([
+    [...nodes.values()].map(({ id, name }) => [id, name]),
+    [...edges.values()].map(({ id, labels }) => [id, labels]),
+  ]);
 }

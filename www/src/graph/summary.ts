@@ -2,6 +2,9 @@ import { count, duration } from '../text/format.ts';
 import { t } from '../text/language.ts';
 import type { Node, QueueNode } from './model.ts';
 
+/** A count this long needs the whole line. */
+const LONG_COUNT = 1000;
+
 function queueTraits({ info }: QueueNode): (string | false)[] {
   if (!info) return [];
   const setting = (name: string) => Number(info.arguments[`x-${name}`] ?? info.policyDefinition[name]);
@@ -18,7 +21,7 @@ function traits(node: Node): (string | false | undefined)[] {
   switch (node.kind) {
     case 'producer':
       return [
-        Boolean(node.rate) && `${count(node.rate ?? 0)}/s`,
+        Boolean(node.rate) && node.sent < LONG_COUNT && `${count(node.rate ?? 0)}/s`,
         `${node.isEstimate ? '≈ ' : ''}${count(node.sent)} ${t().sent}`,
       ];
     case 'exchange':
@@ -30,7 +33,7 @@ function traits(node: Node): (string | false | undefined)[] {
       return queueTraits(node);
     case 'consumer':
       return [
-        node.workTime !== undefined && duration(node.workTime),
+        node.workTime !== undefined && (node.done ?? 0) < LONG_COUNT && duration(node.workTime),
         node.done !== undefined && `${count(node.done)} ${t().done}`,
       ];
   }

@@ -27,7 +27,13 @@
   const exchanges = $derived.by(() => {
     void view.shape;
     const nodes = untrack(() => [...view.whole.nodes.values()]);
-    return [...new Set([...nodes.filter(({ kind }) => kind === 'exchange').map(({ name }) => name), ''])];
+    return [
+      ...nodes
+        .filter(({ kind }) => kind === 'exchange')
+        .map(({ name }) => name)
+        .filter(Boolean),
+      '',
+    ];
   });
   const exchange = $derived(exchanges.find((name) => name === chosen) ?? exchanges[0] ?? '');
   const steps = $derived(

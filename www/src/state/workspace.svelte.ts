@@ -1,5 +1,5 @@
 import { readDefinitions } from '../design/definitions.ts';
-import { Editor, type Ref } from '../design/edits.ts';
+import { ALTERNATE, DEAD_LETTER, Editor, type Ref } from '../design/edits.ts';
 import { EXAMPLES, type Example, isExample } from '../design/examples.ts';
 import { fromFragment } from '../design/link.ts';
 import { type Design, MAX_BYTES, parseDesign } from '../design/schema.ts';
@@ -175,6 +175,9 @@ export class Workspace {
     const edge = whole.edges.get(selection.id);
     const [from, to] = [whole.nodes.get(edge?.from ?? ''), whole.nodes.get(edge?.to ?? '')];
     if (!edge || !from || !to || edge.kind === 'default' || from.kind === 'consumer') return undefined;
+    // A route that a policy makes is not the node's to give up.
+    const argument = edge.kind === 'alternate' ? ALTERNATE : edge.kind === 'dead-letter' ? DEAD_LETTER : undefined;
+    if (argument && 'info' in from && from.info?.arguments[argument] === undefined) return undefined;
     return removing((editor) => editor.disconnect(from, to, edge.kind === 'alternate'));
   }
 
