@@ -7,44 +7,42 @@ import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
 import { chosen, nanosEach } from './support/measure.js';
 import { median, ratio, report } from './support/report.js';
-import { AUTHORIZATION, api, leveretServer, rabbitmqServer, using } from './support/servers.js';
+import { AUTHORIZATION, leveretServer, newRabbitmqServer, using } from './support/servers.js';
 
 const QUEUES = 10_000;
-const VHOST = `bench-${process.pid}`;
 const LISTINGS = { 'All of them': '', 'A page of 100': '?page=1' };
 const BATCH = 1000;
 
+async function declareQueues({ url }) {
+  const connection = await amqplib.connect(url, { noDelay: true });
+  const channels = await Promise.all(Array.from({ length: 20 }, () => connection.createChannel()));
+  const declare = (_, index) => channels[index % channels.length].assertQueue(`queue-${index}`);
+  await Promise.all(Array.from({ length: QUEUES }, declare));
+  await connection.close();
+}
+
 /** Milliseconds for each of `LISTINGS`, until the last byte. */
 async function listingTimes(server) {
-  await api(server, 'PUT', `vhosts/${VHOST}`);
-  const connection = await amqplib.connect(`${server.url}/${VHOST}`, { noDelay: true });
-  try {
-    const channels = await Promise.all(Array.from({ length: 20 }, () => connection.createChannel()));
-    // Exclusive queues are the kind that RabbitMQ makes fastest.
-    const declare = (_, index) =>
-      channels[index % channels.length].assertQueue(`queue-${index}`, { exclusive: true, durable: false });
-    await Promise.all(Array.from({ length: QUEUES }, declare));
-    const medians = [];
-    for (const query of Object.values(LISTINGS)) {
-      const times = [];
-      while (times.length < 5) {
-        const began = performance.now();
-        const text = await api(server, 'GET', `queues/${VHOST}${query}`);
-        times.push(performance.now() - began);
-        const listing = JSON.parse(text);
-        assert.equal(listing.total_count ?? listing.length, QUEUES);
-      }
-      medians.push(median(times));
+  await declareQueues(server);
+  const medians = [];
+  for (const query of Object.values(LISTINGS)) {
+    const times = [];
+    while (times.length < 5) {
+      const began = performance.now();
+      const response = await fetch(`${server.httpUrl}/api/queues${query}`, { headers: AUTHORIZATION });
+      const bytes = await response.arrayBuffer();
+      times.push(performance.now() - began);
+      const listing = JSON.parse(Buffer.from(bytes));
+      assert.equal(listing.total_count ?? listing.length, QUEUES);
     }
-    return medians;
-  } finally {
-    await connection.close();
-    await api(server, 'DELETE', `vhosts/${VHOST}`);
+    medians.push(median(times));
   }
+  return medians;
 }
 
 async function listing() {
-  const [ours, theirs] = [await using(leveretServer, listingTimes), await using(rabbitmqServer, listingTimes)];
+  // A RabbitMQ of its own, which is thrown away: deleting this many queues takes it minutes.
+  const [ours, theirs] = [await using(leveretServer, listingTimes), await using(newRabbitmqServer, listingTimes)];
   report(
     'Listing 10,000 queues',
     Object.keys(LISTINGS).map((name, index) => ({

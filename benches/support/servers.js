@@ -20,11 +20,17 @@ export async function leveretServer(...flags) {
   return { url, httpUrl, stop: () => kill() && closed };
 }
 
-/** The one that RABBITMQ_URL names, or else a new one. */
-export async function rabbitmqServer() {
-  const { url, stop } = process.env.RABBITMQ_URL ? { url: process.env.RABBITMQ_URL, stop() {} } : await startRabbitMQ();
+function withManagement({ url, stop }) {
   const { hostname, port } = new URL(url);
   return { url, httpUrl: `http://${hostname}:${Number(port) + 10_000}`, stop };
+}
+
+export const newRabbitmqServer = async () => withManagement(await startRabbitMQ());
+
+/** The one that RABBITMQ_URL names, or else a new one. */
+export async function rabbitmqServer() {
+  const url = process.env.RABBITMQ_URL;
+  return url ? withManagement({ url, stop() {} }) : newRabbitmqServer();
 }
 
 /** Runs `measure(server)`, and stops the server whatever happens. */
@@ -35,12 +41,4 @@ export async function using(start, measure) {
   } finally {
     await server.stop();
   }
-}
-
-/** Calls the management API, and gives the reply's text. */
-export async function api({ httpUrl }, method, path, body) {
-  const headers = { ...AUTHORIZATION, 'content-type': 'application/json' };
-  const response = await fetch(`${httpUrl}/api/${path}`, { method, headers, body: JSON.stringify(body) });
-  if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${await response.text()}`);
-  return response.text();
 }
