@@ -57,6 +57,11 @@ impl Index {
         slot
     }
 
+    /// In any order.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.0.values().flatten().map(|slot| slot.place)
+    }
+
     /// In the order of their offsets.
     pub fn iter(&self) -> impl Iterator<Item = (u64, &Slot)> {
         let mut pages: Vec<_> = self.0.keys().copied().collect();

@@ -145,7 +145,7 @@ impl Store {
     /// For a queue whose definition is deleted. That says all that recovery needs to know.
     pub fn forget_all(&mut self, queue: u64) {
         let index = self.queues.swap_remove(&queue).unwrap_or_default();
-        index.iter().for_each(|(_, slot)| self.log.count_dead(slot.place));
+        index.places().for_each(|place| self.log.count_dead(place));
     }
 
     fn end_delivered(&mut self, next: (Run, u16)) {

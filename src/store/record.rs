@@ -3,9 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use twox_hash::XxHash64;
-
-use crate::message::{Malformed, Message, Millis, Put, Reader};
+use crate::message::{Malformed, Message, Millis, Put, Reader, stable_hash};
 
 pub const MAGIC: &[u8; 8] = b"LEVERET\n";
 pub const VERSION: u32 = 1;
@@ -112,9 +110,9 @@ pub enum Record<'a> {
     End,
 }
 
-/// In wasm this is several times as fast as a CRC, and needs no tables.
+/// XXH64, which unlike a CRC adds no tables to the wasm.
 fn checksum(payload: &[u8]) -> u32 {
-    XxHash64::oneshot(0, payload) as u32
+    stable_hash(payload) as u32
 }
 
 impl<'a> Record<'a> {
