@@ -26,11 +26,10 @@ pub struct Kept {
 
 impl Kept {
     pub fn of(got: &Got) -> Self {
-        let properties = got.message.properties();
-        let count = properties.header("x-delivery-count").and_then(Field::as_count);
+        let count = got.message.properties().header("x-delivery-count").and_then(Field::as_count);
         Self {
             body: text(got.message.body()).into(),
-            priority: properties.priority().unwrap_or(0),
+            priority: got.message.priority(),
             deliveries: count.unwrap_or(got.redelivered.into()),
         }
     }
