@@ -116,7 +116,7 @@ export function usePlayground() {
       await page.close();
       expect([...new Set(faults)].filter((fault) => !expected.test(fault))).toEqual([]);
     });
-    if (hasFakeClock) await page.clock.pauseAt(Date.now());
+    if (hasFakeClock) await page.clock.pauseAt(new Date('2100-01-01'));
     await page.goto(url + fragment);
     await page.locator('.card').first().waitFor();
     return new Playground(page, url);

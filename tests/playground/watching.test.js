@@ -39,7 +39,7 @@ test('a routing key lights up its paths, with reasons for the others', async () 
   await textOf(app.graph.locator('.lit .names b')).toBe('files | to-review');
 });
 
-/** Opens an example whose first message is a third of the way along its first edge. */
+/** Opens an example whose first message is on its first edge. */
 async function openUnderWay(options) {
   const app = await open('', { hasFakeClock: true, ...options });
   await app.page.clock.runFor(200);

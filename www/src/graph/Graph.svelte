@@ -194,7 +194,7 @@
   @media (width < 1000px) {
     .graph {
       flex: none;
-      height: max(440px, 100svh - 330px);
+      height: max(440px, 100svh - 290px);
     }
   }
 </style>

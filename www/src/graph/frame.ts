@@ -7,7 +7,7 @@ const MAX_FITTED_ZOOM = 1.15;
 const CORNER_ZOOM = 0.6;
 const MARGIN = 14;
 /** Leaves room for the words that appear over nodes, and for the zoom buttons. */
-const PADDING = { x: `${MARGIN}px`, top: '24px', bottom: '44px' } as const;
+const PADDING = { x: `${MARGIN}px`, top: '24px', bottom: '50px' } as const;
 
 /** The viewport that shows a whole graph or, if that would be too small to read, the corner where it starts. */
 export function frame({ boxes, routes }: Stage, { width, height }: Size, isWhole: boolean): Viewport {

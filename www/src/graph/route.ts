@@ -95,7 +95,8 @@ export function routeOf(edge: Edge, layout: Layout, boxes: Map<NodeId, Box>): Ro
   const passes = points.flatMap((point) => {
     if (label && Math.abs(point[along] - middle(label)[along]) < 1)
       return [side(label, -direction), side(label, direction)];
-    return points.length > 1 ? [point] : [];
+    // A short edge is one sweep, unless it must go round the labels of an exchange's bindings.
+    return points.length > 1 || edge.kind === 'alternate' ? [point] : [];
   });
 
   const offset = (box: Box, next: Point) => {

@@ -4,6 +4,7 @@
   import X from '@lucide/svelte/icons/x';
   import type { JsonObject } from 'leveret';
   import { untrack } from 'svelte';
+  import { isBuiltIn } from '../design/schema.ts';
   import Field from '../forms/Field.svelte';
   import { parseTable } from '../forms/fields.ts';
   import { getWorkspace } from '../state/context.ts';
@@ -35,7 +36,9 @@
       '',
     ];
   });
-  const exchange = $derived(exchanges.find((name) => name === chosen) ?? exchanges[0] ?? '');
+  const exchange = $derived(
+    exchanges.find((name) => name === chosen) ?? exchanges.find((name) => !isBuiltIn(name)) ?? exchanges[0] ?? '',
+  );
   const steps = $derived(
     view.explanation?.steps.toSorted((one, other) => Number(other.matched) - Number(one.matched)) ?? [],
   );
@@ -108,7 +111,7 @@
             aria-label={matched ? t().matched : t().unmatched}
           />
           <p>
-            <b>{nameOf(destination ?? exchange)}</b> <span lang="en"><Prose text={reason} /></span>
+            <b>{nameOf(destination ?? exchange)}:</b> <span lang="en"><Prose text={reason} /></span>
           </p>
         </li>
       {/each}

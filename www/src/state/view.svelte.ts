@@ -1,6 +1,6 @@
 import { buildGraph, edgeId, type Graph, linkOf, search, shapeOf } from '../graph/model.ts';
 import { Traffic } from '../graph/traffic.ts';
-import type { Explained, MessageData, Snapshot, Source } from '../sources/source.ts';
+import type { Clock, Explained, MessageData, Snapshot, Source } from '../sources/source.ts';
 import { Journal } from './journal.ts';
 import { type Sample, Series } from './series.ts';
 
@@ -29,7 +29,8 @@ export class View {
   readonly #series = new Series();
   /** Dots stop when the user pauses, so that they can be clicked, but what a step sets off runs its course. */
   #isFrozen = false;
-  #isAdvancing = false;
+  /** The last of the moves of the clock that are under way, which take their turns. */
+  #moving: Promise<void> | undefined;
   #isOpen = true;
   /** Time that the clock is behind. */
   #owed = 0;
@@ -78,9 +79,9 @@ export class View {
     if (this.isPlaying) {
       this.#owed = Math.min(this.#owed + ms * this.speed, 2 * MAX_FRAME * this.speed);
       const whole = Math.floor(this.#owed);
-      if (!this.#isAdvancing) {
+      if (!this.#moving) {
         this.#owed -= whole;
-        this.#exclusively(async () => this.source.clock?.advance(whole));
+        this.#move((clock) => clock.advance(whole));
       }
     }
     this.#sinceRead += real;
@@ -88,14 +89,16 @@ export class View {
       this.read();
   }
 
-  async #exclusively(advance: () => Promise<unknown>): Promise<void> {
-    this.#isAdvancing = true;
-    try {
-      await advance();
-    } finally {
-      this.#isAdvancing = false;
-    }
-    if (!this.isPlaying) this.read();
+  #move(move: (clock: Clock) => Promise<void>): void {
+    const { clock } = this.source;
+    if (!clock) return;
+    const moving = Promise.resolve(this.#moving)
+      .then(() => (this.#isOpen ? move(clock) : undefined))
+      .finally(() => {
+        if (this.#moving === moving) this.#moving = undefined;
+        if (!this.isPlaying) this.read();
+      });
+    this.#moving = moving;
   }
 
   toggle(): void {
@@ -106,11 +109,10 @@ export class View {
 
   /** Pauses at the next event, or the next expiry. */
   skip(to: 'untilNextEvent' | 'untilNextExpiry'): void {
-    const { clock } = this.source;
-    const wait = clock?.[to]();
     this.isPlaying = this.#isFrozen = false;
-    if (!clock || wait === undefined || this.#isAdvancing) return;
-    this.#exclusively(async () => {
+    this.#move(async (clock) => {
+      const wait = clock[to]();
+      if (wait === undefined) return;
       const end = clock.elapsed + Math.max(wait, 1);
       // A long way is gone in turns, with frames between them, until the user plays or leaves.
       while (this.#isOpen && !this.isPlaying && clock.elapsed < end) {

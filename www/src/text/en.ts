@@ -98,7 +98,7 @@ export const en = {
   own: {
     title: 'Your design',
     watch:
-      'Add producers, exchanges, queues and consumers, then drag from the ring on one to another to connect them. Your work is saved in this browser.',
+      'Add what you need, then drag from the ring on one node to another to connect them. Your work is saved in this browser.',
     tries: [
       'Select anything in the graph to change it.',
       'Drop a `definitions.json` on the page to see your own topology.',

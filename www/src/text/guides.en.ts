@@ -20,7 +20,7 @@ export const guides: Record<Example, Guide> = {
   work: {
     title: 'Work queue',
     watch:
-      'Two teams get the same tasks, each with a 10 ms and a 1,000 ms worker. With prefetch off, the slow worker is handed every other task and falls behind. With prefetch 1, tasks go to whoever is free.',
+      'Two teams get the same tasks, each with a 10 ms and a 1,000\u00a0ms worker. With prefetch off, the slow worker is handed every other task and falls behind. With prefetch 1, tasks go to whoever is free.',
     tries: [
       'Set the prefetch of `slow-a` to 1. Its backlog goes to `fast-a`.',
       'Make `slow-b` crash. What it held is requeued, not lost.',
@@ -38,10 +38,10 @@ export const guides: Record<Example, Guide> = {
   routing: {
     title: 'Routing',
     watch:
-      'Each dot is a message, coloured by its routing key. The `logs` exchange copies it to every queue that is bound with that key. Nothing is bound with `debug`, so those are dropped.',
+      'Each dot is a message, coloured by its routing key. The `logs` exchange copies it to each queue bound with that key. No queue wants `debug`.',
     tries: [
       'Type `error` as the routing key below, and see which paths light up.',
-      'Select the `info` label and add a binding for `debug`.',
+      'Select the `info` label, and add a binding so that `debug` is no longer dropped.',
       'Pause, then click a dot to read its story.',
     ],
   },
@@ -57,7 +57,7 @@ export const guides: Record<Example, Guide> = {
   headers: {
     title: 'Headers',
     watch:
-      'A headers exchange ignores the routing key and looks at headers. With `x-match: all` every one must match; with `any`, one is enough. Manuals match neither binding.',
+      'A headers exchange routes by headers, not by key. With `x-match: all` every one must match; with `any`, one is enough. Manuals match neither.',
     tries: ['Select `manuals` and add `"urgent": true` to its headers.', 'Test the headers `{"format": "png"}` below.'],
   },
   rpc: {
