@@ -181,7 +181,9 @@ impl<'a> Record<'a> {
     pub fn read(position: Position, bytes: &'a [u8]) -> Option<(Self, Place)> {
         let size = Self::size(position, bytes)?;
         let (head, payload) = bytes.get(..size as usize)?.split_at(HEAD);
-        let record = head.ends_with(&checksum(payload).to_be_bytes()).then(|| Self::parse(Reader(payload)))?;
+        // A fuzzer cannot guess checksums, and would never get past them.
+        let record = (cfg!(fuzzing) || head.ends_with(&checksum(payload).to_be_bytes()))
+            .then(|| Self::parse(Reader(payload)))?;
         Some((record.ok()?, Place { start: position, size }))
     }
 

@@ -1,6 +1,9 @@
 //! A broker with a channel open and a clock that only the test moves.
 #![allow(dead_code, reason = "each test binary uses its own part of the rig")]
 
+pub mod client;
+pub mod harness;
+
 use std::rc::Rc;
 
 use leveret::broker::{

@@ -1,0 +1,44 @@
+//! A wire client's side of a connection, for tests and fuzzers that start after the handshake.
+
+use leveret::amqp::{Server, Status, Transport};
+use leveret::broker::Broker;
+use leveret::ids::OutboxId;
+use leveret::message::Put;
+
+pub fn frame(kind: u8, channel: u16, payload: &[u8]) -> Vec<u8> {
+    let mut frame = vec![kind];
+    frame.put_u16(channel);
+    frame.put_long(payload);
+    frame.put_u8(0xCE);
+    frame
+}
+
+pub struct Client {
+    pub server: Server,
+    pub id: OutboxId,
+    pub received: Vec<u8>,
+}
+
+impl Client {
+    /// Logged in as `guest`, with channel 1 open.
+    pub fn open(broker: &mut Broker) -> Self {
+        let mut server = Server::default();
+        let id = server.accept(broker, Transport { is_local: true, ..Transport::default() });
+        let mut client = Self { server, id, received: Vec::new() };
+        let handshake = [
+            b"AMQP\0\0\x09\x01".to_vec(),
+            frame(1, 0, b"\0\x0a\0\x0b\0\0\0\0\x05PLAIN\0\0\0\x0c\0guest\0guest\x05en_US"),
+            frame(1, 0, b"\0\x0a\0\x1f\0\x10\0\x02\0\0\0\0"),
+            frame(1, 0, b"\0\x0a\0\x28\x01/\0\0"),
+            frame(1, 1, b"\0\x14\0\x0a\0"),
+        ];
+        assert_eq!(client.send(broker, &handshake.concat()), Status::Read);
+        client.received.clear();
+        client
+    }
+
+    pub fn send(&mut self, broker: &mut Broker, bytes: &[u8]) -> Status {
+        self.server.receive(broker, self.id, bytes);
+        self.server.poll(broker, self.id, |bytes| self.received.extend(bytes))
+    }
+}

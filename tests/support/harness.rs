@@ -1,0 +1,120 @@
+//! What the fuzzers run. Each takes any bytes at all, and panics only on a fault of ours.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use leveret::broker::Broker;
+use leveret::message::{Field, Fields, Properties, Reader, Table};
+use leveret::store::{Limits, MemoryDisk};
+
+use super::client::{Client, frame};
+use super::{Rig, START, message, options};
+
+pub const HARNESSES: [fn(&[u8]); 4] = [frames, table, log, snapshot];
+
+/// A queue of each kind, with the features that meet each other, and messages in them.
+pub fn furnished() -> Rig {
+    let mut rig = Rig::new();
+    let dead_lettering = || Table::default().with("x-dead-letter-exchange", "amq.fanout").with("x-max-length", 3);
+    rig.queue("c", dead_lettering().with("x-max-priority", 2).with("x-message-ttl", 5000));
+    rig.queue("q", dead_lettering().with("x-queue-type", "quorum").with("x-delivery-limit", 1));
+    rig.queue("s", Table::default().with("x-queue-type", "stream").with("x-max-age", "9s"));
+    rig.exchange("d", "x-delayed-message", Table::default().with("x-delayed-type", "topic"));
+    for queue in ["c", "q", "s"] {
+        rig.bind(queue, "amq.fanout", "");
+        rig.bind(queue, "d", "#.k");
+        rig.send(queue, "first");
+    }
+    rig.publish(message(
+        "d",
+        "k",
+        "later",
+        Properties::default().with_headers(Table::default().with("x-delay", 70).fields()),
+    ));
+    rig
+}
+
+/// Frames, each after a byte for its type and channel and one for its length. A type of zero is raw bytes.
+pub fn frames(data: &[u8]) {
+    let (mut rig, mut reader) = (furnished(), Reader(data));
+    let mut client = Client::open(&mut rig.broker);
+    while let (Ok(head), Ok(payload)) = (reader.u8(), reader.short()) {
+        let bytes = if head & 3 == 0 { payload.to_vec() } else { frame(head & 3, (head >> 2 & 3).into(), payload) };
+        client.send(&mut rig.broker, &bytes);
+        rig.advance(u64::from(head >> 4).pow(6));
+    }
+    client.server.remove(&mut rig.broker, client.id);
+    drain(rig);
+}
+
+pub fn table(data: &[u8]) {
+    let Ok(fields) = Fields::parse(data) else { return };
+    assert!(fields.sorted().fields().is_sorted_by(|(before, _), (after, _)| before < after));
+    assert!(Field::Table(fields).to_string().starts_with('{'));
+    let mut rig = furnished();
+    _ = rig.broker.publish(rig.channel, message("d", "k", "", Properties::default().with_headers(fields)), false);
+    _ = rig.broker.import_definitions(fields, "/");
+    drain(rig);
+}
+
+pub fn snapshot(data: &[u8]) {
+    Broker::restore(options(), None, data.to_vec()).map(run).ok();
+}
+
+pub fn log(data: &[u8]) {
+    let disk = || Box::new(MemoryDisk(Rc::new(RefCell::new(data.to_vec()))));
+    _ = Broker::repair(options(), disk(), Box::new(MemoryDisk::default()), Limits::NONE);
+    Broker::open(options(), START, disk(), Limits::NONE).map(run).ok();
+}
+
+fn run(mut broker: Broker) {
+    broker.advance_to(broker.now() + 60_000);
+    broker.restart();
+    _ = broker.snapshot();
+}
+
+/// Once its queues and exchanges have gone, a broker holds no message.
+fn drain(mut rig: Rig) {
+    rig.advance(60_000);
+    let definitions = rig.broker.export_definitions();
+    for section in ["queues", "exchanges"] {
+        for item in definitions.get(section).and_then(Field::as_array).unwrap().filter_map(Field::as_table) {
+            let [vhost, name] = ["vhost", "name"].map(|key| item.get(key).and_then(Field::as_str).unwrap());
+            if name.contains(['\r', '\n']) {
+                return;
+            }
+            let channel = rig.broker.open_own_channel(vhost, rig.outbox).unwrap();
+            match section {
+                "queues" => rig.broker.delete_queue(channel, name, false, false).map(drop).unwrap(),
+                _ => rig.broker.delete_exchange(channel, name, false).unwrap(),
+            }
+        }
+    }
+    assert_eq!(serde_json::to_value(rig.broker.inspect_totals()).unwrap()["memoryUsed"], 0);
+}
+
+/// A valid input for each harness, to start from.
+pub fn samples() -> [Vec<u8>; 4] {
+    let (method, header, body) = (5, 6, 7);
+    let session: [(u8, &[u8]); 14] = [
+        (method, b"\0\x55\0\x0a\0"),
+        (method, b"\0\x32\0\x0a\0\0\x01n\x02\0\0\0\x10\x0dx-message-ttlb\x05"),
+        (method, b"\0\x32\0\x14\0\0\x01n\x01d\x01#\0\0\0\0\0"),
+        (method, b"\0\x3c\0\x0a\0\0\0\0\0\x02\0"),
+        (method, b"\0\x3c\0\x14\0\0\x01q\x01a\0\0\0\0\0"),
+        (method, b"\0\x3c\0\x14\0\0\x01s\x01b\0\0\0\0\x12\x0fx-stream-offsetb\0"),
+        (method, b"\0\x3c\0\x28\0\0\x01d\x01k\x01"),
+        (header, b"\0\x3c\0\0\0\0\0\0\0\0\0\x02\x29\0\0\0\0\x0e\x02CCA\0\0\0\x06S\0\0\0\x01c\x01\x019"),
+        (body, b"hi"),
+        (method + 0x30, b"\0\x3c\0\x46\0\0\x01c\0"),
+        (method, b"\0\x3c\0\x78\0\0\0\0\0\0\0\x01\x02"),
+        (method, b"\0\x3c\0\x50\0\0\0\0\0\0\0\0\x01"),
+        (method, b"\0\x3c\0\x1e\x01a\0"),
+        (method, b"\0\x32\0\x28\0\0\x01s\0"),
+    ];
+    let session = session.map(|(head, payload)| [&[head, payload.len() as u8], payload].concat()).concat();
+    let mut broker = furnished().broker;
+    let (definitions, snapshot) =
+        (broker.export_definitions().fields().as_bytes().to_vec(), broker.snapshot().unwrap());
+    [session, definitions, snapshot.clone(), snapshot]
+}
