@@ -57,9 +57,9 @@ struct Traits {
 impl Head {
     #[inline(always)]
     fn parse(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
-        let is_bare = layout.properties == 2
-            && layout.notes == 0
-            && matches!(bytes.get(layout.properties_start()..), Some([0, 0, ..]));
+        // No properties, or only an empty table of headers.
+        let properties = bytes.get(layout.properties_start()..).and_then(|rest| rest.get(..layout.properties as usize));
+        let is_bare = layout.notes == 0 && matches!(properties, Some([0, 0] | [0x20, 0, 0, 0, 0, 0]));
         let traits = if is_bare { Traits::default() } else { Traits::parse(layout, bytes)? };
         Ok(Self { id: Cell::new(0), layout, holders: Cell::new(0), traits })
     }

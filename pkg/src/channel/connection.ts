@@ -52,7 +52,7 @@ export class Connection {
     const { vhost = '/', username = 'guest', password = 'guest' } = check.options(options, checks);
     this.#engine = engine;
     this.#id = engine.call((core) => core.connect(vhost, username, password));
-    engine.dispatcher.connections.set(this.#id, (error) => this.#end(error));
+    engine.deliveries.connections.set(this.#id, (error) => this.#end(error));
   }
 
   get #isOpen(): boolean {
@@ -89,7 +89,7 @@ export class Connection {
 
   #end(error: BrokerError | undefined): void {
     this.#closedBy = error;
-    this.#engine.dispatcher.connections.delete(this.#id);
+    this.#engine.deliveries.connections.delete(this.#id);
     for (const link of this.#links.values()) link.closed(error);
     this.#onClosed(error);
   }

@@ -1,5 +1,5 @@
 import * as check from '../check.ts';
-import type { Receiver } from '../engine/dispatcher.ts';
+import type { Receiver } from '../engine/deliveries.ts';
 import type { BrokerError } from '../errors.ts';
 import type { Message } from '../message.ts';
 import type { ConsumeOptions } from '../types/options.ts';
@@ -52,12 +52,12 @@ export class Subscription implements Receiver {
     this.#all = all;
     this.#puller = puller;
     this.#onCancel = onCancel;
-    this.#token = puller?.token ?? engine.dispatcher.newToken();
+    this.#token = puller?.token ?? engine.deliveries.newToken();
     const length = engine.parts.inbox.writeTable(table, 'arguments');
     this.consumerTag = link.call((core, id) =>
       core.consume(id, queue, consumerTag, flags, prefetch, this.#token, puller?.outbox, length),
     );
-    engine.dispatcher.receivers.set(this.#token, this);
+    engine.deliveries.receivers.set(this.#token, this);
     all.set(this.consumerTag, this);
   }
 
@@ -73,13 +73,13 @@ export class Subscription implements Receiver {
 
   cancelled(): void {
     this.end();
-    if (this.#onCancel) this.channel.engine.dispatcher.guard(this.#onCancel);
+    if (this.#onCancel) this.channel.engine.errors.guard(this.#onCancel);
   }
 
   /** The core has no such consumer any more. */
   end(error?: BrokerError): void {
     if (this.#all.get(this.consumerTag) === this) this.#all.delete(this.consumerTag);
-    this.channel.engine.dispatcher.receivers.delete(this.#token);
+    this.channel.engine.deliveries.receivers.delete(this.#token);
     this.#puller?.end(error);
   }
 }

@@ -13,7 +13,7 @@ export class Link {
   constructor(engine: Engine, id: number) {
     this.engine = engine;
     this.id = id;
-    engine.dispatcher.channels.set(id, (error) => this.closed(error));
+    engine.deliveries.channels.set(id, (error) => this.closed(error));
   }
 
   get isOpen(): boolean {
@@ -40,7 +40,7 @@ export class Link {
   /** The core has closed the channel. */
   closed(error?: BrokerError): void {
     this.#closedBy ??= error;
-    this.engine.dispatcher.channels.delete(this.id);
+    this.engine.deliveries.channels.delete(this.id);
     for (const listener of this.onClose) listener(error);
     this.onClose.clear();
   }

@@ -1,5 +1,5 @@
 import { Item } from '../engine/core.ts';
-import { handOver } from '../engine/dispatcher.ts';
+import { handOver } from '../engine/deliveries.ts';
 import type { BrokerError } from '../errors.ts';
 import type { Message } from '../message.ts';
 import type { ConsumeOptions } from '../types/options.ts';
@@ -22,7 +22,7 @@ export class PulledMessages implements Messages {
   #error: BrokerError | undefined;
 
   constructor(link: Link, all: Subscriptions, queue: string, options: ConsumeOptions | undefined) {
-    const token = link.engine.dispatcher.newToken();
+    const token = link.engine.deliveries.newToken();
     this.#link = link;
     this.#outbox = link.call((core) => core.openPulled(token));
     const puller = {

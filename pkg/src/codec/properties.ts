@@ -43,6 +43,7 @@ const BCC = placeOf('BCC');
 const bit = (place: number): number => 0x8000_0000 >>> place;
 const PROPERTY_BITS = ~(bit(PERSISTENT - 1) - 1);
 
+const NO_HEADERS = {};
 const keys = check.listOf(check.name);
 
 export class PropertyWriter {
@@ -61,6 +62,8 @@ export class PropertyWriter {
   write(options: unknown, isJson: boolean, isPersistent: boolean): void {
     this.#given = 0;
     this.isMandatory = false;
+    // Code written for amqplib, which always sends a table, reads `properties.headers` without looking first.
+    this.#set(HEADERS, NO_HEADERS);
     if (isJson) this.#set(CONTENT_TYPE, 'application/json');
     if (isPersistent) this.#set(DELIVERY_MODE, true);
     if (options !== undefined) this.#gather(check.record(options, 'options'));
@@ -79,10 +82,6 @@ export class PropertyWriter {
     this.#given |= bit(place);
   }
 
-  #get(place: number): unknown {
-    return this.#given & bit(place) ? this.#values[place] : undefined;
-  }
-
   #gather(options: Record<string, unknown>): void {
     for (const key in options) {
       const place = PLACES.get(key);
@@ -99,7 +98,7 @@ export class PropertyWriter {
   }
 
   #addKeys(header: string, value: unknown): void {
-    const headers = check.record(this.#get(HEADERS) ?? {}, 'headers');
+    const headers = check.record(this.#values[HEADERS], 'headers');
     this.#set(HEADERS, { ...headers, [header]: keys(typeof value === 'string' ? [value] : value, header) });
   }
 
@@ -108,7 +107,7 @@ export class PropertyWriter {
     const what = PROPERTIES[place] as string;
     if (place === HEADERS) {
       const start = out.beginLong();
-      this.fields.write(value, what);
+      if (value !== NO_HEADERS) this.fields.write(value, what);
       out.endLong(start);
     } else if (place === DELIVERY_MODE && typeof value === 'boolean') {
       out.u8(value ? 2 : 1);

@@ -123,7 +123,7 @@ export class ManualClock implements Clock {
   async #advance(ms: number): Promise<void> {
     const engine = this.#engine;
     const end = engine.parts.core.now() + ms;
-    const errors = engine.dispatcher.catchErrors();
+    const errors = engine.errors.catch();
     // A handler that waits for a reply or its time-out cannot settle until the clock has moved.
     const runHandlers = (): Promise<void> => settle(engine, IDLE_TIMEOUT, () => this.#alarms.size);
     try {
@@ -142,6 +142,6 @@ export class ManualClock implements Clock {
     } catch (stuck) {
       errors.add(stuck);
     }
-    engine.dispatcher.rethrow(errors);
+    engine.errors.rethrow(errors);
   }
 }

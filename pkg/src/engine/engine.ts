@@ -5,7 +5,9 @@ import type { Inspection } from '../types/inspection.ts';
 import { Batches } from './batch.ts';
 import { type Clock, ManualClock, SystemClock } from './clock.ts';
 import { type Core, type Instance, Signal } from './core.ts';
+import { Deliveries } from './deliveries.ts';
 import { Dispatcher } from './dispatcher.ts';
+import { ErrorRoute } from './error-route.ts';
 import { Inbox } from './inbox.ts';
 import { Listeners } from './listeners.ts';
 import { Sockets } from './sockets.ts';
@@ -20,6 +22,8 @@ export interface Parts {
 /** One wasm instance, and all that it takes to run it: handlers, a timer, sockets and syncs. */
 export class Engine {
   readonly listeners = new Listeners();
+  readonly errors = new ErrorRoute(this.listeners.error);
+  readonly deliveries = new Deliveries(this);
   readonly dispatcher = new Dispatcher(this);
   readonly sockets = new Sockets(this);
   readonly clock: Clock;
@@ -77,7 +81,7 @@ export class Engine {
 
   #onSynced(failure: BrokerError | undefined): void {
     if (!this.isOpen) return;
-    if (failure) this.dispatcher.report(failure);
+    if (failure) this.errors.report(failure);
     this.attend(this.parts.core.signals());
   }
 
@@ -93,7 +97,8 @@ export class Engine {
     this.onClose.clear();
     this.#parts = this.#syncer = undefined;
     this.clock.stop();
-    this.dispatcher.close();
+    this.deliveries.close();
+    this.dispatcher.stir();
     await Promise.all(closing);
   }
 }

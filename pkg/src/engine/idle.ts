@@ -9,9 +9,9 @@ const CLIENT_TURNS = 4;
 
 /** Resolves once nothing more will happen by itself. Rejects with what handlers threw on the way. */
 export async function idle(engine: Engine, timeout: number): Promise<void> {
-  const errors = engine.dispatcher.catchErrors();
+  const errors = engine.errors.catch();
   await settle(engine, timeout).catch((stuck) => errors.add(stuck));
-  engine.dispatcher.rethrow(errors);
+  engine.errors.rethrow(errors);
 }
 
 /** Like `idle`, but rejects only if it is stuck. `mayRun` says how many handlers need not be waited for. */
@@ -28,7 +28,7 @@ export async function settle(engine: Engine, timeout: number, mayRun: () => numb
       quiet = dispatcher.isBusy || seen !== dispatcher.activity ? 0 : quiet + 1;
       seen = dispatcher.activity;
       if (dispatcher.isBusy || watchdog.error) continue;
-      if (dispatcher.running.size > mayRun()) await dispatcher.stirred();
+      if (engine.deliveries.running.size > mayRun()) await dispatcher.stirred();
       else if (quiet >= turns && !(await clientsWereWorking(engine, watchdog))) return;
     }
     throw watchdog.error;

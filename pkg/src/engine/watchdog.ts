@@ -40,7 +40,7 @@ export class Watchdog {
   }
 
   #describeHandlers(): string | undefined {
-    const held = [...this.#engine.dispatcher.running].map(
+    const held = [...this.#engine.deliveries.running].map(
       ({ receiver, message }) =>
         `${consumer(receiver)} is holding delivery ${message.deliveryTag}, with key '${message.routingKey}'`,
     );

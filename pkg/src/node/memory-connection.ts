@@ -177,7 +177,7 @@ export class MemoryConnection implements BrokerEnd {
   send(bytes: Uint8Array): boolean {
     this.#keepBeating();
     // A client that listens for 'data' runs its handlers in here.
-    this.#engine.dispatcher.guard(() => {
+    this.#engine.errors.guard(() => {
       this.#isFull = !this.#socket.push(bytes);
     });
     if (this.#promptsLeft === 0) this.#promptSoon();

@@ -38,7 +38,7 @@ export async function shovel(broker: Broker, options: ShovelOptions): Promise<Sh
   engine.call(() => {});
 
   const mover = new Mover(openSource, openTarget, settings, stop.signal, (error, isFirst) => {
-    if (onError) engine.dispatcher.guard(() => onError(error));
+    if (onError) engine.errors.guard(() => onError(error));
     else if (isFirst) process.emitWarning(`the shovel from '${from.queue}' will try again: ${error.message || error}`);
   });
   const running = mover.run();
