@@ -293,7 +293,7 @@ impl Session {
     pub fn refuse_connection(&mut self, broker: &mut Broker, refusal: &Refusal, method: MethodId) {
         self.disconnect(broker);
         self.output.close(0, refusal, method);
-        (self.phase, self.waited, self.is_blocked) = (Phase::Closing, 0, false);
+        (self.phase, self.is_blocked) = (Phase::Closing, false);
         self.input.clear();
     }
 
@@ -303,6 +303,7 @@ impl Session {
             broker.close_connection(connection);
         }
         self.channels.clear();
+        self.waited = 0;
     }
 
     /// `elapsed` real time has passed, whatever the broker's clock says.

@@ -10,6 +10,7 @@ mod access;
 mod definitions;
 mod delivery;
 mod faults;
+mod limits;
 mod observe;
 mod persistence;
 mod publishing;
@@ -28,6 +29,7 @@ pub use access::{Grant, Login, Matcher, RegexEngine, Right, Secret};
 pub use definitions::{RABBITMQ_VERSION, Section};
 pub use delivery::{ConsumeOptions, Got, Notice, Offer, Verdict};
 pub use faults::Faults;
+pub use limits::Caps;
 pub use observe::{Event, EventKind, Leg};
 pub use publishing::{Outcome, too_large};
 pub use session::Peer;
@@ -55,6 +57,7 @@ pub struct Options {
     /// For generated names and salts.
     pub seed: u64,
     pub memory_limit: usize,
+    pub caps: Caps,
     /// How many events the history keeps.
     pub history: usize,
     /// Whether a redeclare with other settings succeeds, changing nothing, instead of being refused.
@@ -63,7 +66,7 @@ pub struct Options {
 
 impl Options {
     pub fn new(regex: Rc<dyn RegexEngine>) -> Self {
-        Self { regex, seed: 0, memory_limit: 1 << 30, history: 0, ignore_redeclare: false }
+        Self { regex, seed: 0, memory_limit: 1 << 30, caps: Caps::default(), history: 0, ignore_redeclare: false }
     }
 }
 
@@ -82,6 +85,7 @@ pub struct Broker {
     queues: SlotMap<QueueId, Queue>,
     /// Bindings by where they lead. An exchange holds those that start from it.
     inbound: Filed<Destination>,
+    binding_count: usize,
     users: Map<Name, User>,
     /// Whether it has users other than the `guest` that it starts with.
     has_own_users: bool,
@@ -130,6 +134,7 @@ impl Broker {
             exchanges: SlotMap::default(),
             queues: SlotMap::default(),
             inbound: Filed::default(),
+            binding_count: 0,
             users: Map::default(),
             has_own_users: false,
             connections: SlotMap::default(),

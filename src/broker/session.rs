@@ -74,6 +74,7 @@ impl Broker {
         if self.faults.refuse_connections {
             return Err(refusal!(ConnectionForced, "the broker is refusing connections"));
         }
+        self.check_room_to_connect()?;
         let (vhost, permissions) = self.admit(&login, vhost)?;
         let id = self.add_connection(vhost, outbox, login.user);
         let connection = &mut self.connections[id];
@@ -105,6 +106,7 @@ impl Broker {
     }
 
     pub fn open_channel(&mut self, connection_id: ConnectionId, number: u16) -> Result<ChannelId> {
+        self.check_room_to_attach()?;
         let connection = self.connections.get_mut(connection_id);
         let connection = connection.ok_or_else(|| refusal!(ChannelError, "the connection is closed"))?;
         let id = self.channels.insert(Channel {

@@ -85,7 +85,7 @@ impl Broker {
     /// While this is false, a door may save itself reading the clock before it publishes a plain message or settles one.
     #[inline]
     pub fn depends_on_time(&self) -> bool {
-        self.timed || self.trace.is_on()
+        self.timed || self.traces_next_publish()
     }
 
     /// Fires each timer up to `now` at its own time, so that a chain of expiries plays out as it would have.

@@ -140,11 +140,9 @@ impl Exchange {
         }
     }
 
-    /// Returns whether the binding is new.
-    pub fn bind(&mut self, binding: &Rc<Binding>) -> bool {
-        if !self.bindings.insert(Rc::clone(binding)) {
-            return false;
-        }
+    /// The binding must be new.
+    pub fn bind(&mut self, binding: &Rc<Binding>) {
+        self.bindings.insert(Rc::clone(binding));
         match &mut self.router {
             Router::Direct(by_key) => by_key.insert(binding.key.clone(), binding),
             Router::Fanout => {}
@@ -152,14 +150,11 @@ impl Exchange {
             Router::Headers(index) => index.insert(binding),
             Router::ConsistentHash(ring) => ring.insert(binding),
         }
-        true
     }
 
-    /// Returns whether there was such a binding.
-    pub fn unbind(&mut self, binding: &Binding) -> bool {
-        if !self.bindings.swap_remove(binding) {
-            return false;
-        }
+    /// The binding must be there.
+    pub fn unbind(&mut self, binding: &Binding) {
+        self.bindings.swap_remove(binding);
         match &mut self.router {
             Router::Direct(by_key) => by_key.remove(&binding.key, binding),
             Router::Fanout => {}
@@ -167,7 +162,6 @@ impl Exchange {
             Router::Headers(index) => index.remove(binding),
             Router::ConsistentHash(ring) => ring.remove(binding),
         }
-        true
     }
 
     #[inline]

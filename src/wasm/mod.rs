@@ -6,6 +6,7 @@
 mod admin;
 mod channel;
 mod events;
+mod heap;
 mod host;
 mod storage;
 mod traffic;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 use slotmap::{Key, KeyData};
 use wasm_bindgen::prelude::*;
 
+use self::heap::Heap;
 use self::host::JsRegex;
 use crate::amqp::Server;
 use crate::broker::{Broker, MAX_TIME, Options};
@@ -57,7 +59,7 @@ impl Settings {
 
     fn options(&self) -> Options {
         let Self { seed, memory_limit, history, ignore_redeclare, .. } = *self;
-        Options { regex: Rc::new(JsRegex), seed, memory_limit, history, ignore_redeclare }
+        Options { seed, memory_limit, history, ignore_redeclare, ..Options::new(Rc::new(JsRegex)) }
     }
 
     fn now(&self) -> Millis {
@@ -87,6 +89,7 @@ pub struct Core {
     signalled_timer: (Millis, bool),
     /// What the last call returned besides its result.
     extra: u32,
+    heap: Heap,
 }
 
 #[wasm_bindgen]
@@ -113,6 +116,7 @@ impl Core {
             refusal: None,
             signalled_timer: (NEVER, false),
             extra: 0,
+            heap: Heap::new(),
         }
     }
 
@@ -150,6 +154,7 @@ impl Core {
 
     /// `Signal` bits. A moved deadline is signalled once.
     pub fn signals(&mut self) -> u32 {
+        self.heap.keep_ahead();
         let Self { broker, server, .. } = self;
         let work = broker.has_filled_outboxes() || broker.has_events() || server.has_work(broker);
         let timer = (broker.next_deadline(), broker.awaits_expiry());

@@ -7,8 +7,10 @@ mod support;
 mod codec;
 mod delivery_model;
 mod hostile_bytes;
+mod limits;
 mod patterns;
 mod routing_model;
+mod session;
 
 use proptest::test_runner::{Config, RngSeed};
 

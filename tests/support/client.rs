@@ -22,9 +22,14 @@ pub struct Client {
 impl Client {
     /// Logged in as `guest`, with channel 1 open.
     pub fn open(broker: &mut Broker) -> Self {
-        let mut server = Server::default();
-        let id = server.accept(broker, Transport { is_local: true, ..Transport::default() });
-        let mut client = Self { server, id, received: Vec::new() };
+        let mut client = Self { server: Server::default(), id: OutboxId::default(), received: Vec::new() };
+        client.reconnect(broker);
+        client
+    }
+
+    /// Leaves the last connection as it is.
+    pub fn reconnect(&mut self, broker: &mut Broker) {
+        self.id = self.server.accept(broker, Transport { is_local: true, ..Transport::default() });
         let handshake = [
             b"AMQP\0\0\x09\x01".to_vec(),
             frame(1, 0, b"\0\x0a\0\x0b\0\0\0\0\x05PLAIN\0\0\0\x0c\0guest\0guest\x05en_US"),
@@ -32,9 +37,8 @@ impl Client {
             frame(1, 0, b"\0\x0a\0\x28\x01/\0\0"),
             frame(1, 1, b"\0\x14\0\x0a\0"),
         ];
-        assert_eq!(client.send(broker, &handshake.concat()), Status::Read);
-        client.received.clear();
-        client
+        assert_eq!(self.send(broker, &handshake.concat()), Status::Read);
+        self.received.clear();
     }
 
     pub fn send(&mut self, broker: &mut Broker, bytes: &[u8]) -> Status {

@@ -37,6 +37,7 @@ impl Broker {
         for section in [Section::Users, Section::Vhosts, Section::Exchanges, Section::Queues] {
             self.export_section(section).iter().try_for_each(|item| copy.apply(section, Item(item.fields())))?;
         }
+        rehearsal.binding_count = self.binding_count;
         Import::read(&mut rehearsal, Item(document), default_vhost)?;
         let warnings = Import::read(self, Item(document), default_vhost);
         self.conclude();
@@ -267,11 +268,7 @@ impl<'a> Import<'a> {
         match self.broker.resolve_binding(vhost, spec) {
             // The default exchange has its bindings already.
             _ if spec.source.is_empty() => Ok(()),
-            Ok(binding) => {
-                self.broker.exchanges[binding.source].check_binding(spec.key, spec.arguments)?;
-                self.broker.add_binding(binding);
-                Ok(())
-            }
+            Ok(binding) => self.broker.add_binding(binding),
             Err(_) if ends.iter().any(|&name| self.skipped.contains(&(vhost, Name::from(name)))) => Ok(()),
             Err(missing)
                 if spec.destination.starts_with(RESERVED) || (lacks_source && spec.source.starts_with(RESERVED)) =>

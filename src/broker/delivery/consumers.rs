@@ -72,6 +72,7 @@ impl Broker {
             options.tag = self.generate_name("amq.ctag-");
         }
         let channel = self.channel(channel_id)?;
+        self.check_room_to_attach()?;
         self.check_reply_consumer(channel, queue, options.no_ack)?;
         let namesake = channel.consumers.get(&options.tag).copied();
         if namesake.is_some_and(|id| self.consumers[id].state != State::Dismissed) {

@@ -67,25 +67,25 @@ impl Trace {
     }
 
     #[inline]
-    pub fn is_on(&self) -> bool {
+    fn is_on(&self) -> bool {
         self.capacity > 0 || self.every > 0
     }
 
     #[inline]
-    fn is_heard(&self, message: &Message) -> bool {
-        self.every > 0 && message.id().is_multiple_of(self.every)
+    fn is_heard(&self, id: u64) -> bool {
+        self.every > 0 && id.is_multiple_of(self.every)
     }
 
     #[inline]
-    fn wants(&self, message: &Message) -> bool {
-        self.capacity > 0 || self.is_heard(message)
+    fn wants(&self, id: u64) -> bool {
+        self.capacity > 0 || self.is_heard(id)
     }
 
     fn record(&mut self, event: Event) {
         if self.capacity == 0 {
             return self.unheard.push_back(event);
         }
-        if self.is_heard(&event.message) {
+        if self.is_heard(event.message.id()) {
             self.unheard.push_back(event.clone());
         }
         self.bytes += event.message.footprint();
@@ -117,6 +117,11 @@ impl Broker {
         self.trace.unheard.pop_front()
     }
 
+    #[inline(always)]
+    pub(in crate::broker) fn traces_next_publish(&self) -> bool {
+        self.trace.is_on() && self.trace.wants(self.last_message_id + 1)
+    }
+
     /// Of something that a channel did.
     #[inline(always)]
     pub(in crate::broker) fn trace_on(&mut self, channel: ChannelId, message: &Message, kind: EventKind) {
@@ -142,7 +147,7 @@ impl Broker {
         message: Message,
         kind: EventKind,
     ) {
-        if self.trace.wants(&message) {
+        if self.trace.wants(message.id()) {
             let channel = &self.channels[channel];
             self.trace.record(Event {
                 queue: queue.and_then(|id| self.queues.get(id)).map(|queue| queue.name.clone()),
@@ -155,7 +160,7 @@ impl Broker {
 
     /// Of something that happened in a queue.
     pub(in crate::broker) fn trace_in(&mut self, queue: QueueId, message: &Message, kind: EventKind) {
-        if self.trace.wants(message)
+        if self.trace.wants(message.id())
             && let Some(queue) = self.queues.get(queue)
         {
             self.trace
@@ -165,13 +170,13 @@ impl Broker {
 
     /// Of something that an exchange did.
     pub(in crate::broker) fn trace_at(&mut self, exchange: ExchangeId, message: &Message, kind: EventKind) {
-        if self.trace.wants(message) {
+        if self.trace.wants(message.id()) {
             self.trace.record(self.event(self.exchanges[exchange].vhost, message.clone(), kind));
         }
     }
 
     pub(in crate::broker) fn route_and_trace(&mut self, exchange: ExchangeId, message: &Message) {
-        let is_traced = self.trace.wants(message);
+        let is_traced = self.trace.wants(message.id());
         self.route(exchange, message, is_traced);
         if is_traced {
             self.trace_route(exchange, message);

@@ -36,7 +36,7 @@ impl Broker {
     pub fn publish(&mut self, channel: ChannelId, mut message: Message, mandatory: bool) -> Result<Outcome> {
         self.channel(channel)?;
         Self::check_body_size(message.body_size() as u64)?;
-        let repeated = self.routing.repeats(channel, &message).filter(|_| !self.trace.is_on());
+        let repeated = self.routing.repeats(channel, &message).filter(|_| !self.traces_next_publish());
         let exchange = match repeated {
             Some(exchange) => exchange,
             None => self.accept(channel, &mut message)?,

@@ -28,10 +28,8 @@ pub struct BindingSpec<'a> {
 impl Broker {
     pub fn bind(&mut self, channel: ChannelId, spec: BindingSpec<'_>) -> Result<()> {
         let binding = self.authorise_binding(channel, spec)??;
-        self.exchanges[binding.source].check_binding(&binding.key, spec.arguments)?;
         self.check_destination_owner(channel, &binding)?;
-        self.add_binding(binding);
-        Ok(())
+        self.add_binding(binding)
     }
 
     /// Succeeds if there is no such binding, or no such source or destination.
@@ -89,13 +87,19 @@ impl Broker {
         }
     }
 
-    pub(in crate::broker) fn add_binding(&mut self, binding: Binding) {
-        let binding = Rc::new(binding);
-        if self.exchanges[binding.source].bind(&binding) {
+    pub(in crate::broker) fn add_binding(&mut self, binding: Binding) -> Result<()> {
+        let source = &self.exchanges[binding.source];
+        source.check_binding(&binding.key, binding.arguments.fields())?;
+        if !source.bindings().contains(&binding) {
+            self.check_room_to_declare()?;
+            let binding = Rc::new(binding);
+            self.exchanges[binding.source].bind(&binding);
+            self.binding_count += 1;
             self.routing.forget();
             self.inbound.insert(binding.destination, &binding);
             self.keep(Definition::Binding(&binding));
         }
+        Ok(())
     }
 
     /// Returns its source, if that is an auto-delete exchange and this was its last binding.
@@ -105,6 +109,7 @@ impl Broker {
         self.inbound.remove(&binding.destination, binding);
         let source = &mut self.exchanges[binding.source];
         source.unbind(binding);
+        self.binding_count -= 1;
         (source.spec.auto_delete && source.bindings().is_empty() && !self.faults.restarting).then_some(binding.source)
     }
 

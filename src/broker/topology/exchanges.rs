@@ -70,6 +70,7 @@ impl Broker {
         spec: ExchangeSpec,
     ) -> Result<ExchangeId> {
         exchange_argument(&spec.arguments, ALTERNATE, self.vhosts[vhost].exchange(name))?;
+        self.check_room_to_declare()?;
         let exchange = Exchange::new(name.into(), vhost, spec)?;
         let (name, delays) = (exchange.name.clone(), exchange.delays());
         let id = self.exchanges.insert(exchange);

@@ -179,6 +179,7 @@ impl Broker {
     }
 
     pub(in crate::broker) fn add_queue(&mut self, vhost: VhostId, name: Name, spec: QueueSpec) -> Result<QueueId> {
+        self.check_room_to_declare()?;
         spec.validate(self.vhosts[vhost].queue(&name))?;
         let mut queue = Queue::new(name.clone(), vhost, spec);
         queue.store_id = self.store.as_mut().filter(|_| queue.spec.durable).map(|store| store.new_id());

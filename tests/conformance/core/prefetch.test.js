@@ -76,6 +76,15 @@ test('a new channel limit counts what is already unacknowledged', async ({ chann
   expect(await received(consumer)).toBe('c');
 });
 
+test('a new channel limit counts unacknowledged gets too', async ({ channel }) => {
+  await stock(channel, 'q', 'a');
+  await channel.get('q');
+  const consumer = await collect(channel, 'q');
+  await channel.prefetch(2, true);
+  await fill(channel, 'q', 'bc');
+  expect(await received(consumer)).toBe('b');
+});
+
 test('both limits apply if the channel limit is set last', async ({ channel }) => {
   await stock(channel, 'q', 'abcdef');
   await channel.prefetch(2);

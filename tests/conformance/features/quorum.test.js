@@ -23,6 +23,20 @@ const deliveryCount = header('x-delivery-count');
 const consumerCount = async (channel) => (await channel.checkQueue('q')).consumerCount;
 
 describe('x-delivery-count', () => {
+  test('starts from the rejections in other quorum queues, until the first return', async ({ channel }) => {
+    const to = (queue) => ({ 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': queue });
+    await declare(channel, 'first', 'quorum', to('second'));
+    await declare(channel, 'second', 'quorum', to('q'));
+    await quorum(channel);
+    await fill(channel, 'first', ['a']);
+    await rejectNext(channel, 'first');
+    await rejectNext(channel, 'second');
+    const arrived = await next(channel, 'q');
+    expect([bodies([arrived]), deliveryCount(arrived)]).toEqual([['a*'], 2]);
+    channel.nack(arrived);
+    expect(deliveryCount(await next(channel, 'q'))).toBe(1);
+  });
+
   test('is absent at first, and grows with each way of giving a message back', async ({ channel, connection }) => {
     await quorum(channel);
     await fill(channel, 'q', ['a']);
@@ -148,6 +162,14 @@ describe('consumers of a quorum queue', () => {
     expect(await consumerCount(channel)).toBe(2);
     channel.ackAll();
     await eventually(() => consumerCount(channel)).toBe(0);
+  });
+
+  test('are counted once for each get', async ({ channel }) => {
+    await quorum(channel);
+    await fill(channel, 'q', ['a', 'b']);
+    await channel.get('q');
+    await channel.get('q');
+    expect(await consumerCount(channel)).toBe(2);
   });
 
   test('are told when it is deleted', async ({ channel }) => {

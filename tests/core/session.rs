@@ -1,0 +1,65 @@
+//! What a wire connection does at moments, and at sizes, that a real socket cannot be relied on to reach.
+
+use leveret::amqp::Status;
+use leveret::message::{Table, text};
+
+use crate::support::Rig;
+use crate::support::client::{Client, frame};
+
+const PUBLISH_TO_Q: &[u8] = b"\0\x3c\0\x28\0\0\0\x01q\0";
+
+fn header(body_size: u64) -> Vec<u8> {
+    [&b"\0\x3c\0\0"[..], &body_size.to_be_bytes(), &[0, 0]].concat()
+}
+
+#[test]
+fn an_old_connection_gets_its_close_ok_though_a_tick_comes_first() {
+    let mut broker = Rig::new().broker;
+    let mut client = Client::open(&mut broker);
+    client.server.tick(&mut broker, 60_000);
+    client.server.receive(&mut broker, client.id, &frame(1, 0, b"\0\x0a\0\x32\0\xc8\0\0\0\0\0"));
+    client.server.tick(&mut broker, 250);
+    assert_eq!(client.send(&mut broker, &[]), Status::HangUp);
+    assert_eq!(client.received, frame(1, 0, b"\0\x0a\0\x33"));
+}
+
+#[test]
+fn a_publish_may_arrive_a_byte_at_a_time() {
+    let mut rig = Rig::new();
+    rig.queue("q", Table::default());
+    let mut client = Client::open(&mut rig.broker);
+    for byte in [frame(1, 1, PUBLISH_TO_Q), frame(2, 1, &header(5)), frame(3, 1, b"he"), frame(3, 1, b"llo")].concat() {
+        client.send(&mut rig.broker, &[byte]);
+    }
+    assert_eq!(rig.bodies("q"), ["hello"]);
+}
+
+#[test]
+fn a_client_that_asks_and_never_reads_is_not_read_either() {
+    let mut rig = Rig::new();
+    rig.queue("q", Table::default());
+    (0..20).for_each(|_| rig.send("q", &"x".repeat(1 << 20)));
+    let mut client = Client::open(&mut rig.broker);
+    client.server.set_writable(client.id, false);
+    assert_eq!(client.send(&mut rig.broker, &frame(1, 1, b"\0\x3c\0\x46\0\0\x01q\x01").repeat(20)), Status::Pause);
+    assert_eq!(rig.bodies("q").len(), 16);
+
+    client.server.set_writable(client.id, true);
+    while client.send(&mut rig.broker, &[]) == Status::Pause {}
+    assert_eq!(rig.bodies("q").len(), 0);
+}
+
+#[test]
+fn half_sent_messages_cannot_take_all_the_memory() {
+    let mut rig = Rig::new();
+    let mut client = Client::open(&mut rig.broker);
+    let (start, chunk) =
+        ([frame(1, 1, PUBLISH_TO_Q), frame(2, 1, &header(16 << 20))].concat(), frame(3, 1, &[0; 131_000]));
+    let refused = (0..64).position(|_| {
+        client.reconnect(&mut rig.broker);
+        client.send(&mut rig.broker, &start);
+        (0..128).for_each(|_| _ = client.send(&mut rig.broker, &chunk));
+        text(&client.received).contains("RESOURCE_ERROR - half-received messages")
+    });
+    assert_eq!(refused, Some(32));
+}
