@@ -74,7 +74,9 @@ const throughput = (size, { copies = 1, isPersistent = false } = {}) => ({
       const sender = await publisher(url);
       const receiver = await consumer(url, queues, { prefetch: Math.max(...WINDOWS), onRead: () => sender.onRead() });
       const frames = publish('bench', 'order.new', size, isPersistent);
-      const rate = await bestRate((window, goOn) => pump(sender, frames, window, () => receiver.delivered / copies, goOn));
+      const rate = await bestRate((window, goOn) =>
+        pump(sender, frames, window, () => receiver.delivered / copies, goOn),
+      );
       assert.equal(receiver.bytes, sender.confirmed * copies * size);
       await Promise.all([sender.close(), receiver.close()]);
       return rate;
@@ -108,13 +110,23 @@ const withAmqplib = (url) =>
 
 async function replay(url, queues) {
   const sender = await publisher(url);
-  const length = await pump(sender, publish('bench', 'order.new', 100), 2000, () => undefined, (sent) => sent < STREAM_LENGTH);
+  const length = await pump(
+    sender,
+    publish('bench', 'order.new', 100),
+    2000,
+    () => undefined,
+    (sent) => sent < STREAM_LENGTH,
+  );
   await sender.close();
   const rates = [];
   for (let round = 0; round < ROUNDS; round++) {
     const start = performance.now();
     const receiver = await new Promise((resolve) => {
-      consumer(url, queues, { prefetch: 8000, fromFirst: true, onRead: (client) => client.delivered === length && resolve(client) });
+      consumer(url, queues, {
+        prefetch: 8000,
+        fromFirst: true,
+        onRead: (client) => client.delivered === length && resolve(client),
+      });
     });
     rates.push((length * 1000) / (performance.now() - start));
     await receiver.close();
@@ -128,7 +140,9 @@ const loads = {
   'topic to 4 queues, 256 B': throughput(256, { copies: 4 }),
   'one queue, 1.5 KiB': throughput(1536),
   'one queue, 256 B, amqplib as the client': { run: withAmqplib },
-  'stream replay, 100 B': { run: (url) => withQueues(url, 1, (queues) => replay(url, queues), { 'x-queue-type': 'stream' }) },
+  'stream replay, 100 B': {
+    run: (url) => withQueues(url, 1, (queues) => replay(url, queues), { 'x-queue-type': 'stream' }),
+  },
   'persistent, 200 B': throughput(200, { isPersistent: true }),
   'persistent, 8 KiB': throughput(8192, { isPersistent: true }),
 };
@@ -162,7 +176,11 @@ function diskRate(directory) {
 
 export default async function () {
   const directory = mkdtempSync(join(tmpdir(), 'leveret-bench-'));
-  const servers = [await leveretServer(), await leveretServer('--data', join(directory, 'data')), await rabbitmqServer()];
+  const servers = [
+    await leveretServer(),
+    await leveretServer('--data', join(directory, 'data')),
+    await rabbitmqServer(),
+  ];
   const [inMemory, onDisk, rabbit] = servers.map((server) => server.url);
   try {
     const rows = [];
