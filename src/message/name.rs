@@ -106,7 +106,7 @@ impl BuildHasher for Seeded {
     }
 }
 
-/// The same in every run and every version, for what must go to the same place after a restart.
+/// The same in every run and every version: the store checksums with it, and consistent hashing places keys by it.
 pub fn stable_hash(bytes: &[u8]) -> u64 {
     twox_hash::XxHash64::oneshot(0, bytes)
 }
