@@ -1,4 +1,5 @@
 //! Storage on a simulated disk: power cuts, failures and damage. `CRASH_SEEDS=500` makes a long run of it.
+#![cfg(not(target_arch = "wasm32"))]
 
 mod damage;
 mod disk;
