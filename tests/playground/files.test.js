@@ -86,6 +86,29 @@ test('a file of 500 queues can be searched and edited', async () => {
   await textOf(app.card('queue-437')).toContain('max 3');
 });
 
+test('queues that share a retry loop are laid out in one column', async () => {
+  const names = ['a', 'b', 'c'];
+  const deadLetters = (exchange) => ({ 'x-dead-letter-exchange': exchange });
+  const app = await open(
+    linkTo({
+      exchanges: [{ name: 'events' }, { name: 'retry' }, { name: 'again' }],
+      queues: [
+        ...names.map((name) => ({ name, arguments: deadLetters('retry') })),
+        { name: 'wait', arguments: deadLetters('again') },
+      ],
+      bindings: [
+        { source: 'retry', destination: 'wait' },
+        ...names.flatMap((destination) => ['events', 'again'].map((source) => ({ source, destination }))),
+      ],
+    }),
+  );
+  await app.card('wait').waitFor();
+  await expect.poll(async () => (await app.card('events').boundingBox()).x).toBeGreaterThan(0);
+  const lefts = await Promise.all([...names, 'retry'].map(async (name) => (await app.card(name).boundingBox()).x));
+  expect(lefts.slice(1, 3)).toEqual([lefts[0], lefts[0]]);
+  expect(lefts[3]).toBeGreaterThan(lefts[0]);
+});
+
 test('a history is replayed, with the topology and the counts that it shows', async () => {
   const broker = new Broker({ history: true, clock: 'manual' });
   broker.declareExchange('orders', 'topic');

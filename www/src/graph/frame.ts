@@ -1,9 +1,11 @@
 import { getViewportForBounds, type Viewport } from '@xyflow/svelte';
-import { boundsOf, MANY_NODES, type Size } from './layout.ts';
+import { boundsOf, type Size } from './layout.ts';
 import type { Stage } from './stage.svelte.ts';
 
 export const MIN_ZOOM = 0.05;
 const MAX_FITTED_ZOOM = 1.15;
+/** Below this, names cannot be made out. */
+const READABLE_ZOOM = 0.3;
 const CORNER_ZOOM = 0.6;
 const MARGIN = 14;
 /** Leaves room for the words that appear over nodes, and for the zoom buttons. */
@@ -14,7 +16,7 @@ export function frame({ boxes, routes }: Stage, { width, height }: Size, isWhole
   const middles = [...routes.values()].flatMap((route) => (route ? [{ ...route.label, width: 0, height: 0 }] : []));
   const bounds = boundsOf([...boxes.values(), ...middles]);
   const whole = getViewportForBounds(bounds, width, height, MIN_ZOOM, MAX_FITTED_ZOOM, PADDING);
-  if (isWhole || boxes.size <= MANY_NODES) return whole;
+  if (isWhole || whole.zoom >= READABLE_ZOOM) return whole;
   const [first = bounds] = boxes.values();
   const start = (edge: number, node: number, room: number) =>
     MARGIN - Math.max(edge * CORNER_ZOOM, node * CORNER_ZOOM - room / 2);

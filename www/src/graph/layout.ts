@@ -1,5 +1,6 @@
 import { Graph as Dagre, layout as runDagre } from '@dagrejs/dagre';
 import { shorten } from '../text/format.ts';
+import { backwardEdges } from './cycles.ts';
 import { type Edge, type Graph, KINDS, type Node, type NodeId } from './model.ts';
 
 export interface Point {
@@ -42,7 +43,7 @@ const NAME_CHAR = 7.8;
 const GAP = 28;
 const MAX_LINES = 4;
 const MAX_CHARS = 24;
-/** Past this, untangling edges takes dagre seconds, and the whole graph is too small to read. */
+/** Past this, untangling edges takes dagre seconds, and drawing what is out of sight is slow. */
 export const MANY_NODES = 120;
 
 /** The lines of an edge's label, cut to a size that can be laid out. */
@@ -93,23 +94,31 @@ function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout 
     edgesep: 22,
     ranker: isLarge ? 'tight-tree' : 'network-simplex',
   });
-  // Dagre breaks cycles in the order of the nodes, so with producers first it is the way back that runs backwards.
-  for (const { id, kind } of nodes.toSorted((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind))) {
+  for (const { id, kind } of nodes) {
     graph.setNode(id, { width: widths.get(kind), height: card.heights[kind] });
   }
   // Reversed, because dagre puts the last edge at the top.
   const drawn = edges.filter(({ from, to }) => from !== to).reverse();
+  const backward = backwardEdges(
+    nodes.map(({ id }) => id),
+    drawn,
+  );
+  const endsOf = (edge: Edge) => ({
+    name: edge.id,
+    ...(backward.has(edge) ? { v: edge.to, w: edge.from } : { v: edge.from, w: edge.to }),
+  });
   for (const edge of drawn) {
-    const weight = edge.kind === 'dead-letter' || edge.kind === 'alternate' ? 1 : 3;
-    graph.setEdge(edge.from, edge.to, { ...labelSize(edge), labelpos: 'c', weight }, edge.id);
+    const weight = backward.has(edge) || edge.kind === 'dead-letter' || edge.kind === 'alternate' ? 1 : 3;
+    graph.setEdge(endsOf(edge), { ...labelSize(edge), labelpos: 'c', weight });
   }
   runDagre(graph, { disableOptimalOrderHeuristic: isLarge });
 
   const boxOf = ({ x, y, width, height }: Box): Box => ({ x: x - width / 2, y: y - height / 2, width, height });
   const ways: Layout['ways'] = new Map();
   for (const edge of drawn) {
-    const placed = graph.edge(edge.from, edge.to, edge.id);
+    const placed = graph.edge(endsOf(edge));
     const points = placed.points.slice(1, -1).map(({ x, y }: Point) => ({ x, y }));
+    if (backward.has(edge)) points.reverse();
     ways.set(edge.id, { points, label: edge.labels.length > 0 ? boxOf(placed) : undefined });
   }
   const { width, height } = graph.graph();
