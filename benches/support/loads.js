@@ -123,7 +123,10 @@ const sized = (size, batch) => flow('direct', ONE_QUEUE, { size, batch });
 export const loads = {
   'one queue, 100 B': sized(100),
   'with properties': flow('direct', ONE_QUEUE, { properties: [PROPERTIES] }),
-  'with properties, read back': flow('direct', ONE_QUEUE, { properties: [PROPERTIES], readsHeaders: true }),
+  'with properties that vary, read back': flow('direct', ONE_QUEUE, {
+    properties: times(5000, (index) => ({ ...PROPERTIES, messageId: `order-${index}` })),
+    readsHeaders: true,
+  }),
   'fan-out to 8': flow(
     'fanout',
     times(8, (index) => [`q${index}`, '#']),

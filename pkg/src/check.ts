@@ -62,7 +62,7 @@ export const record: Check<Record<string, unknown>> = (value, what) => {
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
-  return Object.getPrototypeOf(value) === Object.prototype || kindOf(value) === 'Object';
+  return value.constructor === Object || kindOf(value) === 'Object';
 }
 
 export const callback: Check<(...args: never[]) => unknown> = (value, what) => {

@@ -24,7 +24,12 @@ impl Broker {
         own.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.requeue_unacked(id));
         self.evict_where(&|connection| !connection.is_own, "broker forced connection closure with reason 'shutdown'");
         for id in self.queues.keys().collect::<Vec<_>>() {
-            if self.queues[id].spec.durable { self.drop_transient_messages(id) } else { self.remove_queue(id) }
+            // The reply queues that are left belong to the broker's own channels, which go on.
+            if self.queues[id].spec.durable || self.queues[id].is_reply_to {
+                self.drop_transient_messages(id)
+            } else {
+                self.remove_queue(id)
+            }
         }
         let transient = self.exchanges.iter().filter(|(_, exchange)| !exchange.spec.durable);
         transient.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.remove_exchange(id));

@@ -93,6 +93,8 @@ pub struct Broker {
     connections: SlotMap<ConnectionId, Connection>,
     channels: SlotMap<ChannelId, Channel>,
     consumers: SlotMap<ConsumerId, Consumer>,
+    /// How many of those wait for direct replies.
+    reply_consumers: usize,
     outboxes: SlotMap<OutboxId, Outbox>,
     /// The outboxes that have had a notice since their door last asked.
     filled: Vec<OutboxId>,
@@ -140,6 +142,7 @@ impl Broker {
             connections: SlotMap::default(),
             channels: SlotMap::default(),
             consumers: SlotMap::default(),
+            reply_consumers: 0,
             outboxes: SlotMap::default(),
             filled: Vec::new(),
             routing: Routing::default(),

@@ -48,6 +48,7 @@ pub struct Channel {
     pub outbox: OutboxId,
     pub number: u16,
     pub is_own: bool,
+    pub is_closing: bool,
     /// What an empty queue name stands for.
     pub last_queue: Option<Name>,
 
@@ -115,6 +116,7 @@ impl Broker {
             outbox: connection.outbox,
             number,
             is_own: connection.is_own,
+            is_closing: false,
             last_queue: None,
             consumers: Map::default(),
             reply_queue: None,
@@ -218,6 +220,7 @@ impl Broker {
         if self.channels[id].transaction.is_some() {
             self.rollback(id).ok();
         }
+        self.channels[id].is_closing = true;
         self.requeue_unacked(id);
         mem::take(&mut self.channels[id].consumers).into_values().for_each(|consumer| self.remove_consumer(consumer));
         if let Some(mut channel) = self.channels.remove(id) {

@@ -74,7 +74,7 @@ impl Broker {
 
     /// Whether a message is waiting to expire or be released, with a consumer attached that it might then reach.
     pub fn awaits_expiry(&self) -> bool {
-        self.timers.moving > 0 && !self.consumers.is_empty()
+        self.timers.moving > 0 && self.consumers.len() > self.reply_consumers
     }
 
     /// The next deadline of a message or a queue, leaving out ack time-outs.

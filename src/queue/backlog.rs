@@ -173,8 +173,19 @@ impl Backlog {
     }
 
     /// Returns an entry to its old place.
-    pub fn restore(&mut self, entry: Entry) {
+    fn restore(&mut self, entry: Entry) {
         self.admit(entry.lane, entry.message.body_size()).returned.push(Oldest(entry));
+    }
+
+    /// Undoes `pop`, for an entry that no consumer has seen since. The last taken goes back first.
+    pub fn unpop(&mut self, entry: Entry) {
+        if self.kind == Kind::Quorum && entry.returns > 0 {
+            self.admit(entry.lane, entry.message.body_size());
+            self.requeued.push_front(entry);
+        } else {
+            self.turn = self.turn.saturating_sub(1);
+            self.restore(entry);
+        }
     }
 
     /// Takes back an entry that a consumer gave up.

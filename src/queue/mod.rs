@@ -18,7 +18,7 @@ pub use entry::Entry;
 pub use kind::Kind;
 pub use log::Log;
 pub use rotation::Rotation;
-pub use settings::{DeadLetter, Overflow, Settings, stricter};
+pub use settings::{DeadLetter, Overflow, Settings, UNLIMITED, stricter};
 pub use spec::QueueSpec;
 
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, VhostId};
@@ -198,8 +198,13 @@ impl Queue {
             Kind::Quorum => ((priority > HIGHEST_NORMAL).into(), deadline),
             Kind::Stream => (0, self.log.stamp(now)),
         };
+        Entry { message, offset: self.take_offset(), time, returns: 0, lane, stored: false }
+    }
+
+    #[inline]
+    pub fn take_offset(&mut self) -> u64 {
         self.next_offset += 1;
-        Entry { message, offset: self.next_offset - 1, time, returns: 0, lane, stored: false }
+        self.next_offset - 1
     }
 
     /// Whether a restart would keep `message` in this queue.

@@ -4,7 +4,7 @@ use super::Kind;
 use super::arguments::parse_age;
 use crate::message::{Field, Fields, Millis, NEVER};
 
-const UNLIMITED: u64 = u64::MAX;
+pub const UNLIMITED: u64 = u64::MAX;
 const DEFAULT_DELIVERY_LIMIT: i64 = 20;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -88,6 +88,9 @@ impl Settings {
 
     /// Whether the queue's behaviour depends on the time even for messages that do not.
     pub fn is_timed(&self) -> bool {
-        self.message_ttl != NEVER || self.expires != NEVER || self.dead_letter.is_some()
+        self.message_ttl != NEVER
+            || self.expires != NEVER
+            || self.dead_letter.is_some()
+            || self.consumer_timeout.is_some()
     }
 }

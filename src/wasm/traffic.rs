@@ -151,6 +151,12 @@ impl Core {
         self.fill_batch(self.outbox, usize::MAX)
     }
 
+    /// Has `nextBatch` give again what has not been taken.
+    #[wasm_bindgen(js_name = forgetBatch)]
+    pub fn forget_batch(&self) {
+        self.broker.forget_previews(self.outbox);
+    }
+
     /// Takes the notice that comes next in the batch. Returns its delivery tag, zero for other news, or -1 if a handler
     /// has made it void since.
     pub fn take(&mut self) -> f64 {

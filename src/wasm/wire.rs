@@ -69,6 +69,8 @@ impl Core {
     /// Returns the bytes to send, if any. `extra` is the socket's status.
     #[wasm_bindgen(js_name = pollSocket)]
     pub fn poll_socket(&mut self, socket: f64) -> Option<js_sys::Uint8Array> {
+        // An ack time-out runs from the delivery.
+        self.tick();
         let mut output = None;
         self.extra = match self.server.poll(&mut self.broker, from_handle(socket), |bytes| output = Some(bytes.into()))
         {

@@ -189,3 +189,11 @@ describe('a delayed-message exchange', () => {
       expectRefusal(() => declare(broker, type), 406, 'x-delayed-type');
   });
 });
+
+test('a consumer that saw nothing leaves a quorum queue in the order it was in', ({ broker }) => {
+  broker.declareQueue('quorum', { type: 'quorum' });
+  send(broker, 'abc', 'quorum');
+  for (const message of [broker.get('quorum'), broker.get('quorum')].reverse()) broker.nack(message);
+  broker.consume('quorum', () => {}).cancel();
+  expect(ready(broker, 'quorum')).toEqual([...'bac']);
+});

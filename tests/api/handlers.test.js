@@ -222,3 +222,14 @@ describe('flush and idle', () => {
     expect(left).toBe(0);
   });
 });
+
+test("a handler that transfers its body's buffer costs the rest of the batch nothing", ({ broker }) => {
+  const seen = [];
+  broker.consume('q', (message) => {
+    seen.push(message.text());
+    structuredClone(message.body, { transfer: [message.body.buffer] });
+  });
+  send(broker, numbers(5));
+  broker.flush();
+  expect(seen).toEqual(numbers(5));
+});

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { expect, vi } from 'vitest';
 import { expectRefusal, numbers, queueInfo, ready, refusal, send, test, texts } from './fixtures.js';
 
@@ -66,4 +67,26 @@ test('a waiting loop throws the refusal that closes its channel', async ({ chann
 
 test('a missing queue is refused at once', ({ broker }) => {
   expectRefusal(() => broker.messages('no'), 404);
+});
+
+test('idle waits for a loop whose body waits for I/O', async ({ broker }) => {
+  send(broker, numbers(3));
+  const seen = [];
+  (async () => {
+    for await (const message of broker.messages('q')) {
+      await readFile(import.meta.filename);
+      seen.push(message);
+    }
+  })();
+  await broker.idle();
+  expect(texts(seen)).toEqual(numbers(3));
+});
+
+test('a loop ends with its channel, though its tag has gone to another consumer', async ({ channel }) => {
+  channel.declareQueue('doomed');
+  const messages = channel.messages('doomed', { consumerTag: 'mine' });
+  channel.deleteQueue('doomed');
+  channel.consume('q', () => {}, { consumerTag: 'mine' });
+  channel.close();
+  expect(await messages.next()).toEqual(DONE);
 });

@@ -184,3 +184,28 @@ test('a message prints readably and works with toMatchObject', ({ broker }) => {
   expect(JSON.parse(JSON.stringify(message))).toMatchObject({ ...shape, body: 'hello' });
   expect(inspect(message)).toMatch(/routingKey: 'q'.*greeting.*hello/s);
 });
+
+test('options that are changed between two publishes are read afresh', ({ broker }) => {
+  const options = { headers: { count: 0, list: [1] } };
+  const flat = { type: 'a', headers: { count: 0 } };
+  const changes = [
+    [options, () => options.headers.list.push(2)],
+    [flat, () => Object.assign(flat.headers, { count: -0 })],
+    [flat, () => Object.assign(flat.headers, { more: 'x' })],
+    [flat, () => delete flat.headers.more],
+    [flat, () => Object.assign(flat, { type: 'b' })],
+  ];
+  broker.declareQueue('twice');
+  for (const [given, change] of changes) {
+    broker.sendToQueue('twice', '', given);
+    change();
+    broker.sendToQueue('twice', '', given);
+    expect([broker.get('twice'), broker.get('twice')][1].properties).toStrictEqual(given);
+  }
+  for (const body of ['1', 1, '1']) broker.sendToQueue('twice', body);
+  expect(broker.peek('twice').map((each) => each.properties.contentType)).toEqual([
+    undefined,
+    'application/json',
+    undefined,
+  ]);
+});

@@ -56,3 +56,19 @@ test('reply answers any replyTo, and needs one', ({ broker }) => {
   send(broker, 'm');
   expect(() => broker.reply(broker.get('q'), 'r')).toThrow('no replyTo');
 });
+
+test("the broker's own requests still work after a restart", async ({ broker }) => {
+  broker.consume('q', (request) => broker.reply(request, request.body), { noAck: true });
+  await broker.request('', 'q', 'before');
+  broker.faults.restart();
+  expect((await broker.request('', 'q', 'after')).text()).toBe('after');
+});
+
+test("a reply gets through while the channel's prefetch is used up", async ({ broker, channel }) => {
+  broker.consume('q', (request) => broker.reply(request, 'pong'), { noAck: true });
+  broker.declareQueue('work');
+  send(broker, ['held'], 'work');
+  channel.prefetch(1, true);
+  collect(channel, {}, 'work');
+  expect((await channel.request('', 'q', 'ping')).text()).toBe('pong');
+});

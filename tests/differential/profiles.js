@@ -105,6 +105,8 @@ export const PROFILES = {
     counts: false,
     gets: false,
     prefetch: 2,
+    // RabbitMQ serves a channel's consumers of one stream in no set order.
+    consumersPerClient: 1,
     weights: { consume: 12, get: 1, drain: 0 },
     queueArguments: { 'x-queue-type': [1, 'stream'], 'x-single-active-consumer': [0], 'x-max-age': [0.2, '1D'] },
     consumeOptions: { noAck: [0.03, true], priority: [0.03, 1] },

@@ -102,3 +102,29 @@ test('closing a broker leaves no timer', async () => {
   await closed;
   expect(vi.getTimerCount()).toBe(0);
 });
+
+test('an ack time-out runs from the delivery, however long the broker was quiet before it', async () => {
+  const broker = intercepted();
+  broker.declareQueue('strict', { arguments: { 'x-consumer-timeout': MINUTE } });
+  broker.sendToQueue('strict', 'got');
+  vi.setSystemTime(HOUR);
+  broker.get('strict');
+  vi.advanceTimersByTime(1);
+  expect(broker.inspect('totals').unacked).toBe(1);
+});
+
+test("so does a client's", async () => {
+  const broker = intercepted();
+  const connection = await amqp.connect(URL);
+  const channel = await connection.createChannel();
+  await channel.assertQueue('q');
+  let onMessage;
+  await channel.consume('q', (message) => onMessage(message));
+  vi.setSystemTime(HOUR);
+  await new Promise((resolve) => {
+    onMessage = resolve;
+    broker.sendToQueue('q', 'fresh');
+  });
+  expect(broker.inspect('channels')).toMatchObject([{ unacked: 1 }]);
+  await connection.close();
+});

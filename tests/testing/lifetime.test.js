@@ -28,6 +28,18 @@ test('a process that closes and restores nothing still exits', async () => {
   expect(unacked).toBe(1);
 });
 
+test('a request that has been answered does not count as a consumer', async () => {
+  const ready = await run(`
+    const broker = new Broker();
+    broker.declareQueue('jobs', { messageTtl: 3_600_000 });
+    const { cancel } = broker.consume('jobs', (request) => broker.reply(request, ''), { noAck: true });
+    await broker.request('', 'jobs', '');
+    cancel();
+    broker.sendToQueue('jobs', 'waiting to expire');
+    console.log(broker.inspect('totals').ready);`);
+  expect(ready).toBe(1);
+});
+
 test('10,000 brokers that are dropped without close leave memory flat', { timeout: 300_000 }, async () => {
   const [early, late] = await run(`
     async function churn(count) {

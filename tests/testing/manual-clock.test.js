@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import amqp from 'amqplib';
 import { expect, test } from 'vitest';
@@ -95,4 +96,31 @@ test('with a seed a run repeats exactly, generated names included', async () => 
   }
   expect(await run(7)).toBe(await run(7));
   expect(await run(8)).not.toBe(await run(7));
+});
+
+test('a request that the test is waiting for does not stop advance from waiting for handlers', async () => {
+  const broker = newBroker({ clock: 'manual' });
+  declareRetryLoop(broker, 100);
+  broker.declareQueue('unanswered');
+  const request = broker.request('', 'unanswered', '', { timeout: 350 }).catch((error) => error.name);
+  let attempts = 0;
+  broker.consume('work', async (message) => {
+    await readFile(import.meta.filename);
+    attempts++;
+    broker.reject(message, false);
+  });
+  broker.sendToQueue('work', 'job');
+  await broker.advance(350);
+  expect([attempts, await request]).toEqual([4, 'TimeoutError']);
+});
+
+test('a request that a handler makes late times out on the clock', async () => {
+  const broker = newBroker({ clock: 'manual' });
+  for (const queue of ['work', 'unanswered']) broker.declareQueue(queue);
+  broker.consume('work', async () => {
+    await readFile(import.meta.filename);
+    await broker.request('', 'unanswered', '', { timeout: 100 });
+  });
+  broker.sendToQueue('work', 'job');
+  await expect(broker.advance(200)).rejects.toThrow('no reply came within 100 ms');
 });

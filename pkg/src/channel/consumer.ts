@@ -59,6 +59,7 @@ export class Subscription implements Receiver {
     );
     engine.deliveries.receivers.set(this.#token, this);
     all.set(this.consumerTag, this);
+    link.onClose.add(this.end);
   }
 
   readonly cancel = (): void => {
@@ -77,9 +78,10 @@ export class Subscription implements Receiver {
   }
 
   /** The core has no such consumer any more. */
-  end(error?: BrokerError): void {
+  readonly end = (error?: BrokerError): void => {
+    this.channel.onClose.delete(this.end);
     if (this.#all.get(this.consumerTag) === this) this.#all.delete(this.consumerTag);
     this.channel.engine.deliveries.receivers.delete(this.#token);
     this.#puller?.end(error);
-  }
+  };
 }

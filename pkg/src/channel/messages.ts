@@ -50,11 +50,15 @@ export class PulledMessages implements Messages {
   }
 
   async next(): Promise<IteratorResult<Message, undefined>> {
-    const { dispatcher } = this.#link.engine;
+    const { dispatcher, deliveries } = this.#link.engine;
+    this.#rest();
     if (dispatcher.spend(COST)) await dispatcher.pause();
     while (!this.#isDone) {
       const value = this.#take();
-      if (value) return { done: false, value };
+      if (value) {
+        deliveries.iterating.add(this);
+        return { done: false, value };
+      }
       if (!this.#isDone) await new Promise<void>((resolve) => this.#wakers.push(resolve));
     }
     const error = this.#error;
@@ -83,6 +87,14 @@ export class PulledMessages implements Messages {
     return message;
   }
 
+  /** The loop's body has finished with the last message. */
+  #rest(): void {
+    const { dispatcher, deliveries } = this.#link.engine;
+    if (!deliveries.iterating.delete(this)) return;
+    dispatcher.activity++;
+    dispatcher.stir();
+  }
+
   #wake(): void {
     for (const wake of this.#wakers.splice(0)) wake();
   }
@@ -90,6 +102,7 @@ export class PulledMessages implements Messages {
   #end(error: BrokerError | undefined): void {
     const { engine } = this.#link;
     this.#isDone = true;
+    this.#rest();
     if (engine.isOpen) {
       this.#error = error;
       engine.parts.core.closePulled(this.#outbox);

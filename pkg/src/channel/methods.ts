@@ -34,9 +34,6 @@ export class ChannelMethods {
     this.#engine = link.engine;
     this.#link = link;
     this.#getter = { channel: link, consumerTag: undefined };
-    link.onClose.add((error) => {
-      for (const subscription of this.#subscriptions.values()) subscription.end(error);
-    });
   }
 
   /** Makes an exchange. Declaring the same one again is harmless; with other settings it is refused with 406. */
@@ -122,7 +119,7 @@ export class ChannelMethods {
   publish(exchange: string, routingKey: string, body: Body, options?: PublishOptions): number {
     const engine = this.#engine;
     const { core, inbox } = engine.parts;
-    inbox.writeMessage(exchange, routingKey, body, options, engine.hasStorage);
+    inbox.writeMessage(exchange, routingKey, body, options);
     const result = core.publish(
       this.#link.id,
       inbox.names,
@@ -244,7 +241,7 @@ export class ChannelMethods {
   /** Where a publish would go and why, binding by binding. Nothing is published. */
   explain(exchange: string, routingKey: string, options?: PublishOptions): Explanation {
     const { inbox } = this.#engine.parts;
-    inbox.writeMessage(exchange, routingKey, '', options, this.#engine.hasStorage);
+    inbox.writeMessage(exchange, routingKey, '', options);
     const route = this.#link.call((core, id) =>
       core.explain(id, inbox.names, inbox.properties, inbox.notes, inbox.length),
     );

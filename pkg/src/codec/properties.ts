@@ -123,23 +123,21 @@ export class PropertyWriter {
 
 export function readProperties(reader: Reader, originals: Originals | undefined): Properties {
   // Each is named here, and not looked up in `PROPERTIES`, because a store by a computed key is several times slower.
-  const flags = reader.u16() << 16;
-  let place = 0;
-  const has = (): boolean => (flags & bit(place++)) !== 0;
+  const flags = reader.u16();
   const properties = {} as Properties;
-  if (has()) properties.contentType = reader.shortText();
-  if (has()) properties.contentEncoding = reader.shortText();
-  properties.headers = has() ? readTable(reader, reader.u32(), originals) : {};
-  if (has()) properties.deliveryMode = reader.u8();
-  if (has()) properties.priority = reader.u8();
-  if (has()) properties.correlationId = reader.shortText();
-  if (has()) properties.replyTo = reader.shortText();
-  if (has()) properties.expiration = reader.shortText();
-  if (has()) properties.messageId = reader.shortText();
-  if (has()) properties.timestamp = reader.u64();
-  if (has()) properties.type = reader.shortText();
-  if (has()) properties.userId = reader.shortText();
-  if (has()) properties.appId = reader.shortText();
-  if (has()) properties.clusterId = reader.shortText();
+  if (flags & 0x8000) properties.contentType = reader.shortText();
+  if (flags & 0x4000) properties.contentEncoding = reader.shortText();
+  properties.headers = flags & 0x2000 ? readTable(reader, reader.u32(), originals) : {};
+  if (flags & 0x1000) properties.deliveryMode = reader.u8();
+  if (flags & 0x0800) properties.priority = reader.u8();
+  if (flags & 0x0400) properties.correlationId = reader.shortText();
+  if (flags & 0x0200) properties.replyTo = reader.shortText();
+  if (flags & 0x0100) properties.expiration = reader.shortText();
+  if (flags & 0x0080) properties.messageId = reader.shortText();
+  if (flags & 0x0040) properties.timestamp = reader.u64();
+  if (flags & 0x0020) properties.type = reader.shortText();
+  if (flags & 0x0010) properties.userId = reader.shortText();
+  if (flags & 0x0008) properties.appId = reader.shortText();
+  if (flags & 0x0004) properties.clusterId = reader.shortText();
   return properties;
 }

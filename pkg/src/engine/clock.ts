@@ -92,6 +92,8 @@ export class SystemClock implements Clock {
 interface Alarm {
   readonly at: number;
   readonly callback: () => void;
+  /** Whether a handler may be waiting for it. */
+  readonly holdsHandler: boolean;
 }
 
 export class ManualClock implements Clock {
@@ -108,8 +110,11 @@ export class ManualClock implements Clock {
   stop(): void {}
 
   after(ms: number, callback: () => void): () => void {
-    const alarm = { at: this.#engine.parts.core.now() + ms, callback };
+    const { dispatcher, deliveries, parts } = this.#engine;
+    const holdsHandler = dispatcher.isRunning || deliveries.running.size > 0;
+    const alarm = { at: parts.core.now() + ms, callback, holdsHandler };
     this.#alarms.add(alarm);
+    dispatcher.stir();
     return () => this.#alarms.delete(alarm);
   }
 
@@ -125,7 +130,8 @@ export class ManualClock implements Clock {
     const end = engine.parts.core.now() + ms;
     const errors = engine.errors.catch();
     // A handler that waits for a reply or its time-out cannot settle until the clock has moved.
-    const runHandlers = (): Promise<void> => settle(engine, IDLE_TIMEOUT, () => this.#alarms.size);
+    const held = (): number => [...this.#alarms].filter((alarm) => alarm.holdsHandler).length;
+    const runHandlers = (): Promise<void> => settle(engine, IDLE_TIMEOUT, held);
     try {
       await runHandlers();
       while (engine.isOpen) {

@@ -29,6 +29,8 @@ export class Deliveries {
   readonly channels = new Map<number, (error: BrokerError) => void>();
   readonly connections = new Map<number, (error: BrokerError) => void>();
   readonly running = new Set<Running>();
+  /** The iterators that have yielded a message and have not been asked for the next. */
+  readonly iterating = new Set<object>();
   #lastToken = 0;
   #batch: Batch | undefined;
 
@@ -48,7 +50,10 @@ export class Deliveries {
     let receiver: Receiver | undefined;
     for (let count = 0; count < most; count++) {
       if (!engine.isOpen) return false;
-      if (this.#batch === undefined || this.#batch.isDone) {
+      // A handler that transfers a body's buffer to a worker takes the rest of the batch with it.
+      const isLost = this.#batch?.bytes.length === 0;
+      if (this.#batch === undefined || this.#batch.isDone || isLost) {
+        if (isLost) core.forgetBatch();
         const length = core.nextBatch();
         this.#batch = length > 0 ? engine.parts.batches.copy(length) : undefined;
         if (this.#batch === undefined) return false;

@@ -61,6 +61,11 @@ export class Dispatcher {
     this.#paused--;
   }
 
+  /** Whether user code is being run by it right now. */
+  get isRunning(): boolean {
+    return this.#isRunning;
+  }
+
   /** Whether it will go on by itself. */
   get isBusy(): boolean {
     return this.#isScheduled || this.#paused > 0;

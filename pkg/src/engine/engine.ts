@@ -27,7 +27,6 @@ export class Engine {
   readonly dispatcher = new Dispatcher(this);
   readonly sockets = new Sockets(this);
   readonly clock: Clock;
-  readonly hasStorage: boolean;
   /** Each runs as the broker closes, which waits for what it returns. */
   readonly onClose = new Set<() => unknown>();
   #parts: Parts | undefined;
@@ -35,9 +34,12 @@ export class Engine {
   #closing: Promise<void> | undefined;
 
   constructor(instance: Instance, isManual: boolean, disk?: Disk) {
-    this.#parts = { core: instance.core, inbox: new Inbox(instance), batches: new Batches(instance) };
+    this.#parts = {
+      core: instance.core,
+      inbox: new Inbox(instance, disk !== undefined),
+      batches: new Batches(instance),
+    };
     this.clock = isManual ? new ManualClock(this) : new SystemClock(this);
-    this.hasStorage = disk !== undefined;
     this.#syncer = disk && new Syncer(instance.core, disk, (failure) => this.#onSynced(failure));
   }
 

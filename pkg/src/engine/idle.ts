@@ -4,6 +4,8 @@ import { Watchdog } from './watchdog.ts';
 
 /** Under the five seconds that test runners give a test, so that our account of the problem is the one shown. */
 export const IDLE_TIMEOUT = 4000;
+/** In real milliseconds. */
+export const DEFAULT_GRACE = 250;
 /** The turns of the event loop that a client may take between getting bytes and sending the next. */
 const CLIENT_TURNS = 4;
 
@@ -40,15 +42,20 @@ export async function settle(engine: Engine, timeout: number, mayRun: () => numb
 /** The activity at which each broker's clients were last given their grace and did nothing with it. */
 const graceSpent = new WeakMap<Engine, number>();
 
-/** An intercepted handler cannot be seen, but its unacked message or unconfirmed publish can. */
+/**
+ * Neither an intercepted handler nor the body of a `for await` can be seen, and either may have stopped for good. While
+ * one may be at work, it is given some real time to show it.
+ */
 async function clientsWereWorking(engine: Engine, watchdog: Watchdog): Promise<boolean> {
-  const { dispatcher } = engine;
-  const grace = engine.sockets.clientGrace;
+  const { dispatcher, deliveries } = engine;
+  const { clientGrace } = engine.sockets;
   const before = dispatcher.activity;
-  if (grace === undefined || graceSpent.get(engine) === before) return false;
+  if ((clientGrace === undefined && deliveries.iterating.size === 0) || graceSpent.get(engine) === before) return false;
   await engine.synced();
   if (dispatcher.activity !== before || dispatcher.isBusy) return true;
-  if (grace === 0 || !engine.isOpen || !engine.parts.core.interceptedHoldUnacked()) return false;
+  const grace = clientGrace ?? DEFAULT_GRACE;
+  if (grace === 0 || !engine.isOpen) return false;
+  if (deliveries.iterating.size === 0 && !engine.parts.core.interceptedHoldUnacked()) return false;
 
   let isOver = false;
   const cancel = afterRealTime(grace, () => {

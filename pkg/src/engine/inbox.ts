@@ -1,6 +1,7 @@
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { PropertyWriter } from '../codec/properties.ts';
+import { Shadow } from '../codec/shadow.ts';
 import { encoder } from '../codec/text.ts';
 import { Writer } from '../codec/writer.ts';
 import { describe } from '../errors.ts';
@@ -16,13 +17,15 @@ export class Inbox {
   readonly #core: Core;
   readonly #memory: WebAssembly.Memory;
   readonly #scratch: number;
+  readonly #isPersistent: boolean;
   #out!: Writer;
   #properties!: PropertyWriter;
   /** The names that the buffer starts with, which the next publish is likely to share. */
   #exchange: unknown = '';
   #routingKey: unknown = '';
-  /** Whether the last message had no options, so that another like it needs only its body written. */
-  #isBare = false;
+  readonly #shadow = new Shadow();
+  /** Whether the last message's body was JSON. Undefined if its properties are no longer in the buffer. */
+  #wasJson: boolean | undefined;
   #bodyStart = 0;
   #isWriting = false;
 
@@ -33,7 +36,9 @@ export class Inbox {
   length = 0;
   isMandatory = false;
 
-  constructor({ core, memory }: Instance) {
+  /** `isPersistent` is the default for messages that do not say. */
+  constructor({ core, memory }: Instance, isPersistent: boolean) {
+    this.#isPersistent = isPersistent;
     this.#core = core;
     this.#memory = memory;
     this.#scratch = core.scratchOffset();
@@ -47,8 +52,7 @@ export class Inbox {
   }
 
   #writerAt(position: number): Writer {
-    if (this.#isWriting) throw new TypeError('a getter in options, headers or arguments must not use the broker');
-    this.#isBare = false;
+    this.#wasJson = undefined;
     // Growing the memory empties every view of it.
     if (this.#out.bytes.length === 0) this.#attach();
     this.#out.position = position;
@@ -60,6 +64,7 @@ export class Inbox {
   /** Returns the table's length. */
   writeTable(table: unknown, what: string): number {
     if (table === undefined) return 0;
+    if (this.#isWriting) throw reentered();
     const out = this.#writerAt(this.#scratch);
     this.#isWriting = true;
     try {
@@ -72,44 +77,42 @@ export class Inbox {
 
   /** Returns the name's length. */
   writeName(name: unknown, what: string): number {
+    if (this.#isWriting) throw reentered();
     const out = this.#writerAt(this.#scratch);
     out.name(name, what);
     return out.position - this.#scratch;
   }
 
-  writeMessage(exchange: unknown, routingKey: unknown, body: unknown, options: unknown, isPersistent: boolean): void {
-    const isRepeat =
-      options === undefined && this.#isBare && exchange === this.#exchange && routingKey === this.#routingKey;
-    const { bytes } = this.#out;
-    if (isRepeat && body instanceof Uint8Array && body.length <= MAX_SMALL_BODY && bytes.length > 0) {
-      bytes.set(body, this.#bodyStart);
-      this.length = this.#bodyStart + body.length;
-    } else {
-      this.#writeWhole(exchange, routingKey, body, options, isPersistent);
-    }
-  }
-
-  #writeWhole(exchange: unknown, routingKey: unknown, body: unknown, options: unknown, isPersistent: boolean): void {
-    const content = typeof body === 'string' ? body : asBytes(body);
+  writeMessage(exchange: unknown, routingKey: unknown, body: unknown, options: unknown): void {
+    // A `toJSON` may itself publish, so it runs before anything is written.
+    const content = typeof body === 'string' || body instanceof Uint8Array ? body : asBytes(body);
     const payload = content ?? toJson(body);
-    if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
-
-    const start = (this.names & 0xff) + (this.names >> 8);
-    const out = this.#writerAt(start);
+    const isJson = content === undefined;
+    if (this.#isWriting) throw reentered();
     this.#isWriting = true;
     try {
-      this.#properties.write(options, content === undefined, isPersistent);
+      const isSame = this.#shadow.repeats(options) && isJson === this.#wasJson;
+      const isThere = exchange === this.#exchange && routingKey === this.#routingKey && this.#out.bytes.length > 0;
+      if (!isSame || !isThere) this.#writeEnvelope(exchange, routingKey, options, isJson);
     } finally {
       this.#isWriting = false;
     }
+    this.#writeBody(payload);
+  }
+
+  /** All of a message but its body. */
+  #writeEnvelope(exchange: unknown, routingKey: unknown, options: unknown, isJson: boolean): void {
+    if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
+    const start = (this.names & 0xff) + (this.names >> 8);
+    const out = this.#writerAt(start);
+    this.#properties.write(options, isJson, this.#isPersistent);
     this.isMandatory = this.#properties.isMandatory;
     this.properties = out.position - start;
     const { originals } = this.#properties.fields;
     if (originals) this.#writeNotes(originals);
     this.notes = out.position - start - this.properties;
     this.#bodyStart = out.position;
-    this.#writeBody(payload, out);
-    this.#isBare = options === undefined && content !== undefined;
+    this.#wasJson = isJson;
   }
 
   #writeNames(exchange: unknown, routingKey: unknown): void {
@@ -130,8 +133,10 @@ export class Inbox {
     this.#properties.fields.write({ dates: of('object'), bigints: of('bigint') }, 'headers');
   }
 
-  #writeBody(body: string | Uint8Array, out: Writer): void {
-    const start = out.position;
+  #writeBody(body: string | Uint8Array): void {
+    const out = this.#out;
+    const start = this.#bodyStart;
+    out.position = start;
     if (typeof body === 'string' && body.length <= MAX_SMALL_BODY && out.text(body, start + MAX_SMALL_BODY)) {
       this.length = out.position;
       return;
@@ -146,6 +151,8 @@ export class Inbox {
     }
   }
 }
+
+const reentered = (): Error => new TypeError('a getter in options, headers or arguments must not use the broker');
 
 /** Refuses what `JSON.stringify` would turn into nothing, `null` or `{}` without a word. */
 function toJson(body: unknown): string {

@@ -2,6 +2,7 @@ import { Socket } from 'node:net';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
+import { DEFAULT_GRACE } from '../engine/idle.ts';
 import { type Dial, MemoryConnection } from './memory-connection.ts';
 import { everyRealTime, keepTicking } from './ticker.ts';
 
@@ -52,7 +53,7 @@ const PROMPT_PERIOD = 10;
  */
 export function intercept(broker: Broker, options?: InterceptOptions): Interception {
   const engine = engineOf(broker);
-  const { ports = [5672, 5671], grace = 250 } = check.options(options, {
+  const { ports = [5672, 5671], grace = DEFAULT_GRACE } = check.options(options, {
     ports: check.listOf(check.integer(1, 0xffff)),
     grace: check.delay,
   });

@@ -239,7 +239,7 @@ impl Broker {
     }
 
     pub(in crate::broker) fn remove_consumer(&mut self, id: ConsumerId) {
-        while let Some(entry) = self.consumers[id].assigned.pop_front() {
+        while let Some(entry) = self.consumers[id].assigned.pop_back() {
             self.unassign(id, entry);
         }
         let consumer = &self.consumers[id];

@@ -111,7 +111,7 @@ impl Broker {
         let (channel, outbox) = (&mut self.channels[consumer.channel], &mut self.outboxes[consumer.outbox]);
         if consumer.prefetch != 0 && consumer.unacked >= consumer.prefetch {
             consumer.state = State::Full;
-        } else if !channel.has_room() && consumer.kind == Kind::Classic {
+        } else if !channel.has_room() && consumer.kind == Kind::Classic && channel.reply_queue != Some(consumer.queue) {
             consumer.state = State::Parked;
             channel.parked.push_back(id);
         } else if outbox.is_full() {
@@ -148,7 +148,7 @@ impl Broker {
         match self.queues.get_mut(queue_id) {
             Some(queue) if queue.kind != Kind::Stream => {
                 queue.unacked -= 1;
-                queue.backlog.restore(entry);
+                queue.backlog.unpop(entry);
                 self.stir(queue_id);
             }
             queue => {

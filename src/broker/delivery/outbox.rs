@@ -158,6 +158,15 @@ impl Broker {
         })
     }
 
+    /// For a door that has lost what it previewed, and will start again.
+    pub fn forget_previews(&self, id: OutboxId) {
+        for posted in &self.outboxes[id].posted {
+            if let Posted::Delivery(consumer) = *posted {
+                self.consumers.get(consumer).into_iter().for_each(|consumer| consumer.previewed.set(0));
+            }
+        }
+    }
+
     /// The channel's number, and the tag that its next delivery will have.
     #[inline]
     pub fn upcoming_delivery(&self, channel: ChannelId) -> (u16, u64) {

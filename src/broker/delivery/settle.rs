@@ -8,7 +8,7 @@ use crate::broker::timers::Timer;
 use crate::ids::{ChannelId, ConsumerId, QueueId};
 use crate::message::death::Reason;
 use crate::message::{Millis, NEVER, Result, refusal};
-use crate::queue::Kind;
+use crate::queue::{Entry, Kind, UNLIMITED};
 
 /// RabbitMQ's `consumer_timeout`.
 const DEFAULT_ACK_TIMEOUT: Millis = 30 * 60 * 1000;
@@ -132,9 +132,24 @@ impl Broker {
         } else {
             queue.counters.requeued += 1;
             self.trace_held(id, &held, EventKind::Requeued);
-            self.queues[held.queue].backlog.requeue(held.entry);
-            self.stir(held.queue);
+            self.requeue(held.queue, held.entry, !self.channels[id].is_closing && !self.faults.restarting);
         }
+    }
+
+    /// With no delivery limit, a quorum queue puts what a consumer hands back at the end, so it cannot block the rest.
+    fn requeue(&mut self, id: QueueId, entry: Entry, is_deliberate: bool) {
+        let queue = &mut self.queues[id];
+        if is_deliberate && queue.kind == Kind::Quorum && queue.settings.delivery_limit == UNLIMITED {
+            let moved = Entry { offset: queue.take_offset(), lane: 0, ..entry };
+            if let (Some(store), Some(store_id)) = (&mut self.store, queue.store_id) {
+                store.remove(store_id, entry.offset);
+                store.add(store_id, &moved);
+            }
+            queue.backlog.push(moved);
+        } else {
+            queue.backlog.requeue(entry);
+        }
+        self.stir(id);
     }
 
     /// The broker's own channel has a time-out only where a queue asks for one.

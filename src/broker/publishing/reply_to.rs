@@ -30,6 +30,7 @@ impl Broker {
         let id = self.queues.insert(queue);
         self.vhosts[vhost].queues.insert(name, id);
         self.routing.forget();
+        self.reply_consumers += 1;
         self.channels[channel].reply_queue = Some(id);
         id
     }

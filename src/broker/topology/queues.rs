@@ -218,6 +218,7 @@ impl Broker {
         self.timers.set(Timer::Unused(id), &mut queue.unused_due, NEVER);
         self.vhosts[queue.vhost].queues.swap_remove(&queue.name);
         self.routing.forget();
+        self.reply_consumers -= usize::from(queue.is_reply_to);
         if let Some(owner) = queue.owner {
             self.connections[owner].exclusive_queues.swap_remove(&id);
         }

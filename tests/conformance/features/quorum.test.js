@@ -22,6 +22,21 @@ const quorum = (channel, args) => declare(channel, 'q', 'quorum', args);
 const deliveryCount = header('x-delivery-count');
 const consumerCount = async (channel) => (await channel.checkQueue('q')).consumerCount;
 
+test('with no delivery limit, a nack goes to the back and a closed channel to the front', async ({
+  channel,
+  connection,
+}) => {
+  await quorum(channel, { 'x-delivery-limit': -1 });
+  await fill(channel, 'q', [...'abc']);
+  const other = await connection.createChannel();
+  other.nack(await other.get('q'));
+  await reachesDepth(channel, 'q', 3);
+  await other.get('q');
+  await other.close();
+  await reachesDepth(channel, 'q', 3);
+  expect(await contents(channel, 'q')).toEqual(['b*', 'c', 'a*']);
+});
+
 describe('x-delivery-count', () => {
   test('starts from the rejections in other quorum queues, until the first return', async ({ channel }) => {
     const to = (queue) => ({ 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': queue });
