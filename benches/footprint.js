@@ -33,7 +33,7 @@ export async function millionMessages() {
   broker.declareQueue('q');
   for (let sent = 0; sent < 1_000_000; sent++) broker.sendToQueue('q', body);
   assert.equal(broker.checkQueue('q').messageCount, 1_000_000);
-  return process.resourceUsage().maxRSS / 1000;
+  return (process.resourceUsage().maxRSS * 1.024) / 1000;
 }
 
 export async function bigImport() {

@@ -155,7 +155,7 @@ export class Broker extends ChannelMethods {
     const { every = 1 } = check.options(options, { every: check.integer(1, 0xffff_ffff) });
     check.callback(listener, 'listener');
     if (eventName(event, 'event') === 'error') listeners.error.add(listener as Listener<unknown>);
-    else listeners.trace.set(listener as Listener<TraceEvent>, every);
+    else listeners.setTrace(listener as Listener<TraceEvent>, every);
     this.#engine.call((core) => core.listen(listeners.sampling));
     return this;
   }
@@ -163,7 +163,8 @@ export class Broker extends ChannelMethods {
   /** Undoes `on`. */
   off<Event extends keyof BrokerEvents>(event: Event, listener: Listener<BrokerEvents[Event]>): this {
     const { listeners, isOpen } = this.#engine;
-    listeners[eventName(event, 'event')].delete(listener as Listener<unknown>);
+    if (eventName(event, 'event') === 'error') listeners.error.delete(listener as Listener<unknown>);
+    else listeners.setTrace(listener as Listener<TraceEvent>);
     if (isOpen) this.#engine.call((core) => core.listen(listeners.sampling));
     return this;
   }

@@ -17,6 +17,10 @@ const TYPES = [
   'dropped',
 ] as const;
 
+/** How an event gives a name. Between these is "the same as the last". */
+const ABSENT = 0;
+const NEW = 2;
+
 export type TraceEventType = (typeof TYPES)[number];
 
 /** One step of the route that a message took. */
@@ -57,9 +61,9 @@ export interface TraceEvent {
     | 'deleted'
     | 'restart';
   /** Of `routed`: the queues reached. */
-  queues?: string[];
+  queues?: readonly string[];
   /** Of `routed`: how. */
-  hops?: Hop[];
+  hops?: readonly Hop[];
 }
 
 /** An event must match all that is given. */
@@ -73,38 +77,58 @@ export interface HistoryFilter {
   routingKey?: string;
 }
 
+interface Route {
+  readonly queues: readonly string[];
+  readonly hops: readonly Hop[];
+}
+
+/** An event leaves out the message, the names and the route that it shares with those before it. */
 export function readEvents(batch: Batch, visit: (event: TraceEvent) => void): void {
-  let message: Message | undefined;
+  let message!: Message;
+  let route!: Route;
+  const names = ['', '', ''];
+  const readName = (which: number): string => {
+    const presence = batch.u8();
+    if (presence === NEW) names[which] = batch.shortText();
+    return presence === ABSENT ? '' : (names[which] as string);
+  };
   while (!batch.isDone) {
     const type = TYPES[batch.u8()] as TraceEventType;
-    const isSameMessage = batch.u8() !== 0;
-    if (!isSameMessage || !message) message = batch.message(0, false, NOBODY);
-    const [time, id, connection] = [batch.f64(), batch.f64(), batch.f64()];
-    const event: TraceEvent = { type, time, id, vhost: batch.shortText(), message };
-    const [queue, consumerTag] = [batch.shortText(), batch.shortText()];
+    if (batch.u8() !== 0) message = batch.message(0, false, NOBODY);
+    const time = batch.f64();
+    const id = batch.f64();
+    const connection = batch.f64();
+    const event: TraceEvent = { type, time, id, vhost: readName(0), message };
+    const queue = readName(1);
+    const consumerTag = readName(2);
     if (queue) event.queue = queue;
     if (connection) event.connection = connection;
     if (consumerTag) event.consumerTag = consumerTag;
-    if (type === 'delivered') event.redelivered = batch.u8() !== 0;
-    else if (type === 'routed') readRoute(batch, event);
-    else if (type === 'dead-lettered' || type === 'dropped') event.reason = batch.shortText() as TraceEvent['reason'];
+    if (type === 'delivered') {
+      event.redelivered = batch.u8() !== 0;
+    } else if (type === 'routed') {
+      route = readRoute(batch) ?? route;
+      event.queues = route.queues;
+      event.hops = route.hops;
+    } else if (type === 'dead-lettered' || type === 'dropped') {
+      event.reason = batch.shortText() as TraceEvent['reason'];
+    }
     visit(event);
   }
 }
 
-function readRoute(batch: Batch, event: TraceEvent): void {
-  const hops: Hop[] = [];
-  const queues: string[] = [];
-  for (let remaining = batch.u32(); remaining > 0; remaining--) {
+function readRoute(batch: Batch): Route | undefined {
+  const length = batch.u32();
+  if (length === 0) return undefined;
+  const hops = Array.from({ length }, (): Hop => {
     const [exchange, destination] = [batch.shortText(), batch.shortText()];
     const [toQueue, isBinding, bindingKey] = [batch.u8(), batch.u8(), batch.shortText()];
     const destinationType = toQueue ? 'queue' : 'exchange';
-    if (isBinding) hops.push({ exchange, via: 'binding', bindingKey, destination, destinationType });
-    else hops.push({ exchange, via: toQueue ? 'default' : 'alternate', destination, destinationType });
-    if (toQueue) queues.push(destination);
-  }
-  event.queues = queues.length > 1 ? [...new Set(queues)] : queues;
-  event.hops = hops;
+    if (isBinding) return { exchange, via: 'binding', bindingKey, destination, destinationType };
+    return { exchange, via: toQueue ? 'default' : 'alternate', destination, destinationType };
+  });
+  const queues = hops.filter((hop) => hop.destinationType === 'queue').map((hop) => hop.destination);
+  return { queues: queues.length > 1 ? [...new Set(queues)] : queues, hops };
 }
 
 export function matcherFor(filter: HistoryFilter | undefined): (event: TraceEvent) => boolean {

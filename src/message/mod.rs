@@ -3,6 +3,7 @@
 mod codec;
 pub mod death;
 mod field;
+mod head;
 mod json;
 mod name;
 mod properties;
@@ -12,9 +13,10 @@ mod table;
 
 pub use codec::{Malformed, Put, Reader};
 pub use field::{Array, Field, Width};
+pub use head::Layout;
 pub use name::{Map, Name, Resource, Set, seed_hashers, stable_hash, text};
 pub use properties::{Properties, Property};
-pub use record::{Blank, Layout, Message, Parts};
+pub use record::{Blank, Message, Parts};
 pub(crate) use refusal::refusal;
 pub use refusal::{Refusal, ReplyCode, Result, check_equivalent};
 pub use table::{Fields, Table};

@@ -1,93 +1,11 @@
 //! A message: one allocation, shared by every queue that it reached.
 
-use std::cell::Cell;
 use std::{fmt, iter};
 
 use triomphe::{Arc, HeaderSlice};
 
-use super::properties::PERSISTENT;
-use super::{Field, Fields, Malformed, Properties, Property, Put, Reader};
-
-/// The lengths of a message's parts, which lie end to end in this order. The body takes the rest.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Layout {
-    pub exchange: u8,
-    pub routing_key: u8,
-    pub properties: u32,
-    pub notes: u32,
-}
-
-impl Layout {
-    #[inline]
-    fn properties_start(self) -> usize {
-        usize::from(self.exchange) + usize::from(self.routing_key)
-    }
-
-    #[inline]
-    fn notes_start(self) -> usize {
-        self.properties_start() + self.properties as usize
-    }
-
-    #[inline]
-    pub fn body_start(self) -> usize {
-        self.notes_start() + self.notes as usize
-    }
-}
-
-/// What the broker asks of every message, worked out once.
-#[derive(Debug, Default)]
-pub struct Head {
-    id: Cell<u64>,
-    layout: Layout,
-    /// How many queue entries hold the message, so that it counts toward the memory limit only once.
-    holders: Cell<u32>,
-    traits: Traits,
-}
-
-/// What its properties come to. It fits in a register, so it is passed around without being stored.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(align(4))]
-struct Traits {
-    priority: u8,
-    is_persistent: bool,
-    is_special: bool,
-    has_unsorted_headers: bool,
-}
-
-impl Head {
-    #[inline(always)]
-    fn parse(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
-        // No properties, or only an empty table of headers.
-        let properties = bytes.get(layout.properties_start()..).and_then(|rest| rest.get(..layout.properties as usize));
-        let is_bare = layout.notes == 0 && matches!(properties, Some([0, 0] | [0x20, 0, 0, 0, 0, 0]));
-        let traits = if is_bare { Traits::default() } else { Traits::parse(layout, bytes)? };
-        Ok(Self { id: Cell::new(0), layout, holders: Cell::new(0), traits })
-    }
-}
-
-impl Traits {
-    #[inline(never)]
-    fn parse(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
-        let mut reader = Reader(bytes);
-        reader.take(layout.properties_start())?;
-        let (properties, notes) = (reader.take(layout.properties as usize)?, reader.take(layout.notes as usize)?);
-        let (mut traits, mut headers) = (Self::default(), &[][..]);
-        traits.is_special = !notes.is_empty() && !Fields::parse(notes)?.is_empty();
-        Properties::scan(properties, |property, value| match property {
-            Property::Headers => headers = value,
-            Property::DeliveryMode => traits.is_persistent = value[0] == PERSISTENT,
-            Property::Priority => traits.priority = value[0],
-            Property::Expiration | Property::ReplyTo | Property::UserId => traits.is_special = true,
-            _ => {}
-        })?;
-        let mut previous = None;
-        Fields::parse_with(headers, |key| {
-            traits.is_special |= matches!(key, b"CC" | b"BCC");
-            traits.has_unsorted_headers |= previous.replace(key).is_some_and(|previous| previous >= key);
-        })?;
-        Ok(traits)
-    }
-}
+use super::head::{Head, Traits};
+use super::{Field, Fields, Layout, Malformed, Millis, Properties, Property, Put, Reader};
 
 /// A message taken apart, to make another from.
 #[derive(Debug, Clone, Copy, Default)]
@@ -187,11 +105,12 @@ impl Message {
 
     /// Tells one publish from another in a trace. A dead-lettered message keeps it.
     pub fn id(&self) -> u64 {
-        self.0.header.id.get()
+        let [high, low] = self.0.header.id.get();
+        u64::from(high) << 32 | u64::from(low)
     }
 
     pub fn set_id(&self, id: u64) {
-        self.0.header.id.set(id);
+        self.0.header.id.set([(id >> 32) as u32, id as u32]);
     }
 
     #[inline]
@@ -269,18 +188,18 @@ impl Message {
     }
 
     pub fn is_persistent(&self) -> bool {
-        self.0.header.traits.is_persistent
+        self.0.header.traits.has(Traits::PERSISTENT)
     }
 
     /// Whether each header's key comes once and in order, which is how RabbitMQ sends them.
     pub fn has_sorted_headers(&self) -> bool {
-        !self.0.header.traits.has_unsorted_headers
+        !self.0.header.traits.has(Traits::UNSORTED_HEADERS)
     }
 
-    /// Whether it has none of `expiration`, `reply-to`, `user-id`, `CC` and `BCC`, which the broker must act on.
+    /// Whether it has no `reply-to`, `user-id`, `CC`, `BCC` or unusual `expiration` for the broker to act on.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        !self.0.header.traits.is_special
+        !self.0.header.traits.has(Traits::SPECIAL)
     }
 
     pub(super) fn notes(&self) -> Fields<'_> {
@@ -300,9 +219,18 @@ impl Message {
         }
     }
 
+    /// False only if it has no `expiration`.
+    #[inline]
+    pub fn may_expire(&self) -> bool {
+        self.0.header.traits.has(Traits::EXPIRES | Traits::SPECIAL)
+    }
+
     /// The `expiration` property, if it is a number.
-    pub fn expiration(&self) -> Option<i64> {
-        str::from_utf8(self.properties().get(Property::Expiration)?).ok()?.parse().ok()
+    pub fn expiration(&self) -> Option<Millis> {
+        match self.0.header.traits {
+            traits if traits.has(Traits::EXPIRES) => Some(traits.ttl.into()),
+            _ => str::from_utf8(self.properties().get(Property::Expiration)?).ok()?.parse().ok(),
+        }
     }
 
     /// Counts one more holder, and returns the bytes that this adds to memory in use.

@@ -191,8 +191,8 @@ impl Queue {
     pub fn entry_for(&mut self, message: Message, now: Millis) -> Entry {
         const HIGHEST_NORMAL: u8 = 4;
         let priority = message.priority();
-        let own_ttl = if message.is_plain() { None } else { message.expiration() };
-        let deadline = now.saturating_add(own_ttl.map_or(NEVER, i64::cast_unsigned).min(self.settings.message_ttl));
+        let own_ttl = if message.may_expire() { message.expiration() } else { None };
+        let deadline = now.saturating_add(own_ttl.unwrap_or(NEVER).min(self.settings.message_ttl));
         let (lane, time) = match self.kind {
             Kind::Classic => (priority.min(self.settings.max_priority), deadline),
             Kind::Quorum => ((priority > HIGHEST_NORMAL).into(), deadline),

@@ -1,5 +1,8 @@
 //! Trace events, which cross in the batch as deliveries do.
 
+use std::ptr;
+use std::rc::Rc;
+
 use wasm_bindgen::prelude::*;
 
 use super::Core;
@@ -18,12 +21,11 @@ impl Core {
     #[wasm_bindgen(js_name = nextEvents)]
     pub fn next_events(&mut self) -> usize {
         reset(&mut self.batch);
-        let mut previous = None;
+        let mut recent = Recent::default();
         while self.batch.len() < BATCH_SIZE
             && let Some(event) = self.broker.next_event()
         {
-            write_event(&event, previous.as_ref(), &mut self.batch);
-            previous = Some(event.message);
+            recent.write(&event, &mut self.batch);
         }
         self.batch.len()
     }
@@ -31,53 +33,82 @@ impl Core {
     /// Fills the batch with the whole history, and returns its length.
     pub fn history(&mut self) -> usize {
         reset(&mut self.batch);
-        let mut previous = None;
+        let mut recent = Recent::default();
         for event in self.broker.history() {
-            write_event(event, previous.replace(&event.message), &mut self.batch);
+            recent.write(event, &mut self.batch);
         }
         self.batch.len()
     }
 }
 
-/// `pkg/src/trace.ts` reads this.
-fn write_event(event: &Event, previous: Option<&Message>, out: &mut Vec<u8>) {
-    let put_name = |out: &mut Vec<u8>, name: &Option<Name>| out.put_short(name.as_deref().unwrap_or("").as_bytes());
-    let (kind, reason) = match event.kind {
-        EventKind::Published => (0, ""),
-        EventKind::Routed(_) => (1, ""),
-        EventKind::Unroutable => (2, ""),
-        EventKind::Delayed => (3, ""),
-        EventKind::Delivered { .. } => (4, ""),
-        EventKind::Acked => (5, ""),
-        EventKind::Requeued => (6, ""),
-        EventKind::Rejected => (7, ""),
-        EventKind::Expired => (8, ""),
-        EventKind::DeadLettered(reason) => (9, reason.name()),
-        EventKind::Dropped(reason) => (10, reason),
-    };
-    let is_same = previous.is_some_and(|previous| std::ptr::eq(previous.as_bytes(), event.message.as_bytes()));
-    out.put(&[kind, is_same.into()]);
-    if !is_same {
-        write_inline(&event.message, out);
+/// What the events so far in a batch have named. Most name the same again, and then one bit says so.
+#[derive(Default)]
+struct Recent {
+    message: Option<Message>,
+    /// The vhost, the queue and the consumer tag.
+    names: [Option<Name>; 3],
+    legs: Option<Rc<[Leg]>>,
+}
+
+/// Puts `value` in `recent`, and returns whether it is new there.
+#[inline]
+fn renew<T: Clone, U: ?Sized>(recent: &mut Option<T>, value: &T, identity: fn(&T) -> &U) -> bool {
+    let is_new = !recent.as_ref().is_some_and(|recent| ptr::eq(identity(recent), identity(value)));
+    if is_new {
+        *recent = Some(value.clone());
     }
-    [event.time, event.message.id(), event.connection]
-        .into_iter()
-        .for_each(|number| out.put_u64((number as f64).to_bits()));
-    out.put_short(event.vhost.as_bytes());
-    put_name(out, &event.queue);
-    put_name(out, &event.consumer_tag);
-    match &event.kind {
-        EventKind::Delivered { redelivered } => out.put_u8((*redelivered).into()),
-        EventKind::DeadLettered(_) | EventKind::Dropped(_) => out.put_short(reason.as_bytes()),
-        EventKind::Routed(legs) => {
-            out.put_u32(legs.len() as u32);
-            for Leg { from, to, to_queue, binding_key } in legs.iter() {
-                out.put_short(from.as_bytes());
-                out.put_short(to.as_bytes());
-                out.put(&[(*to_queue).into(), binding_key.is_some().into()]);
-                put_name(out, binding_key);
-            }
+    is_new
+}
+
+impl Recent {
+    /// `pkg/src/trace.ts` reads this.
+    fn write(&mut self, event: &Event, out: &mut Vec<u8>) {
+        let (kind, reason) = match event.kind {
+            EventKind::Published => (0, ""),
+            EventKind::Routed(_) => (1, ""),
+            EventKind::Unroutable => (2, ""),
+            EventKind::Delayed => (3, ""),
+            EventKind::Delivered { .. } => (4, ""),
+            EventKind::Acked => (5, ""),
+            EventKind::Requeued => (6, ""),
+            EventKind::Rejected => (7, ""),
+            EventKind::Expired => (8, ""),
+            EventKind::DeadLettered(reason) => (9, reason.name()),
+            EventKind::Dropped(reason) => (10, reason),
+        };
+        let is_new = renew(&mut self.message, &event.message, Message::as_bytes);
+        out.put_array([kind, is_new.into()]);
+        if is_new {
+            write_inline(&event.message, out);
         }
-        _ => {}
+        for number in [event.time, event.message.id(), event.connection] {
+            out.put_u64((number.cast_signed() as f64).to_bits());
+        }
+        for (recent, name) in
+            self.names.iter_mut().zip([Some(&event.vhost), event.queue.as_ref(), event.consumer_tag.as_ref()])
+        {
+            // Absent, the same, or new.
+            let is_new = name.is_some_and(|name| renew(recent, name, |name| &**name));
+            out.put_u8(u8::from(name.is_some()) + u8::from(is_new));
+            name.filter(|_| is_new).into_iter().for_each(|name| out.put_short(name.as_bytes()));
+        }
+        match &event.kind {
+            EventKind::Delivered { redelivered } => out.put_u8((*redelivered).into()),
+            EventKind::DeadLettered(_) | EventKind::Dropped(_) => out.put_short(reason.as_bytes()),
+            EventKind::Routed(legs) if renew(&mut self.legs, legs, |legs| &**legs) => write_legs(legs, out),
+            EventKind::Routed(_) => write_legs(&[], out),
+            _ => {}
+        }
+    }
+}
+
+/// None at all stand for the last route.
+fn write_legs(legs: &[Leg], out: &mut Vec<u8>) {
+    out.put_u32(legs.len() as u32);
+    for Leg { from, to, to_queue, binding_key } in legs {
+        out.put_short(from.as_bytes());
+        out.put_short(to.as_bytes());
+        out.put_array([(*to_queue).into(), binding_key.is_some().into()]);
+        out.put_short(binding_key.as_deref().unwrap_or("").as_bytes());
     }
 }

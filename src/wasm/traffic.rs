@@ -82,7 +82,7 @@ impl Core {
     ) -> i32 {
         let channel = from_handle(channel);
         let outcome = self.read_message(names, properties, notes, length).and_then(|message| {
-            if self.broker.depends_on_time() || !message.is_plain() {
+            if self.broker.depends_on_time() || message.may_expire() {
                 self.tick();
             }
             match self.broker.blocked_by() {

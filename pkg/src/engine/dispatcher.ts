@@ -140,8 +140,8 @@ export class Dispatcher {
   }
 
   readonly #onEvent = (event: TraceEvent): void => {
-    for (const [listener, every] of this.#engine.listeners.trace) {
-      if (event.id % every === 0) this.#engine.errors.guard(() => listener(event));
+    for (const { listener, every } of this.#engine.listeners.trace) {
+      if (every === 1 || event.id % every === 0) this.#engine.errors.guard(listener, event);
     }
   };
 

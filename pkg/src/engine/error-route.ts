@@ -13,9 +13,11 @@ export class ErrorRoute {
   }
 
   /** Runs user code whose errors go where a handler's do. */
-  guard(callback: () => unknown): void {
+  guard(callback: () => unknown): void;
+  guard<T>(callback: Listener<T>, value: T): void;
+  guard(callback: Listener<unknown>, value?: unknown): void {
     try {
-      const result = callback();
+      const result = callback(value);
       if (isThenable(result)) result.then(undefined, (error) => this.report(error));
     } catch (error) {
       this.report(error);

@@ -67,7 +67,7 @@ impl Trace {
     }
 
     #[inline]
-    fn is_on(&self) -> bool {
+    pub fn is_on(&self) -> bool {
         self.capacity > 0 || self.every > 0
     }
 
@@ -183,11 +183,13 @@ impl Broker {
         }
     }
 
-    fn trace_route(&mut self, exchange: ExchangeId, message: &Message) {
+    pub(in crate::broker) fn trace_route(&mut self, exchange: ExchangeId, message: &Message) {
         if self.routing.targets.is_empty() {
             self.trace_at(exchange, message, EventKind::Unroutable);
         } else if !self.routing.hops.is_empty() {
-            let legs = self.routing.hops.iter().map(|hop| self.leg(hop)).collect();
+            let legs =
+                self.routing.legs.take().unwrap_or_else(|| self.routing.hops.iter().map(|hop| self.leg(hop)).collect());
+            self.routing.legs = Some(Rc::clone(&legs));
             self.trace_at(exchange, message, EventKind::Routed(legs));
         }
     }

@@ -36,11 +36,15 @@ impl Broker {
     pub fn publish(&mut self, channel: ChannelId, mut message: Message, mandatory: bool) -> Result<Outcome> {
         self.channel(channel)?;
         Self::check_body_size(message.body_size() as u64)?;
-        let repeated = self.routing.repeats(channel, &message).filter(|_| !self.traces_next_publish());
+        let repeated = self
+            .routing
+            .repeats(channel, &message)
+            .filter(|_| self.routing.legs.is_some() || !self.traces_next_publish());
         let exchange = match repeated {
             Some(exchange) => exchange,
             None => self.accept(channel, &mut message)?,
         };
+        self.timed |= message.may_expire() && message.expiration().is_some();
         self.published += 1;
         self.exchanges[exchange].published += 1;
         self.last_message_id += 1;
@@ -52,6 +56,8 @@ impl Broker {
         if repeated.is_none() {
             self.route_and_trace(exchange, &message);
             self.routing.remember(channel, &message);
+        } else if self.trace.is_on() {
+            self.trace_route(exchange, &message);
         }
         if self.channels[channel].transaction.is_some() {
             self.defer_publish(channel, message, mandatory);
@@ -69,7 +75,6 @@ impl Broker {
         let exchange = self.writable_exchange(channel, message.exchange())?;
         if !message.is_plain() {
             *message = self.prepare(channel, message)?;
-            self.timed |= message.expiration().is_some();
         }
         Ok(exchange)
     }

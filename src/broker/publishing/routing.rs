@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::broker::Broker;
+use crate::broker::{Broker, Leg};
 use crate::exchange::{Binding, Destination};
 use crate::ids::{ChannelId, ExchangeId, QueueId};
 use crate::message::{Message, Millis};
@@ -41,6 +41,8 @@ pub struct Routing {
     pub exchanges: Vec<ExchangeId>,
     /// Kept only when asked for.
     pub hops: Vec<Hop>,
+    /// The hops as a trace shows them, if it has.
+    pub legs: Option<Rc<[Leg]>>,
     /// Who asked, if the same publish would go the same way: most publishers repeat themselves.
     repeatable_by: Option<ChannelId>,
     /// The exchange's name and the key, as `Message::address` gives them.
@@ -91,6 +93,7 @@ impl Broker {
         routing.targets.queues.clear();
         routing.targets.delays.clear();
         routing.hops.clear();
+        routing.legs = None;
         routing.exchanges.clear();
         routing.exchanges.push(start);
         exchanges[start].routing.set(routing.serial);
