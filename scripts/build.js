@@ -10,7 +10,7 @@ import { wrapGlue } from './glue.js';
 import { writeNotices } from './notices.js';
 import { installPackages, installWasmTools, WASM } from './setup.js';
 import { root, run, runTool } from './shell.js';
-import { inline, optimise, RUST_FLAGS } from './wasm.js';
+import { optimise, RUST_FLAGS } from './wasm.js';
 
 const { values: flags } = parseArgs({ options: { quick: { type: 'boolean' }, 'if-missing': { type: 'boolean' } } });
 const profile = flags.quick ? 'quick' : 'release';
@@ -32,14 +32,14 @@ function buildCore() {
   const generated = join(root, 'pkg/generated');
   mkdirSync(generated, { recursive: true });
   writeFileSync(join(generated, 'core.js'), source);
-  writeFileSync(join(generated, 'wasm.js'), inline(wasm, flags.quick));
-  writeFileSync(join(generated, 'wasm.d.ts'), 'export const BROTLI: string;\nexport const DEFLATE: string;\n');
   writeFileSync(join(generated, 'core.d.ts'), declarations);
+  // In a process of its own, since it needs packages that may only just have been installed.
+  run(process.execPath, ['scripts/inline.js', wasm, join(generated, 'wasm'), profile]);
 }
 
 function build() {
   installPackages();
-  const core = ['src', 'Cargo.toml', 'Cargo.lock', 'scripts/glue.js', 'scripts/wasm.js', 'pkg/generated'];
+  const core = ['src', 'Cargo.toml', 'Cargo.lock', 'scripts/glue.js', 'scripts/inline.js', 'scripts/wasm.js', 'pkg/generated'];
   unlessFresh({ name: 'core', files: core, settings: profile }, buildCore);
 
   // The playground is built into pkg/dist, so the two are fresh or stale together.

@@ -1,8 +1,6 @@
-// How the wasm is made small, and how it is carried inside the JavaScript.
-import { readFileSync } from 'node:fs';
+// How the wasm is made small.
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { brotliCompressSync, constants, deflateRawSync } from 'node:zlib';
 import { runTool } from './shell.js';
 
 export const RUST_FLAGS = [
@@ -23,16 +21,4 @@ export function optimise(path) {
     '-o',
     path,
   ]);
-}
-
-/**
- * Source that exports the wasm at `path`, packed once for each platform; a bundle keeps only the one that it uses.
- * Packed first, it survives Base64 and gzip at its packed size, where plain it would come out 40% larger.
- */
-export function inline(path, quick) {
-  const wasm = readFileSync(path);
-  const brotli = brotliCompressSync(wasm, { params: { [constants.BROTLI_PARAM_QUALITY]: quick ? 1 : 11 } });
-  return `export const BROTLI = '${brotli.toString('base64')}';
-export const DEFLATE = '${deflateRawSync(wasm, { level: 9, memLevel: 9 }).toString('base64')}';
-`;
 }

@@ -1,6 +1,5 @@
 // The in-process loads. Each sets a broker up, and returns a function that runs one batch and says how many messages
 // it published. Every delivery is read and acked, and a batch fails unless the right number arrived.
-import assert from 'node:assert/strict';
 
 const BATCH = 1000;
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -27,7 +26,7 @@ class Tally {
   }
 
   expect(count) {
-    assert.equal(this.count, count);
+    if (this.count !== count) throw new Error(`${this.count} deliveries arrived whole, of ${count}`);
     this.count = 0;
   }
 }

@@ -1,6 +1,5 @@
 // Each in-process broker behind one shape, with its fastest settings that still deliver and ack every message.
 import { Broker } from 'leveret';
-import mock from 'mock-amqplib';
 import * as smqp from 'smqp';
 
 export const peers = {
@@ -39,6 +38,7 @@ export const peers = {
   },
 
   async 'mock-amqplib'() {
+    const { default: mock } = await import('mock-amqplib');
     const channel = await (await mock.connect()).createChannel();
     const consumers = [];
     return {
