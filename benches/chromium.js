@@ -15,7 +15,12 @@ const ENTRY = `
 
 export default async function () {
   const resolveDir = fileURLToPath(new URL('.', import.meta.url));
-  const [script] = buildSync({ stdin: { contents: ENTRY, resolveDir }, bundle: true, write: false, external: ['mock-amqplib'] }).outputFiles;
+  const [script] = buildSync({
+    stdin: { contents: ENTRY, resolveDir },
+    bundle: true,
+    write: false,
+    external: ['mock-amqplib'],
+  }).outputFiles;
   const browser = await launchBrowser();
   async function measure(load, peer) {
     const page = await browser.newPage();

@@ -1,9 +1,9 @@
 // The Broker class beside the JavaScript brokers that people test with.
 import { loads } from './support/loads.js';
 import { chosen, isolated } from './support/measure.js';
-import { nanosEach } from './support/rounds.js';
 import { peers } from './support/peers.js';
 import { ratio, report } from './support/report.js';
+import { nanosEach } from './support/rounds.js';
 
 export async function measure(load, name) {
   // smqp has no headers exchange.

@@ -1,9 +1,9 @@
 // What each feature costs through the class, beside a plain queue in the same run.
 import { backlog, byConsumer, flow, ONE_QUEUE } from './support/loads.js';
 import { chosen, isolated } from './support/measure.js';
-import { nanosEach } from './support/rounds.js';
 import { peers } from './support/peers.js';
 import { ratio, report } from './support/report.js';
+import { nanosEach } from './support/rounds.js';
 
 const HOUR = 3_600_000;
 const PLAIN = 'plain queue';

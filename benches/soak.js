@@ -63,7 +63,12 @@ const consumeSlowly = (ledger) => async (channel) => {
 
 async function sizeOf(directory) {
   const names = (await readdir(directory)).filter((name) => name.endsWith('.log'));
-  const sizes = names.map((name) => stat(join(directory, name)).then(({ size }) => size, () => 0));
+  const sizes = names.map((name) =>
+    stat(join(directory, name)).then(
+      ({ size }) => size,
+      () => 0,
+    ),
+  );
   return (await Promise.all(sizes)).reduce((sum, size) => sum + size, 0);
 }
 
@@ -90,14 +95,23 @@ export default async function () {
     globalThis.gc();
     const { published, connections } = ledger;
     const [memory, disk] = [process.memoryUsage.rss(), await sizeOf(directory)];
-    rows.push({ seconds: ((rows.length + 1) * seconds) / SAMPLES, published, connections, 'memory, MB': memory / 1e6, 'disk, MB': disk / 1e6 });
+    rows.push({
+      seconds: ((rows.length + 1) * seconds) / SAMPLES,
+      published,
+      connections,
+      'memory, MB': memory / 1e6,
+      'disk, MB': disk / 1e6,
+    });
   }
   await Promise.all(clients);
   await sleep(5 * toDead.messageTtl);
   await broker.idle();
 
   const { ready, unacked, memoryUsed } = broker.inspect('totals');
-  assert.deepEqual([ledger.outstanding.size, ready, unacked, memoryUsed, broker.inspect('connections')], [0, 0, 0, 0, []]);
+  assert.deepEqual(
+    [ledger.outstanding.size, ready, unacked, memoryUsed, broker.inspect('connections')],
+    [0, 0, 0, 0, []],
+  );
   report('Soak: the broker and its clients in one process. Every message was acked or dead-lettered', rows);
   await broker.close();
   await rm(directory, { recursive: true });

@@ -39,7 +39,15 @@ function buildCore() {
 
 function build() {
   installPackages();
-  const core = ['src', 'Cargo.toml', 'Cargo.lock', 'scripts/glue.js', 'scripts/inline.js', 'scripts/wasm.js', 'pkg/generated'];
+  const core = [
+    'src',
+    'Cargo.toml',
+    'Cargo.lock',
+    'scripts/glue.js',
+    'scripts/inline.js',
+    'scripts/wasm.js',
+    'pkg/generated',
+  ];
   unlessFresh({ name: 'core', files: core, settings: profile }, buildCore);
 
   // The playground is built into pkg/dist, so the two are fresh or stale together.

@@ -14,5 +14,8 @@ const packed = Object.entries({
   BROTLI: brotliCompressSync(wasm, { params: { [constants.BROTLI_PARAM_QUALITY]: isQuick ? 1 : 11 } }),
   ZSTD: Buffer.from(zstd.compress(wasm, isQuick ? 1 : 22)),
 });
-writeFileSync(`${target}.js`, packed.map(([name, bytes]) => `export const ${name} = '${bytes.toString('base64')}';\n`).join(''));
+writeFileSync(
+  `${target}.js`,
+  packed.map(([name, bytes]) => `export const ${name} = '${bytes.toString('base64')}';\n`).join(''),
+);
 writeFileSync(`${target}.d.ts`, packed.map(([name]) => `export const ${name}: string;\n`).join(''));

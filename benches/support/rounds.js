@@ -22,4 +22,3 @@ export async function nanosEach(batch, clock = cpuTime) {
   }
   return median(rounds.slice(1));
 }
-

@@ -5,10 +5,12 @@ mod commands;
 mod confirms;
 mod frame;
 mod handshake;
+mod input;
 mod method;
 mod notices;
 mod server;
 mod session;
+mod timeouts;
 
 pub use method::{Reply, Request};
 pub use server::{Server, Status};

@@ -50,6 +50,8 @@ use crate::queue::{Entry, Queue};
 use crate::store::Store;
 
 pub const DEFAULT_VHOST: &str = "/";
+/// How many dead letters may wait for `conclude`, so that a backlog on disk never expires into memory all at once.
+const DEAD_LETTER_BATCH: usize = 256;
 
 #[derive(Clone)]
 pub struct Options {
@@ -185,10 +187,11 @@ impl Broker {
     #[inline(never)]
     fn work_off(&mut self) {
         loop {
-            if let Some(dead_letter) = self.dead_letters.pop_front() {
-                self.forward(dead_letter);
-            } else if let Some(queue) = self.stirred.pop_front() {
+            // As in RabbitMQ, a queue serves its consumers before its dead letters come round again.
+            if let Some(queue) = self.stirred.pop_front_if(|_| self.dead_letters.len() < DEAD_LETTER_BATCH) {
                 self.tend(queue);
+            } else if let Some(dead_letter) = self.dead_letters.pop_front() {
+                self.forward(dead_letter);
             } else if let Some(&channel) = self.unparked.last() {
                 self.unpark_one(channel);
             } else {

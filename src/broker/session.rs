@@ -220,8 +220,7 @@ impl Broker {
         if self.channels[id].transaction.is_some() {
             self.rollback(id).ok();
         }
-        self.channels[id].is_closing = true;
-        self.requeue_unacked(id);
+        self.abandon_unacked(id);
         mem::take(&mut self.channels[id].consumers).into_values().for_each(|consumer| self.remove_consumer(consumer));
         if let Some(mut channel) = self.channels.remove(id) {
             self.timers.set(Timer::Ack(id), &mut channel.ack_due, NEVER);

@@ -13,6 +13,8 @@ pub enum Malformed {
     UnknownType(u8),
     #[error("its tables are nested too deeply")]
     TooDeep,
+    #[error("a length or a number in it is out of range")]
+    OutOfRange,
 }
 
 type Read<T> = Result<T, Malformed>;

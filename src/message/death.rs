@@ -4,7 +4,7 @@ use super::{Array, Field, Fields, Message, Millis, Parts, Property, Table};
 
 /// The note that marks `x-death` as the broker's own. RabbitMQ 4 starts afresh on one that a client published.
 const DIED: &str = "died";
-const REJECTIONS: &str = "rejections";
+const FAILURES: &str = "failures";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
@@ -30,7 +30,8 @@ pub struct Death<'a> {
     pub queue: &'a str,
     pub reason: Reason,
     pub time: Millis,
-    pub is_from_quorum_queue: bool,
+    /// How often it failed there, if that is a quorum queue.
+    pub failures: u8,
 }
 
 impl Death<'_> {
@@ -60,8 +61,8 @@ impl Death<'_> {
             notes = notes.fields().without("CC").fields().without("BCC");
         }
         notes.set(DIED, true.into());
-        if self.is_from_quorum_queue && self.reason == Reason::Rejected {
-            notes.set(REJECTIONS, rejections(message).saturating_add(1).into());
+        if self.failures > 0 {
+            notes.set(FAILURES, failures(message).saturating_add(self.failures.into()).into());
         }
         message.rewritten(&Parts {
             exchange,
@@ -95,9 +96,9 @@ fn counted_again(death: Fields<'_>) -> Table {
     death.map(|(key, value)| (key, again(key, value).map_or(value, Field::from))).collect()
 }
 
-/// How often it has been rejected in quorum queues.
-pub fn rejections(message: &Message) -> i64 {
-    message.notes().get(REJECTIONS).and_then(Field::as_integer).unwrap_or(0)
+/// How often it has failed in the quorum queues that it has left.
+pub fn failures(message: &Message) -> i64 {
+    message.notes().get(FAILURES).and_then(Field::as_integer).unwrap_or(0)
 }
 
 pub fn has_died(message: &Message) -> bool {

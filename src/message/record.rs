@@ -20,7 +20,7 @@ pub struct Parts<'a> {
 
 impl Parts<'_> {
     pub fn assemble(&self) -> Result<Message, Malformed> {
-        let length = |name: &[u8]| u8::try_from(name.len()).map_err(|_| Malformed::Trailing);
+        let length = |name: &[u8]| u8::try_from(name.len()).map_err(|_| Malformed::OutOfRange);
         let mut bytes = [self.exchange, self.routing_key].concat();
         let properties_start = bytes.len();
         self.properties.write(&mut bytes);

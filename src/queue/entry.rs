@@ -10,6 +10,8 @@ pub struct Entry {
     pub time: Millis,
     /// How often it was delivered and came back.
     pub returns: u32,
+    /// How often it failed in a quorum queue, by a reject or with its channel. Storage does not keep this.
+    pub failures: u8,
     /// Its priority level in this queue.
     pub lane: u8,
     /// Whether storage has it too.

@@ -30,7 +30,7 @@ use crate::message::{Fields, Map, Message, Millis, NEVER, Name, Set, Table};
 pub struct Seniority {
     priority: Reverse<i64>,
     prefetch: Reverse<u32>,
-    arrival: u64,
+    pub arrival: u64,
     pub consumer: ConsumerId,
 }
 
@@ -179,7 +179,7 @@ impl Queue {
 
     /// Takes note of a stored message's offset, which in a stream must be the one after the last.
     pub fn check_follows(&mut self, offset: u64) -> Result<(), String> {
-        if offset > i64::MAX.cast_unsigned() || (!self.log.is_empty() && offset != self.log.offsets().end) {
+        if !self.log.is_empty() && offset != self.log.offsets().end {
             return Err(format!("the store is damaged: queue '{}' has a gap before offset {offset}", self.name));
         }
         self.next_offset = if self.kind == Kind::Stream { offset + 1 } else { self.next_offset.max(offset + 1) };
@@ -198,7 +198,7 @@ impl Queue {
             Kind::Quorum => ((priority > HIGHEST_NORMAL).into(), deadline),
             Kind::Stream => (0, self.log.stamp(now)),
         };
-        Entry { message, offset: self.take_offset(), time, returns: 0, lane, stored: false }
+        Entry { message, offset: self.take_offset(), time, returns: 0, failures: 0, lane, stored: false }
     }
 
     #[inline]

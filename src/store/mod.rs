@@ -212,6 +212,7 @@ impl Store {
                     offset,
                     time: added.time,
                     returns: slot.returns.into(),
+                    failures: 0,
                     lane: slot.lane,
                     stored: true,
                 })

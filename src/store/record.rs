@@ -195,10 +195,11 @@ impl<'a> Record<'a> {
                 synced: Position { segment: reader.u32()?, offset: reader.u32()? },
                 first_segment: reader.u32()?,
             },
-            b'P' => Self::Put { order: reader.u64()?, key: reader.long()?, value: reader.long()? },
+            b'P' => Self::Put { order: serial(&mut reader)?, key: reader.long()?, value: reader.long()? },
             b'X' => Self::Delete { key: reader.long()? },
             b'A' => {
-                let [queue, offset, time, message_id] = [reader.u64()?, reader.u64()?, reader.u64()?, reader.u64()?];
+                let (queue, offset) = (serial(&mut reader)?, serial(&mut reader)?);
+                let (time, message_id) = (reader.u64()?, serial(&mut reader)?);
                 let added = Added { queue, offset, time, message_id, returns: reader.u16()?, lane: reader.u8()? };
                 return Ok(Self::Add(added, Content::Written(reader.0)));
             }
@@ -209,4 +210,9 @@ impl<'a> Record<'a> {
         };
         reader.finish().map(|()| record)
     }
+}
+
+/// A number that is counted on from, and so must be far from overflowing.
+fn serial(reader: &mut Reader<'_>) -> Result<u64, Malformed> {
+    Some(reader.u64()?).filter(|&number| number < 1 << 62).ok_or(Malformed::OutOfRange)
 }

@@ -151,6 +151,7 @@ describe('headers', () => {
     ['timestamps', [{ '!': 'timestamp', value: 1_700_000_000 }]],
     ['decimals', [{ '!': 'decimal', value: { places: 2, digits: 1999 } }]],
     ['nested values', [[], {}, { a: [{ b: [1, 'x'] }], '': 1 }]],
+    ['equal values of different types', [2 ** 40, 2n ** 40n, { '!': 'timestamp', value: 5 }, new Date(5000)]],
   ])('%s arrive as sent', ([, values], { broker }) => {
     const headers = { ...values, list: values };
     expect(roundTrip(broker, '', { headers }).properties.headers).toStrictEqual(headers);

@@ -22,7 +22,13 @@ export async function startLeveret(vhost) {
     deleteUser: async (name) => broker.deleteUser(name),
     setPermissions: async (user, permissions) => broker.setPermissions(user, vhost, permissions),
     setPolicy: async (name, policy) => broker.setPolicy(name, { ...policy, vhost }),
-    clearPolicy: async (name, options) => broker.clearPolicy(name, { ...options, vhost }),
+    async clearPolicy(name, options) {
+      try {
+        broker.clearPolicy(name, { ...options, vhost });
+      } catch (error) {
+        if (error.code !== 404) throw error;
+      }
+    },
     async stop() {
       await server.close();
       await broker.close();

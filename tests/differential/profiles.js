@@ -87,7 +87,12 @@ export const PROFILES = {
   }),
   // With a second consumer, who gets a freed place is a race inside RabbitMQ.
   'channel-prefetch': profile({ clients: 1, consumersPerClient: 1, weights: { prefetchChannel: 8 } }),
-  transactions: profile({ confirms: false, weights: { select: 1, commit: 20, rollback: 4 } }),
+  // RabbitMQ may close the connection at a commit to a queue that has gone, so here none goes.
+  transactions: profile({
+    confirms: false,
+    weights: { select: 1, commit: 20, rollback: 4, deleteQueue: 0 },
+    queueOptions: { exclusive: [0], autoDelete: [0] },
+  }),
   'dead-letters': profile(deadLetters),
   limits: profile(limits),
   priorities: profile(priorities, { queueArguments: { 'x-max-length': [0.3, 1, 3] } }),

@@ -21,7 +21,8 @@ const EXCHANGE_OPTIONS = {
   internal: [0.08, true],
   alternateExchange: [0.3, ...EXCHANGES, 'absent'],
 };
-const OPERATOR_POLICY = { 'max-length': [0.6, 0, 1, 2], overflow: [0.3, 'drop-head', 'reject-publish'] };
+// No `reject-publish`: RabbitMQ applies a new limit under the old overflow mode, and Leveret under the new.
+const OPERATOR_POLICY = { 'max-length': [0.6, 0, 1, 2], overflow: [0.3, 'drop-head'] };
 const POLICY = {
   ...OPERATOR_POLICY,
   'message-ttl': [0.15, 0, 3_600_000],

@@ -2,10 +2,15 @@
 import type { FieldTable, FieldValue } from '../types/message.ts';
 import type { Reader } from './reader.ts';
 
-/** The values that were published as dates, in milliseconds, and as bigints. Each is used once, as it is met. */
+type Original = [value: number, isOriginal: boolean];
+
+/**
+ * AMQP cannot tell a bigint from a long, or a date from a timestamp, so a message that has either carries notes: its
+ * longs and its timestamps in milliseconds, in order, with which of them were.
+ */
 export interface Originals {
-  dates?: number[];
-  bigints?: number[];
+  longs?: Original[];
+  timestamps?: Original[];
 }
 
 export function readTable(reader: Reader, length: number, originals?: Originals): FieldTable {
@@ -37,9 +42,8 @@ function readValue(reader: Reader, originals: Originals | undefined): FieldValue
     case 'L': {
       const long = reader.view(8).getBigInt64(0);
       const number = Number(long);
-      return !Number.isSafeInteger(number) || claim(originals?.bigints, (each) => each === number) !== undefined
-        ? long
-        : number;
+      const isBigint = claim(originals?.longs, (each) => each === number) !== undefined;
+      return isBigint || !Number.isSafeInteger(number) ? long : number;
     }
     case 'd':
       return reader.f64();
@@ -53,7 +57,7 @@ function readValue(reader: Reader, originals: Originals | undefined): FieldValue
     }
     case 'T': {
       const value = reader.u64();
-      const date = claim(originals?.dates, (each) => Math.floor(each / 1000) === value);
+      const date = claim(originals?.timestamps, (each) => Math.floor(each / 1000) === value);
       return date === undefined ? { '!': 'timestamp', value } : new Date(date);
     }
     case 'x':
@@ -73,7 +77,9 @@ function readValue(reader: Reader, originals: Originals | undefined): FieldValue
   }
 }
 
-function claim(originals: number[] | undefined, matches: (original: number) => boolean): number | undefined {
-  const index = originals?.findIndex(matches) ?? -1;
-  return index < 0 ? undefined : originals?.splice(index, 1)[0];
+/** Uses up the first note that matches. Returns its value, if that was a bigint or a date. */
+function claim(notes: Original[] | undefined, matches: (value: number) => boolean): number | undefined {
+  const index = notes?.findIndex(([value]) => matches(value)) ?? -1;
+  const [note] = index < 0 ? [] : (notes?.splice(index, 1) ?? []);
+  return note?.[1] ? note[0] : undefined;
 }

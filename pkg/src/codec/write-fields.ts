@@ -2,6 +2,7 @@
 import * as check from '../check.ts';
 import { kindOf } from '../errors.ts';
 import { asBytes } from './bytes.ts';
+import type { Originals } from './read-fields.ts';
 import type { Writer } from './writer.ts';
 
 /** The core's `Fields::MAX_DEPTH`. */
@@ -43,8 +44,8 @@ function within(step: string, error: unknown): unknown {
 
 export class FieldWriter {
   readonly #out: Writer;
-  /** Dates and bigints, which AMQP cannot tell from timestamps and longs. They go with a message as its notes. */
-  originals: (Date | bigint)[] | undefined;
+  /** Every long and timestamp written, for the message's notes. */
+  #originals: Required<Originals> | undefined;
 
   constructor(out: Writer) {
     this.#out = out;
@@ -107,6 +108,7 @@ export class FieldWriter {
     } else {
       out.u8(code('l'));
       out.u64(value);
+      this.#remember('longs', value, false);
     }
   }
 
@@ -118,10 +120,10 @@ export class FieldWriter {
       this.#nested('A', depth, () => this.#items(value, depth + 1));
     } else if (typeof value === 'bigint') {
       this.#integer('long', value);
-      this.#remember(value);
+      this.#remember('longs', Number(value), true);
     } else if (kindOf(value) === 'Date') {
       this.#integer('timestamp', Math.floor(Number(value) / 1000));
-      this.#remember(value as Date);
+      this.#remember('timestamps', Number(value), true);
     } else {
       const bytes = asBytes(value);
       if (!bytes) throw new Misfit((what) => check.wrongType(what, 'a value that AMQP can carry', value));
@@ -130,9 +132,16 @@ export class FieldWriter {
     }
   }
 
-  #remember(original: Date | bigint): void {
-    this.originals ??= [];
-    this.originals.push(original);
+  #remember(list: keyof Originals, value: number, isOriginal: boolean): void {
+    this.#originals ??= { longs: [], timestamps: [] };
+    this.#originals[list].push([value, isOriginal]);
+  }
+
+  /** What has been written since the last call, if a bigint or a date is among it. */
+  takeOriginals(): Originals | undefined {
+    const all = this.#originals;
+    this.#originals = undefined;
+    return all && [...all.longs, ...all.timestamps].some(([, isOriginal]) => isOriginal) ? all : undefined;
   }
 
   #nested(type: string, depth: number, contents: () => void): void {
@@ -160,6 +169,8 @@ export class FieldWriter {
     const out = this.#out;
     if (typeof type === 'string' && Object.hasOwn(INTEGERS, type)) {
       this.#integer(type, value);
+      if (type === 'timestamp') this.#remember('timestamps', Number(value) * 1000, false);
+      if (type === 'long' || type === 'int64') this.#remember('longs', Number(value), false);
     } else if ((type === 'double' || type === 'float64') && typeof value === 'number') {
       out.u8(code('d'));
       out.view.setFloat64(out.reserve(8), value);

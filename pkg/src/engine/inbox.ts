@@ -57,7 +57,7 @@ export class Inbox {
     if (this.#out.bytes.length === 0) this.#attach();
     this.#out.position = position;
     this.#out.limit = position + MAX_TABLE;
-    this.#properties.fields.originals = undefined;
+    this.#properties.fields.takeOriginals();
     return this.#out;
   }
 
@@ -108,8 +108,8 @@ export class Inbox {
     this.#properties.write(options, isJson, this.#isPersistent);
     this.isMandatory = this.#properties.isMandatory;
     this.properties = out.position - start;
-    const { originals } = this.#properties.fields;
-    if (originals) this.#writeNotes(originals);
+    const originals = this.#properties.fields.takeOriginals();
+    if (originals) this.#properties.fields.write(originals, 'headers');
     this.notes = out.position - start - this.properties;
     this.#bodyStart = out.position;
     this.#wasJson = isJson;
@@ -126,11 +126,6 @@ export class Inbox {
     this.names = split | ((out.position - split) << 8);
     this.#exchange = exchange;
     this.#routingKey = routingKey;
-  }
-
-  #writeNotes(originals: (Date | bigint)[]): void {
-    const of = (type: string): number[] => originals.filter((each) => typeof each === type).map(Number);
-    this.#properties.fields.write({ dates: of('object'), bigints: of('bigint') }, 'headers');
   }
 
   #writeBody(body: string | Uint8Array): void {

@@ -223,7 +223,8 @@ impl Broker {
             }
             chosen = *queue.sole_consumer.insert(senior);
         }
-        if self.consumers[chosen].state == State::Standby {
+        // One that was stood down stays so until it has no unacked, even if its rival has left.
+        if self.consumers[chosen].state == State::Standby && self.consumers[chosen].unacked == 0 {
             self.resume(chosen);
         }
     }

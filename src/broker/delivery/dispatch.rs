@@ -4,17 +4,14 @@ use std::mem;
 
 use super::Posted;
 use super::consumers::State;
-use crate::broker::Broker;
 use crate::broker::observe::EventKind;
 use crate::broker::session::Channel;
 use crate::broker::timers::Timer;
+use crate::broker::{Broker, DEAD_LETTER_BATCH};
 use crate::ids::{ConsumerId, QueueId};
 use crate::message::death::Reason;
 use crate::message::{Millis, NEVER};
 use crate::queue::{Backlog, Entry, Kind, Overflow, Ready};
-
-/// How many dead letters may wait for `conclude`, so that a backlog on disk never expires into memory all at once.
-const DEAD_LETTER_BATCH: usize = 256;
 
 impl Channel {
     #[inline]

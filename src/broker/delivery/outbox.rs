@@ -82,8 +82,8 @@ fn as_delivered(kind: Kind, entry: &Entry) -> (Cow<'_, Message>, bool) {
     let message = &entry.message;
     match kind {
         Kind::Classic => (Cow::Borrowed(message), entry.returns > 0),
-        // Until it has been returned here, it shows how often other quorum queues had it rejected.
-        Kind::Quorum => match if entry.returns > 0 { entry.returns.into() } else { death::rejections(message) } {
+        // Until it has been returned here, it shows how often it failed in other quorum queues.
+        Kind::Quorum => match if entry.returns > 0 { entry.returns.into() } else { death::failures(message) } {
             0 => (Cow::Borrowed(message), false),
             count => (Cow::Owned(message.with_header("x-delivery-count", count.into())), true),
         },

@@ -1,5 +1,7 @@
 //! Acks, nacks and rejects, and the time-out for giving none.
 
+use std::collections::BinaryHeap;
+
 use super::Held;
 use super::consumers::State;
 use crate::broker::Broker;
@@ -65,6 +67,20 @@ impl Broker {
         }
     }
 
+    /// For a channel that is closing. A quorum queue takes its messages back consumer by consumer, and gets last.
+    pub(in crate::broker) fn abandon_unacked(&mut self, id: ChannelId) {
+        self.channels[id].is_closing = true;
+        let from_quorum = |held: &&Held| self.queues.get(held.queue).is_some_and(|queue| queue.kind == Kind::Quorum);
+        let arrival =
+            |held: &Held| held.consumer.and_then(|id| self.consumers.get(id)).map(|each| each.seniority.arrival);
+        let quorum = self.channels[id].unacked.iter().filter(from_quorum);
+        let order: BinaryHeap<_> = quorum.filter_map(|held| Some((arrival(held)?, held.tag))).collect();
+        for (_, tag) in order.into_sorted_vec() {
+            self.channels[id].unacked.take(tag).into_iter().for_each(|held| self.resolve(id, held, Verdict::Requeue));
+        }
+        self.requeue_unacked(id);
+    }
+
     /// Carries out a verdict now, or at the commit.
     #[inline(always)]
     fn pronounce(&mut self, id: ChannelId, held: Held, verdict: Verdict) {
@@ -121,8 +137,12 @@ impl Broker {
 
     #[inline(never)]
     fn take_back(&mut self, id: ChannelId, mut held: Held, verdict: Verdict) {
+        let is_deliberate = !self.channels[id].is_closing && !self.faults.restarting;
         let queue = &mut self.queues[held.queue];
         queue.unacked -= 1;
+        if queue.kind == Kind::Quorum && (verdict == Verdict::Reject || !is_deliberate) {
+            held.entry.failures = held.entry.failures.saturating_add(1);
+        }
         held.entry.returns = held.entry.returns.saturating_add(1);
         if verdict == Verdict::Reject {
             self.trace_held(id, &held, EventKind::Rejected);
@@ -132,7 +152,7 @@ impl Broker {
         } else {
             queue.counters.requeued += 1;
             self.trace_held(id, &held, EventKind::Requeued);
-            self.requeue(held.queue, held.entry, !self.channels[id].is_closing && !self.faults.restarting);
+            self.requeue(held.queue, held.entry, is_deliberate);
         }
     }
 

@@ -7,7 +7,7 @@ use crate::broker::observe::EventKind;
 use crate::ids::{QueueId, VhostId};
 use crate::message::death::{self, Death, Reason};
 use crate::message::{Message, Millis, NEVER};
-use crate::queue::{Entry, Kind};
+use crate::queue::Entry;
 
 /// How long an `at-least-once` queue waits before it offers its dead letters again, as in RabbitMQ.
 const RETRY_AFTER: Millis = 3 * 60 * 1000;
@@ -28,21 +28,27 @@ impl Broker {
             self.trace_in(id, &entry.message, EventKind::Expired);
         }
         let is_kept = self.queues[id].settings.dead_letter.as_ref().is_some_and(|route| route.at_least_once);
-        self.dead_letter(id, &entry.message, reason, is_kept.then(|| entry.clone()));
+        self.dead_letter(id, &entry.message, reason, entry.failures, is_kept.then(|| entry.clone()));
         if !is_kept {
             self.forget(id, entry);
         }
     }
 
-    pub(super) fn dead_letter(&mut self, id: QueueId, message: &Message, reason: Reason, original: Option<Entry>) {
+    pub(super) fn dead_letter(
+        &mut self,
+        id: QueueId,
+        message: &Message,
+        reason: Reason,
+        failures: u8,
+        original: Option<Entry>,
+    ) {
         let queue = &mut self.queues[id];
         let Some(route) = &queue.settings.dead_letter else {
             queue.counters.dropped += 1;
             return self.trace_in(id, message, EventKind::Dropped(reason.name()));
         };
         queue.counters.dead_lettered += 1;
-        let death =
-            Death { queue: &queue.name, reason, time: self.now, is_from_quorum_queue: queue.kind == Kind::Quorum };
+        let death = Death { queue: &queue.name, reason, time: self.now, failures };
         let (vhost, message) = (queue.vhost, death.apply(message, &route.exchange, route.routing_key.as_deref()));
         self.trace_in(id, &message, EventKind::DeadLettered(reason));
         self.dead_letters.push_back(DeadLetter { message, vhost, queue: id, reason, original });

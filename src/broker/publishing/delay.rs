@@ -36,7 +36,15 @@ impl Broker {
     pub(super) fn delay(&mut self, id: ExchangeId, message: Message, delay: Millis) {
         self.trace_at(id, &message, EventKind::Delayed);
         let Delayed { store_id, next_offset: offset, .. } = self.delayed[&id];
-        let entry = Entry { message, offset, time: self.now + delay, returns: 0, lane: 0, stored: store_id.is_some() };
+        let entry = Entry {
+            message,
+            offset,
+            time: self.now + delay,
+            returns: 0,
+            failures: 0,
+            lane: 0,
+            stored: store_id.is_some(),
+        };
         if let (Some(store), Some(store_id)) = (&mut self.store, store_id) {
             store.add(store_id, &entry);
         }

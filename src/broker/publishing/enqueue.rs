@@ -54,7 +54,7 @@ impl Broker {
     #[inline(never)]
     fn turn_away(&mut self, id: QueueId, message: &Message) {
         if self.queues[id].settings.overflow == Overflow::RejectPublishDlx {
-            self.dead_letter(id, message, Reason::MaxLength, None);
+            self.dead_letter(id, message, Reason::MaxLength, 0, None);
         } else {
             self.queues[id].counters.dropped += 1;
             self.trace_in(id, message, EventKind::Dropped("refused"));
@@ -87,7 +87,12 @@ impl Broker {
             self.queues[id].backlog.bypass();
             return self.assign(consumer, entry);
         }
-        self.queues[id].push(entry);
+        let queue = &mut self.queues[id];
+        if queue.settings.message_ttl == 0 && queue.settings.dead_letter.is_none() && queue.kind == Kind::Classic {
+            // RabbitMQ does not let it wait behind older messages, as any other expired message would.
+            return self.bury(id, entry, Reason::Expired);
+        }
+        queue.push(entry);
         self.tend(id);
     }
 }

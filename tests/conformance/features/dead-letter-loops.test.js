@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { test } from '../fixtures.js';
-import { collect, fill, settle } from '../helpers.js';
+import { bodies, collect, fill, settle } from '../helpers.js';
 import {
   contents,
   deaths,
@@ -108,4 +108,14 @@ test('a published x-death is no evidence of a cycle', async ({ channel }) => {
   await declare(channel, 'q', 'classic', { ...NO_ROOM, ...toQueue('end') });
   await fill(channel, 'q', ['a'], { headers: { 'x-death': [{ count: 1, reason: 'expired', queue: 'end' }] } });
   expect(deaths(await next(channel, 'end'))).toEqual(['q maxlen 1']);
+});
+
+test('a rejected message comes round only after its place has gone to the next', async ({ channel }) => {
+  await declare(channel, 'q', 'classic', { 'x-dead-letter-exchange': '', 'x-max-priority': 5 });
+  await fill(channel, 'q', ['urgent'], { priority: 5 });
+  await fill(channel, 'q', ['ordinary']);
+  await channel.prefetch(1);
+  const consumer = await collect(channel, 'q');
+  channel.reject((await consumer.take(1))[0], false);
+  expect(bodies(await consumer.take(1))).toEqual(['ordinary']);
 });

@@ -18,6 +18,14 @@ const onQueues = (definition, options) => ({ pattern: '^q', definition, ...optio
 const limit = (length, options) => onQueues({ 'max-length': length }, options);
 const OPERATOR = { operator: true };
 
+test('a TTL of zero drops a new message at once, though an older one is ahead of it', async ({ channel, target }) => {
+  await declare(channel, 'q', 'classic');
+  await fill(channel, 'q', ['old']);
+  await target.setPolicy('p', onQueues({ 'message-ttl': 0 }));
+  await fill(channel, 'q', ['new']);
+  expect((await channel.checkQueue('q')).messageCount).toBe(1);
+});
+
 /** How many of five messages a queue keeps. */
 async function capacity(channel, queue) {
   await offer(channel, queue, [...'abcde']);

@@ -37,7 +37,29 @@ test('with no delivery limit, a nack goes to the back and a closed channel to th
   expect(await contents(channel, 'q')).toEqual(['b*', 'c', 'a*']);
 });
 
+test("a closed channel gives back its consumers' messages before those it got", async ({ channel, connection }) => {
+  await quorum(channel);
+  await fill(channel, 'q', [...'ab']);
+  const other = await connection.createChannel();
+  await other.get('q');
+  await (await collect(other, 'q')).take(1);
+  await other.close();
+  await reachesDepth(channel, 'q', 2);
+  expect(await contents(channel, 'q')).toEqual(['b*', 'a*']);
+});
+
 describe('x-delivery-count', () => {
+  test('goes with a dead letter whose channel closed on it', async ({ channel, connection }) => {
+    const toQ = { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'q' };
+    await declare(channel, 'first', 'quorum', { ...toQ, 'x-delivery-limit': 0 });
+    await quorum(channel);
+    await fill(channel, 'first', ['a']);
+    const other = await connection.createChannel();
+    await other.get('first');
+    await other.close();
+    expect(deliveryCount(await next(channel, 'q'))).toBe(1);
+  });
+
   test('starts from the rejections in other quorum queues, until the first return', async ({ channel }) => {
     const to = (queue) => ({ 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': queue });
     await declare(channel, 'first', 'quorum', to('second'));
@@ -222,6 +244,18 @@ describe('the single active consumer of a quorum queue', () => {
     await reachesDepth(channel, 'q', 1);
     channel.ack(held);
     expect(bodies(await high.take(1))).toEqual(['b']);
+  });
+
+  test('stays stood down until it has acknowledged, though the higher priority has left', async ({ channel }) => {
+    await quorum(channel, SINGLE);
+    const low = await collect(channel, 'q');
+    await fill(channel, 'q', ['a']);
+    const [held] = await low.take(1);
+    await channel.cancel((await collect(channel, 'q', { priority: 1 })).consumerTag);
+    await fill(channel, 'q', ['b']);
+    await reachesDepth(channel, 'q', 1);
+    channel.ack(held);
+    expect(bodies(await low.take(1))).toEqual(['b']);
   });
 
   test('rules out basic.get', async ({ channel, attempt }) => {
