@@ -6,7 +6,7 @@ import { shovel } from 'leveret/node';
 import { median, ratio, report } from './support/report.js';
 import { leveretServer, rabbitmqServer, using } from './support/servers.js';
 
-const COUNT = 30_000;
+const COUNT = 100_000;
 const WINDOW = 1000;
 const ROUNDS = 3;
 const BODY = Buffer.alloc(256);

@@ -4,7 +4,7 @@ import { describe, kindOf } from './errors.ts';
 
 export type Check<T> = (value: unknown, what: string) => T;
 
-const MAX_NAME = 255;
+export const MAX_NAME = 255;
 
 export function wrongType(what: string, wanted: string, value: unknown): TypeError {
   return new TypeError(`${what} must be ${wanted}, not ${describe(value)}`);

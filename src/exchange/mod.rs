@@ -11,7 +11,9 @@ use std::rc::Rc;
 pub use binding::{Binding, Bindings, Destination, Filed, Visit};
 
 use crate::ids::VhostId;
-use crate::message::{Field, Fields, Message, Millis, Name, Resource, Result, Table, check_equivalent, refusal, text};
+use crate::message::{
+    Field, Fields, Key, Message, Millis, Name, Resource, Result, Table, check_equivalent, refusal, text,
+};
 
 pub const ALTERNATE: &str = "alternate-exchange";
 const DELAYED: &str = "x-delayed-message";
@@ -168,7 +170,7 @@ impl Exchange {
     pub fn route(&self, message: &Message, visit: Visit<'_>) {
         match &self.router {
             Router::Direct(by_key) => {
-                message.each_key(|key| by_key.0.get(key).into_iter().flatten().for_each(&mut *visit));
+                message.each_key(|key| by_key.0.get(&Key(key)).into_iter().flatten().for_each(&mut *visit));
             }
             Router::Fanout => self.bindings.iter().for_each(visit),
             Router::Topic(trie) => message.each_key(|key| _ = trie.route(key, visit)),

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use slotmap::{SlotMap, new_key_type};
 
 use super::{Binding, Bindings, Visit};
-use crate::message::{Map, Name, text};
+use crate::message::{Key, Map, Name, text};
 
 new_key_type! { struct NodeId; }
 
@@ -117,7 +117,7 @@ impl Trie {
                 if node.is_hash {
                     next.push(id);
                 }
-                if let Some(&child) = node.words.get(word) {
+                if let Some(&child) = node.words.get(&Key(word)) {
                     self.enter(child, next);
                 }
                 if let Some(child) = node.star {
@@ -130,12 +130,16 @@ impl Trie {
             mem::swap(front, next);
             followed += 1;
         }
-        front.iter().flat_map(|&id| &self.nodes[id].bindings).for_each(visit);
+        for &id in front.iter() {
+            for binding in &self.nodes[id].bindings {
+                visit(binding);
+            }
+        }
         followed
     }
 
     /// `#` also takes no word, so reaching a node reaches the `#` nodes after it.
-    #[inline]
+    #[inline(always)]
     fn enter(&self, mut id: NodeId, front: &mut Vec<NodeId>) {
         front.push(id);
         while let Some(hash) = self.nodes[id].hash

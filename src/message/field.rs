@@ -59,12 +59,28 @@ impl<'a> Field<'a> {
         })
     }
 
+    /// Reads past a value, and returns its type code and its bytes. It is several times faster than `read`.
+    #[inline(always)]
+    pub(super) fn skip(reader: &mut Reader<'a>) -> Result<(u8, &'a [u8]), Malformed> {
+        let code = reader.u8()?;
+        let length = match code {
+            b'S' | b'x' | b'A' | b'F' => reader.u32()? as usize,
+            b'V' => 0,
+            b't' | b'b' | b'B' => 1,
+            b's' | b'u' => 2,
+            b'I' | b'i' | b'f' => 4,
+            b'D' => 5,
+            b'l' | b'L' | b'd' | b'T' => 8,
+            _ => return Err(Malformed::UnknownType(code)),
+        };
+        Ok((code, reader.take(length)?))
+    }
+
     /// Reads past a value and all that it holds, down to `depth` more levels.
-    #[inline]
+    #[inline(always)]
     pub(super) fn validate(reader: &mut Reader<'a>, depth: u8) -> Result<(), Malformed> {
-        match Self::read(reader)? {
-            Self::Array(array) => Self::validate_nested(Reader(array.0), false, depth),
-            Self::Table(table) => Self::validate_nested(Reader(table.0), true, depth),
+        match Self::skip(reader)? {
+            (code @ (b'A' | b'F'), nested) => Self::validate_nested(Reader(nested), code == b'F', depth),
             _ => Ok(()),
         }
     }

@@ -101,7 +101,7 @@ impl Traits {
         let mut previous = None;
         Fields::parse_with(headers, |key| {
             traits.set(Self::SPECIAL, matches!(key, b"CC" | b"BCC"));
-            traits.set(Self::UNSORTED_HEADERS, previous.replace(key).is_some_and(|previous| previous >= key));
+            traits.set(Self::UNSORTED_HEADERS, previous.replace(key).is_some_and(|previous| key.iter().le(previous)));
         })?;
         Ok(traits)
     }

@@ -14,7 +14,7 @@ mod table;
 pub use codec::{Malformed, Put, Reader};
 pub use field::{Array, Field, Width};
 pub use head::Layout;
-pub use name::{Map, Name, Resource, Set, seed_hashers, stable_hash, text};
+pub use name::{Key, Map, Name, Resource, Set, seed_hashers, stable_hash, text};
 pub use properties::{Properties, Property};
 pub use record::{Blank, Message, Parts};
 pub(crate) use refusal::refusal;

@@ -41,6 +41,39 @@ impl Hash for Name {
     }
 }
 
+/// Bytes to look a `Name` up by, where it is done for each message.
+#[derive(Debug, Clone, Copy, Eq)]
+pub struct Key<'a>(pub &'a [u8]);
+
+impl PartialEq for Key<'_> {
+    /// Eight bytes at a time. In wasm, the `==` of slices is a call that goes byte by byte.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        match (self.0.last_chunk::<8>(), other.0.last_chunk::<8>()) {
+            _ if self.0.len() != other.0.len() => false,
+            (Some(end), Some(other_end)) => {
+                let mut words = self.0.as_chunks::<8>().0.iter().zip(other.0.as_chunks::<8>().0);
+                end == other_end && words.all(|(word, other)| word == other)
+            }
+            _ => self.0.iter().zip(other.0).all(|(byte, other)| byte == other),
+        }
+    }
+}
+
+impl Hash for Key<'_> {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.hash(hasher);
+    }
+}
+
+impl indexmap::Equivalent<Name> for Key<'_> {
+    #[inline(always)]
+    fn equivalent(&self, name: &Name) -> bool {
+        *self == Key(name.as_bytes())
+    }
+}
+
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self)

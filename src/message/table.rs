@@ -1,6 +1,6 @@
 //! Field tables. They stay in their wire form, so whatever a client sent comes back byte for byte.
 
-use super::{Field, Malformed, Put, Reader};
+use super::{Field, Key, Malformed, Put, Reader};
 
 /// A borrowed table that has been validated, and an iterator over its keys and values.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -29,8 +29,12 @@ impl<'a> Fields<'a> {
         self.lookup(key.as_ref())
     }
 
-    fn lookup(mut self, key: &[u8]) -> Option<Field<'a>> {
-        self.find(|(name, _)| *name == key).map(|(_, value)| value)
+    fn lookup(self, key: &[u8]) -> Option<Field<'a>> {
+        let mut reader = Reader(self.0);
+        while Key(reader.short().ok()?) != Key(key) {
+            Field::skip(&mut reader).ok()?;
+        }
+        Field::read(&mut reader).ok()
     }
 
     pub fn is_empty(self) -> bool {

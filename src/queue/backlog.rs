@@ -61,7 +61,7 @@ struct Lane {
 }
 
 impl Lane {
-    #[inline]
+    #[inline(always)]
     fn head(&self) -> Option<Ready<'_>> {
         match self.returned.peek() {
             Some(Oldest(entry)) => Some(Ready::InMemory(entry)),
@@ -72,7 +72,7 @@ impl Lane {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> Option<Entry> {
         if let Some(Oldest(entry)) = self.returned.pop() {
             return Some(entry);
@@ -210,7 +210,7 @@ impl Backlog {
         self.lanes.get_mut(lane)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn head(&mut self) -> Option<Ready<'_>> {
         if self.requeued.is_empty() { self.next_lane()?.head() } else { self.requeued.front().map(Ready::InMemory) }
     }
@@ -228,7 +228,7 @@ impl Backlog {
     }
 
     /// Takes the head, if it is in memory.
-    #[inline]
+    #[inline(never)]
     pub fn pop(&mut self) -> Option<Entry> {
         let entry = match self.requeued.pop_front() {
             Some(entry) => entry,

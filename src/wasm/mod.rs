@@ -110,7 +110,7 @@ impl Core {
             server: Server::default(),
             is_manual: settings.manual_time.is_some(),
             pulled: Map::default(),
-            inbox: vec![0; traffic::INBOX_SIZE],
+            inbox: vec![0; traffic::INBOX_SIZE + traffic::NAME_SIZE],
             batch: Vec::new(),
             blank: None,
             refusal: None,

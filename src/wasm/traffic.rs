@@ -14,6 +14,8 @@ use crate::message::{Blank, Fields, Layout, Malformed, Message, Put, Refusal, Re
 
 /// Room for two names, a header frame's worth of properties, and a small body.
 pub const INBOX_SIZE: usize = 144 << 10;
+/// After the inbox comes the name of the last queue that `get` was called on.
+pub const NAME_SIZE: usize = 256;
 /// Where in the inbox tables go: past the last publish's two names, which the host writes only when they change.
 const SCRATCH: usize = 512;
 /// A batch ends once it has this much. It is one allocation to the host, and lives as long as any of its messages.
@@ -100,7 +102,7 @@ impl Core {
     pub(super) fn read_message(&mut self, names: u16, properties: u32, notes: u32, length: f64) -> Result<Message> {
         let [exchange, routing_key] = names.to_le_bytes();
         let layout = Layout { exchange, routing_key, properties, notes };
-        match (self.blank.take(), self.inbox.get(..length as usize)) {
+        match (self.blank.take(), self.inbox[..INBOX_SIZE].get(..length as usize)) {
             (Some(blank), _) => blank.finish(layout).map_err(malformed),
             (None, Some(bytes)) => Message::new(layout, bytes).map_err(malformed),
             (None, None) => Err(too_large(length as u64 - layout.body_start() as u64)),
@@ -200,7 +202,7 @@ impl Core {
         if self.broker.depends_on_time() || !(no_ack || self.broker.is_own(channel)) {
             self.tick();
         }
-        let queue = str::from_utf8(&self.inbox[SCRATCH..][..queue]).unwrap_or_default();
+        let queue = str::from_utf8(&self.inbox[INBOX_SIZE..][..queue]).unwrap_or_default();
         match self.broker.get(channel, queue, no_ack) {
             Ok(got) => {
                 self.write_got(got.as_slice());

@@ -18,6 +18,7 @@ export class PulledMessages implements Messages {
   readonly #outbox: number;
   readonly #subscription: Subscription;
   #wakers: (() => void)[] = [];
+  #hasYielded = false;
   #isDone = false;
   #error: BrokerError | undefined;
 
@@ -56,7 +57,8 @@ export class PulledMessages implements Messages {
     while (!this.#isDone) {
       const value = this.#take();
       if (value) {
-        deliveries.iterating.add(this);
+        if (!this.#hasYielded) deliveries.iterating++;
+        this.#hasYielded = true;
         return { done: false, value };
       }
       if (!this.#isDone) await new Promise<void>((resolve) => this.#wakers.push(resolve));
@@ -90,7 +92,9 @@ export class PulledMessages implements Messages {
   /** The loop's body has finished with the last message. */
   #rest(): void {
     const { dispatcher, deliveries } = this.#link.engine;
-    if (!deliveries.iterating.delete(this)) return;
+    if (!this.#hasYielded) return;
+    this.#hasYielded = false;
+    deliveries.iterating--;
     dispatcher.activity++;
     dispatcher.stir();
   }

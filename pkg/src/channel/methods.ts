@@ -165,7 +165,7 @@ export class ChannelMethods {
   get(queue: string, options?: { noAck?: boolean }): Message | undefined {
     const noAck = options !== undefined && check.options(options, { noAck: check.flag }).noAck === true;
     const { core, inbox, batches } = this.#engine.parts;
-    const tag = core.get(this.#link.id, inbox.writeName(queue, 'queue'), noAck);
+    const tag = core.get(this.#link.id, inbox.writeQueue(queue), noAck);
     if (tag < 0) this.#link.refused();
     const message = tag > 0 ? batches.copy(core.extra()).item(tag, this.#getter) : undefined;
     this.#engine.attend(core.signals());

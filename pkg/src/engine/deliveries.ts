@@ -29,8 +29,8 @@ export class Deliveries {
   readonly channels = new Map<number, (error: BrokerError) => void>();
   readonly connections = new Map<number, (error: BrokerError) => void>();
   readonly running = new Set<Running>();
-  /** The iterators that have yielded a message and have not been asked for the next. */
-  readonly iterating = new Set<object>();
+  /** How many iterators have yielded a message and have not been asked for the next. */
+  iterating = 0;
   #lastToken = 0;
   #batch: Batch | undefined;
 

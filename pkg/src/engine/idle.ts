@@ -50,12 +50,12 @@ async function clientsWereWorking(engine: Engine, watchdog: Watchdog): Promise<b
   const { dispatcher, deliveries } = engine;
   const { clientGrace } = engine.sockets;
   const before = dispatcher.activity;
-  if ((clientGrace === undefined && deliveries.iterating.size === 0) || graceSpent.get(engine) === before) return false;
+  if ((clientGrace === undefined && deliveries.iterating === 0) || graceSpent.get(engine) === before) return false;
   await engine.synced();
   if (dispatcher.activity !== before || dispatcher.isBusy) return true;
   const grace = clientGrace ?? DEFAULT_GRACE;
   if (grace === 0 || !engine.isOpen) return false;
-  if (deliveries.iterating.size === 0 && !engine.parts.core.interceptedHoldUnacked()) return false;
+  if (deliveries.iterating === 0 && !engine.parts.core.interceptedHoldUnacked()) return false;
 
   let isOver = false;
   const cancel = afterRealTime(grace, () => {

@@ -17,12 +17,15 @@ export class Inbox {
   readonly #core: Core;
   readonly #memory: WebAssembly.Memory;
   readonly #scratch: number;
+  readonly #size: number;
   readonly #isPersistent: boolean;
   #out!: Writer;
   #properties!: PropertyWriter;
   /** The names that the buffer starts with, which the next publish is likely to share. */
   #exchange: unknown = '';
   #routingKey: unknown = '';
+  #queue: unknown = '';
+  #queueLength = 0;
   readonly #shadow = new Shadow();
   /** Whether the last message's body was JSON. Undefined if its properties are no longer in the buffer. */
   #wasJson: boolean | undefined;
@@ -41,13 +44,14 @@ export class Inbox {
     this.#isPersistent = isPersistent;
     this.#core = core;
     this.#memory = memory;
+    this.#size = core.inboxSize();
     this.#scratch = core.scratchOffset();
     this.#attach();
   }
 
   #attach(): void {
     const address = this.#core.inboxAddress();
-    this.#out = new Writer(this.#memory.buffer, address, this.#core.inboxSize());
+    this.#out = new Writer(this.#memory.buffer, address, this.#size + check.MAX_NAME);
     this.#properties = new PropertyWriter(this.#out);
   }
 
@@ -75,12 +79,16 @@ export class Inbox {
     return out.position - this.#scratch;
   }
 
-  /** Returns the name's length. */
-  writeName(name: unknown, what: string): number {
-    if (this.#isWriting) throw reentered();
-    const out = this.#writerAt(this.#scratch);
-    out.name(name, what);
-    return out.position - this.#scratch;
+  /** For `get`, in a place of its own after the rest. Returns the name's length. */
+  writeQueue(name: unknown): number {
+    if (name !== this.#queue) {
+      if (this.#isWriting) throw reentered();
+      const out = this.#writerAt(this.#size);
+      this.#queue = Number.NaN;
+      out.name(name, 'queue');
+      [this.#queue, this.#queueLength] = [name, out.position - this.#size];
+    }
+    return this.#queueLength;
   }
 
   writeMessage(exchange: unknown, routingKey: unknown, body: unknown, options: unknown): void {

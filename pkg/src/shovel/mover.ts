@@ -4,7 +4,7 @@ import type { Settings } from './options.ts';
 
 /** In milliseconds: how long confirms on their way are waited for, and how often `drained` looks. */
 const SETTLE_TIMEOUT = 2000;
-const DRAIN_PERIOD = 50;
+const DRAIN_PERIOD = 10;
 
 /** One opening of an end, which is of no more use once it has failed. */
 interface Opening<End> {

@@ -96,7 +96,7 @@ export function remoteTarget(dial: Dial, url: string, { to }: Settings): OpenTar
           const { headers = {} } = parcel.properties;
           // amqplib makes a prototype of any headers that it is given, which is slow.
           const table = Object.keys(headers).length > 0 ? forAmqplib(headers) : undefined;
-          const options = { mandatory: true, ...parcel.properties, headers: table };
+          const options = Object.assign({ mandatory: true }, parcel.properties, { headers: table });
           channel.publish(exchange, key, asBuffer(parcel.body), options, (error) =>
             settle(returned.has(key) ? new Error(`exchange '${exchange}' has no route for key '${key}'`) : error),
           );

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::broker::{Broker, Leg};
 use crate::exchange::{Binding, Destination};
 use crate::ids::{ChannelId, ExchangeId, QueueId};
-use crate::message::{Message, Millis};
+use crate::message::{Key, Message, Millis};
 
 /// One step of a route.
 #[derive(Debug)]
@@ -56,7 +56,8 @@ impl Routing {
     #[inline(always)]
     pub fn repeats(&self, channel: ChannelId, message: &Message) -> Option<ExchangeId> {
         let (names, split) = message.address();
-        let is_same = self.repeatable_by == Some(channel) && self.address.1 == split && same(&self.address.0, names);
+        let is_same =
+            self.repeatable_by == Some(channel) && self.address.1 == split && Key(&self.address.0) == Key(names);
         (is_same && message.is_plain()).then(|| self.exchanges[0])
     }
 
@@ -72,15 +73,6 @@ impl Routing {
     pub fn forget(&mut self) {
         self.repeatable_by = None;
     }
-}
-
-/// `==`, eight bytes at a time. In wasm, that of slices goes byte by byte.
-#[inline(always)]
-fn same(one: &[u8], other: &[u8]) -> bool {
-    let ((words, rest), (other_words, other_rest)) = (one.as_chunks::<8>(), other.as_chunks::<8>());
-    one.len() == other.len()
-        && words.iter().zip(other_words).all(|(a, b)| a == b)
-        && rest.iter().zip(other_rest).all(|(a, b)| a == b)
 }
 
 impl Broker {
@@ -124,7 +116,9 @@ impl Broker {
             // As an alternate exchange, the default exchange routes nothing.
             if exchange.name.is_empty() && from == start {
                 let named = &vhosts[exchange.vhost].queues;
-                message.each_key(|key| named.get(key).into_iter().for_each(|&id| reach(Destination::Queue(id), None)));
+                message.each_key(|key| {
+                    named.get(&Key(key)).into_iter().for_each(|&id| reach(Destination::Queue(id), None))
+                });
                 continue;
             }
             let mut matched = false;

@@ -4,7 +4,7 @@ use crate::broker::access::Right;
 use crate::broker::definitions::Definition;
 use crate::exchange::{ALTERNATE, Destination, Exchange, ExchangeSpec};
 use crate::ids::{ChannelId, ExchangeId, VhostId};
-use crate::message::{Result, refusal, text};
+use crate::message::{Key, Result, refusal, text};
 
 pub(super) fn check_not_default(exchange: &str) -> Result<()> {
     if exchange.is_empty() {
@@ -16,7 +16,7 @@ pub(super) fn check_not_default(exchange: &str) -> Result<()> {
 impl Vhost {
     #[inline]
     pub fn find_exchange(&self, name: &[u8]) -> Result<ExchangeId> {
-        self.exchanges.get(name).copied().ok_or_else(|| refusal!(NotFound, "no {}", self.exchange(&text(name))))
+        self.exchanges.get(&Key(name)).copied().ok_or_else(|| refusal!(NotFound, "no {}", self.exchange(&text(name))))
     }
 }
 

@@ -9,7 +9,7 @@ use crate::broker::session::Channel;
 use crate::broker::timers::Timer;
 use crate::exchange::Destination;
 use crate::ids::{ChannelId, QueueId, VhostId};
-use crate::message::{NEVER, Name, Refusal, Resource, Result, refusal};
+use crate::message::{Key, NEVER, Name, Refusal, Resource, Result, refusal};
 use crate::queue::{Kind, Queue, QueueSpec};
 
 const DEAD_LETTER_EXCHANGE: &str = "x-dead-letter-exchange";
@@ -156,13 +156,15 @@ impl Broker {
     pub(in crate::broker) fn readable_queue(&self, channel: ChannelId, name: &str) -> Result<QueueId> {
         let channel = self.channel(channel)?;
         let (vhost, name) = (&self.vhosts[channel.vhost], channel.queue_name(name)?);
-        self.permit(channel, Right::Read, vhost.queue(name))?;
+        if self.is_restricted(channel, Right::Read) {
+            self.permit(channel, Right::Read, vhost.queue(name))?;
+        }
         let id = self.find_queue(vhost, name)?;
         self.check_owner(channel, id).map(|()| id)
     }
 
     pub(in crate::broker) fn find_queue(&self, vhost: &Vhost, name: &str) -> Result<QueueId> {
-        let id = vhost.queues.get(name.as_bytes()).copied().filter(|&id| !self.queues[id].is_reply_to);
+        let id = vhost.queues.get(&Key(name.as_bytes())).copied().filter(|&id| !self.queues[id].is_reply_to);
         id.ok_or_else(|| refusal!(NotFound, "no {}", vhost.queue(name)))
     }
 
