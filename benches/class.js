@@ -11,6 +11,13 @@ export async function measure(load, name) {
   return nanosEach(await loads[load](await peers[name]()));
 }
 
+/** The least that taking a copy and handing one out can cost. */
+export function twoCopies(size) {
+  const body = new Uint8Array(size).fill(1);
+  const copy = () => new Uint8Array(new Uint8Array(body))[size - 1];
+  return nanosEach(() => Array.from({ length: 20 }, copy).reduce((copies, last) => copies + last));
+}
+
 export default function () {
   const rows = chosen(Object.keys(loads)).map((load) => {
     const [ours, smqp, mock] = Object.keys(peers).map((name) => isolated(import.meta.url, 'measure', load, name));
@@ -24,4 +31,6 @@ export default function () {
     };
   });
   report('The class: nanoseconds of CPU for each publish, delivered, read and acked', rows);
+  const floor = (size) => ({ bytes: size, nanoseconds: isolated(import.meta.url, 'twoCopies', size) });
+  report('Two plain copies of a large body', [floor(64 << 10), floor(1 << 20)]);
 }

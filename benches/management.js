@@ -5,8 +5,9 @@ import { get } from 'node:http';
 import amqplib from 'amqplib';
 import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
-import { chosen, nanosEach } from './support/measure.js';
+import { chosen } from './support/measure.js';
 import { median, ratio, report } from './support/report.js';
+import { nanosEach } from './support/rounds.js';
 import { AUTHORIZATION, leveretServer, newRabbitmqServer, using } from './support/servers.js';
 
 const QUEUES = 10_000;

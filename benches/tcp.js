@@ -1,6 +1,6 @@
 // The `leveret` command beside a real RabbitMQ, over loopback, with confirms and acks on.
 import assert from 'node:assert/strict';
-import { closeSync, fdatasyncSync, mkdtempSync, openSync, rmSync, writeSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -165,13 +165,15 @@ const latencies = (url) =>
     return samples.slice(LATENCY_RATE);
   });
 
-/** Megabytes a second that the disk takes in writes of 4 MiB, each synced. */
+/** Megabytes a second that the disk takes as a log is written: a file of 8 MiB, synced, and the last one removed. */
 function diskRate(directory) {
-  const [file, block, start] = [openSync(join(directory, 'probe'), 'w'), Buffer.alloc(4 << 20, 1), performance.now()];
-  let written = 0;
-  for (; performance.now() < start + ROUND_MS; fdatasyncSync(file)) written += writeSync(file, block);
-  closeSync(file);
-  return written / 1000 / (performance.now() - start);
+  const [segment, start] = [Buffer.alloc(8 << 20, 1), performance.now()];
+  let count = 0;
+  for (; performance.now() < start + ROUNDS * ROUND_MS; count++) {
+    writeFileSync(join(directory, `probe-${count}`), segment, { flush: true });
+    rmSync(join(directory, `probe-${count - 1}`), { force: true });
+  }
+  return (count * segment.length) / 1000 / (performance.now() - start);
 }
 
 export default async function () {

@@ -16,7 +16,7 @@ pub use field::{Array, Field, Width};
 pub use head::Layout;
 pub use name::{Key, Map, Name, Resource, Set, seed_hashers, stable_hash, text};
 pub use properties::{Properties, Property};
-pub use record::{Blank, Message, Parts};
+pub use record::{Message, Parts};
 pub(crate) use refusal::refusal;
 pub use refusal::{Refusal, ReplyCode, Result, check_equivalent};
 pub use table::{Fields, Table};

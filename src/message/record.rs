@@ -1,6 +1,6 @@
 //! A message: one allocation, shared by every queue that it reached.
 
-use std::{fmt, iter};
+use std::fmt;
 
 use triomphe::{Arc, HeaderSlice};
 
@@ -38,26 +38,6 @@ impl Parts<'_> {
 
 #[derive(Clone)]
 pub struct Message(Arc<HeaderSlice<Head, [u8]>>);
-
-/// Room for a message that the host fills in place, which saves a large body one copy.
-pub struct Blank(Arc<HeaderSlice<Head, [u8]>>);
-
-impl Blank {
-    pub fn new(length: usize) -> Self {
-        Self(Arc::from_header_and_iter(Head::default(), iter::repeat_n(0, length)))
-    }
-
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        Arc::get_mut(&mut self.0).map_or(&mut [], |blank| &mut blank.slice)
-    }
-
-    pub fn finish(mut self, layout: Layout) -> Result<Message, Malformed> {
-        if let Some(blank) = Arc::get_mut(&mut self.0) {
-            blank.header = Head::parse(layout, &blank.slice)?;
-        }
-        Ok(Message(self.0))
-    }
-}
 
 impl Message {
     /// RabbitMQ's default `max_message_size`.

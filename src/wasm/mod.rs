@@ -24,7 +24,7 @@ use self::host::JsRegex;
 use crate::amqp::Server;
 use crate::broker::{Broker, MAX_TIME, Options};
 use crate::ids::OutboxId;
-use crate::message::{Blank, Map, Millis, NEVER, Refusal, seed_hashers};
+use crate::message::{Map, Millis, NEVER, Refusal, seed_hashers};
 use crate::store::Store;
 
 /// What the host must see to after a call, as bits.
@@ -83,7 +83,10 @@ pub struct Core {
     pulled: Map<OutboxId, u32>,
     inbox: Vec<u8>,
     batch: Vec<u8>,
-    blank: Option<Blank>,
+    /// For a message that the inbox has no room for. It keeps its size, since zeroing it costs as much as a copy.
+    large: Vec<u8>,
+    /// Whether the next message is there and not in the inbox.
+    is_large: bool,
     /// Why the last call that returns a bare integer failed.
     refusal: Option<Refusal>,
     signalled_timer: (Millis, bool),
@@ -112,7 +115,8 @@ impl Core {
             pulled: Map::default(),
             inbox: vec![0; traffic::INBOX_SIZE + traffic::NAME_SIZE],
             batch: Vec::new(),
-            blank: None,
+            large: Vec::new(),
+            is_large: false,
             refusal: None,
             signalled_timer: (NEVER, false),
             extra: 0,

@@ -4,13 +4,14 @@
 //! and the host takes each one just before it acts on it.
 
 use std::borrow::Cow;
+use std::{mem, ptr};
 
 use wasm_bindgen::prelude::*;
 
 use super::{Core, from_handle, to_handle};
 use crate::broker::{Got, Notice, Outcome, Verdict, too_large};
 use crate::ids::{ChannelId, OutboxId};
-use crate::message::{Blank, Fields, Layout, Malformed, Message, Put, Refusal, Result, refusal};
+use crate::message::{Fields, Layout, Malformed, Message, Put, Refusal, Result, refusal};
 
 /// Room for two names, a header frame's worth of properties, and a small body.
 pub const INBOX_SIZE: usize = 144 << 10;
@@ -63,12 +64,15 @@ impl Core {
     /// result is null, with nothing to write, if it is too large to publish at all.
     #[wasm_bindgen(js_name = reserveBody)]
     pub fn reserve_body(&mut self, envelope: usize, body: f64) -> *mut u8 {
+        self.is_large = true;
         if body > Message::MAX_BODY as f64 {
-            return std::ptr::null_mut();
+            return ptr::null_mut();
         }
-        let bytes = self.blank.insert(Blank::new(envelope + body as usize)).bytes_mut();
-        bytes[..envelope].copy_from_slice(&self.inbox[..envelope]);
-        bytes[envelope..].as_mut_ptr()
+        if self.large.len() < envelope + body as usize {
+            self.large = vec![0; (envelope + body as usize).next_multiple_of(64 << 10)];
+        }
+        self.large[..envelope].copy_from_slice(&self.inbox[..envelope]);
+        self.large[envelope..].as_mut_ptr()
     }
 
     /// Returns the number of queues reached, above the signals, or `REFUSED`. `names` has the exchange's length in its
@@ -102,10 +106,11 @@ impl Core {
     pub(super) fn read_message(&mut self, names: u16, properties: u32, notes: u32, length: f64) -> Result<Message> {
         let [exchange, routing_key] = names.to_le_bytes();
         let layout = Layout { exchange, routing_key, properties, notes };
-        match (self.blank.take(), self.inbox[..INBOX_SIZE].get(..length as usize)) {
-            (Some(blank), _) => blank.finish(layout).map_err(malformed),
-            (None, Some(bytes)) => Message::new(layout, bytes).map_err(malformed),
-            (None, None) => Err(too_large(length as u64 - layout.body_start() as u64)),
+        let source = if mem::take(&mut self.is_large) { &self.large } else { &self.inbox };
+        let body_size = (length as u64).saturating_sub(layout.body_start() as u64);
+        match source.get(..length as usize).filter(|_| body_size <= Message::MAX_BODY as u64) {
+            Some(bytes) => Message::new(layout, bytes).map_err(malformed),
+            None => Err(too_large(body_size)),
         }
     }
 

@@ -9,7 +9,7 @@ import type { Core, Instance } from './core.ts';
 
 /** What fits in one frame at RabbitMQ's `frame_max`, as a message's properties must. */
 const MAX_TABLE = 131_072 - 20;
-/** A larger body is written straight to where the core will keep it. */
+/** For a larger body, the core is asked for room. */
 const MAX_SMALL_BODY = 8192;
 
 /** The buffer in wasm's memory where a publish, or a table, is written for the core to read. */
