@@ -210,3 +210,18 @@ test('options that are changed between two publishes are read afresh', ({ broker
     undefined,
   ]);
 });
+
+test('the same options go with each key, whatever its length', ({ broker }) => {
+  const keys = ['ab', 'cd', 'é', 'éé', 'abcd', '', 'a'.repeat(255), 'a'];
+  broker.bindQueue('q', 'amq.fanout');
+  for (const key of keys) {
+    broker.publish('amq.fanout', key, '', { type: 'same' });
+    expect(() => broker.publish('amq.fanout', 'é'.repeat(128), '', { type: 'same' })).toThrow(RangeError);
+    broker.publish('amq.fanout', key, '', { type: 'same' });
+  }
+  for (const key of keys) broker.publish('amq.fanout', key, '', { type: 'same' });
+  const sent = [...keys.flatMap((key) => [key, key]), ...keys];
+  expect(broker.peek('q').map((each) => [each.routingKey, each.properties.type])).toEqual(
+    sent.map((key) => [key, 'same']),
+  );
+});

@@ -148,9 +148,14 @@ impl Workload {
     /// The oldest delivery is never settled, so compaction has to carry it along.
     fn settle(&mut self) {
         if self.held.len() > 1 {
-            let (.., tag) = self.held.remove(self.random.usize(1..self.held.len()));
+            let (queue, body, tag) = self.held.remove(self.random.usize(1..self.held.len()));
             let verdicts = [Verdict::Ack, Verdict::Ack, Verdict::Reject, Verdict::Requeue];
-            self.rig.settle(tag, self.random.choice(verdicts).unwrap());
+            let verdict = self.random.choice(verdicts).unwrap();
+            self.rig.settle(tag, verdict);
+            if (queue, verdict) == ("quorum", Verdict::Requeue) {
+                // It has no delivery limit, so the message goes to the back.
+                self.current.state.queues.get_mut(queue).unwrap().sort_by_key(|kept| kept.body == body);
+            }
         }
     }
 

@@ -99,18 +99,19 @@ export class Inbox {
     if (this.#isWriting) throw reentered();
     this.#isWriting = true;
     try {
-      const isSame = this.#shadow.repeats(options) && isJson === this.#wasJson;
-      const isThere = exchange === this.#exchange && routingKey === this.#routingKey && this.#out.bytes.length > 0;
-      if (!isSame || !isThere) this.#writeEnvelope(exchange, routingKey, options, isJson);
+      const isSame = this.#shadow.repeats(options) && isJson === this.#wasJson && this.#out.bytes.length > 0;
+      const { names } = this;
+      if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
+      // Names of the same lengths have left the properties after them as they were.
+      if (!isSame || names !== this.names) this.#writeProperties(options, isJson);
+      this.#wasJson = isJson;
     } finally {
       this.#isWriting = false;
     }
     this.#writeBody(payload);
   }
 
-  /** All of a message but its body. */
-  #writeEnvelope(exchange: unknown, routingKey: unknown, options: unknown, isJson: boolean): void {
-    if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
+  #writeProperties(options: unknown, isJson: boolean): void {
     const start = (this.names & 0xff) + (this.names >> 8);
     const out = this.#writerAt(start);
     this.#properties.write(options, isJson, this.#isPersistent);
@@ -120,7 +121,6 @@ export class Inbox {
     if (originals) this.#properties.fields.write(originals, 'headers');
     this.notes = out.position - start - this.properties;
     this.#bodyStart = out.position;
-    this.#wasJson = isJson;
   }
 
   #writeNames(exchange: unknown, routingKey: unknown): void {
