@@ -7,6 +7,7 @@
 //! 3. take what came of it: the notices in its outboxes, and [`Broker::next_deadline`].
 
 mod access;
+mod connections;
 mod definitions;
 mod delivery;
 mod faults;
@@ -14,7 +15,6 @@ mod limits;
 mod observe;
 mod persistence;
 mod publishing;
-mod session;
 mod timers;
 mod topology;
 
@@ -26,21 +26,21 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use slotmap::SlotMap;
 
 pub use access::{Grant, Login, Matcher, RegexEngine, Right, Secret};
+pub use connections::Peer;
 pub use definitions::{RABBITMQ_VERSION, Section};
 pub use delivery::{ConsumeOptions, Got, Notice, Offer, Verdict};
 pub use faults::Faults;
 pub use limits::Caps;
 pub use observe::{Event, EventKind, Leg};
 pub use publishing::{Outcome, too_large};
-pub use session::Peer;
 pub use timers::MAX_TIME;
 pub use topology::{BindingSpec, Declared, PolicySpec, Target, VhostSpec};
 
 use self::access::User;
+use self::connections::{Channel, Connection};
 use self::delivery::{Consumer, Outbox};
 use self::observe::Trace;
 use self::publishing::{DeadLetter, Delayed, Routing};
-use self::session::{Channel, Connection};
 use self::timers::Timers;
 use self::topology::Vhost;
 use crate::exchange::{Destination, Exchange, Filed};

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::Pattern;
 use crate::broker::Broker;
+use crate::broker::connections::Channel;
 use crate::broker::definitions::Definition;
-use crate::broker::session::Channel;
 use crate::ids::VhostId;
 use crate::message::{Name, Resource, Result, refusal};
 

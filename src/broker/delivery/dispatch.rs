@@ -4,8 +4,8 @@ use std::mem;
 
 use super::Posted;
 use super::consumers::State;
+use crate::broker::connections::Channel;
 use crate::broker::observe::EventKind;
-use crate::broker::session::Channel;
 use crate::broker::timers::Timer;
 use crate::broker::{Broker, DEAD_LETTER_BATCH};
 use crate::ids::{ConsumerId, QueueId};
@@ -32,11 +32,12 @@ impl Broker {
         while let Some(expiry) = self.head_expiry(id) {
             let queue = &self.queues[id];
             let overflows = queue.settings.overflow == Overflow::DropHead && queue.exceeds_limits(0, 0);
-            let death = if expiry <= self.now {
+            // A classic queue sheds its overflow before it delivers, and a quorum queue after.
+            let death = if overflows && queue.kind == Kind::Classic {
+                Reason::MaxLength
+            } else if expiry <= self.now {
                 Reason::Expired
-            } else if !(overflows && queue.kind == Kind::Classic)
-                && let Some(consumer) = self.next_consumer(id)
-            {
+            } else if let Some(consumer) = self.next_consumer(id) {
                 self.queues[id].backlog.pop().into_iter().for_each(|entry| self.assign(consumer, entry));
                 continue;
             } else if overflows {

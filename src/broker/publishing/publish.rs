@@ -3,8 +3,8 @@
 use super::REPLY_TO;
 use crate::broker::Broker;
 use crate::broker::access::Right;
+use crate::broker::connections::Channel;
 use crate::broker::observe::EventKind;
-use crate::broker::session::Channel;
 use crate::ids::{ChannelId, ExchangeId, QueueId};
 use crate::message::{Field, Message, Parts, Property, Refusal, Result, refusal, text};
 use crate::queue::arguments::{MAX_TTL, Rule};

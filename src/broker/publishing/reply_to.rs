@@ -1,7 +1,7 @@
 //! Direct reply-to. Behind each consumer of the pseudo-queue stands a hidden queue that goes when the consumer does.
 
 use crate::broker::Broker;
-use crate::broker::session::Channel;
+use crate::broker::connections::Channel;
 use crate::ids::{ChannelId, QueueId};
 use crate::message::{Name, Result, refusal};
 use crate::queue::{Queue, QueueSpec};

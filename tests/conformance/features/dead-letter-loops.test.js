@@ -119,3 +119,12 @@ test('a rejected message comes round only after its place has gone to the next',
   channel.reject((await consumer.take(1))[0], false);
   expect(bodies(await consumer.take(1))).toEqual(['ordinary']);
 });
+
+test('a message that is both expired and over the limit dies of the limit', async ({ channel }) => {
+  const toDead = { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' };
+  await declare(channel, 'dead', 'classic');
+  await declare(channel, 'q', 'classic', { ...toDead, 'x-message-ttl': 0, 'x-max-length': 0 });
+  const dead = await collect(channel, 'dead');
+  await fill(channel, 'q', ['a']);
+  expect((await dead.take(1))[0].properties.headers['x-first-death-reason']).toBe('maxlen');
+});
