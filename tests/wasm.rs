@@ -40,7 +40,7 @@ fn patterns_run_on_the_hosts_regular_expressions() {
     let mut core = core();
     core.set_permissions("guest", "/", "", "", r"\A(?!amq\.)").unwrap();
     assert_eq!(["orders", "amq.gen"].map(|name| core.permits("guest", "/", "read", name)), [true, false]);
-    assert!(core.set_permissions("guest", "/", "", "", "(").unwrap_err().cause.contains("is not a valid pattern"));
+    assert!(core.set_permissions("guest", "/", "", "", "(").unwrap_err().cause().contains("is not a valid pattern"));
 }
 
 #[wasm_bindgen_test]

@@ -174,7 +174,7 @@ export class Broker extends ChannelMethods {
     if (!this.#hasHistory) throw new TypeError('history() needs a broker made with { history: true }');
     const matches = matcherFor(filter);
     const events: TraceEvent[] = [];
-    const batch = this.#engine.call((core) => this.#engine.parts.batches.copy(core.history()));
+    const batch = this.#engine.call((core) => this.#engine.parts().batches.copy(core.history()));
     readEvents(batch, (event) => matches(event) && events.push(event));
     return events;
   }
@@ -270,7 +270,7 @@ export class Broker extends ChannelMethods {
       operator: check.flag,
       vhost: check.name,
     });
-    const length = this.#engine.parts.inbox.writeTable(check.record(definition, 'definition'), 'definition');
+    const length = this.#engine.parts().inbox.writeTable(check.record(definition, 'definition'), 'definition');
     this.#engine.call((core) =>
       core.setPolicy(
         vhost,

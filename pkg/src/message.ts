@@ -1,38 +1,8 @@
-import { readProperties } from './codec/properties.ts';
-import { type Originals, readTable } from './codec/read-fields.ts';
-import { i32At, Reader } from './codec/reader.ts';
-import { decodeName, decoder } from './codec/text.ts';
+import { exchangeAt, propertiesAt, routingKeyAt } from './codec/item.ts';
+import type { Block } from './codec/reader.ts';
+import { decoder } from './codec/text.ts';
 import type { JsonObject } from './types/inspection.ts';
 import type { Properties } from './types/message.ts';
-
-/** A message as the core writes it starts with the lengths of its parts, at these offsets. The parts follow. */
-const EXCHANGE = 0;
-const ROUTING_KEY = 1;
-const PROPERTIES = 2;
-const NOTES = 6;
-const ALL = 10;
-export const HEAD_SIZE = 14;
-
-export const partsSize = (view: DataView, head: number): number => view.getInt32(head + ALL);
-
-/** The part of the bytes under `view` that is the body of the message at `head`. */
-export function bodyAt(view: DataView, buffer: ArrayBufferLike, head: number): Uint8Array {
-  const names = view.getUint8(head + EXCHANGE) + view.getUint8(head + ROUTING_KEY);
-  const envelope = names + view.getInt32(head + PROPERTIES) + view.getInt32(head + NOTES);
-  return new Uint8Array(buffer, head + HEAD_SIZE + envelope, partsSize(view, head) - envelope);
-}
-
-const keyStart = (bytes: Uint8Array, head: number): number => head + HEAD_SIZE + (bytes[head + EXCHANGE] as number);
-const keyEnd = (bytes: Uint8Array, head: number): number =>
-  keyStart(bytes, head) + (bytes[head + ROUTING_KEY] as number);
-
-function propertiesAt(bytes: Uint8Array, head: number): Properties {
-  const start = keyEnd(bytes, head);
-  const end = start + i32At(bytes, head + PROPERTIES);
-  const notes = i32At(bytes, head + NOTES);
-  const originals = notes > 0 ? (readTable(new Reader(bytes, end, end + notes), notes) as Originals) : undefined;
-  return readProperties(new Reader(bytes, start, end), originals);
-}
 
 /** Who a message is delivered to. */
 export interface Recipient {
@@ -53,21 +23,14 @@ export class Message {
   declare readonly redelivered: boolean;
   /** Undefined unless it came to a consumer. */
   declare readonly consumerTag: string | undefined;
-  readonly #bytes: Uint8Array;
+  readonly #block: Block;
   readonly #head: number;
   readonly #recipient: Recipient;
   #properties: Properties | undefined;
 
   /** @internal */
-  constructor(
-    bytes: Uint8Array,
-    head: number,
-    body: Uint8Array,
-    tag: number,
-    redelivered: boolean,
-    recipient: Recipient,
-  ) {
-    this.#bytes = bytes;
+  constructor(block: Block, head: number, body: Uint8Array, tag: number, redelivered: boolean, recipient: Recipient) {
+    this.#block = block;
     this.#head = head;
     this.#recipient = recipient;
     this.body = body;
@@ -83,15 +46,15 @@ export class Message {
 
   /** The exchange that it was published, or last dead-lettered, to. */
   get exchange(): string {
-    return decodeName(this.#bytes, this.#head + HEAD_SIZE, keyStart(this.#bytes, this.#head));
+    return exchangeAt(this.#block, this.#head);
   }
 
   get routingKey(): string {
-    return decodeName(this.#bytes, keyStart(this.#bytes, this.#head), keyEnd(this.#bytes, this.#head));
+    return routingKeyAt(this.#block, this.#head);
   }
 
   get properties(): Properties {
-    this.#properties ??= propertiesAt(this.#bytes, this.#head);
+    this.#properties ??= propertiesAt(this.#block, this.#head);
     return this.#properties;
   }
 

@@ -92,9 +92,9 @@ export function readEvents(batch: Batch, visit: (event: TraceEvent) => void): vo
     if (presence === NEW) names[which] = batch.shortText();
     return presence === ABSENT ? '' : (names[which] as string);
   };
-  while (!batch.isDone) {
+  while (!batch.isDone()) {
     const type = TYPES[batch.u8()] as TraceEventType;
-    if (batch.u8() !== 0) message = batch.message(0, false, NOBODY);
+    if (batch.u8() !== 0) message = batch.message(0, NOBODY);
     const time = batch.f64();
     const id = batch.f64();
     const connection = batch.f64();

@@ -109,7 +109,7 @@ impl Output {
 
     /// `connection.close` on channel zero, `channel.close` on any other.
     pub fn close(&mut self, channel: u16, refusal: &Refusal, (class, method): MethodId) {
-        let (code, mut text) = (refusal.code as u16, refusal.to_string());
+        let (code, mut text) = (refusal.code() as u16, refusal.to_string());
         if text.len() > u8::MAX.into() {
             text.replace_range(text.floor_char_boundary(252).., "...");
         }

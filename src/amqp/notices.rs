@@ -1,5 +1,7 @@
 //! What the broker tells a client unasked: deliveries, cancels, closes and confirms.
 
+use std::ops::ControlFlow::Break;
+
 use super::Reply;
 use super::method::NO_METHOD;
 use super::session::{Phase, Session};
@@ -43,11 +45,11 @@ impl Session {
 
     /// Takes the outbox's notices, as far as there is room for the deliveries among them.
     pub(super) fn hear(&mut self, broker: &mut Broker) {
-        while (self.has_room() || !broker.starts_with_delivery(self.outbox))
-            && let Some(notice) = broker.preview_notice(self.outbox, 0)
-        {
-            let closed = self.write_notice(broker, notice);
-            broker.take_notice(self.outbox);
+        while self.has_room() || !broker.starts_with_delivery(self.outbox) {
+            let Some(closed) = broker.preview(self.outbox, |notice| Break(self.write_notice(broker, notice))) else {
+                break;
+            };
+            broker.take_notice(self.outbox, false);
             match closed {
                 Some((0, refusal)) if matches!(self.phase, Phase::Running(_)) => {
                     self.refuse_connection(broker, &refusal, NO_METHOD)

@@ -87,7 +87,7 @@ impl Session {
     pub fn refuse(&mut self, broker: &mut Broker, channel: u16, refusal: &Refusal, method: MethodId) {
         self.tell(broker);
         match self.phase {
-            Phase::Running(_) if !refusal.code.closes_connection() => {
+            Phase::Running(_) if !refusal.code().closes_connection() => {
                 self.refuse_channel(broker, channel, refusal, method)
             }
             Phase::Running(_) | Phase::Opening(_) => self.refuse_connection(broker, refusal, method),

@@ -176,7 +176,7 @@ impl Broker {
         let Some(&Channel { connection, outbox, number, is_own: false, .. }) = self.channels.get(channel) else {
             return;
         };
-        if refusal.code.closes_connection() {
+        if refusal.code().closes_connection() {
             self.evict(connection, refusal.clone());
         } else {
             self.remove_channel(channel);

@@ -32,7 +32,7 @@ pub use delivery::{ConsumeOptions, Got, Notice, Offer, Verdict};
 pub use faults::Faults;
 pub use limits::Caps;
 pub use observe::{Event, EventKind, Leg};
-pub use publishing::{Outcome, too_large};
+pub use publishing::Outcome;
 pub use timers::MAX_TIME;
 pub use topology::{BindingSpec, Declared, PolicySpec, Target, VhostSpec};
 

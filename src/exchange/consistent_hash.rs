@@ -67,7 +67,7 @@ impl Ring {
         let hash = match &self.hashed {
             Hashed::RoutingKey => stable_hash(message.routing_key()),
             Hashed::Property(property) => stable_hash(message.properties().get(*property).unwrap_or_default()),
-            Hashed::Header(name) => match message.properties().headers().get(name) {
+            Hashed::Header(name) => match message.headers().get(name) {
                 Some(Field::Text(bytes)) => stable_hash(bytes),
                 other => stable_hash(other.unwrap_or(Field::Void).to_string().as_bytes()),
             },

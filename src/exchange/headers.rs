@@ -1,10 +1,10 @@
 //! Header matching. Bindings are filed under the fields that they need, so a message meets only likely ones.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::rc::Rc;
 
 use super::{Binding, Filed, Visit};
-use crate::message::{Field, Fields, Result, refusal, text};
+use crate::message::{Field, Fields, Key, Result, refusal, text};
 
 const MATCH: &str = "x-match";
 /// Where bindings that need no field are filed.
@@ -24,28 +24,46 @@ impl<'a> Condition<'a> {
         Self { arguments: binding.arguments.fields(), any: mode.starts_with(b"any"), with_x: mode.ends_with(b"-x") }
     }
 
-    fn wanted(self) -> impl Iterator<Item = (&'a [u8], Field<'a>)> {
-        self.arguments
-            .filter(move |(key, _)| if self.with_x { *key != MATCH.as_bytes() } else { !key.starts_with(b"x-") })
+    #[inline(always)]
+    fn counts(self, key: &[u8]) -> bool {
+        if self.with_x { key != MATCH.as_bytes() } else { !matches!(key, [b'x', b'-', ..]) }
     }
 
+    fn wanted(self) -> impl Iterator<Item = (&'a [u8], Field<'a>)> {
+        self.arguments.filter(move |(key, _)| self.counts(key))
+    }
+
+    /// One argument that is met settles `any`, and one that is not settles `all`.
     fn holds(self, headers: Fields<'_>) -> bool {
-        let is_met = |(key, wanted)| is_met(wanted, headers.get(key));
-        if self.any { self.wanted().any(is_met) } else { self.wanted().all(is_met) }
+        for (key, wanted) in self.arguments {
+            if self.counts(key) && is_met(wanted, headers.get(key)) == self.any {
+                return self.any;
+            }
+        }
+        !self.any
     }
 }
 
 /// A void argument asks only that the header be there.
+#[inline(always)]
 fn is_met(wanted: Field<'_>, given: Option<Field<'_>>) -> bool {
-    given.is_some_and(|given| wanted == Field::Void || wanted.untyped() == as_matched(given))
+    match (wanted, given) {
+        (_, None) => false,
+        (Field::Void, _) => true,
+        (Field::Text(wanted), Some(Field::Text(given))) => Key(wanted) == Key(given),
+        (Field::Integer(_, wanted), Some(Field::Integer(_, given))) => wanted == given,
+        (_, Some(given)) => wanted.untyped() == as_matched(given),
+    }
 }
 
 /// RabbitMQ reads a message's timestamps in milliseconds, but a binding's in seconds.
+#[inline(always)]
 fn as_matched(header: Field<'_>) -> Field<'_> {
     match header {
-        Field::Timestamp(seconds) => Field::Timestamp(seconds.saturating_mul(1000)).untyped(),
-        other => other.untyped(),
+        Field::Timestamp(seconds) => Field::Timestamp(seconds.saturating_mul(1000)),
+        other => other,
     }
+    .untyped()
 }
 
 pub fn validate(arguments: Fields<'_>) -> Result<()> {
@@ -71,19 +89,25 @@ pub struct Index {
 
 impl Index {
     /// Fields that match have the same digest. Others may too: `holds` has the last word.
-    fn digest(&self, key: &[u8], value: Field<'_>) -> u64 {
-        let (bytes, number) = match value.untyped() {
-            Field::Text(bytes) => (bytes, 0),
-            Field::Integer(_, number) => (&[][..], number),
-            Field::Double(number) => (&[][..], number as i64),
-            Field::Bool(flag) => (&[][..], flag.into()),
-            _ => (&[][..], -1),
+    #[inline(always)]
+    fn digest(&self, key: &[u8], untyped: Field<'_>) -> u64 {
+        let mut hasher = self.filed.0.hasher().build_hasher();
+        hasher.write(key);
+        let number = match untyped {
+            Field::Text(bytes) => {
+                hasher.write(bytes);
+                0
+            }
+            Field::Integer(_, number) => number,
+            Field::Double(number) => number as i64,
+            Field::Bool(flag) => flag.into(),
+            _ => -1,
         };
-        self.filed.0.hasher().hash_one((key, bytes, number))
+        hasher.finish().wrapping_add_signed(number)
     }
 
     fn digests(&self, binding: &Binding) -> Vec<u64> {
-        Condition::of(binding).wanted().map(|(key, value)| self.digest(key, value)).collect()
+        Condition::of(binding).wanted().map(|(key, value)| self.digest(key, value.untyped())).collect()
     }
 
     fn voids(binding: &Binding) -> usize {
@@ -109,8 +133,12 @@ impl Index {
 
     pub fn route(&self, headers: Fields<'_>, visit: Visit<'_>) {
         let mut try_filed = |digest| {
-            let candidates = self.filed.0.get(&digest).into_iter().flatten();
-            candidates.filter(|binding| Condition::of(binding).holds(headers)).for_each(&mut *visit);
+            let Some(candidates) = self.filed.0.get(&digest) else { return };
+            for binding in candidates {
+                if Condition::of(binding).holds(headers) {
+                    visit(binding);
+                }
+            }
         };
         try_filed(ALWAYS);
         for (key, value) in headers {

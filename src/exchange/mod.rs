@@ -170,11 +170,11 @@ impl Exchange {
     pub fn route(&self, message: &Message, visit: Visit<'_>) {
         match &self.router {
             Router::Direct(by_key) => {
-                message.each_key(|key| by_key.0.get(&Key(key)).into_iter().flatten().for_each(&mut *visit));
+                message.each_key(|key| _ = by_key.0.get(&Key(key)).map(|found| found.iter().for_each(&mut *visit)));
             }
             Router::Fanout => self.bindings.iter().for_each(visit),
             Router::Topic(trie) => message.each_key(|key| _ = trie.route(key, visit)),
-            Router::Headers(index) => index.route(message.properties().headers(), visit),
+            Router::Headers(index) => index.route(message.headers(), visit),
             Router::ConsistentHash(ring) => ring.route(message, visit),
         }
     }
@@ -185,7 +185,7 @@ impl Exchange {
         if !self.delays {
             return None;
         }
-        let delay = match message.properties().header("x-delay")? {
+        let delay = match message.headers().get("x-delay")? {
             Field::Double(delay) => delay as i64,
             Field::Float(delay) => delay as i64,
             other => other.as_integer().or_else(|| other.as_str()?.parse().ok())?,
@@ -206,7 +206,7 @@ impl Exchange {
             (Router::Topic(_), true) => format!("`{bound}` matches the key"),
             (Router::Topic(_), false) => topic::near_miss(binding, key),
             (Router::Headers(_), true) => "the headers match".into(),
-            (Router::Headers(_), false) => headers::near_miss(binding, message.properties().headers()),
+            (Router::Headers(_), false) => headers::near_miss(binding, message.headers()),
             (Router::ConsistentHash(_), true) => "the message hashes to this binding".into(),
             (Router::ConsistentHash(_), false) => "the message hashes to another binding".into(),
         }

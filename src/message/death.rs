@@ -5,6 +5,10 @@ use super::{Array, Field, Fields, Message, Millis, Parts, Property, Table};
 /// The note that marks `x-death` as the broker's own. RabbitMQ 4 starts afresh on one that a client published.
 const DIED: &str = "died";
 const FAILURES: &str = "failures";
+const FIRST: [&str; 3] = ["x-first-death-exchange", "x-first-death-queue", "x-first-death-reason"];
+const LAST: [&str; 3] = ["x-last-death-exchange", "x-last-death-queue", "x-last-death-reason"];
+/// About what a death adds to the headers, so that they need not grow by steps.
+const HISTORY_SIZE: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
@@ -38,14 +42,10 @@ impl Death<'_> {
     /// The message as it goes to `exchange`, under `routing_key` if the queue sets one.
     pub fn apply(self, message: &Message, exchange: &[u8], routing_key: Option<&[u8]>) -> Message {
         let parts = message.parts();
-        let mut headers = parts.properties.headers().to_table();
-        let first = !has_died(message);
-        let facts =
-            [("exchange", parts.exchange), ("queue", self.queue.as_bytes()), ("reason", self.reason.name().as_bytes())];
-        for which in [first.then_some("first"), Some("last")].into_iter().flatten() {
-            for (fact, value) in facts {
-                headers.set(&format!("x-{which}-death-{fact}"), Field::Text(value));
-            }
+        let mut headers = parts.properties.headers().to_table_with_room(HISTORY_SIZE);
+        let facts = [parts.exchange, self.queue.as_bytes(), self.reason.name().as_bytes()];
+        for keys in [(!has_died(message)).then_some(FIRST), Some(LAST)].into_iter().flatten() {
+            keys.into_iter().zip(facts).for_each(|(key, fact)| headers.set(key, Field::Text(fact)));
         }
 
         let is_repeat = |death: &Fields<'_>| {
@@ -54,7 +54,7 @@ impl Death<'_> {
         let latest = history(message).find(is_repeat).map_or_else(|| self.record(message), counted_again);
         let others = history(message).filter(|death| !is_repeat(death));
         let deaths = [latest.fields()].into_iter().chain(others).map(Field::Table);
-        headers.set("x-death", Field::Array(Array::of(deaths, &mut Vec::new())));
+        headers.set("x-death", Field::Array(Array::of(deaths, &mut Vec::with_capacity(HISTORY_SIZE))));
 
         let mut notes = parts.notes.to_table();
         if routing_key.is_some() {
@@ -74,7 +74,7 @@ impl Death<'_> {
     }
 
     fn record(self, message: &Message) -> Table {
-        let mut record = Table::default();
+        let mut record = Fields::default().to_table_with_room(HISTORY_SIZE);
         if let Some(expiration) = message.properties().get(Property::Expiration) {
             record.push(b"original-expiration", Field::Text(expiration));
         }
@@ -107,7 +107,7 @@ pub fn has_died(message: &Message) -> bool {
 
 /// The message's deaths in this broker, latest first.
 fn history(message: &Message) -> impl Iterator<Item = Fields<'_>> {
-    let deaths = has_died(message).then(|| message.properties().header("x-death")?.as_array()).flatten();
+    let deaths = has_died(message).then(|| message.headers().get("x-death")?.as_array()).flatten();
     deaths.unwrap_or_default().filter_map(Field::as_table)
 }
 

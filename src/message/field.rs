@@ -35,7 +35,7 @@ pub enum Field<'a> {
 
 impl<'a> Field<'a> {
     /// Reads one level; what is nested stays as bytes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(reader: &mut Reader<'a>) -> Result<Self, Malformed> {
         Ok(match reader.u8()? {
             b't' => Self::Bool(reader.u8()? != 0),
@@ -149,6 +149,7 @@ impl<'a> Field<'a> {
     }
 
     /// Forgets how the value was sent, as RabbitMQ does when it compares: 1 in a byte is 1 in a long, but not 1.0.
+    #[inline]
     pub fn untyped(self) -> Self {
         match self {
             Self::Integer(_, value) => value.into(),

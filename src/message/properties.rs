@@ -62,6 +62,14 @@ impl<'a> Properties<'a> {
         Self::scan(bytes, |property, value| properties.0[property as usize] = Some(value)).map(|()| properties)
     }
 
+    /// Finds the headers alone, which is several times faster than `split`.
+    #[inline]
+    pub(super) fn headers_in(bytes: &'a [u8]) -> Fields<'a> {
+        let mut headers = &[][..];
+        _ = Self::scan(bytes, |property, value| headers = if property == Property::Headers { value } else { headers });
+        Fields(headers)
+    }
+
     /// Shows `visit` each property that is there.
     #[inline(always)]
     pub(super) fn scan(bytes: &'a [u8], mut visit: impl FnMut(Property, &'a [u8])) -> Result<(), Malformed> {
@@ -81,15 +89,18 @@ impl<'a> Properties<'a> {
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
-        let present = || Property::ALL.into_iter().filter_map(|property| Some((property, self.get(property)?)));
-        out.put_u16(present().fold(0, |flags, (property, _)| flags | property.flag()));
-        for (property, bytes) in present() {
+        let (start, mut flags) = (out.len(), 0);
+        out.put_u16(0);
+        for (&property, bytes) in Property::ALL.iter().zip(&self.0) {
+            let Some(bytes) = bytes else { continue };
+            flags |= property.flag();
             match property {
                 Property::Headers => out.put_long(bytes),
                 Property::DeliveryMode | Property::Priority | Property::Timestamp => out.put(bytes),
                 _ => out.put_short(bytes),
             }
         }
+        out[start..start + 2].copy_from_slice(&flags.to_be_bytes());
     }
 
     #[inline]

@@ -21,7 +21,11 @@ pub struct Parts<'a> {
 impl Parts<'_> {
     pub fn assemble(&self) -> Result<Message, Malformed> {
         let length = |name: &[u8]| u8::try_from(name.len()).map_err(|_| Malformed::OutOfRange);
-        let mut bytes = [self.exchange, self.routing_key].concat();
+        // Room for it all, unless the properties other than the headers are unusually long.
+        let mut bytes =
+            Vec::with_capacity(512 + self.properties.headers().0.len() + self.notes.0.len() + self.body.len());
+        bytes.put(self.exchange);
+        bytes.put(self.routing_key);
         let properties_start = bytes.len();
         self.properties.write(&mut bytes);
         let layout = Layout {
@@ -48,19 +52,13 @@ impl Message {
         Ok(Self(Arc::from_header_and_slice(Head::parse(layout, bytes)?, bytes)))
     }
 
-    /// Writes the form that storage, snapshots and the JavaScript side all read.
+    /// Writes the form that storage and snapshots hold.
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
-        self.write_head(out);
-        out.put(self.as_bytes());
-    }
-
-    #[inline(always)]
-    pub fn write_head(&self, out: &mut Vec<u8>) {
         let Layout { exchange, routing_key, properties, notes } = self.layout();
-        out.put_u16(u16::from_be_bytes([exchange, routing_key]));
+        out.put_array([exchange, routing_key]);
         out.put_u64(u64::from(properties) << 32 | u64::from(notes));
-        out.put_u32(self.as_bytes().len() as u32);
+        out.put_long(self.as_bytes());
     }
 
     pub fn read(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
@@ -94,7 +92,7 @@ impl Message {
     }
 
     #[inline]
-    fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Layout {
         self.0.header.layout
     }
 
@@ -128,6 +126,10 @@ impl Message {
         Properties::split(self.property_bytes()).unwrap_or_default()
     }
 
+    pub fn headers(&self) -> Fields<'_> {
+        Properties::headers_in(self.property_bytes())
+    }
+
     #[inline]
     pub fn body(&self) -> &[u8] {
         &self.as_bytes()[self.layout().body_start()..]
@@ -157,7 +159,7 @@ impl Message {
     #[must_use]
     pub fn with_header(&self, key: &str, value: Field<'_>) -> Self {
         let parts = self.parts();
-        let mut headers = parts.properties.headers().to_table();
+        let mut headers = parts.properties.headers().to_table_with_room(key.len() + 16);
         headers.set(key, value);
         self.rewritten(&Parts { properties: parts.properties.with_headers(headers.fields()), ..parts })
     }

@@ -49,18 +49,25 @@ impl ReplyCode {
 }
 
 /// A reply code and its text. Every door reports the same one.
+///
+/// It is one pointer, so that a `Result` fits in a register on the path of every message.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{} - {cause}", code.name())]
-pub struct Refusal {
-    pub code: ReplyCode,
-    pub cause: Box<str>,
-}
+#[error("{} - {}", self.code().name(), self.cause())]
+pub struct Refusal(Box<(ReplyCode, String)>);
 
 impl Refusal {
     #[cold]
     #[inline(never)]
     pub fn new(code: ReplyCode, cause: fmt::Arguments<'_>) -> Self {
-        Self { code, cause: fmt::format(cause).into() }
+        Self(Box::new((code, fmt::format(cause))))
+    }
+
+    pub fn code(&self) -> ReplyCode {
+        self.0.0
+    }
+
+    pub fn cause(&self) -> &str {
+        &self.0.1
     }
 }
 

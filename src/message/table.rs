@@ -49,6 +49,12 @@ impl<'a> Fields<'a> {
         Table(self.0.to_vec())
     }
 
+    pub(super) fn to_table_with_room(self, room: usize) -> Table {
+        let mut bytes = Vec::with_capacity(self.0.len() + room);
+        bytes.put(self.0);
+        Table(bytes)
+    }
+
     /// A copy with each key once and in order, so that the same fields always make the same bytes.
     pub fn sorted(self) -> Table {
         let mut fields: Vec<_> = self.collect();
@@ -65,7 +71,7 @@ impl<'a> Fields<'a> {
 impl<'a> Iterator for Fields<'a> {
     type Item = (&'a [u8], Field<'a>);
 
-    #[inline]
+    #[inline(never)]
     fn next(&mut self) -> Option<Self::Item> {
         let mut reader = Reader(self.0);
         let field = (reader.short().ok()?, Field::read(&mut reader).ok()?);

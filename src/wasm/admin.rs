@@ -84,7 +84,7 @@ impl Core {
         operator: bool,
         definition: usize,
     ) -> Result<()> {
-        let (priority, definition) = (priority as i64, Self::table(&self.inbox, definition)?);
+        let (priority, definition) = (priority as i64, self.inbox.table(definition)?);
         self.broker.set_policy(vhost, PolicySpec { name, pattern, apply_to, priority, definition, operator })
     }
 

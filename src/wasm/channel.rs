@@ -24,7 +24,7 @@ impl Core {
         command: impl FnOnce(&mut Broker, ChannelId, Fields<'_>) -> Result<T>,
     ) -> Result<T> {
         let channel = from_handle(channel);
-        let result = command(&mut self.broker, channel, Self::table(&self.inbox, arguments)?);
+        let result = command(&mut self.broker, channel, self.inbox.table(arguments)?);
         result.map_err(|refusal| self.closing(channel, refusal))
     }
 
@@ -214,9 +214,9 @@ impl Core {
         names: u16,
         properties: u32,
         notes: u32,
-        length: f64,
+        length: usize,
     ) -> Result<JsValue, JsValue> {
-        let message = self.read_message(names, properties, notes, length)?;
+        let message = self.inbox.message(names, properties, notes, length)?;
         to_js(&self.broker.explain(from_handle(channel), &message)?)
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use wasm_bindgen::prelude::*;
 
 use super::Core;
-use super::traffic::{BATCH_SIZE, reset, write_inline};
+use super::batch::Batch;
 use crate::broker::{Event, EventKind, Leg};
 use crate::message::{Message, Name, Put};
 
@@ -20,24 +20,24 @@ impl Core {
     /// Fills the batch with the next events for listeners, and returns its length.
     #[wasm_bindgen(js_name = nextEvents)]
     pub fn next_events(&mut self) -> usize {
-        reset(&mut self.batch);
+        self.batch.clear();
         let mut recent = Recent::default();
-        while self.batch.len() < BATCH_SIZE
+        while !self.batch.is_full()
             && let Some(event) = self.broker.next_event()
         {
             recent.write(&event, &mut self.batch);
         }
-        self.batch.len()
+        self.batch.bytes.len()
     }
 
     /// Fills the batch with the whole history, and returns its length.
     pub fn history(&mut self) -> usize {
-        reset(&mut self.batch);
+        self.batch.clear();
         let mut recent = Recent::default();
         for event in self.broker.history() {
             recent.write(event, &mut self.batch);
         }
-        self.batch.len()
+        self.batch.bytes.len()
     }
 }
 
@@ -62,7 +62,7 @@ fn renew<T: Clone, U: ?Sized>(recent: &mut Option<T>, value: &T, identity: fn(&T
 
 impl Recent {
     /// `pkg/src/trace.ts` reads this.
-    fn write(&mut self, event: &Event, out: &mut Vec<u8>) {
+    fn write(&mut self, event: &Event, batch: &mut Batch) {
         let (kind, reason) = match event.kind {
             EventKind::Published => (0, ""),
             EventKind::Routed(_) => (1, ""),
@@ -77,10 +77,11 @@ impl Recent {
             EventKind::Dropped(reason) => (10, reason),
         };
         let is_new = renew(&mut self.message, &event.message, Message::as_bytes);
-        out.put_array([kind, is_new.into()]);
+        batch.bytes.put_array([kind, is_new.into()]);
         if is_new {
-            write_inline(&event.message, out);
+            batch.put_message(&event.message, false, 0);
         }
+        let out = &mut batch.bytes;
         for number in [event.time, event.message.id(), event.connection] {
             out.put_u64((number.cast_signed() as f64).to_bits());
         }

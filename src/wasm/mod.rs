@@ -4,10 +4,12 @@
 //! shared buffers: see `traffic`.
 
 mod admin;
+mod batch;
 mod channel;
 mod events;
 mod heap;
 mod host;
+mod inbox;
 mod storage;
 mod traffic;
 mod wire;
@@ -19,8 +21,10 @@ use serde::{Deserialize, Serialize};
 use slotmap::{Key, KeyData};
 use wasm_bindgen::prelude::*;
 
+use self::batch::Batch;
 use self::heap::Heap;
 use self::host::JsRegex;
+use self::inbox::Inbox;
 use crate::amqp::Server;
 use crate::broker::{Broker, MAX_TIME, Options};
 use crate::ids::OutboxId;
@@ -35,7 +39,12 @@ pub enum Signal {
     /// `nextDeadline` or `awaitsExpiry` has changed.
     Deadline = 2,
     Sync = 4,
+    /// It matters when an ack comes, so the host must not hold one back.
+    Timed = 8,
 }
+
+/// A call that returns a count and the signals in one integer has the signals in this many low bits.
+const SIGNAL_BITS: u32 = 4;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -81,12 +90,8 @@ pub struct Core {
     outbox_limit: usize,
     /// The tokens of consumers that are read on demand, by the outbox that each has to itself.
     pulled: Map<OutboxId, u32>,
-    inbox: Vec<u8>,
-    batch: Vec<u8>,
-    /// For a message that the inbox has no room for. It keeps its size, since zeroing it costs as much as a copy.
-    large: Vec<u8>,
-    /// Whether the next message is there and not in the inbox.
-    is_large: bool,
+    inbox: Inbox,
+    batch: Batch,
     /// Why the last call that returns a bare integer failed.
     refusal: Option<Refusal>,
     signalled_timer: (Millis, bool),
@@ -113,10 +118,8 @@ impl Core {
             server: Server::default(),
             is_manual: settings.manual_time.is_some(),
             pulled: Map::default(),
-            inbox: vec![0; traffic::INBOX_SIZE + traffic::NAME_SIZE],
-            batch: Vec::new(),
-            large: Vec::new(),
-            is_large: false,
+            inbox: Inbox::new(),
+            batch: Batch::default(),
             refusal: None,
             signalled_timer: (NEVER, false),
             extra: 0,
@@ -167,6 +170,7 @@ impl Core {
         bit(Signal::Work, work)
             | bit(Signal::Deadline, moved)
             | bit(Signal::Sync, broker.store().is_some_and(Store::wants_sync))
+            | bit(Signal::Timed, !self.is_manual && broker.depends_on_time())
     }
 
     pub fn extra(&self) -> u32 {
@@ -177,7 +181,7 @@ impl Core {
 /// Thrown as `[code, text]`, which the TypeScript side makes a `BrokerError` of.
 impl From<Refusal> for JsValue {
     fn from(refusal: Refusal) -> Self {
-        js_sys::Array::of2(&(refusal.code as u16).into(), &refusal.to_string().into()).into()
+        js_sys::Array::of2(&(refusal.code() as u16).into(), &refusal.to_string().into()).into()
     }
 }
 
@@ -185,14 +189,21 @@ fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
     Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }
 
-/// A handle as one JavaScript number: its version, then 24 bits of its slot.
+/// Enough for more slots than the caps allow. The 31 bits left are for the slot's version.
+const SLOT_BITS: u32 = 21;
+const SLOT: u64 = (1 << SLOT_BITS) - 1;
+/// From here up, the low 52 bits of a float are a whole number, which saves a slow conversion in each call.
+const HANDLE_BASE: u64 = ((1u64 << 52) as f64).to_bits();
+
+/// A handle as one JavaScript number.
 fn to_handle(id: impl Key) -> f64 {
     let bits = id.data().as_ffi();
-    ((bits >> 32) << 24 | bits & 0xFF_FFFF) as f64
+    // A version in use is odd.
+    f64::from_bits(HANDLE_BASE | (bits >> 33) << SLOT_BITS | bits & SLOT)
 }
 
-#[inline]
+#[inline(always)]
 fn from_handle<K: Key>(handle: f64) -> K {
-    let bits = handle as i64 as u64;
-    KeyData::from_ffi((bits >> 24) << 32 | bits & 0xFF_FFFF).into()
+    let bits = handle.to_bits();
+    KeyData::from_ffi((bits >> SLOT_BITS) << 33 | 1 << 32 | bits & SLOT).into()
 }

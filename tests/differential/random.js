@@ -23,8 +23,8 @@ export class Random {
   }
 
   /** From `{ key: [probability, ...values] }`, an object that has each key with that probability. */
-  some(table) {
+  some = (table) => {
     const present = Object.entries(table).filter(([, [probability]]) => this.chance(probability));
     return Object.fromEntries(present.map(([key, [, ...values]]) => [key, this.pick(values)]));
-  }
+  };
 }

@@ -4,6 +4,7 @@
 pub mod client;
 pub mod harness;
 
+use std::ops::ControlFlow::Break;
 use std::rc::Rc;
 
 use leveret::broker::{
@@ -91,13 +92,15 @@ impl Rig {
     /// Takes notices up to the next delivery.
     pub fn next_delivery(&mut self) -> Option<Delivery> {
         loop {
-            let offered = match self.broker.preview_notice(self.outbox, 0)? {
+            let offered = self.broker.preview(self.outbox, |notice| match notice {
                 Notice::Delivery(offer) => {
-                    Some((text(offer.message.body()).into(), offer.redelivered, offer.consumer_tag.into()))
+                    Break(Some((text(offer.message.body()).into(), offer.redelivered, offer.consumer_tag.into())))
                 }
-                _ => None,
-            };
-            if let (Some(tag), Some((body, redelivered, consumer))) = (self.broker.take_notice(self.outbox), offered) {
+                _ => Break(None),
+            })?;
+            if let (Some(tag), Some((body, redelivered, consumer))) =
+                (self.broker.take_notice(self.outbox, false), offered)
+            {
                 return Some(Delivery { body, tag, redelivered, consumer });
             }
         }

@@ -73,7 +73,7 @@ const offset: check.Check<unknown> = (value, what) => {
 
 export function consumerSpec(options: ConsumeOptions | undefined) {
   const {
-    noAck,
+    noAck = false,
     exclusive,
     priority,
     offset: start,
@@ -92,5 +92,5 @@ export function consumerSpec(options: ConsumeOptions | undefined) {
   const table = { ...given };
   if (priority !== undefined) table['x-priority'] = priority;
   if (start !== undefined) table['x-stream-offset'] = start;
-  return { flags: bits(noAck, exclusive), table, ...rest };
+  return { flags: bits(noAck, exclusive), table, noAck, ...rest };
 }

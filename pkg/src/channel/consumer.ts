@@ -29,6 +29,7 @@ export type Subscriptions = Map<string, Subscription>;
 export class Subscription implements Receiver {
   readonly channel: Link;
   readonly queue: string;
+  readonly noAck: boolean;
   readonly handler: Handler;
   readonly consumerTag: string;
   readonly #all: Subscriptions;
@@ -45,15 +46,16 @@ export class Subscription implements Receiver {
     puller?: Puller,
   ) {
     const { engine } = link;
-    const { flags, table, consumerTag = '', prefetch, onCancel } = consumerSpec(options);
+    const { flags, table, noAck, consumerTag = '', prefetch, onCancel } = consumerSpec(options);
     this.channel = link;
     this.queue = check.name(queue, 'queue');
+    this.noAck = noAck;
     this.handler = handler;
     this.#all = all;
     this.#puller = puller;
     this.#onCancel = onCancel;
     this.#token = puller?.token ?? engine.deliveries.newToken();
-    const length = engine.parts.inbox.writeTable(table, 'arguments');
+    const length = engine.parts().inbox.writeTable(table, 'arguments');
     this.consumerTag = link.call((core, id) =>
       core.consume(id, queue, consumerTag, flags, prefetch, this.#token, puller?.outbox, length),
     );

@@ -1,5 +1,5 @@
+import { isMessage } from '../engine/batch.ts';
 import { Item } from '../engine/core.ts';
-import { handOver } from '../engine/deliveries.ts';
 import type { BrokerError } from '../errors.ts';
 import type { Message } from '../message.ts';
 import type { ConsumeOptions } from '../types/options.ts';
@@ -76,16 +76,14 @@ export class PulledMessages implements Messages {
 
   #take(): Message | undefined {
     const { engine } = this.#link;
-    const { core, batches } = engine.parts;
+    const { core, batches } = engine.parts();
     const length = core.nextPulled(this.#outbox);
     const batch = length > 0 ? batches.copy(length) : undefined;
-    const item = batch?.bytes[batch.position];
-    const message = item === Item.Message || item === Item.Redelivered ? batch?.item(0, this.#subscription) : undefined;
-    const tag = batch ? core.takePulled(this.#outbox) : -1;
-    engine.attend(core.signals());
-    if (item === Item.Cancelled) this.#subscription.cancelled();
-    if (!message || !handOver(message, tag)) return undefined;
-    engine.dispatcher.activity++;
+    const kind = batch?.kind();
+    const message = isMessage(kind) ? batch?.message(core.upcomingTag(this.#link.id), this.#subscription) : undefined;
+    engine.attend(core.takePulled(this.#outbox));
+    if (kind === Item.Cancelled) this.#subscription.cancelled();
+    if (message) engine.dispatcher.activity++;
     return message;
   }
 
@@ -109,7 +107,7 @@ export class PulledMessages implements Messages {
     this.#rest();
     if (engine.isOpen) {
       this.#error = error;
-      engine.parts.core.closePulled(this.#outbox);
+      engine.parts().core.closePulled(this.#outbox);
     }
     this.#wake();
   }

@@ -17,8 +17,8 @@ export interface QueueStatus {
   consumerCount: number;
 }
 
-/** The low bits of what the core returns from a publish are its signals. */
-const SIGNAL_BITS = 3;
+/** The low bits of what the core returns from a publish or a get are its signals. */
+const SIGNAL_BITS = 4;
 const DEFAULT_PEEK = 1000;
 
 /** What a `Broker` and a `Channel` can both do. Names, arguments and meanings follow amqplib. */
@@ -107,7 +107,7 @@ export class ChannelMethods {
   }
 
   #table(table: FieldTable | undefined): number {
-    return this.#engine.parts.inbox.writeTable(table, 'arguments');
+    return this.#engine.parts().inbox.writeTable(table, 'arguments');
   }
 
   /**
@@ -118,7 +118,7 @@ export class ChannelMethods {
    */
   publish(exchange: string, routingKey: string, body: Body, options?: PublishOptions): number {
     const engine = this.#engine;
-    const { core, inbox } = engine.parts;
+    const { core, inbox } = engine.parts();
     inbox.writeMessage(exchange, routingKey, body, options);
     const result = core.publish(
       this.#link.id,
@@ -164,12 +164,12 @@ export class ChannelMethods {
   /** Takes the next message, if there is one. */
   get(queue: string, options?: { noAck?: boolean }): Message | undefined {
     const noAck = options !== undefined && check.options(options, { noAck: check.flag }).noAck === true;
-    const { core, inbox, batches } = this.#engine.parts;
-    const tag = core.get(this.#link.id, inbox.writeQueue(queue), noAck);
-    if (tag < 0) this.#link.refused();
-    const message = tag > 0 ? batches.copy(core.extra()).item(tag, this.#getter) : undefined;
-    this.#engine.attend(core.signals());
-    return message;
+    const { core, inbox, batches } = this.#engine.parts();
+    const result = core.get(this.#link.id, inbox.writeQueue(queue), noAck);
+    if (result < 0) this.#link.refused();
+    const batch = result >> SIGNAL_BITS > 0 ? batches.copy(result >> SIGNAL_BITS) : undefined;
+    this.#engine.attend(result);
+    return batch?.message(batch.f64(), this.#getter);
   }
 
   /** Acknowledges a message or, with `allUpTo`, every one delivered on this channel up to it. */
@@ -192,13 +192,10 @@ export class ChannelMethods {
     const channel = Message.channelOf(message);
     if (channel === false) throw check.wrongType('message', 'a delivered message', message);
     if (channel !== link) link.call((core, id) => core.refuseTag(id, message.deliveryTag));
-    const result = this.#engine.parts.core.settle(
-      link.id,
-      message.deliveryTag,
-      check.flag(allUpTo, 'allUpTo'),
-      isAck,
-      requeue,
-    );
+    if (isAck && allUpTo === false && this.#engine.lead.ack(link.id, message.deliveryTag)) return;
+    const result = this.#engine
+      .parts()
+      .core.settle(link.id, message.deliveryTag, check.flag(allUpTo, 'allUpTo'), isAck, requeue);
     if (result < 0) link.refused();
     this.#engine.attend(result);
   }
@@ -231,16 +228,16 @@ export class ChannelMethods {
   peek(queue: string, options?: { limit?: number }): Message[] {
     const { limit = DEFAULT_PEEK } = check.options(options, { limit: check.long });
     const batch = this.#link.call((core, id) =>
-      this.#engine.parts.batches.copy(core.peek(id, check.name(queue, 'queue'), limit)),
+      this.#engine.parts().batches.copy(core.peek(id, check.name(queue, 'queue'), limit)),
     );
     const messages: Message[] = [];
-    while (!batch.isDone) messages.push(batch.item(0, NOBODY));
+    while (!batch.isDone()) messages.push(batch.message(0, NOBODY));
     return messages;
   }
 
   /** Where a publish would go and why, binding by binding. Nothing is published. */
   explain(exchange: string, routingKey: string, options?: PublishOptions): Explanation {
-    const { inbox } = this.#engine.parts;
+    const { inbox } = this.#engine.parts();
     inbox.writeMessage(exchange, routingKey, '', options);
     const route = this.#link.call((core, id) =>
       core.explain(id, inbox.names, inbox.properties, inbox.notes, inbox.length),

@@ -26,8 +26,13 @@ const PROPERTIES = [
 
 /** The options that are not properties take the places after them. */
 const OPTIONS = [...PROPERTIES, 'persistent', 'mandatory', 'CC', 'BCC'] as const;
-const PLACES = new Map<string, number>(OPTIONS.map((name, place) => [name, place]));
-const placeOf = (name: (typeof OPTIONS)[number]): number => OPTIONS.indexOf(name);
+
+function placeOf(option: string): number {
+  const place = (OPTIONS as readonly string[]).indexOf(option);
+  if (place < 0) throw check.unknownOption(option, OPTIONS);
+  return place;
+}
+
 const CONTENT_TYPE = placeOf('contentType');
 const HEADERS = placeOf('headers');
 const DELIVERY_MODE = placeOf('deliveryMode');
@@ -39,9 +44,10 @@ const MANDATORY = placeOf('mandatory');
 const CC = placeOf('CC');
 const BCC = placeOf('BCC');
 
-/** The first place has the highest bit, so that the top half of a set of these is the flags as AMQP sends them. */
-const bit = (place: number): number => 0x8000_0000 >>> place;
-const PROPERTY_BITS = ~(bit(PERSISTENT - 1) - 1);
+/** The first place has the highest bit, so that the top sixteen of a set of these are the flags as AMQP sends them. */
+const BITS = OPTIONS.length;
+const bit = (place: number): number => 1 << (BITS - 1 - place);
+const PROPERTY_BITS = -bit(PERSISTENT - 1);
 
 const NO_HEADERS = {};
 const keys = check.listOf(check.name);
@@ -52,6 +58,8 @@ export class PropertyWriter {
   /** By place. Only those with a bit in `#given` count. */
   readonly #values: unknown[] = OPTIONS.map(() => undefined);
   #given = 0;
+  /** Of the last options' keys, in order. The next are likely to have the same. */
+  readonly #places = OPTIONS.map(() => 0);
   isMandatory = false;
 
   constructor(out: Writer) {
@@ -69,9 +77,9 @@ export class PropertyWriter {
     if (options !== undefined) this.#gather(check.record(options, 'options'));
 
     let remaining = this.#given & PROPERTY_BITS;
-    this.#out.view.setUint16(this.#out.reserve(2), remaining >>> 16);
+    this.#out.view.setUint16(this.#out.reserve(2), remaining >> (BITS - 16));
     while (remaining !== 0) {
-      const place = Math.clz32(remaining);
+      const place = Math.clz32(remaining) - (32 - BITS);
       remaining ^= bit(place);
       this.#property(place, this.#values[place]);
     }
@@ -83,9 +91,11 @@ export class PropertyWriter {
   }
 
   #gather(options: Record<string, unknown>): void {
+    const places = this.#places;
+    let index = 0;
     for (const key in options) {
-      const place = PLACES.get(key);
-      if (place === undefined) throw check.unknownOption(key, OPTIONS);
+      if (OPTIONS[places[index] as number] !== key) places[index] = placeOf(key);
+      const place = places[index++] as number;
       const value = options[key];
       if (value !== undefined) this.#set(place, value);
     }

@@ -27,20 +27,21 @@ export function readTable(reader: Reader, length: number, originals?: Originals)
 }
 
 function readValue(reader: Reader, originals: Originals | undefined): FieldValue {
+  const { view } = reader.block;
   switch (String.fromCharCode(reader.u8())) {
     case 'S':
       return reader.text(reader.u32());
     case 'b':
-      return (reader.u8() << 24) >> 24;
+      return view.getInt8(reader.skip(1));
     case 't':
       return reader.u8() !== 0;
     case 's':
-      return (reader.u16() << 16) >> 16;
+      return view.getInt16(reader.skip(2));
     case 'I':
-      return reader.i32();
+      return view.getInt32(reader.skip(4));
     case 'l':
     case 'L': {
-      const long = reader.view(8).getBigInt64(0);
+      const long = view.getBigInt64(reader.skip(8));
       const number = Number(long);
       const isBigint = claim(originals?.longs, (each) => each === number) !== undefined;
       return isBigint || !Number.isSafeInteger(number) ? long : number;
@@ -69,7 +70,7 @@ function readValue(reader: Reader, originals: Originals | undefined): FieldValue
     case 'i':
       return reader.u32();
     case 'f':
-      return reader.view(4).getFloat32(0);
+      return view.getFloat32(reader.skip(4));
     case 'D':
       return { '!': 'decimal', value: { places: reader.u8(), digits: reader.u32() } };
     default:

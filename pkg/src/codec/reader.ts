@@ -1,57 +1,57 @@
 import { decodeName } from './text.ts';
 
-const scratch = new DataView(new ArrayBuffer(8));
+/** A buffer, with the views that are too slow to make or to ask for once for each message. */
+export class Block {
+  declare readonly bytes: Uint8Array;
+  declare readonly buffer: ArrayBufferLike;
+  declare readonly view: DataView;
+
+  /** `bytes` must be the whole of its buffer. */
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
+    this.buffer = bytes.buffer;
+    this.view = new DataView(this.buffer);
+  }
+}
 
 /** Reads AMQP's primitive types from bytes that the core has validated. */
 export class Reader {
-  readonly bytes: Uint8Array;
-  position: number;
-  readonly end: number;
+  declare readonly block: Block;
+  declare position: number;
 
-  constructor(bytes: Uint8Array, position: number, end: number) {
-    this.bytes = bytes;
+  constructor(block: Block, position: number) {
+    this.block = block;
     this.position = position;
-    this.end = end;
   }
 
-  get isDone(): boolean {
-    return this.position >= this.end;
+  /** Moves past `size` bytes, and returns where they are. */
+  skip(size: number): number {
+    this.position += size;
+    return this.position - size;
   }
 
   u8(): number {
-    return this.bytes[this.position++] as number;
+    return this.block.view.getUint8(this.skip(1));
   }
 
   u16(): number {
-    return (this.u8() << 8) | this.u8();
-  }
-
-  i32(): number {
-    this.position += 4;
-    return i32At(this.bytes, this.position - 4);
+    return this.block.view.getUint16(this.skip(2));
   }
 
   u32(): number {
-    return this.i32() >>> 0;
+    return this.block.view.getUint32(this.skip(4));
   }
 
   u64(): number {
     return this.u32() * 2 ** 32 + this.u32();
   }
 
-  /** The next `size` bytes, 4 or 8, in a view that is valid until the next call. */
-  view(size: number): DataView {
-    for (let offset = 0; offset < size; offset += 4) scratch.setInt32(offset, this.i32());
-    return scratch;
-  }
-
   f64(): number {
-    return this.view(8).getFloat64(0);
+    return this.block.view.getFloat64(this.skip(8));
   }
 
   text(length: number): string {
-    this.position += length;
-    return length === 0 ? '' : decodeName(this.bytes, this.position - length, this.position);
+    return decodeName(this.block, this.skip(length), length);
   }
 
   shortText(): string {
@@ -60,13 +60,6 @@ export class Reader {
 
   /** A copy. */
   longBytes(): Uint8Array {
-    const length = this.u32();
-    this.position += length;
-    return this.bytes.slice(this.position - length, this.position);
+    return this.block.bytes.slice(this.skip(this.u32()), this.position);
   }
-}
-
-export function i32At(bytes: Uint8Array, at: number): number {
-  const high = ((bytes[at] as number) << 24) | ((bytes[at + 1] as number) << 16);
-  return high | ((bytes[at + 2] as number) << 8) | (bytes[at + 3] as number);
 }

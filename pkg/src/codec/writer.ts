@@ -1,32 +1,53 @@
-import { tooLong, wrongType } from '../check.ts';
+import { MAX_NAME, tooLong, wrongType } from '../check.ts';
 import { encoder } from './text.ts';
 
 /** Past this many characters, the platform's encoder is faster than a loop. */
-const SHORT = 48;
+const SHORT = 24;
 
-/** Writes AMQP's primitive types straight into wasm's memory. */
+/**
+ * Writes AMQP's primitive types straight into wasm's memory.
+ *
+ * One message's properties are mostly the last one's, so a string that is already where it should go is passed over.
+ */
 export class Writer {
   readonly bytes: Uint8Array;
   readonly view: DataView;
   position = 0;
-  /** Where writing must stop. The buffer goes on far enough for any value of fixed size. */
-  limit = 0;
+  /** Where writing must stop. The buffer goes on far enough for any name. */
+  #limit = 0;
+  /** The strings that the last pass wrote, in order, and where each starts and ends. A long one's start is negated. */
+  readonly #strings: unknown[] = [''];
+  readonly #spans: number[] = [];
+  #count = 0;
+  /** How many of those are still there. */
+  #intact = 0;
+  /** A view for the encoder, which is as slow to make as the encoding is to do. */
+  #target: Uint8Array;
+  #targetStart = 0;
 
   constructor(buffer: ArrayBuffer, start: number, length: number) {
-    this.bytes = new Uint8Array(buffer, start, length);
+    this.bytes = this.#target = new Uint8Array(buffer, start, length);
     this.view = new DataView(buffer, start, length);
+  }
+
+  /** Starts a pass. `isIntact` says that nothing has written over the last one, from `position` on. */
+  begin(position: number, room: number, isIntact: boolean): void {
+    this.position = position;
+    this.#limit = position + room;
+    this.#intact = isIntact ? this.#count : 0;
+    this.#count = 0;
   }
 
   /** Checks that `size` more bytes fit, and returns where they go. */
   reserve(size: number): number {
-    this.position += size;
-    if (this.position > this.limit)
-      throw new RangeError('headers, properties or arguments must take less than 128 KiB');
-    return this.position - size;
+    const start = this.position;
+    if (start + size > this.#limit) throw tooLarge();
+    this.position = start + size;
+    return start;
   }
 
   u8(value: number): void {
-    this.bytes[this.reserve(1)] = value;
+    this.view.setUint8(this.reserve(1), value);
   }
 
   u64(value: number): void {
@@ -35,42 +56,63 @@ export class Writer {
     this.view.setInt32(at + 4, value);
   }
 
-  /** Returns false, having written some of it, if it does not fit before `end`. */
-  text(value: string, end: number): boolean {
-    const { bytes, position } = this;
-    if (value.length <= SHORT && position + value.length <= end) {
+  /** Returns false, having written some of it, if it does not fit in the buffer. */
+  text(value: string): boolean {
+    const { view, position } = this;
+    const { length } = value;
+    if (length <= SHORT) {
       let all = 0;
-      for (let index = 0; index < value.length; index++) {
+      for (let index = 0; index < length; index++) {
         const code = value.charCodeAt(index);
-        bytes[position + index] = code;
+        view.setUint8(position + index, code);
         all |= code;
       }
-      if (all < 0x80) {
-        this.position += value.length;
-        return true;
-      }
+      this.position += all < 0x80 ? length : 0;
+      if (all < 0x80) return true;
     }
-    const { read, written } = encoder.encodeInto(value, bytes.subarray(position, end));
+    if (this.#targetStart !== position) this.#target = this.bytes.subarray(position);
+    this.#targetStart = position;
+    const { read, written } = encoder.encodeInto(value, this.#target);
     this.position += written;
-    return read === value.length;
+    return read === length;
   }
 
   /** Text of at most 255 bytes, without its length. */
   name(value: unknown, what: string): void {
     if (typeof value !== 'string') throw wrongType(what, 'a string', value);
-    if (!this.text(value, this.position + 255)) throw tooLong(what, encoder.encode(value).length);
+    const start = this.position;
+    if (!this.text(value) || this.position - start > MAX_NAME) throw tooLong(what, encoder.encode(value).length);
   }
 
   shortText(value: unknown, what: string): void {
+    if (this.#passOver(value, this.position)) return;
     const start = this.reserve(1);
     this.name(value, what);
-    this.bytes[start] = this.reserve(0) - start - 1;
+    this.view.setUint8(start, this.reserve(0) - start - 1);
+    this.#note(value, start);
   }
 
   longText(value: string): void {
+    if (this.#passOver(value, -this.position)) return;
     const start = this.beginLong();
-    if (!this.text(value, this.limit)) this.reserve(this.bytes.length);
+    if (!this.text(value)) throw tooLarge();
     this.endLong(start);
+    this.#note(value, -start);
+  }
+
+  #passOver(value: unknown, start: number): boolean {
+    const index = this.#count;
+    if (index >= this.#intact || this.#spans[2 * index] !== start || this.#strings[index] !== value) return false;
+    this.position = this.#spans[2 * index + 1] as number;
+    this.#count = index + 1;
+    return true;
+  }
+
+  #note(value: unknown, start: number): void {
+    const index = this.#count++;
+    this.#strings[index] = value;
+    this.#spans[2 * index] = start;
+    this.#spans[2 * index + 1] = this.position;
   }
 
   longBytes(value: Uint8Array): void {
@@ -85,6 +127,8 @@ export class Writer {
   }
 
   endLong(start: number): void {
-    this.view.setUint32(start, this.position - start - 4);
+    this.view.setUint32(start, this.reserve(0) - start - 4);
   }
 }
+
+const tooLarge = (): Error => new RangeError('headers, properties or arguments must take less than 128 KiB');

@@ -55,7 +55,7 @@ export class SystemClock implements Clock {
   }
 
   follow(): void {
-    const { core } = this.#engine.parts;
+    const { core } = this.#engine.parts();
     const deadline = core.nextDeadline();
     // A timer that is too early is left to fire and find nothing, which is cheaper than moving it each time.
     if (deadline < (this.#wake?.due ?? Number.POSITIVE_INFINITY)) {
@@ -110,9 +110,9 @@ export class ManualClock implements Clock {
   stop(): void {}
 
   after(ms: number, callback: () => void): () => void {
-    const { dispatcher, deliveries, parts } = this.#engine;
-    const holdsHandler = dispatcher.isRunning || deliveries.running.size > 0;
-    const alarm = { at: parts.core.now() + ms, callback, holdsHandler };
+    const { dispatcher, deliveries } = this.#engine;
+    const holdsHandler = dispatcher.isRunning || deliveries.running.length > 0;
+    const alarm = { at: this.#engine.parts().core.now() + ms, callback, holdsHandler };
     this.#alarms.add(alarm);
     dispatcher.stir();
     return () => this.#alarms.delete(alarm);
@@ -127,7 +127,7 @@ export class ManualClock implements Clock {
 
   async #advance(ms: number): Promise<void> {
     const engine = this.#engine;
-    const end = engine.parts.core.now() + ms;
+    const end = engine.parts().core.now() + ms;
     const errors = engine.errors.catch();
     // A handler that waits for a reply or its time-out cannot settle until the clock has moved.
     const held = (): number => [...this.#alarms].filter((alarm) => alarm.holdsHandler).length;
@@ -135,7 +135,7 @@ export class ManualClock implements Clock {
     try {
       await runHandlers();
       while (engine.isOpen) {
-        let next = engine.parts.core.nextDeadline();
+        let next = engine.parts().core.nextDeadline();
         for (const alarm of this.#alarms) next = Math.min(next, alarm.at);
         engine.call((core) => core.advanceTo(Math.min(next, end)));
         if (next > end) break;

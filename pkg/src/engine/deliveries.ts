@@ -1,13 +1,16 @@
+import { HEAD_SIZE } from '../codec/item.ts';
 import { BrokerError, closedError } from '../errors.ts';
-import { type Message, NOBODY, type Recipient } from '../message.ts';
-import type { Batch } from './batch.ts';
+import type { Message, Recipient } from '../message.ts';
+import { type Batch, isMessage } from './batch.ts';
 import { type Core, Item } from './core.ts';
 import type { Engine } from './engine.ts';
 import { isThenable } from './error-route.ts';
 
 /** A consumer, as the engine sees it. */
 export interface Receiver extends Recipient {
+  readonly channel: { readonly id: number };
   readonly queue: string;
+  readonly noAck: boolean;
   readonly handler: (message: Message) => unknown;
   /** It is read on demand, and has something to read. */
   wake(): void;
@@ -19,6 +22,8 @@ export interface Receiver extends Recipient {
 export interface Running {
   readonly receiver: Receiver;
   readonly message: Message;
+  /** Its place in `running`. */
+  index: number;
 }
 
 /** Takes the core's notices, in its order, to the handlers, channels and connections that they are for. */
@@ -28,7 +33,8 @@ export class Deliveries {
   /** Told when the broker closes a channel or a connection, by its handle. */
   readonly channels = new Map<number, (error: BrokerError) => void>();
   readonly connections = new Map<number, (error: BrokerError) => void>();
-  readonly running = new Set<Running>();
+  /** In no order. A `Set` that changes this often keeps what has left it alive, and doubles a handler's cost. */
+  readonly running: Running[] = [];
   /** How many iterators have yielded a message and have not been asked for the next. */
   iterating = 0;
   #lastToken = 0;
@@ -46,32 +52,40 @@ export class Deliveries {
   /** Acts on up to `most` notices. Returns whether there may be more. */
   deliver(core: Core, most: number): boolean {
     const engine = this.#engine;
+    const { lead } = engine;
     let token = 0;
     let receiver: Receiver | undefined;
     for (let count = 0; count < most; count++) {
-      if (!engine.isOpen) return false;
-      // A handler that transfers a body's buffer to a worker takes the rest of the batch with it.
-      const isLost = this.#batch?.bytes.length === 0;
-      if (this.#batch === undefined || this.#batch.isDone || isLost) {
-        if (isLost) core.forgetBatch();
-        const length = core.nextBatch();
-        this.#batch = length > 0 ? engine.parts.batches.copy(length) : undefined;
-        if (this.#batch === undefined) return false;
-      }
       const batch = this.#batch;
-      const item = batch.u8();
-      const next = batch.i32();
+      const kind = batch?.kind();
+      if (batch === undefined || kind === undefined) {
+        if (!engine.isOpen || !this.#refill(core)) return false;
+        continue;
+      }
+      const next = batch.token();
       if (next !== token) receiver = this.receivers.get(next);
       token = next;
-      if (item === Item.Message || item === Item.Redelivered) {
-        const message = batch.message(0, item === Item.Redelivered, receiver ?? NOBODY);
-        // An earlier handler may have cancelled this consumer, and then the message is back in its queue.
-        if (handOver(message, core.take()) && receiver) this.#handle(receiver, message);
-      } else if (core.take() >= 0) {
-        this.#tell(item, batch, receiver);
+      if (!isMessage(kind)) {
+        this.#tell(core, batch, receiver);
+      } else if (
+        receiver &&
+        (lead.follows(receiver.channel.id) || lead.begin(engine.parts().core, receiver.channel.id))
+      ) {
+        this.#handle(receiver, batch.message(lead.deliver(!receiver.noAck), receiver));
+      } else {
+        // A handler has cancelled a consumer, and its messages in the rest of the batch are back in their queue.
+        this.#batch = undefined;
       }
     }
-    return true;
+    engine.catchUp();
+    return engine.isOpen;
+  }
+
+  #refill(core: Core): boolean {
+    const { batches } = this.#engine.parts();
+    const length = core.nextBatch();
+    this.#batch = length > 0 ? batches.copy(length) : undefined;
+    return length > 0;
   }
 
   #handle(receiver: Receiver, message: Message): void {
@@ -79,7 +93,7 @@ export class Deliveries {
     const { handler } = receiver;
     try {
       const result = handler(message);
-      if (isThenable(result)) this.#await(result, { receiver, message });
+      if (isThenable(result)) this.#await(result, { receiver, message, index: this.running.length });
     } catch (error) {
       this.#engine.errors.report(error);
     }
@@ -87,23 +101,35 @@ export class Deliveries {
 
   #await(result: PromiseLike<unknown>, running: Running): void {
     const settle = (): void => {
-      this.running.delete(running);
+      const last = this.running.pop() as Running;
+      if (last !== running) this.running[running.index] = last;
+      last.index = running.index;
       this.#engine.dispatcher.activity++;
       this.#engine.dispatcher.stir();
     };
-    this.running.add(running);
-    result.then(settle, (error) => {
+    this.running.push(running);
+    Promise.resolve(result).then(settle, (error) => {
       this.#engine.errors.report(error);
       settle();
     });
   }
 
-  #tell(item: number, batch: Batch, receiver: Receiver | undefined): void {
-    if (item === Item.Cancelled) receiver?.cancelled();
-    if (item !== Item.ChannelClosed && item !== Item.ConnectionClosed) return;
-    const close = (item === Item.ChannelClosed ? this.channels : this.connections).get(batch.f64());
-    const error = new BrokerError(batch.u16(), batch.text(batch.u32()));
-    close?.(error);
+  #tell(core: Core, batch: Batch, receiver: Receiver | undefined): void {
+    const kind = batch.kind();
+    this.#engine.catchUp();
+    if (!core.batchHolds()) {
+      this.#batch = undefined;
+      return;
+    }
+    this.#engine.attend(core.catchUp(1, 0));
+    batch.skip(HEAD_SIZE);
+    if (kind === Item.Cancelled) {
+      receiver?.cancelled();
+    } else {
+      const close = (kind === Item.ChannelClosed ? this.channels : this.connections).get(batch.f64());
+      const error = new BrokerError(batch.u16(), batch.text(batch.u32()));
+      close?.(error);
+    }
   }
 
   close(): void {
@@ -111,10 +137,4 @@ export class Deliveries {
     for (const close of [...this.connections.values(), ...this.channels.values()]) close(error);
     this.#batch = undefined;
   }
-}
-
-/** Gives a message its delivery tag, unless its notice turned out to be void. */
-export function handOver(message: Message, tag: number): boolean {
-  (message as { deliveryTag: number }).deliveryTag = tag;
-  return tag > 0;
 }

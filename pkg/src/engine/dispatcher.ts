@@ -114,7 +114,7 @@ export class Dispatcher {
   #slice(): boolean {
     const engine = this.#engine;
     if (!engine.isOpen) return false;
-    const { core } = engine.parts;
+    const { core } = engine.parts();
     this.#isRunning = true;
     try {
       for (const token of core.wakePulled() ?? []) engine.deliveries.receivers.get(token)?.wake();
@@ -135,7 +135,7 @@ export class Dispatcher {
 
   #announce(core: Core): boolean {
     const length = core.nextEvents();
-    if (length > 0) readEvents(this.#engine.parts.batches.copy(length), this.#onEvent);
+    if (length > 0) readEvents(this.#engine.parts().batches.copy(length), this.#onEvent);
     return length > 0;
   }
 

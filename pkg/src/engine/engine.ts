@@ -9,6 +9,7 @@ import { Deliveries } from './deliveries.ts';
 import { Dispatcher } from './dispatcher.ts';
 import { ErrorRoute } from './error-route.ts';
 import { Inbox } from './inbox.ts';
+import { Lead } from './lead.ts';
 import { Listeners } from './listeners.ts';
 import { Sockets } from './sockets.ts';
 
@@ -23,6 +24,7 @@ export interface Parts {
 export class Engine {
   readonly listeners = new Listeners();
   readonly errors = new ErrorRoute(this.listeners.error);
+  readonly lead = new Lead();
   readonly deliveries = new Deliveries(this);
   readonly dispatcher = new Dispatcher(this);
   readonly sockets = new Sockets(this);
@@ -47,14 +49,20 @@ export class Engine {
     return this.#parts !== undefined;
   }
 
-  get parts(): Parts {
+  /** The one way to the core, so that whoever asks finds it up to date. */
+  parts(): Parts {
     if (this.#parts === undefined) throw closedError('broker');
+    this.catchUp();
     return this.#parts;
+  }
+
+  catchUp(): void {
+    if (this.lead.isAhead() && this.#parts) this.attend(this.lead.surrender(this.#parts.core));
   }
 
   /** The way into the core for all but publishing, getting and acking. */
   call<T>(command: (core: Core) => T): T {
-    const { core } = this.parts;
+    const { core } = this.parts();
     core.tick();
     try {
       return command(core);
@@ -67,6 +75,7 @@ export class Engine {
 
   /** Sees to what the core has signalled. No user code runs here. */
   attend(signals: number): void {
+    this.lead.isTimed = (signals & Signal.Timed) !== 0;
     if (signals & Signal.Work) this.dispatcher.schedule();
     if (signals & Signal.Deadline) this.clock.follow();
     if (signals & Signal.Sync) this.#syncer?.request();
@@ -84,7 +93,7 @@ export class Engine {
   #onSynced(failure: BrokerError | undefined): void {
     if (!this.isOpen) return;
     if (failure) this.errors.report(failure);
-    this.attend(this.parts.core.signals());
+    this.attend(this.parts().core.signals());
   }
 
   close(): Promise<void> {

@@ -30,7 +30,7 @@ export async function settle(engine: Engine, timeout: number, mayRun: () => numb
       quiet = dispatcher.isBusy || seen !== dispatcher.activity ? 0 : quiet + 1;
       seen = dispatcher.activity;
       if (dispatcher.isBusy || watchdog.error) continue;
-      if (engine.deliveries.running.size > mayRun()) await dispatcher.stirred();
+      if (engine.deliveries.running.length > mayRun()) await dispatcher.stirred();
       else if (quiet >= turns && !(await clientsWereWorking(engine, watchdog))) return;
     }
     throw watchdog.error;
@@ -55,7 +55,7 @@ async function clientsWereWorking(engine: Engine, watchdog: Watchdog): Promise<b
   if (dispatcher.activity !== before || dispatcher.isBusy) return true;
   const grace = clientGrace ?? DEFAULT_GRACE;
   if (grace === 0 || !engine.isOpen) return false;
-  if (deliveries.iterating === 0 && !engine.parts.core.interceptedHoldUnacked()) return false;
+  if (deliveries.iterating === 0 && !engine.parts().core.interceptedHoldUnacked()) return false;
 
   let isOver = false;
   const cancel = afterRealTime(grace, () => {

@@ -1,7 +1,6 @@
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { PropertyWriter } from '../codec/properties.ts';
-import { Shadow } from '../codec/shadow.ts';
 import { encoder } from '../codec/text.ts';
 import { Writer } from '../codec/writer.ts';
 import { describe } from '../errors.ts';
@@ -20,15 +19,16 @@ export class Inbox {
   readonly #size: number;
   readonly #isPersistent: boolean;
   #out!: Writer;
+  #queueOut!: Writer;
   #properties!: PropertyWriter;
   /** The names that the buffer starts with, which the next publish is likely to share. */
   #exchange: unknown = '';
   #routingKey: unknown = '';
-  #queue: unknown = '';
-  #queueLength = 0;
-  readonly #shadow = new Shadow();
-  /** Whether the last message's body was JSON. Undefined if its properties are no longer in the buffer. */
-  #wasJson: boolean | undefined;
+  #queue: unknown;
+  /** Whether the last message's properties are still in the buffer. */
+  #isIntact = false;
+  /** Whether they are those of bytes or text with no options, and so need not be looked at again. */
+  #isBare = false;
   #bodyStart = 0;
   #isWriting = false;
 
@@ -51,17 +51,21 @@ export class Inbox {
 
   #attach(): void {
     const address = this.#core.inboxAddress();
-    this.#out = new Writer(this.#memory.buffer, address, this.#size + check.MAX_NAME);
+    this.#out = new Writer(this.#memory.buffer, address, this.#size);
+    this.#queueOut = new Writer(this.#memory.buffer, address + this.#size, check.MAX_NAME);
     this.#properties = new PropertyWriter(this.#out);
+    this.#queue = Number.NaN;
   }
 
-  #writerAt(position: number): Writer {
-    this.#wasJson = undefined;
-    // Growing the memory empties every view of it.
-    if (this.#out.bytes.length === 0) this.#attach();
-    this.#out.position = position;
-    this.#out.limit = position + MAX_TABLE;
+  /** Growing the memory empties every view of it. */
+  #reattach(): void {
+    if (this.#out.bytes[0] === undefined) this.#attach();
+  }
+
+  #writerAt(position: number, isIntact: boolean): Writer {
+    this.#out.begin(position, MAX_TABLE, isIntact);
     this.#properties.fields.takeOriginals();
+    this.#isIntact = this.#isBare = false;
     return this.#out;
   }
 
@@ -69,7 +73,8 @@ export class Inbox {
   writeTable(table: unknown, what: string): number {
     if (table === undefined) return 0;
     if (this.#isWriting) throw reentered();
-    const out = this.#writerAt(this.#scratch);
+    this.#reattach();
+    const out = this.#writerAt(this.#scratch, false);
     this.#isWriting = true;
     try {
       this.#properties.fields.write(table, what);
@@ -83,74 +88,81 @@ export class Inbox {
   writeQueue(name: unknown): number {
     if (name !== this.#queue) {
       if (this.#isWriting) throw reentered();
-      const out = this.#writerAt(this.#size);
+      this.#reattach();
       this.#queue = Number.NaN;
-      out.name(name, 'queue');
-      [this.#queue, this.#queueLength] = [name, out.position - this.#size];
+      this.#queueOut.position = 0;
+      this.#queueOut.name(name, 'queue');
+      this.#queue = name;
     }
-    return this.#queueLength;
+    return this.#queueOut.position;
   }
 
   writeMessage(exchange: unknown, routingKey: unknown, body: unknown, options: unknown): void {
     // A `toJSON` may itself publish, so it runs before anything is written.
-    const content = typeof body === 'string' || body instanceof Uint8Array ? body : asBytes(body);
+    const content = typeof body === 'string' ? body : asBytes(body);
     const payload = content ?? toJson(body);
-    const isJson = content === undefined;
     if (this.#isWriting) throw reentered();
-    this.#isWriting = true;
-    try {
-      const isSame = this.#shadow.repeats(options) && isJson === this.#wasJson && this.#out.bytes.length > 0;
-      const { names } = this;
-      if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
-      // Names of the same lengths have left the properties after them as they were.
-      if (!isSame || names !== this.names) this.#writeProperties(options, isJson);
-      this.#wasJson = isJson;
-    } finally {
-      this.#isWriting = false;
+    this.#reattach();
+    if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
+    if (options !== undefined || content === undefined || !this.#isBare) {
+      this.#writeProperties(options, content === undefined);
     }
-    this.#writeBody(payload);
-  }
-
-  #writeProperties(options: unknown, isJson: boolean): void {
-    const start = (this.names & 0xff) + (this.names >> 8);
-    const out = this.#writerAt(start);
-    this.#properties.write(options, isJson, this.#isPersistent);
-    this.isMandatory = this.#properties.isMandatory;
-    this.properties = out.position - start;
-    const originals = this.#properties.fields.takeOriginals();
-    if (originals) this.#properties.fields.write(originals, 'headers');
-    this.notes = out.position - start - this.properties;
-    this.#bodyStart = out.position;
+    if (typeof payload === 'string') this.#writeText(payload);
+    else this.#writeBytes(payload);
   }
 
   #writeNames(exchange: unknown, routingKey: unknown): void {
-    const isSameExchange = exchange === this.#exchange;
-    const out = this.#writerAt(isSameExchange ? this.names & 0xff : 0);
-    // If either is refused, what the buffer holds is no longer what these say.
+    const { names } = this;
+    const [isIntact, isBare, isSameExchange] = [this.#isIntact, this.#isBare, exchange === this.#exchange];
+    const out = this.#out;
+    // If either name is refused, the buffer no longer holds what these say.
     this.#exchange = this.#routingKey = Number.NaN;
+    this.#isIntact = this.#isBare = false;
+    out.position = isSameExchange ? names & 0xff : 0;
     if (!isSameExchange) out.name(exchange, 'exchange');
     const split = out.position;
     out.name(routingKey, 'routingKey');
     this.names = split | ((out.position - split) << 8);
     this.#exchange = exchange;
     this.#routingKey = routingKey;
+    this.#isIntact = isIntact;
+    this.#isBare = isBare && names === this.names;
   }
 
-  #writeBody(body: string | Uint8Array): void {
-    const out = this.#out;
-    const start = this.#bodyStart;
-    out.position = start;
-    if (typeof body === 'string' && body.length <= MAX_SMALL_BODY && out.text(body, start + MAX_SMALL_BODY)) {
-      this.length = out.position;
-      return;
+  #writeProperties(options: unknown, isJson: boolean): void {
+    const start = (this.names & 0xff) + (this.names >> 8);
+    const out = this.#writerAt(start, this.#isIntact);
+    this.#isWriting = true;
+    try {
+      this.#properties.write(options, isJson, this.#isPersistent);
+    } finally {
+      this.#isWriting = false;
     }
-    const bytes = typeof body === 'string' ? encoder.encode(body) : body;
-    this.length = start + bytes.length;
-    if (bytes.length <= MAX_SMALL_BODY) {
-      out.bytes.set(bytes, start);
+    this.isMandatory = this.#properties.isMandatory;
+    this.properties = out.position - start;
+    const originals = this.#properties.fields.takeOriginals();
+    if (originals) this.#properties.fields.write(originals, 'headers');
+    this.notes = out.position - start - this.properties;
+    this.#bodyStart = out.position;
+    this.#isIntact = true;
+    this.#isBare = options === undefined && !isJson;
+  }
+
+  #writeText(body: string): void {
+    const out = this.#out;
+    out.position = this.#bodyStart;
+    if (body.length <= MAX_SMALL_BODY && out.text(body)) this.length = out.position;
+    else this.#writeBytes(encoder.encode(body));
+  }
+
+  #writeBytes(body: Uint8Array): void {
+    const { length } = body;
+    this.length = this.#bodyStart + length;
+    if (length <= MAX_SMALL_BODY) {
+      this.#out.bytes.set(body, this.#bodyStart);
     } else {
-      const address = this.#core.reserveBody(start, bytes.length);
-      if (address !== 0) new Uint8Array(this.#memory.buffer).set(bytes, address);
+      const address = this.#core.reserveBody(this.#bodyStart, length);
+      if (address !== 0) new Uint8Array(this.#memory.buffer).set(body, address >>> 0);
     }
   }
 }

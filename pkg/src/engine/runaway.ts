@@ -38,7 +38,7 @@ export class Runaway {
     this.#queues = queues;
     const backlog = queues.reduce(
       (sum, queue) => sum + queue.ready + queue.unacked,
-      this.#engine.deliveries.running.size,
+      this.#engine.deliveries.running.length,
     );
     const grew = (counter: Counter): boolean => total(queues, counter) > total(before, counter);
     if (backlog >= this.#smallest)

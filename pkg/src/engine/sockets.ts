@@ -67,7 +67,7 @@ export class Sockets {
       },
       drained: () => call((core) => core.setWritable(id, true)),
       poll: () => this.#poll(id),
-      heartbeat: () => (this.#sockets.has(id) ? engine.parts.core.heartbeatOf(id) : 0),
+      heartbeat: () => (this.#sockets.has(id) ? engine.parts().core.heartbeatOf(id) : 0),
       beat: () => {
         call((core) => core.sendHeartbeat(id));
         this.#poll(id);
@@ -89,7 +89,7 @@ export class Sockets {
   /** Returns whether there may be more to do. */
   poll(): boolean {
     for (let count = 0; count < ROUND; count++) {
-      const id = this.#sockets.size > 0 ? this.#engine.parts.core.nextSocket() : 0;
+      const id = this.#sockets.size > 0 ? this.#engine.parts().core.nextSocket() : 0;
       if (id === 0) return false;
       this.#poll(id);
     }
@@ -99,7 +99,7 @@ export class Sockets {
   #poll(id: number): void {
     const socket = this.#sockets.get(id);
     if (!socket) return;
-    const { core } = this.#engine.parts;
+    const { core } = this.#engine.parts();
     const bytes = core.pollSocket(id);
     const status = core.extra();
     if (bytes) {
@@ -129,7 +129,7 @@ export class Sockets {
 
   /** Tells every client that the broker is going away, without waiting for an answer. */
   close(): void {
-    const { core } = this.#engine.parts;
+    const { core } = this.#engine.parts();
     const sockets = [...this.#sockets];
     // First, because a client in this process may answer at once.
     this.#sockets.clear();

@@ -40,10 +40,12 @@ export class Watchdog {
   }
 
   #describeHandlers(): string | undefined {
-    const held = [...this.#engine.deliveries.running].map(
-      ({ receiver, message }) =>
-        `${consumer(receiver)} is holding delivery ${message.deliveryTag}, with key '${message.routingKey}'`,
-    );
+    const held = this.#engine.deliveries.running
+      .toSorted((one, other) => one.message.deliveryTag - other.message.deliveryTag)
+      .map(
+        ({ receiver, message }) =>
+          `${consumer(receiver)} is holding delivery ${message.deliveryTag}, with key '${message.routingKey}'`,
+      );
     if (held.length === 0) return undefined;
     return `handlers that have not settled:${list(held)}\nIf they need longer, pass { timeout }.`;
   }

@@ -97,7 +97,7 @@ export class MemoryConnection implements BrokerEnd {
   #answer({ host, port }: Dial, name: string): void {
     const [engine, socket] = [this.#engine, this.#socket];
     if (this.#isDestroyed) return;
-    if (!engine.isOpen || engine.parts.core.refusesConnections()) {
+    if (!engine.isOpen || engine.parts().core.refusesConnections()) {
       const details = { errno: -constants.errno.ECONNREFUSED, code: 'ECONNREFUSED', syscall: 'connect' };
       socket.destroy(
         Object.assign(new Error(`connect ECONNREFUSED ${host}:${port}`), details, { address: host, port }),

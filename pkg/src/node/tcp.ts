@@ -10,7 +10,7 @@ const HANDSHAKE_TIMEOUT = 10_000;
 export async function serveAmqp(engine: Engine, { host, port, tls }: Address): Promise<Serving> {
   const ports = new Set<Port>();
   const accept = (socket: Socket): void => {
-    if (!engine.isOpen || !server.listening || engine.parts.core.refusesConnections()) {
+    if (!engine.isOpen || !server.listening || engine.parts().core.refusesConnections()) {
       socket.destroy();
       return;
     }

@@ -70,7 +70,7 @@ impl<'a> Import<'a> {
                 item.ok_or_else(|| refusal!(PreconditionFailed, "it must be an object"))
                     .and_then(|item| import.apply(section, item))
                     .map_err(|refusal| {
-                        Refusal::new(refusal.code, format_args!("{}: {}", place(), refusal.cause.trim()))
+                        Refusal::new(refusal.code(), format_args!("{}: {}", place(), refusal.cause().trim()))
                     })?;
                 warnings.extend(import.notes.drain(..).map(|note| format!("{}: {note}", place())));
             }
@@ -199,7 +199,7 @@ impl<'a> Import<'a> {
 
     /// As in RabbitMQ, an import never changes a queue or an exchange that is there.
     fn note_difference(&mut self, comparison: Result<()>) -> Result<()> {
-        comparison.or_else(|refusal| self.note(format!("left as it was: {}", refusal.cause)))
+        comparison.or_else(|refusal| self.note(format!("left as it was: {}", refusal.cause())))
     }
 
     fn exchange(&mut self, item: Item<'_>) -> Result<()> {
@@ -273,7 +273,7 @@ impl<'a> Import<'a> {
             Err(missing)
                 if spec.destination.starts_with(RESERVED) || (lacks_source && spec.source.starts_with(RESERVED)) =>
             {
-                self.note(format!("left out, as there is {}", missing.cause))
+                self.note(format!("left out, as there is {}", missing.cause()))
             }
             Err(missing) => Err(missing),
         }

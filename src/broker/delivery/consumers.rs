@@ -60,8 +60,8 @@ pub struct Consumer {
     pub unacked: u32,
     /// One for each of its notices in the outbox.
     pub assigned: VecDeque<Entry>,
-    /// How many of `assigned` the door has previewed.
-    pub previewed: Cell<usize>,
+    /// The last preview of its outbox that it was in, and how many of `assigned` that showed.
+    pub previewed: Cell<(u64, usize)>,
     pub cursor: Cursor,
 }
 
@@ -240,6 +240,10 @@ impl Broker {
     }
 
     pub(in crate::broker) fn remove_consumer(&mut self, id: ConsumerId) {
+        let consumer = &self.consumers[id];
+        if !consumer.assigned.is_empty() || consumer.state == State::Dismissed {
+            self.outboxes[consumer.outbox].void_preview();
+        }
         while let Some(entry) = self.consumers[id].assigned.pop_back() {
             self.unassign(id, entry);
         }

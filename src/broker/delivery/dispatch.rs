@@ -2,23 +2,13 @@
 
 use std::mem;
 
-use super::Posted;
-use super::consumers::State;
-use crate::broker::connections::Channel;
 use crate::broker::observe::EventKind;
 use crate::broker::timers::Timer;
 use crate::broker::{Broker, DEAD_LETTER_BATCH};
-use crate::ids::{ConsumerId, QueueId};
+use crate::ids::QueueId;
 use crate::message::death::Reason;
 use crate::message::{Millis, NEVER};
 use crate::queue::{Backlog, Entry, Kind, Overflow, Ready};
-
-impl Channel {
-    #[inline]
-    pub fn has_room(&self) -> bool {
-        self.global_prefetch == 0 || self.global_unacked + self.global_held_by_get < self.global_prefetch
-    }
-}
 
 impl Broker {
     /// Does all that a queue's head calls for, and sets its timer.
@@ -37,8 +27,7 @@ impl Broker {
                 Reason::MaxLength
             } else if expiry <= self.now {
                 Reason::Expired
-            } else if let Some(consumer) = self.next_consumer(id) {
-                self.queues[id].backlog.pop().into_iter().for_each(|entry| self.assign(consumer, entry));
+            } else if self.assign_in_turn(id, Backlog::pop) {
                 continue;
             } else if overflows {
                 Reason::MaxLength
@@ -85,73 +74,6 @@ impl Broker {
             match self.queues[id].backlog.head()? {
                 Ready::InMemory(entry) => return Some(entry.time),
                 Ready::OnDisk { offset: next } => offset = next,
-            }
-        }
-    }
-
-    /// The consumer whose turn it is. Those before it that cannot take a message leave the rotation.
-    #[inline(always)]
-    pub(in crate::broker) fn next_consumer(&mut self, id: QueueId) -> Option<ConsumerId> {
-        loop {
-            let consumer = self.queues[id].rotation.current()?;
-            if self.can_take(consumer) {
-                self.queues[id].rotation.pass();
-                return Some(consumer);
-            }
-            self.queues[id].rotation.leave();
-        }
-    }
-
-    /// If it cannot, this notes what it waits for.
-    #[inline(always)]
-    pub(super) fn can_take(&mut self, id: ConsumerId) -> bool {
-        let Some(consumer) = self.consumers.get_mut(id).filter(|each| each.state == State::Ready) else { return false };
-        let (channel, outbox) = (&mut self.channels[consumer.channel], &mut self.outboxes[consumer.outbox]);
-        if consumer.prefetch != 0 && consumer.unacked >= consumer.prefetch {
-            consumer.state = State::Full;
-        } else if !channel.has_room() && consumer.kind == Kind::Classic && channel.reply_queue != Some(consumer.queue) {
-            consumer.state = State::Parked;
-            channel.parked.push_back(id);
-        } else if outbox.is_full() {
-            consumer.state = State::Parked;
-            outbox.parked.push(id);
-        }
-        consumer.state == State::Ready
-    }
-
-    #[inline(always)]
-    pub(in crate::broker) fn assign(&mut self, id: ConsumerId, entry: Entry) {
-        let consumer = &mut self.consumers[id];
-        let outbox = consumer.outbox;
-        self.queues[consumer.queue].unacked += 1;
-        self.outboxes[outbox].bytes += entry.message.footprint();
-        if !consumer.options.no_ack {
-            self.channels[consumer.channel].global_unacked += 1;
-            consumer.unacked += 1;
-        }
-        consumer.assigned.push_back(entry);
-        self.post(outbox, Posted::Delivery(id));
-    }
-
-    /// Undoes `assign`, for a consumer that is leaving.
-    pub(super) fn unassign(&mut self, id: ConsumerId, entry: Entry) {
-        let consumer = &mut self.consumers[id];
-        let (queue_id, channel, outbox) = (consumer.queue, consumer.channel, consumer.outbox);
-        if !consumer.options.no_ack {
-            self.channels[channel].global_unacked -= 1;
-            consumer.unacked -= 1;
-            self.unparked.push(channel);
-        }
-        self.free_room(outbox, entry.message.footprint());
-        match self.queues.get_mut(queue_id) {
-            Some(queue) if queue.kind != Kind::Stream => {
-                queue.unacked -= 1;
-                queue.backlog.unpop(entry);
-                self.stir(queue_id);
-            }
-            queue => {
-                queue.into_iter().for_each(|stream| stream.unacked -= 1);
-                self.memory.release(&entry.message);
             }
         }
     }

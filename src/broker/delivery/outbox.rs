@@ -1,11 +1,13 @@
 //! What the broker has to tell a door, in order.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::mem;
+use std::ops::ControlFlow;
 
 use super::consumers::Consumer;
-use super::{Held, stream};
+use super::{Held, Verdict, stream};
 use crate::broker::Broker;
 use crate::broker::observe::EventKind;
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId};
@@ -28,12 +30,28 @@ pub struct Outbox {
     /// Past this, its consumers get no more until the door catches up.
     limit: usize,
     pub parked: Vec<ConsumerId>,
+    /// Counts the door's previews.
+    previews: Cell<u64>,
+    /// The last preview that a leaving consumer has made void in part.
+    voided: u64,
 }
 
 impl Outbox {
     #[inline]
     pub fn is_full(&self) -> bool {
         self.bytes >= self.limit
+    }
+
+    #[inline(always)]
+    pub(super) fn post(&mut self, id: OutboxId, posted: Posted, filled: &mut Vec<OutboxId>) {
+        self.posted.push_back(posted);
+        if !mem::replace(&mut self.listed, true) {
+            filled.push(id);
+        }
+    }
+
+    pub(super) fn void_preview(&mut self) {
+        self.voided = self.previews.get();
     }
 }
 
@@ -109,13 +127,8 @@ impl Broker {
         self.outboxes.remove(id);
     }
 
-    #[inline(always)]
     pub(in crate::broker) fn post(&mut self, id: OutboxId, posted: Posted) {
-        let outbox = &mut self.outboxes[id];
-        outbox.posted.push_back(posted);
-        if !mem::replace(&mut outbox.listed, true) {
-            self.filled.push(id);
-        }
+        self.outboxes[id].post(id, posted, &mut self.filled);
     }
 
     #[inline]
@@ -139,18 +152,28 @@ impl Broker {
         matches!(self.outboxes[id].posted.front(), Some(&Posted::Delivery(consumer)) if self.consumers.contains_key(consumer))
     }
 
-    /// Shows a notice without taking it, so that a door can move many at once. The door must go through the indexes
-    /// from zero, and `take_notice` each one that it previewed before it starts again.
+    /// Shows `visit` the notices without taking them, until it breaks, so that a door can move many at once.
     #[inline(always)]
-    pub fn preview_notice(&self, id: OutboxId, index: usize) -> Option<Notice<'_>> {
-        Some(match self.outboxes[id].posted.get(index)? {
-            &Posted::Delivery(consumer) => {
-                self.consumers.get(consumer).and_then(offer).map_or(Notice::Void, Notice::Delivery)
+    pub fn preview<T>(&self, id: OutboxId, mut visit: impl FnMut(Notice<'_>) -> ControlFlow<T>) -> Option<T> {
+        let outbox = &self.outboxes[id];
+        let preview = outbox.previews.get() + 1;
+        outbox.previews.set(preview);
+        for posted in &outbox.posted {
+            if let ControlFlow::Break(result) = visit(self.show(posted, preview).unwrap_or(Notice::Void)) {
+                return Some(result);
             }
-            &Posted::Cancelled(consumer) => self.consumers.get(consumer).map_or(Notice::Void, |consumer| {
-                let channel = self.channels[consumer.channel].number;
-                Notice::Cancelled { channel, tag: &consumer.options.tag, token: consumer.options.token }
-            }),
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn show<'a>(&'a self, posted: &'a Posted, preview: u64) -> Option<Notice<'a>> {
+        Some(match posted {
+            &Posted::Delivery(consumer) => Notice::Delivery(offer(self.consumers.get(consumer)?, preview)?),
+            &Posted::Cancelled(consumer) => {
+                let Consumer { channel, options, .. } = self.consumers.get(consumer)?;
+                Notice::Cancelled { channel: self.channels[*channel].number, tag: &options.tag, token: options.token }
+            }
             Posted::ChannelClosed(closed) => {
                 Notice::ChannelClosed { channel: closed.0, number: closed.1, refusal: &closed.2 }
             }
@@ -158,13 +181,11 @@ impl Broker {
         })
     }
 
-    /// For a door that has lost what it previewed, and will start again.
-    pub fn forget_previews(&self, id: OutboxId) {
-        for posted in &self.outboxes[id].posted {
-            if let Posted::Delivery(consumer) = *posted {
-                self.consumers.get(consumer).into_iter().for_each(|consumer| consumer.previewed.set(0));
-            }
-        }
+    /// Whether no notice has become void since the last preview.
+    #[inline]
+    pub fn preview_holds(&self, id: OutboxId) -> bool {
+        let outbox = &self.outboxes[id];
+        outbox.voided != outbox.previews.get()
     }
 
     /// The channel's number, and the tag that its next delivery will have.
@@ -175,16 +196,23 @@ impl Broker {
     }
 
     /// Takes the first notice. Returns a delivery's tag, zero for other news, or `None` if the notice has become void.
+    ///
+    /// `is_acked` is for a door that has run the handler already, and saves the delivery a stay among the unacked.
     #[inline(always)]
-    pub fn take_notice(&mut self, id: OutboxId) -> Option<u64> {
+    pub fn take_notice(&mut self, id: OutboxId, is_acked: bool) -> Option<u64> {
         match self.outboxes[id].posted.pop_front()? {
             Posted::Delivery(consumer_id) => {
                 let consumer = self.consumers.get_mut(consumer_id)?;
                 let entry = consumer.assigned.pop_front()?;
-                consumer.previewed.update(|previewed| previewed.saturating_sub(1));
                 let (channel, queue, no_ack) = (consumer.channel, consumer.queue, consumer.options.no_ack);
                 self.free_room(id, entry.message.footprint());
-                let tag = self.hand_over(channel, queue, Some(consumer_id), entry, no_ack);
+                let held = self.hand_over(channel, queue, Some(consumer_id), entry, no_ack);
+                let tag = held.tag;
+                match (no_ack, is_acked) {
+                    (true, _) => self.acknowledge(channel, held),
+                    (_, true) => self.resolve(channel, held, Verdict::Ack),
+                    _ => self.watch_for_ack(channel, held),
+                }
                 self.conclude();
                 Some(tag)
             }
@@ -236,7 +264,13 @@ impl Broker {
         queue.unacked += 1;
         queue.linger(None, u32::from(!no_ack));
         let got = Got::new(queue, &entry);
-        let delivery_tag = self.hand_over(channel, id, None, entry, no_ack);
+        let held = self.hand_over(channel, id, None, entry, no_ack);
+        let delivery_tag = held.tag;
+        if no_ack {
+            self.acknowledge(channel, held)
+        } else {
+            self.watch_for_ack(channel, held)
+        }
         self.tend(id);
         Some(Got { delivery_tag, message_count: self.queues[id].backlog.len(), ..got })
     }
@@ -250,9 +284,8 @@ impl Broker {
         consumer: Option<ConsumerId>,
         entry: Entry,
         no_ack: bool,
-    ) -> u64 {
+    ) -> Held {
         let held = Held { tag: self.channels[id].unacked.issue_tag(), entry, queue, consumer, since: self.now };
-        let tag = held.tag;
         self.trace_held(id, &held, EventKind::Delivered { redelivered: held.entry.returns > 0 });
         if let Some(queue) = self.queues.get_mut(queue) {
             queue.counters.delivered += 1;
@@ -263,18 +296,16 @@ impl Broker {
                 store.mark_delivered(store_id, held.entry.offset, held.entry.returns.saturating_add(1));
             }
         }
-        if no_ack {
-            self.acknowledge(id, held);
-        } else {
-            self.watch_for_ack(id, held);
-        }
-        tag
+        held
     }
 }
 
 #[inline(always)]
-fn offer(consumer: &Consumer) -> Option<Offer<'_>> {
-    let entry = consumer.assigned.get(consumer.previewed.replace(consumer.previewed.get() + 1))?;
+fn offer(consumer: &Consumer, preview: u64) -> Option<Offer<'_>> {
+    let (last_preview, shown) = consumer.previewed.get();
+    let index = if last_preview == preview { shown } else { 0 };
+    consumer.previewed.set((preview, index + 1));
+    let entry = consumer.assigned.get(index)?;
     let (message, redelivered) = as_delivered(consumer.kind, entry);
     Some(Offer {
         message,

@@ -22,7 +22,7 @@ pub struct Cursor {
 }
 
 fn passes_filter(arguments: &Table, message: &Message) -> bool {
-    match (message.properties().header("x-stream-filter-value"), arguments.get(FILTER)) {
+    match (message.headers().get("x-stream-filter-value"), arguments.get(FILTER)) {
         (Some(value), Some(Field::Array(mut wanted))) => wanted.any(|wanted| wanted == value),
         (Some(value), wanted) => wanted == Some(value),
         (None, _) => arguments.get(MATCH_UNFILTERED) == Some(true.into()),

@@ -46,7 +46,7 @@ impl Broker {
             }
         }
         let mut holders = self.define(values, &mut |refusal: Refusal| {
-            losses.push(format!("a definition was left out: {}", refusal.cause));
+            losses.push(format!("a definition was left out: {}", refusal.cause()));
             Ok(())
         })?;
         if losses.is_empty() {

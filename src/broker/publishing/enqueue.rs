@@ -71,7 +71,8 @@ impl Broker {
             && queue.keeps(&entry.message)
         {
             entry.stored = true;
-            store.add(store_id, &entry);
+            // A copy, so that the entry itself can stay in registers.
+            store.add(store_id, &entry.clone());
         }
 
         let is_waiting = !queue.backlog.is_empty();
@@ -80,13 +81,11 @@ impl Broker {
             return self.tend(id);
         }
         self.memory.hold(&entry.message);
-        if !is_stream
-            && !is_waiting
-            && let Some(consumer) = self.next_consumer(id)
-        {
-            self.queues[id].backlog.bypass();
-            return self.assign(consumer, entry);
+        let mut entry = Some(entry);
+        if !is_stream && !is_waiting {
+            self.assign_in_turn(id, |backlog| entry.take().inspect(|_| backlog.bypass()));
         }
+        let Some(entry) = entry else { return };
         let queue = &mut self.queues[id];
         if queue.settings.message_ttl == 0 && queue.settings.dead_letter.is_none() && queue.kind == Kind::Classic {
             // RabbitMQ does not let it wait behind older messages, as any other expired message would.

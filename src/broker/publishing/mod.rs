@@ -10,7 +10,7 @@ mod transaction;
 
 pub use dead_letter::DeadLetter;
 pub use delay::Delayed;
-pub use publish::{Outcome, too_large};
+pub use publish::Outcome;
 pub use reply_to::REPLY_TO;
 pub use routing::{Hop, Routing};
 pub use transaction::Transaction;

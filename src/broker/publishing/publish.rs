@@ -1,6 +1,7 @@
 //! A publish, from its checks to its outcome.
 
 use super::REPLY_TO;
+use super::routing::Repeat;
 use crate::broker::Broker;
 use crate::broker::access::Right;
 use crate::broker::connections::Channel;
@@ -17,32 +18,30 @@ pub enum Outcome {
     /// It was mandatory and unroutable.
     Returned(Message),
     /// A queue would not take it, though others may have. This closes nothing: on the wire it is a nack.
-    Refused(Box<Refusal>),
-}
-
-#[cold]
-pub fn too_large(body_size: u64) -> Refusal {
-    refusal!(PreconditionFailed, "message size {body_size} is larger than configured max size {}", Message::MAX_BODY)
+    Refused(Refusal),
 }
 
 impl Broker {
     /// For a door that knows the size before it has the body.
     #[inline]
     pub fn check_body_size(size: u64) -> Result<()> {
-        if size > Message::MAX_BODY as u64 { Err(too_large(size)) } else { Ok(()) }
+        const MAX: u64 = Message::MAX_BODY as u64;
+        if size > MAX {
+            return Err(refusal!(PreconditionFailed, "message size {} is larger than configured max size {MAX}", {
+                size
+            }));
+        }
+        Ok(())
     }
 
     #[inline(always)]
     pub fn publish(&mut self, channel: ChannelId, mut message: Message, mandatory: bool) -> Result<Outcome> {
         self.channel(channel)?;
         Self::check_body_size(message.body_size() as u64)?;
-        let repeated = self
-            .routing
-            .repeats(channel, &message)
-            .filter(|_| self.routing.legs.is_some() || !self.traces_next_publish());
-        let exchange = match repeated {
-            Some(exchange) => exchange,
-            None => self.accept(channel, &mut message)?,
+        let (exchange, is_routed) = match self.routing.repeated_by(channel, &message) {
+            Repeat::Route(exchange) => (exchange, self.routing.legs.is_some() || !self.traces_next_publish()),
+            Repeat::Exchange(exchange) => (exchange, false),
+            Repeat::Nothing => (self.accept(channel, &mut message)?, false),
         };
         self.timed |= message.may_expire() && message.expiration().is_some();
         self.published += 1;
@@ -53,7 +52,7 @@ impl Broker {
         if self.faults.nack_next > 0 {
             return Ok(self.nack_on_purpose(channel, &message));
         }
-        if repeated.is_none() {
+        if !is_routed {
             self.route_and_trace(exchange, &message);
             self.routing.remember(channel, &message);
         } else if self.trace.is_on() {
@@ -83,7 +82,7 @@ impl Broker {
     fn nack_on_purpose(&mut self, channel: ChannelId, message: &Message) -> Outcome {
         self.faults.nack_next -= 1;
         self.trace_on(channel, message, EventKind::Dropped("refused"));
-        Outcome::Refused(refusal!(ResourceError, "the publish was nacked by faults.nackNext").into())
+        Outcome::Refused(refusal!(ResourceError, "the publish was nacked by faults.nackNext"))
     }
 
     /// Sends a message along the route just found.
@@ -95,7 +94,7 @@ impl Broker {
         }
         match self.distribute(&message, Some(channel)) {
             None => Outcome::Accepted(self.routing.targets.queues.len()),
-            Some(queue) => Outcome::Refused(self.refusal_by(queue).into()),
+            Some(queue) => Outcome::Refused(self.refusal_by(queue)),
         }
     }
 

@@ -43,35 +43,50 @@ pub struct Routing {
     pub hops: Vec<Hop>,
     /// The hops as a trace shows them, if it has.
     pub legs: Option<Rc<[Leg]>>,
-    /// Who asked, if the same publish would go the same way: most publishers repeat themselves.
-    repeatable_by: Option<ChannelId>,
+    /// Who may publish to the first of `exchanges`, as has been checked: most publishers repeat themselves.
+    publisher: Option<ChannelId>,
     /// The exchange's name and the key, as `Message::address` gives them.
     address: (Vec<u8>, u8),
     /// Whether some exchange on the way looked at more than the key.
     depends_on_content: bool,
 }
 
+/// How much of the last publish another one repeats.
+#[derive(Debug, Clone, Copy)]
+pub enum Repeat {
+    Nothing,
+    Exchange(ExchangeId),
+    /// The route in hand is the one that it takes.
+    Route(ExchangeId),
+}
+
 impl Routing {
-    /// The exchange that `message` goes to, if the route in hand is the one that it takes.
     #[inline(always)]
-    pub fn repeats(&self, channel: ChannelId, message: &Message) -> Option<ExchangeId> {
-        let (names, split) = message.address();
-        let is_same =
-            self.repeatable_by == Some(channel) && self.address.1 == split && Key(&self.address.0) == Key(names);
-        (is_same && message.is_plain()).then(|| self.exchanges[0])
+    pub fn repeated_by(&self, channel: ChannelId, message: &Message) -> Repeat {
+        let ((names, split), (last_names, last_split)) = (message.address(), &self.address);
+        if self.publisher != Some(channel) || split != *last_split || !message.is_plain() {
+            Repeat::Nothing
+        } else if !self.depends_on_content && Key(last_names) == Key(names) {
+            Repeat::Route(self.exchanges[0])
+        } else if Key(&last_names[..split.into()]) == Key(message.exchange()) {
+            Repeat::Exchange(self.exchanges[0])
+        } else {
+            Repeat::Nothing
+        }
     }
 
+    #[inline]
     pub fn remember(&mut self, channel: ChannelId, message: &Message) {
-        if message.is_plain() && !self.depends_on_content {
+        if message.is_plain() {
             let (names, split) = message.address();
             names.clone_into(&mut self.address.0);
-            (self.address.1, self.repeatable_by) = (split, Some(channel));
+            (self.address.1, self.publisher) = (split, Some(channel));
         }
     }
 
     /// For any change to what exists, what is bound, or what is permitted.
     pub fn forget(&mut self) {
-        self.repeatable_by = None;
+        self.publisher = None;
     }
 }
 

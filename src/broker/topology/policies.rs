@@ -117,7 +117,7 @@ impl Broker {
     pub fn set_policy(&mut self, vhost: &str, spec: PolicySpec<'_>) -> Result<()> {
         let vhost = self.vhost_id(vhost)?;
         let pattern = Pattern::new(spec.pattern, &*self.options.regex)
-            .map_err(|why| invalid(&format!("pattern should be regular expression but is invalid: {}", why.cause)))?;
+            .map_err(|why| invalid(&format!("pattern should be regular expression but is invalid: {}", why.cause())))?;
         spec.validate().map_err(|why| invalid(&why))?;
         let name = Name::from(spec.name);
         let (apply_to, definition) = (spec.apply_to.into(), spec.definition.sorted());

@@ -33,7 +33,7 @@ export class Viewer {
     if (vhost !== this.#vhost) return;
     const { engine, user } = this.#call;
     const name = queue ?? (message.exchange || DEFAULT_EXCHANGE);
-    if (!engine.parts.core.permits(user.name, vhost, 'read', name)) return;
+    if (!engine.parts().core.permits(user.name, vhost, 'read', name)) return;
     if (this.#isReady && this.#length < MAX_LINE) {
       const json = toJson();
       this.#events.push(json);

@@ -1,0 +1,102 @@
+//! The buffer in which messages and notices go out to the host, many at a time. `pkg/src/engine/batch.ts` reads it.
+
+use std::borrow::Cow;
+
+use wasm_bindgen::prelude::*;
+
+use super::to_handle;
+use crate::broker::Notice;
+use crate::message::{Layout, Message, Put, Refusal};
+
+/// A batch ends once it has this much. It is one allocation to the host, and lives as long as any of its messages.
+const SIZE: usize = 32 << 10;
+/// The host copies a larger message straight from where it lies.
+const LARGE: usize = 4 << 10;
+
+#[wasm_bindgen]
+#[derive(Clone, Copy)]
+pub enum Item {
+    Message,
+    Redelivered,
+    Cancelled,
+    ChannelClosed,
+    ConnectionClosed,
+}
+
+#[derive(Default)]
+pub struct Batch {
+    pub bytes: Vec<u8>,
+    /// The size of the messages that it points to and does not hold.
+    elsewhere: usize,
+}
+
+impl Batch {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.bytes.shrink_to(4 * SIZE);
+        self.elsewhere = 0;
+    }
+
+    #[inline(always)]
+    pub fn is_full(&self) -> bool {
+        self.bytes.len() + self.elsewhere >= SIZE
+    }
+
+    /// Every item starts with six little-endian words: its kind with the lengths of two names, a consumer's token,
+    /// the properties' length, where among the parts the body starts and ends, and their address if they do not follow.
+    #[inline(always)]
+    fn put_head(&mut self, item: Item, token: u32, layout: Layout, size: usize, address: usize) {
+        let Layout { exchange, routing_key, properties, .. } = layout;
+        let first = u32::from_le_bytes([item as u8, exchange, routing_key, 0]);
+        let words = [first, token, properties, layout.body_start() as u32, size as u32, address as u32];
+        self.bytes.put(words.map(u32::to_le_bytes).as_flattened());
+    }
+
+    #[inline(always)]
+    pub fn put_message(&mut self, message: &Message, redelivered: bool, token: u32) {
+        self.put_head(Item::of(redelivered), token, message.layout(), message.as_bytes().len(), 0);
+        self.bytes.put(message.as_bytes());
+    }
+
+    #[inline(always)]
+    pub fn put_notice(&mut self, notice: Notice<'_>) {
+        match notice {
+            Notice::Delivery(offer) => match offer.message {
+                Cow::Borrowed(message) if message.as_bytes().len() > LARGE => {
+                    let (item, parts) = (Item::of(offer.redelivered), message.as_bytes());
+                    self.put_head(item, offer.token, message.layout(), parts.len(), parts.as_ptr().addr());
+                    self.elsewhere += parts.len();
+                }
+                message => self.put_message(&message, offer.redelivered, offer.token),
+            },
+            Notice::Cancelled { token, .. } => self.put_news(Item::Cancelled, token),
+            Notice::ChannelClosed { channel, refusal, .. } => {
+                self.put_close(Item::ChannelClosed, to_handle(channel), refusal);
+            }
+            Notice::ConnectionClosed { connection, refusal } => {
+                self.put_close(Item::ConnectionClosed, to_handle(connection), refusal);
+            }
+            Notice::Void => {}
+        }
+    }
+
+    #[cold]
+    fn put_news(&mut self, item: Item, token: u32) {
+        self.put_head(item, token, Layout::default(), 0, 0);
+    }
+
+    #[cold]
+    fn put_close(&mut self, item: Item, handle: f64, refusal: &Refusal) {
+        self.put_news(item, 0);
+        self.bytes.put_u64(handle.to_bits());
+        self.bytes.put_u16(refusal.code() as u16);
+        self.bytes.put_long(refusal.to_string().as_bytes());
+    }
+}
+
+impl Item {
+    fn of(redelivered: bool) -> Self {
+        if redelivered { Self::Redelivered } else { Self::Message }
+    }
+}
