@@ -2,9 +2,10 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { EXAMPLES } from '../../www/src/design/examples.ts';
 import { parseDesign } from '../../www/src/design/schema.ts';
-import { buildGraph, edgeId } from '../../www/src/graph/model.ts';
-import { Traffic } from '../../www/src/graph/traffic.ts';
+import { edgeId } from '../../www/src/sources/nodes.ts';
 import { Simulation } from '../../www/src/sources/simulation/simulation.ts';
+import { buildGraph } from '../../www/src/state/graph.ts';
+import { Traffic } from '../../www/src/state/traffic.ts';
 import { BUSY } from './topologies.js';
 
 async function run(draft, ms) {

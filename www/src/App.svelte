@@ -9,8 +9,8 @@
   import Sidebar from './panels/Sidebar.svelte';
   import Toolbar from './panels/Toolbar.svelte';
   import Transport from './panels/Transport.svelte';
+  import { theme } from './preferences/theme.ts';
   import { setWorkspace } from './state/context.ts';
-  import { theme } from './state/theme.ts';
   import { Workspace } from './state/workspace.svelte.ts';
   import { language, t } from './text/language.ts';
 

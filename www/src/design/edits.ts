@@ -1,6 +1,6 @@
 // Changes to a design. Each is made on a copy, which the workspace keeps only if the broker accepts it.
 import type { Json, JsonObject } from 'leveret';
-import { type Kind, nodeId } from '../graph/model.ts';
+import { type Kind, nodeId } from './kinds.ts';
 import { type BindingSpec, type Design, type Draft, parseDesign } from './schema.ts';
 
 export interface Ref {

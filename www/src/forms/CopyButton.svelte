@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { messageOf } from '../state/workspace.svelte.ts';
+  import { messageOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
 
   const { text }: { text: string } = $props();

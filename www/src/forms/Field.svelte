@@ -1,6 +1,6 @@
 <!-- A labelled input. What `onchange` throws is shown beside it, and what the user typed stays to be corrected. -->
 <script lang="ts">
-  import { messageOf } from '../state/workspace.svelte.ts';
+  import { messageOf } from '../text/format.ts';
 
   interface Props {
     label: string;

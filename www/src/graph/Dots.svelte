@@ -4,7 +4,7 @@
   import { onMount } from 'svelte';
   import { prefersReducedMotion } from 'svelte/motion';
   import { devicePixelRatio } from 'svelte/reactivity/window';
-  import { cssValue, theme } from '../state/theme.ts';
+  import { cssValue, theme } from '../preferences/theme.ts';
   import { type Look, paint, placeDots } from './paint.ts';
   import { getStage } from './stage.svelte.ts';
 

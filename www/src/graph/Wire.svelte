@@ -1,7 +1,7 @@
 <script lang="ts">
   import { BaseEdge, EdgeLabel, type EdgeProps } from '@xyflow/svelte';
+  import type { Edge } from '../state/graph.ts';
   import { labelLines } from './layout.ts';
-  import type { Edge } from './model.ts';
   import { getStage } from './stage.svelte.ts';
   import { STROKES } from './strokes.ts';
 

@@ -1,5 +1,6 @@
 import { graphlib } from '@dagrejs/dagre';
-import type { Edge, NodeId } from './model.ts';
+import type { NodeId } from '../design/kinds.ts';
+import type { Edge } from '../state/graph.ts';
 
 /**
  * The edges that should run against the flow: those of a cycle that lead back towards where messages come in.

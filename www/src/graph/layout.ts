@@ -1,7 +1,9 @@
 import { Graph as Dagre, layout as runDagre } from '@dagrejs/dagre';
+import { KINDS, type NodeId } from '../design/kinds.ts';
+import type { Node } from '../sources/nodes.ts';
+import type { Edge, Graph } from '../state/graph.ts';
 import { shorten } from '../text/format.ts';
 import { backwardEdges } from './cycles.ts';
-import { type Edge, type Graph, KINDS, type Node, type NodeId } from './model.ts';
 
 export interface Point {
   x: number;

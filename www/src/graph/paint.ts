@@ -1,9 +1,9 @@
+import { type Dot, FLASH_TIME, HOP_TIME } from '../state/traffic.ts';
 import { shorten } from '../text/format.ts';
 import { t } from '../text/language.ts';
 import type { Point } from './layout.ts';
 import type { Route } from './route.ts';
 import type { Stage } from './stage.svelte.ts';
-import { type Dot, FLASH_TIME, HOP_TIME } from './traffic.ts';
 
 export interface Look {
   surface: string;

@@ -1,5 +1,6 @@
+import type { NodeId } from '../design/kinds.ts';
+import type { Edge } from '../state/graph.ts';
 import { type Box, type Layout, labelSize, type Point, type Size } from './layout.ts';
-import type { Edge, NodeId } from './model.ts';
 
 type Curve = [Point, Point, Point, Point];
 

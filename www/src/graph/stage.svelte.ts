@@ -1,9 +1,10 @@
 import { createContext, untrack } from 'svelte';
 import { MediaQuery } from 'svelte/reactivity';
+import type { NodeId } from '../design/kinds.ts';
+import type { Edge } from '../state/graph.ts';
 import type { View } from '../state/view.svelte.ts';
 import type { Workspace } from '../state/workspace.svelte.ts';
 import { type Box, type Layout, layOut, withPins } from './layout.ts';
-import type { Edge, NodeId } from './model.ts';
 import { type Route, routeOf } from './route.ts';
 
 const isNarrow = new MediaQuery('width < 700px');

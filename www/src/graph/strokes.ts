@@ -1,4 +1,4 @@
-import type { Link } from './model.ts';
+import type { Link } from '../sources/nodes.ts';
 
 const PLAIN = { colour: 'wire', dashes: 'none' };
 

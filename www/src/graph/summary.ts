@@ -1,6 +1,6 @@
+import type { Node, QueueNode } from '../sources/nodes.ts';
 import { count, duration } from '../text/format.ts';
 import { t } from '../text/language.ts';
-import type { Node, QueueNode } from './model.ts';
 
 /** A count this long needs the whole line. */
 const LONG_COUNT = 1000;

@@ -1,7 +1,7 @@
 <script lang="ts">
   import uPlot from 'uplot';
+  import { cssValue, theme } from '../preferences/theme.ts';
   import { type Sample, SPAN } from '../state/series.ts';
-  import { cssValue, theme } from '../state/theme.ts';
   import { roughly } from '../text/format.ts';
 
   interface Line {

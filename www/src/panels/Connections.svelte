@@ -2,8 +2,9 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { TARGETS } from '../design/edits.ts';
+  import type { NodeId } from '../design/kinds.ts';
   import Field from '../forms/Field.svelte';
-  import type { Node, NodeId } from '../graph/model.ts';
+  import type { Node } from '../sources/nodes.ts';
   import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
   import { nameOf } from '../text/format.ts';

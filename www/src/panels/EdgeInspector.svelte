@@ -5,8 +5,9 @@
   import Field from '../forms/Field.svelte';
   import { slotsOf, table, text } from '../forms/fields.ts';
   import IconButton from '../forms/IconButton.svelte';
-  import type { Edge, ExchangeNode, Node } from '../graph/model.ts';
+  import type { ExchangeNode, Node } from '../sources/nodes.ts';
   import { getWorkspace } from '../state/context.ts';
+  import type { Edge } from '../state/graph.ts';
   import type { View } from '../state/view.svelte.ts';
   import { nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';

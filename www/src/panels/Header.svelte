@@ -7,9 +7,9 @@
   import Sun from '@lucide/svelte/icons/sun';
   import IconButton from '../forms/IconButton.svelte';
   import logo from '../logo.svg';
+  import { theme } from '../preferences/theme.ts';
   import { isServedByBroker } from '../sources/live.ts';
   import { getWorkspace } from '../state/context.ts';
-  import { theme } from '../state/theme.ts';
   import { language, t } from '../text/language.ts';
   import Examples from './Examples.svelte';
   import ExportDialog from './ExportDialog.svelte';

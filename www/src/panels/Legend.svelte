@@ -1,6 +1,6 @@
 <script lang="ts">
+  import { KINDS } from '../design/kinds.ts';
   import Icon from '../graph/Icon.svelte';
-  import { KINDS } from '../graph/model.ts';
   import { STROKES } from '../graph/strokes.ts';
   import { t } from '../text/language.ts';
 </script>

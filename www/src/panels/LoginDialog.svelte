@@ -2,7 +2,7 @@
   import Dialog from '../forms/Dialog.svelte';
   import { Login } from '../sources/live.ts';
   import { getWorkspace } from '../state/context.ts';
-  import { messageOf } from '../state/workspace.svelte.ts';
+  import { messageOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
 
   const { onclose }: { onclose: () => void } = $props();

@@ -1,5 +1,6 @@
 <script lang="ts">
   import type { Spec } from '../design/edits.ts';
+  import { type Kind, nodeId } from '../design/kinds.ts';
   import ConsumerForm from '../forms/ConsumerForm.svelte';
   import ExchangeForm from '../forms/ExchangeForm.svelte';
   import Field from '../forms/Field.svelte';
@@ -7,8 +8,8 @@
   import ProducerForm from '../forms/ProducerForm.svelte';
   import QueueForm from '../forms/QueueForm.svelte';
   import Icon from '../graph/Icon.svelte';
-  import { type Kind, type Node, nodeId } from '../graph/model.ts';
   import { summaryOf } from '../graph/summary.ts';
+  import type { Node } from '../sources/nodes.ts';
   import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
   import { nameOf } from '../text/format.ts';

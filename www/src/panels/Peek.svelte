@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { MessageData } from '../sources/source.ts';
   import type { View } from '../state/view.svelte.ts';
-  import { messageOf } from '../state/workspace.svelte.ts';
+  import { messageOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
 
   const LIMIT = 50;

@@ -9,8 +9,7 @@
   import { parseTable } from '../forms/fields.ts';
   import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
-  import { messageOf } from '../state/workspace.svelte.ts';
-  import { nameOf } from '../text/format.ts';
+  import { messageOf, nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
   import Prose from './Prose.svelte';
 

@@ -3,9 +3,9 @@
   import Redo from '@lucide/svelte/icons/redo-2';
   import Undo from '@lucide/svelte/icons/undo-2';
   import Wand from '@lucide/svelte/icons/wand-sparkles';
+  import { KINDS } from '../design/kinds.ts';
   import IconButton from '../forms/IconButton.svelte';
   import Icon from '../graph/Icon.svelte';
-  import { KINDS } from '../graph/model.ts';
   import { getWorkspace } from '../state/context.ts';
   import { t } from '../text/language.ts';
 

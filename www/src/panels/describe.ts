@@ -1,5 +1,5 @@
-import type { Graph } from '../graph/model.ts';
 import type { Happening } from '../sources/source.ts';
+import type { Graph } from '../state/graph.ts';
 import { nameOf } from '../text/format.ts';
 import { t } from '../text/language.ts';
 

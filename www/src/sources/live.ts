@@ -1,9 +1,10 @@
 import type { Inspection } from 'leveret';
 import { designOf, withBroker } from '../design/definitions.ts';
 import { ALTERNATE, Editor } from '../design/edits.ts';
-import { exchangeNode, type Node, type NodeId, queueNode } from '../graph/model.ts';
+import type { NodeId } from '../design/kinds.ts';
+import { Topology } from '../design/topology.ts';
+import { exchangeNode, type Node, queueNode } from './nodes.ts';
 import { actorOf, Sightings } from './sightings.ts';
-import { Topology } from './simulation/topology.ts';
 import {
   type Explained,
   type Happening,

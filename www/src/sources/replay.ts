@@ -1,14 +1,8 @@
 import type { BindingInfo } from 'leveret';
 import * as v from 'valibot';
+import { nodeId } from '../design/kinds.ts';
 import { parse, table } from '../design/schema.ts';
-import {
-  type ConsumerNode,
-  type ExchangeNode,
-  type Node,
-  nodeId,
-  type ProducerNode,
-  type QueueNode,
-} from '../graph/model.ts';
+import type { ConsumerNode, ExchangeNode, Node, ProducerNode, QueueNode } from './nodes.ts';
 import { actorOf, Sightings } from './sightings.ts';
 import { type Clock, EVENT_TYPES, type Happening, type MessageData, type Snapshot, type Source } from './source.ts';
 

@@ -1,4 +1,5 @@
-import { edgeId, type Link, type Node, type NodeId, nodeId } from '../graph/model.ts';
+import { type NodeId, nodeId } from '../design/kinds.ts';
+import { edgeId, type Link, type Node } from './nodes.ts';
 import type { Happening } from './source.ts';
 
 /** A broker has no record of who publishes where, or of what the default exchange is used for. Traffic shows both. */

@@ -1,6 +1,7 @@
 // The graph, the charts, the log and the inspector know a broker only as a `Source`.
 import type { BindingInfo, ConnectionInfo, Explanation, JsonObject, QueueInfo, TraceEvent } from 'leveret';
-import type { Link, Node, NodeId } from '../graph/model.ts';
+import type { NodeId } from '../design/kinds.ts';
+import type { Link, Node } from './nodes.ts';
 
 export const EVENT_TYPES = [
   'published',

@@ -1,8 +1,9 @@
-import { buildGraph, edgeId, type Graph, linkOf, search, shapeOf } from '../graph/model.ts';
-import { Traffic } from '../graph/traffic.ts';
+import { edgeId, linkOf } from '../sources/nodes.ts';
 import type { Clock, Explained, MessageData, Snapshot, Source } from '../sources/source.ts';
+import { buildGraph, type Graph, search, shapeOf } from './graph.ts';
 import { Journal } from './journal.ts';
 import { type Sample, Series } from './series.ts';
+import { Traffic } from './traffic.ts';
 
 export type Selection = { type: 'node' | 'edge'; id: string } | { type: 'message'; id?: number; message: MessageData };
 

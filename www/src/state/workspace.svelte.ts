@@ -1,13 +1,15 @@
 import { readDefinitions } from '../design/definitions.ts';
 import { ALTERNATE, DEAD_LETTER, Editor, type Ref } from '../design/edits.ts';
 import { EXAMPLES, type Example, isExample } from '../design/examples.ts';
+import { type Kind, nodeId } from '../design/kinds.ts';
 import { fromFragment } from '../design/link.ts';
 import { type Design, MAX_BYTES, parseDesign } from '../design/schema.ts';
-import { edgeId, type Kind, nodeId } from '../graph/model.ts';
 import { Live, type Login } from '../sources/live.ts';
+import { edgeId } from '../sources/nodes.ts';
 import { parseHistory, Replay } from '../sources/replay.ts';
 import { Simulation } from '../sources/simulation/simulation.ts';
 import type { Source } from '../sources/source.ts';
+import { messageOf } from '../text/format.ts';
 import type { Guide } from '../text/guides.en.ts';
 import { t } from '../text/language.ts';
 import { View } from './view.svelte.ts';
@@ -30,8 +32,6 @@ const MAX_UNDO = 100;
 
 const workOn = (design: Design, example?: Example): Work => ({ design, vhost: design.vhosts[0] as string, example });
 const exampleWork = (example: Example): Work => workOn(parseDesign(EXAMPLES[example]), example);
-
-export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** The user's work, its history, and the source on show. What fails to open leaves all three as they were. */
 export class Workspace {

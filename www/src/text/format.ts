@@ -19,3 +19,5 @@ export const shorten = (text: string, most: number): string =>
 
 /** Only the default exchange has no name. */
 export const nameOf = (name: string): string => name || t().defaultExchange;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -1,4 +1,4 @@
-import { Preference } from '../state/preference.svelte.ts';
+import { Preference } from '../preferences/preference.svelte.ts';
 import { en } from './en.ts';
 import { zh } from './zh.ts';
 

@@ -1,6 +1,7 @@
 import { BrokerError, type Channel, type Connection, type ConsumeOptions, type Message } from 'leveret';
+import { nodeId } from '../../design/kinds.ts';
 import type { ConsumerSpec } from '../../design/schema.ts';
-import { type ConsumerNode, nodeId } from '../../graph/model.ts';
+import type { ConsumerNode } from '../nodes.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
 const RESTART_TIME = 2000;

@@ -1,6 +1,7 @@
 import { BrokerError, type Channel, type Connection, type PublishOptions } from 'leveret';
+import { nodeId } from '../../design/kinds.ts';
 import type { ProducerSpec } from '../../design/schema.ts';
-import { nodeId, type ProducerNode } from '../../graph/model.ts';
+import type { ProducerNode } from '../nodes.ts';
 
 export function optionsOf({ properties, headers, mandatory }: ProducerSpec, number: number): PublishOptions {
   const options: Record<string, unknown> = { headers, mandatory };

@@ -1,7 +1,9 @@
 import { Broker, type Connection, type Explanation, type Message, type TraceEvent } from 'leveret';
 import { withBroker } from '../../design/definitions.ts';
+import { type NodeId, nodeId } from '../../design/kinds.ts';
 import type { Design } from '../../design/schema.ts';
-import { exchangeNode, type NodeId, nodeId, queueNode } from '../../graph/model.ts';
+import { Topology } from '../../design/topology.ts';
+import { exchangeNode, queueNode } from '../nodes.ts';
 import { Sightings } from '../sightings.ts';
 import {
   type Clock,
@@ -14,7 +16,6 @@ import {
 } from '../source.ts';
 import { Consumer, consumeOptions } from './consumer.ts';
 import { optionsOf, Producer } from './producer.ts';
-import { Topology } from './topology.ts';
 
 const MEMORY_LIMIT = 64 * 2 ** 20;
 /** About as many messages a second as are traced. */

@@ -1,57 +1,9 @@
-import type { BindingInfo, ExchangeInfo, Hop, JsonObject, QueueInfo, Step } from 'leveret';
+// The graph on show: a source's nodes, with an edge for each route between them.
+import type { JsonObject } from 'leveret';
+import { type NodeId, nodeId } from '../design/kinds.ts';
 import { isBuiltIn } from '../design/schema.ts';
-
-export const KINDS = ['producer', 'exchange', 'queue', 'consumer'] as const;
-export type Kind = (typeof KINDS)[number];
-export type NodeId = string;
-
-interface Named {
-  id: NodeId;
-  name: string;
-  /** What the broker last refused it. */
-  problem?: string;
-}
-
-// What is optional here is what some source cannot know.
-export interface ProducerNode extends Named {
-  kind: 'producer';
-  sent: number;
-  isEstimate?: boolean;
-  rate?: number;
-}
-
-export interface ExchangeNode extends Named {
-  kind: 'exchange';
-  published: number;
-  alternate: string | null;
-  info?: ExchangeInfo;
-}
-
-export interface QueueNode extends Named {
-  kind: 'queue';
-  ready: number;
-  unacked: number;
-  deadLetter: string | null;
-  info?: QueueInfo;
-}
-
-export interface ConsumerNode extends Named {
-  kind: 'consumer';
-  queue: string | null;
-  holding: number;
-  prefetch?: number;
-  done?: number;
-  workTime?: number;
-  status?: 'away' | 'crashed' | 'standby';
-}
-
-export type Node = ProducerNode | ExchangeNode | QueueNode | ConsumerNode;
-
-export interface Link {
-  kind: 'publish' | 'binding' | 'default' | 'alternate' | 'dead-letter' | 'consume';
-  from: NodeId;
-  to: NodeId;
-}
+import { type ExchangeNode, edgeId, type Link, type Node } from '../sources/nodes.ts';
+import type { Snapshot } from '../sources/source.ts';
 
 /** All the bindings between two nodes share one edge. */
 export interface Edge extends Link {
@@ -64,27 +16,6 @@ export interface Graph {
   edges: Map<string, Edge>;
 }
 
-/** Escaped, because Svelte Flow puts ids in selectors. */
-export const nodeId = (kind: Kind, name: string): NodeId => `${kind}:${encodeURIComponent(name.toWellFormed())}`;
-
-export const edgeId = ({ kind, from, to }: Link): string => `${kind}/${from}/${to}`;
-
-/** The edge that a hop of a trace, or a step of an explanation, goes along. */
-export function linkOf({ exchange, via, destination, destinationType }: Hop | Step): Link | undefined {
-  if (destination === null || destinationType === null || via === 'delay' || via === 'none') return undefined;
-  return { kind: via, from: nodeId('exchange', exchange), to: nodeId(destinationType, destination) };
-}
-
-export function exchangeNode(info: ExchangeInfo): ExchangeNode {
-  const { name, published, alternateExchange } = info;
-  return { kind: 'exchange', id: nodeId('exchange', name), name, published, alternate: alternateExchange, info };
-}
-
-export function queueNode(info: QueueInfo): QueueNode {
-  const { name, ready, unacked, deadLetterExchange } = info;
-  return { kind: 'queue', id: nodeId('queue', name), name, ready, unacked, deadLetter: deadLetterExchange, info };
-}
-
 function describeArguments({ 'x-match': match = 'all', ...headers }: JsonObject): string[] {
   const pairs = Object.entries(headers).map(
     ([key, value]) => `${key}=${typeof value === 'string' ? value : JSON.stringify(value)}`,
@@ -92,7 +23,7 @@ function describeArguments({ 'x-match': match = 'all', ...headers }: JsonObject)
   return pairs.length > 0 ? [`x-match: ${match}`, ...pairs] : [];
 }
 
-export function buildGraph(snapshot: { nodes: Node[]; bindings: BindingInfo[]; links: Link[] }): Graph {
+export function buildGraph(snapshot: Snapshot): Graph {
   const nodes = new Map(snapshot.nodes.map((node) => [node.id, node]));
   const edges = new Map<string, Edge>();
   const add = (link: Link, labels: string[] = []): void => {

@@ -1,12 +1,5 @@
 import type { Broker, Channel, Connection } from 'leveret';
-import {
-  type BindingSpec,
-  type Design,
-  type ExchangeSpec,
-  keyOf,
-  parseDesign,
-  type QueueSpec,
-} from '../../design/schema.ts';
+import { type BindingSpec, type Design, type ExchangeSpec, keyOf, parseDesign, type QueueSpec } from './schema.ts';
 
 /** Those of `parts` that `others` has no exact copy of. */
 function without<Part>(parts: Part[], others: Part[]): Part[] {

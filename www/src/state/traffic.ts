@@ -1,5 +1,6 @@
+import { type NodeId, nodeId } from '../design/kinds.ts';
+import { edgeId, type Link, linkOf } from '../sources/nodes.ts';
 import type { Happening } from '../sources/source.ts';
-import { edgeId, type Link, linkOf, type NodeId, nodeId } from './model.ts';
 
 /** A message on its way along an edge. */
 export interface Dot {
