@@ -17,12 +17,12 @@ const MANAGEMENT = 10_000;
  * keeps its data, `resume()` starts it again on the same data and ports, and `stop()` ends it for good.
  * Callers use the one that RABBITMQ_URL names instead, when that is set.
  */
-export async function startRabbitMQ({ port } = {}) {
+export async function startRabbitMQ() {
   if (!existsSync(join(prefix, 'bin/rabbitmq-server'))) {
     say(`installing RabbitMQ 4.2 from conda-forge into ${prefix}`);
     run('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, '-c', 'conda-forge', 'rabbitmq-server=4.2']);
   }
-  port ??= await freePort();
+  const port = await freePort();
   const data = await mkdtemp(join(tmpdir(), 'leveret-rabbitmq-'));
   const env = await configure(data, port);
   // Left to itself, Erlang starts a port mapper that outlives it.

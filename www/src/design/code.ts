@@ -1,8 +1,8 @@
 // A design as a program. What the user typed appears only in literals: never in a variable's name or a comment.
 import { Editor } from './edits.ts';
-import { type ConsumerSpec, type Design, isTable, type ProducerSpec } from './schema.ts';
+import { type ConsumerSpec, type Design, isTable, type ProducerSpec, RESTART_TIME } from './schema.ts';
 
-export type Library = 'leveret' | 'amqplib';
+type Library = 'leveret' | 'amqplib';
 
 function literal(value: unknown, string: (text: string) => string = JSON.stringify): string {
   if (typeof value === 'string') return string(value);
@@ -94,7 +94,7 @@ function settle({ behaviour, failures, requeue }: ConsumerSpec, isLeveret: boole
     hold: ['// Never acknowledged.'],
     crash: [
       `${sometimes} {`,
-      ...indent(['isUp = false;', 'await channel.close();', 'setTimeout(start, 2000);']),
+      ...indent(['isUp = false;', 'await channel.close();', `setTimeout(start, ${RESTART_TIME});`]),
       `} else ${ack}`,
     ],
     reply: [`if (message.properties.replyTo) ${reply}`, ack],

@@ -2,9 +2,11 @@
 import type { JsonObject } from 'leveret';
 import * as v from 'valibot';
 
-export const MAX_RATE = 10_000;
+const MAX_RATE = 10_000;
 export const MAX_BYTES = 20_000_000;
 export const BEHAVIOURS = ['ack', 'fail', 'reject', 'hold', 'crash', 'reply', 'noAck'] as const;
+/** How long a consumer that crashes stays away, in milliseconds. */
+export const RESTART_TIME = 2000;
 
 export const isTable = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -1,7 +1,7 @@
 <script lang="ts">
-  import { EVENT_TYPES } from '../sources/source.ts';
   import type { Entry } from '../state/journal.ts';
   import type { View } from '../state/view.svelte.ts';
+  import { EVENT_TYPES } from '../text/en.ts';
   import { clockTime } from '../text/format.ts';
   import { t } from '../text/language.ts';
   import { isTrouble, placeOf, wordFor } from './describe.ts';

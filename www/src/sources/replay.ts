@@ -2,9 +2,10 @@ import type { BindingInfo } from 'leveret';
 import * as v from 'valibot';
 import { nodeId } from '../design/kinds.ts';
 import { parse, table } from '../design/schema.ts';
+import { EVENT_TYPES } from '../text/en.ts';
 import type { ConsumerNode, ExchangeNode, Node, ProducerNode, QueueNode } from './nodes.ts';
 import { actorOf, Sightings } from './sightings.ts';
-import { type Clock, EVENT_TYPES, type Happening, type MessageData, type Snapshot, type Source } from './source.ts';
+import type { Clock, Happening, MessageData, Snapshot, Source } from './source.ts';
 
 const text = v.optional(v.string());
 const History = v.pipe(
@@ -65,7 +66,7 @@ export class Replay implements Source, Clock {
   readonly #sightings = new Sightings();
   /** By queue, then by message. */
   readonly #ready = new Map<string, Map<number, MessageData>>();
-  readonly #totals = { published: 0, delivered: 0, acked: 0 };
+  readonly #totals = { published: 0, acked: 0 };
   #played = 0;
   elapsed = 0;
 
@@ -144,7 +145,7 @@ export class Replay implements Source, Clock {
       this.#producer(event).sent++;
       this.#exchange(message.exchange).published++;
     }
-    if (type === 'published' || type === 'delivered' || type === 'acked') this.#totals[type]++;
+    if (type === 'published' || type === 'acked') this.#totals[type]++;
     for (const reached of queues) this.#waiting(reached).set(id, message);
     if (queue !== undefined) {
       if (type === 'requeued') this.#waiting(queue).set(id, message);

@@ -4,10 +4,10 @@ import type { Happening } from './source.ts';
 
 /** A broker has no record of who publishes where, or of what the default exchange is used for. Traffic shows both. */
 export class Sightings {
-  readonly links = new Map<string, Link>();
+  readonly #links = new Map<string, Link>();
 
   add(link: Link): void {
-    this.links.set(edgeId(link), link);
+    this.#links.set(edgeId(link), link);
   }
 
   note({ type, actor, message, hops = [] }: Happening): void {
@@ -23,8 +23,8 @@ export class Sightings {
   /** Forgets the routes of nodes that are gone. */
   keep(nodes: Node[]): Link[] {
     const ids = new Set(nodes.map(({ id }) => id));
-    for (const [id, { from, to }] of this.links) if (!ids.has(from) || !ids.has(to)) this.links.delete(id);
-    return [...this.links.values()];
+    for (const [id, { from, to }] of this.#links) if (!ids.has(from) || !ids.has(to)) this.#links.delete(id);
+    return [...this.#links.values()];
   }
 }
 

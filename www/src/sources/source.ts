@@ -3,20 +3,6 @@ import type { BindingInfo, ConnectionInfo, Explanation, JsonObject, QueueInfo, T
 import type { NodeId } from '../design/kinds.ts';
 import type { Link, Node } from './nodes.ts';
 
-export const EVENT_TYPES = [
-  'published',
-  'routed',
-  'unroutable',
-  'delayed',
-  'delivered',
-  'acked',
-  'requeued',
-  'rejected',
-  'expired',
-  'dead-lettered',
-  'dropped',
-] as const;
-
 /** What `Message.toJSON` gives. */
 export interface MessageData {
   exchange: string;
@@ -39,7 +25,6 @@ export interface Happening extends Omit<TraceEvent, 'message' | 'reason'> {
 
 export interface Totals {
   published: number;
-  delivered: number;
   acked: number;
   ready: number;
   unacked: number;
@@ -99,7 +84,6 @@ export function totalsOf(queues: QueueInfo[], published: number): Totals {
   const sum = (count: (queue: QueueInfo) => number) => queues.reduce((total, queue) => total + count(queue), 0);
   return {
     published,
-    delivered: sum((queue) => queue.counters.delivered),
     acked: sum((queue) => queue.counters.acked),
     ready: sum((queue) => queue.ready),
     unacked: sum((queue) => queue.unacked),

@@ -19,7 +19,7 @@ export class Series {
     const first = this.#recent[0];
     // A deleted queue takes its counts with it, which is not a negative rate.
     const rate = (key: keyof Totals) => (first ? Math.max(totals[key] - first[key], 0) / (time - first.time) : 0);
-    const rates = { published: rate('published'), delivered: rate('delivered'), acked: rate('acked') };
+    const rates = { published: rate('published'), acked: rate('acked') };
     this.#recent = [...this.#recent, { ...totals, time }].slice(-SMOOTHING);
     this.samples = [...this.samples, { ...totals, ...rates, time }].slice(-SPAN - 1);
   }

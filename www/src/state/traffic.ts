@@ -11,7 +11,7 @@ export interface Dot {
 }
 
 /** A word that appears over a node when something befalls a message there. */
-export interface Flash {
+interface Flash {
   node: NodeId;
   word: 'returned' | 'unroutable' | 'delayed' | 'requeued' | 'rejected' | 'expired' | 'dropped';
   start: number;

@@ -5,7 +5,7 @@ import { Journal } from './journal.ts';
 import { type Sample, Series } from './series.ts';
 import { Traffic } from './traffic.ts';
 
-export type Selection = { type: 'node' | 'edge'; id: string } | { type: 'message'; id?: number; message: MessageData };
+type Selection = { type: 'node' | 'edge'; id: string } | { type: 'message'; id?: number; message: MessageData };
 
 /** A frame that comes later than this, as in a hidden tab, does not make up the time. */
 const MAX_FRAME = 100;

@@ -1,4 +1,22 @@
+import type { TraceEventType } from 'leveret';
 import { guides } from './guides.en.ts';
+
+const events: Record<TraceEventType, string> = {
+  published: 'published',
+  routed: 'routed',
+  unroutable: 'unroutable',
+  delayed: 'delayed',
+  delivered: 'delivered',
+  acked: 'acked',
+  requeued: 'requeued',
+  rejected: 'rejected',
+  expired: 'expired',
+  'dead-lettered': 'dead-lettered',
+  dropped: 'dropped',
+};
+
+/** The package has these only as a type, to which the compiler holds the words above. */
+export const EVENT_TYPES = Object.keys(events) as TraceEventType[];
 
 export const en = {
   title: 'Leveret playground',
@@ -71,20 +89,7 @@ export const en = {
   prefetch: 'prefetch',
   noPrefetch: 'no limit',
   statuses: { away: 'not connected', crashed: 'crashed', standby: 'standing by' },
-  events: {
-    published: 'published',
-    routed: 'routed',
-    unroutable: 'unroutable',
-    returned: 'returned',
-    delayed: 'delayed',
-    delivered: 'delivered',
-    acked: 'acked',
-    requeued: 'requeued',
-    rejected: 'rejected',
-    expired: 'expired',
-    'dead-lettered': 'dead-lettered',
-    dropped: 'dropped',
-  },
+  events: { ...events, returned: 'returned' },
   redelivered: 'redelivered',
   rates: 'Messages a second',
   depths: 'Messages in queues',

@@ -1,10 +1,9 @@
 import { BrokerError, type Channel, type Connection, type ConsumeOptions, type Message } from 'leveret';
 import { nodeId } from '../../design/kinds.ts';
-import type { ConsumerSpec } from '../../design/schema.ts';
+import { type ConsumerSpec, RESTART_TIME } from '../../design/schema.ts';
 import type { ConsumerNode } from '../nodes.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
-const RESTART_TIME = 2000;
 /** Work always takes some time, or a consumer that requeues would stop the clock. */
 const MIN_WORK_TIME = 0.01;
 
