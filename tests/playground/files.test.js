@@ -171,9 +171,22 @@ test('a damaged file or link gets a message, and leaves the work alone', async (
   await expect.poll(() => app.names()).toEqual(names);
 });
 
+test('edited work that links have replaced can be had back after a reload', async () => {
+  const app = await open();
+  await app.edit('logs', { Name: 'mine' });
+  await app.page.goto(`${app.url}#example=simple`);
+  await app.card('hello').waitFor();
+  await app.page.goto(app.url + linkTo({ queues: [{ name: 'theirs' }] }));
+  await app.card('theirs').waitFor();
+  await app.page.reload();
+  await app.card('theirs').waitFor();
+  await app.press('Undo');
+  await app.card('mine').waitFor();
+});
+
 test('damaged saved work gives way to an example, with a message', async () => {
   const app = await open();
-  await app.page.evaluate(() => localStorage.setItem('leveret.work', '{"design": 5}'));
+  await app.page.evaluate(() => localStorage.setItem('leveret.work', '{"work": {"design": 5}}'));
   await app.page.reload();
   await textOf(app.alert).toContain('saved work could not be read');
   await app.card('logs').waitFor();

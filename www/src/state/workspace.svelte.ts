@@ -12,14 +12,8 @@ import type { Source } from '../sources/source.ts';
 import { messageOf } from '../text/format.ts';
 import type { Guide } from '../text/guides.en.ts';
 import { t } from '../text/language.ts';
+import { load, save, type Work } from './saved.ts';
 import { View } from './view.svelte.ts';
-
-interface Work {
-  design: Design;
-  vhost: string;
-  /** The example that it began as. */
-  example?: Example;
-}
 
 /** A step of history. Across one that replaced the whole design, the broker starts afresh. */
 interface Step {
@@ -27,7 +21,6 @@ interface Step {
   isFresh: boolean;
 }
 
-const STORAGE_KEY = 'leveret.work';
 const MAX_UNDO = 100;
 
 const workOn = (design: Design, example?: Example): Work => ({ design, vhost: design.vhosts[0] as string, example });
@@ -49,12 +42,11 @@ export class Workspace {
 
   #restore(): Simulation | undefined {
     try {
-      const saved = localStorage.getItem(STORAGE_KEY);
-      if (saved === null) return undefined;
-      const { design, vhost, example } = JSON.parse(saved);
-      const work = { design: parseDesign(design), vhost, example: isExample(example) ? example : undefined };
-      const simulation = new Simulation(work.design, vhost);
-      this.work = work;
+      const saved = load();
+      if (!saved) return undefined;
+      const simulation = new Simulation(saved.work.design, saved.work.vhost);
+      this.work = saved.work;
+      if (saved.replaced) this.#past = [{ work: saved.replaced, isFresh: true }];
       return simulation;
     } catch (error) {
       this.fail(t().errors.saved, error);
@@ -111,8 +103,12 @@ export class Workspace {
     else this.simulation.apply(work.design);
     this.work = work;
     this.view.read();
+  }
+
+  #save(): void {
+    const replaced = this.#past.findLast(({ work, isFresh }) => isFresh && work.isEdited)?.work;
     try {
-      localStorage.setItem(STORAGE_KEY, JSON.stringify(work));
+      save({ work: this.work, replaced });
     } catch (error) {
       this.fail(t().errors.unsaved, error);
     }
@@ -123,22 +119,25 @@ export class Workspace {
     this.#adopt({ work, isFresh });
     this.#past = [...this.#past, { work: before, isFresh }].slice(-MAX_UNDO);
     this.#future = [];
+    this.#save();
   }
 
   /** Throws, and changes nothing, if the broker refuses the result. */
   edit<Result>(change: (editor: Editor) => Result): Result {
     const editor = new Editor(structuredClone(this.work.design), this.work.vhost);
     const result = change(editor);
-    this.#commit({ ...this.work, design: parseDesign(editor.design) }, false);
+    this.#commit({ ...this.work, design: parseDesign(editor.design), isEdited: true }, false);
     return result;
   }
 
   undo(): void {
     [this.#past, this.#future] = this.#travel(this.#past, this.#future);
+    this.#save();
   }
 
   redo(): void {
     [this.#future, this.#past] = this.#travel(this.#future, this.#past);
+    this.#save();
   }
 
   #travel(from: Step[], to: Step[]): [Step[], Step[]] {
@@ -208,7 +207,10 @@ export class Workspace {
     return this.attempt(async () => {
       if (source instanceof Live) await this.attach(source.login, vhost);
       else if (source instanceof Replay) this.#show(new Replay(source.history, vhost));
-      else this.#adopt({ work: { ...this.work, vhost }, isFresh: true });
+      else {
+        this.#adopt({ work: { ...this.work, vhost }, isFresh: true });
+        this.#save();
+      }
       Object.assign(this.view, { isPlaying, speed });
     }, t().errors.start);
   }
@@ -220,7 +222,7 @@ export class Workspace {
       if (text.trimStart().startsWith('[')) return this.#show(new Replay(parseHistory(JSON.parse(text))));
       const { design, warnings } = readDefinitions(text);
       this.#commit(workOn(design), true);
-      if (warnings.length > 0) this.notice = { text: t().importWarnings, details: warnings };
+      if (warnings.length > 0) this.notice ??= { text: t().importWarnings, details: warnings };
     }, t().errors.file(file.name));
   }
 

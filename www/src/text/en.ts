@@ -214,7 +214,7 @@ export const en = {
     link: 'This link is damaged, so it was not opened. Your work is unchanged.',
     file: (name: string) => `${name} could not be opened. Your work is unchanged.`,
     saved: 'Your saved work could not be read, so this is an example.',
-    unsaved: 'Your work could not be saved in this browser. Export it to keep it.',
+    unsaved: 'Your work could not be saved in this browser. To keep it, press Share and keep the link.',
     tooLarge: (megabytes: number) => `It is over ${megabytes} MB.`,
     unknownExample: 'There is no such example.',
     table: 'Write a JSON object, such as {"format": "pdf"}',

@@ -194,7 +194,7 @@ export const zh: typeof en = {
     link: '链接已损坏，无法打开。当前设计未改变。',
     file: (name) => `无法打开 ${name}。当前设计未改变。`,
     saved: '无法读取已保存的设计，现在显示的是示例。',
-    unsaved: '无法在此浏览器中保存设计，请导出以免丢失。',
+    unsaved: '无法在此浏览器中保存设计，请点击“分享”并保存链接，以免丢失。',
     tooLarge: (megabytes) => `文件超过 ${megabytes} MB。`,
     unknownExample: '没有这个示例。',
     table: '请输入 JSON 对象，例如 {"format": "pdf"}',
