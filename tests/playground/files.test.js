@@ -34,6 +34,7 @@ const DEFINITIONS = {
   queues: [queue('shop', 'orders'), queue('shop', 'amq.gen-abc'), queue('mail', 'outbox')],
   bindings: [
     { vhost: 'shop', source: 'amq.topic', destination: 'orders', destination_type: 'queue', routing_key: 'order.*' },
+    { vhost: 'shop', source: 'amq.rabbitmq.log', destination: 'orders', destination_type: 'queue', routing_key: '#' },
   ],
 };
 
@@ -41,7 +42,7 @@ test('a definitions file is laid out, vhost by vhost, with its policies at work'
   const app = await open();
   await app.drop(DEFINITIONS);
   await expect.poll(async () => (await app.names()).sort()).toEqual(['amq.topic', 'dead', 'orders']);
-  await textOf(app.page.getByRole('status')).toMatch(/does not apply here.*amq\.gen-abc/);
+  await textOf(app.page.getByRole('status')).toMatch(/does not apply here.*amq\.gen-abc.*amq\.rabbitmq\.log/);
   await textOf(app.card('orders')).toContain('max 7');
   expect(await app.graph.locator('[data-id^=dead-letter]').count()).toBe(1);
   await app.page.getByLabel('Vhost').selectOption('mail');
@@ -156,6 +157,9 @@ test('a damaged file or link gets a message, and leaves the work alone', async (
     await app.drop(file);
     await check(message);
   }
+  const buffer = Buffer.from('{"queues": [{"name": "café"}]}', 'latin1');
+  await app.page.locator('input[type=file]').setInputFiles({ name: 'old.json', mimeType: 'application/json', buffer });
+  await check(/save the file as UTF-8/);
   for (const [fragment, message] of [
     [linkTo({ queues: [{ name: 'cut' }] }).slice(0, -6), /link is damaged/],
     ['#design=%%%', /link is damaged/],

@@ -1,4 +1,4 @@
-import { Broker, type Inspection, type JsonObject } from 'leveret';
+import { type BindingInfo, Broker, type Inspection, type JsonObject } from 'leveret';
 import { type Design, isBuiltIn, isTable, parseDesign } from './schema.ts';
 
 /** Lends a broker for as long as `use` runs. A browser allows only so many at once. */
@@ -11,16 +11,24 @@ export function withBroker<Result>(use: (broker: Broker) => Result): Result {
   }
 }
 
+/** RabbitMQ's logs and events come from exchanges that an import can make, and a client cannot. */
+const isFromPlugin = ({ source }: BindingInfo): boolean =>
+  source.startsWith('amq.rabbitmq.') && source !== 'amq.rabbitmq.trace';
+
 /** The topology of a `definitions.json`, as the broker reads it. Users and parameters are left behind. */
-export function readDefinitions(text: string): { design: Design; warnings: string[] } {
+export function readDefinitions(file: ArrayBuffer): { design: Design; warnings: string[] } {
   return withBroker((broker) => {
-    const { warnings } = broker.importDefinitions(text);
+    const { warnings } = broker.importDefinitions(file);
     const { policies, parameters } = broker.exportDefinitions();
     const operatorPolicies = parameters.flatMap(({ component, value, ...rest }): JsonObject[] =>
       component === 'operator_policy' && isTable(value) ? [{ ...rest, ...value, operator: true }] : [],
     );
     const all = [...policies, ...operatorPolicies].map((policy) => ({ ...policy, applyTo: policy['apply-to'] }));
-    return { design: designOf(broker.inspect(), all), warnings };
+    const inspection = broker.inspect();
+    for (const { source, destination } of inspection.bindings.filter(isFromPlugin)) {
+      warnings.push(`the binding from '${source}' to '${destination}': left out, as nothing publishes there`);
+    }
+    return { design: designOf(inspection, all), warnings };
   });
 }
 
@@ -31,7 +39,7 @@ export function designOf({ vhosts, exchanges, queues, bindings }: Inspection, po
     vhosts: vhosts.map(({ name }) => name).sort((one, other) => size(other) - size(one)),
     exchanges: exchanges.filter(({ name }) => !isBuiltIn(name)),
     queues,
-    bindings,
+    bindings: bindings.filter((binding) => !isFromPlugin(binding)),
     policies,
   });
 }

@@ -218,9 +218,10 @@ export class Workspace {
   openFile(file: File): Promise<void> {
     return this.attempt(async () => {
       if (file.size > MAX_BYTES) throw new RangeError(t().errors.tooLarge(MAX_BYTES / 1e6));
-      const text = await file.text();
+      const bytes = await file.arrayBuffer();
+      const text = new TextDecoder().decode(bytes);
       if (text.trimStart().startsWith('[')) return this.#show(new Replay(parseHistory(JSON.parse(text))));
-      const { design, warnings } = readDefinitions(text);
+      const { design, warnings } = readDefinitions(bytes);
       this.#commit(workOn(design), true);
       if (warnings.length > 0) this.notice ??= { text: t().importWarnings, details: warnings };
     }, t().errors.file(file.name));
