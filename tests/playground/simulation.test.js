@@ -1,5 +1,6 @@
 // What the guides say will happen, and what each kind of consumer does. These need no browser.
 import { expect, onTestFinished, test } from 'vitest';
+import { Editor } from '../../www/src/design/edits.ts';
 import { EXAMPLES } from '../../www/src/design/examples.ts';
 import { parseDesign } from '../../www/src/design/schema.ts';
 import { edgeId } from '../../www/src/sources/nodes.ts';
@@ -119,6 +120,15 @@ test.each([{ exclusive: true }, { autoDelete: true }, { arguments: { 'x-queue-ty
     expect(nodes().jobs.info.counters.acked).toBe(1);
   },
 );
+
+test('dead letters that go to a queue by its name follow it when it is renamed', async () => {
+  const route = { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'failed' };
+  const design = oneWorker({ behaviour: 'reject' }, { arguments: route });
+  const editor = new Editor(parseDesign({ ...design, queues: [...design.queues, { name: 'failed' }] }), '/');
+  editor.rename({ kind: 'queue', name: 'failed' }, 'parked');
+  const { nodes } = await run(editor.design, 500);
+  expect(nodes().parked.ready).toBe(1);
+});
 
 test('under heavy traffic the dots are a fair sample, and the counts are exact', async () => {
   const { simulation, seen } = await run(BUSY, 5000);

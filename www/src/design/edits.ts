@@ -9,6 +9,7 @@ export interface Ref {
 }
 
 export const DEAD_LETTER = 'x-dead-letter-exchange';
+export const DEAD_LETTER_KEY = 'x-dead-letter-routing-key';
 export const ALTERNATE = 'alternate-exchange';
 
 /** What can be connected to what. */
@@ -91,6 +92,8 @@ export class Editor {
         if (producer.exchange === '') producer.keys = producer.keys.map((key) => (key === name ? (to ?? key) : key));
         if (producer.properties.replyTo === name) put(producer.properties, 'replyTo', to);
       }
+      for (const { arguments: table } of this.all('queues'))
+        if (table[DEAD_LETTER] === '' && table[DEAD_LETTER_KEY] === name) table[DEAD_LETTER_KEY] = to ?? name;
     } else if (kind === 'exchange') {
       for (const producer of this.all('producers')) if (producer.exchange === name) producer.exchange = to ?? null;
       for (const queue of this.all('queues'))
@@ -104,7 +107,7 @@ export class Editor {
     const table = this.get('queue', queue).arguments;
     put(table, DEAD_LETTER, exchange);
     // The broker refuses a dead-letter key with no exchange.
-    if (exchange === undefined) put(table, 'x-dead-letter-routing-key', undefined);
+    if (exchange === undefined) put(table, DEAD_LETTER_KEY, undefined);
   }
 
   connect(from: Ref, to: Ref): void {

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { DEAD_LETTER } from '../design/edits.ts';
+  import { DEAD_LETTER, DEAD_LETTER_KEY } from '../design/edits.ts';
   import type { QueueSpec } from '../design/schema.ts';
   import { t } from '../text/language.ts';
   import Field from './Field.svelte';
@@ -32,7 +32,7 @@
     onchange={(overflow) => argument('x-overflow').set(overflow === 'drop-head' ? undefined : overflow)}
   />
   <Field label={words.deadLetter} {...reference(argument(DEAD_LETTER), exchanges, undefined)} />
-  <Field label={words.deadLetterKey} {...optional(argument('x-dead-letter-routing-key'), true)} />
+  <Field label={words.deadLetterKey} {...optional(argument(DEAD_LETTER_KEY), true)} />
 </div>
 <details>
   <summary>{t().moreSettings}</summary>
