@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { createInterface } from 'node:readline';
+import { runInNewContext } from 'node:vm';
 import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -64,4 +65,17 @@ describe.each(['leveret', 'amqplib'])('exported %s code', (library) => {
     };
     expect(await firstLines(hurried(design), library)).toEqual([`${name}: ${name}1`]);
   });
+});
+
+test.each([0.5, 30, 600, 10_000])('an exported producer sends %d messages a second', (rate) => {
+  const code = generateCode(parseDesign({ producers: [{ name: 'boss', exchange: '', rate }] }), '/', 'leveret');
+  let [sent, seconds] = [0, 0];
+  runInNewContext(code.slice(code.indexOf('\n{')), {
+    channel: { publish: () => sent++ },
+    setInterval(tick, ms) {
+      seconds = ms / 1000;
+      tick();
+    },
+  });
+  expect(sent / seconds / rate).toBeCloseTo(1, 1);
 });

@@ -4,6 +4,9 @@ import { type ConsumerSpec, type Design, isTable, type ProducerSpec, RESTART_TIM
 
 type Library = 'leveret' | 'amqplib';
 
+/** A timer counts in whole milliseconds, so a producer faster than this sends several messages at a time. */
+const MAX_TIMER_RATE = 50;
+
 function literal(value: unknown, string: (text: string) => string = JSON.stringify): string {
   if (typeof value === 'string') return string(value);
   if (Array.isArray(value)) return `[${value.map((item) => literal(item)).join(', ')}]`;
@@ -138,14 +141,16 @@ function produce(producer: ProducerSpec, isLeveret: boolean): string[] {
   const send = isLeveret
     ? ['try {', `  ${publish}`, '} catch (error) {', '  console.warn(error.message);', '}']
     : [publish];
+  const burst = Math.ceil(rate / MAX_TIMER_RATE);
+  const once = ['n++;', ...send];
   return [
     '{',
     ...indent([
       `const keys = ${literal(keys)};`,
       'let n = 0;',
       `${rate > 0 ? 'setInterval' : 'setTimeout'}(() => {`,
-      ...indent(['n++;', ...send]),
-      `}, ${rate > 0 ? Math.ceil(1000 / rate) : 0});`,
+      ...indent(burst > 1 ? [`for (let i = 0; i < ${burst}; i++) {`, ...indent(once), '}'] : once),
+      `}, ${rate > 0 ? Math.round((1000 * burst) / rate) : 0});`,
     ]),
     '}',
   ];
