@@ -40,6 +40,9 @@ test('it shows real connections and traffic, and can explain, publish, peek and 
 
   await app.page.getByLabel('Routing key').fill('order.sent');
   await textOf(app.graph.locator('[data-verdict=true]')).toBe('order.* | *.sent');
+  await app.page.getByLabel('Headers').fill('{ urgent: true }');
+  await expect.poll(() => app.button('Publish').isDisabled()).toBe(true);
+  await app.page.getByLabel('Headers').fill('');
   await app.press('Publish');
   await app.card('new').click();
   await textOf(app.inspector).toMatch(/from a client.*hello/);

@@ -19,7 +19,8 @@
   const workspace = getWorkspace();
   let chosen = $state<string>();
   let routingKey = $state('');
-  let headers = $state.raw<JsonObject>({});
+  /** Undefined while what is typed is not a table. */
+  let headers = $state.raw<JsonObject | undefined>({});
   let body = $state('hello');
   let error = $state<string>();
 
@@ -38,6 +39,7 @@
   const exchange = $derived(
     exchanges.find((name) => name === chosen) ?? exchanges.find((name) => !isBuiltIn(name)) ?? exchanges[0] ?? '',
   );
+  const message = $derived(headers && { exchange, routingKey, headers });
   const steps = $derived(
     view.explanation?.steps.toSorted((one, other) => Number(other.matched) - Number(one.matched)) ?? [],
   );
@@ -50,9 +52,9 @@
 
   $effect(() => {
     void [view.shape, workspace.work];
-    const isAsked = routingKey !== '' || Object.keys(headers).length > 0;
+    const isAsked = message && (routingKey !== '' || Object.keys(message.headers).length > 0);
     try {
-      view.explanation = isAsked ? view.source.explain?.({ exchange, routingKey, headers }) : undefined;
+      view.explanation = isAsked ? view.source.explain?.(message) : undefined;
       error = undefined;
     } catch (thrown) {
       view.explanation = undefined;
@@ -62,7 +64,7 @@
 
   async function publish() {
     try {
-      await view.act(() => view.source.publish?.({ exchange, routingKey, headers }, body));
+      await view.act(() => message && view.source.publish?.(message, body));
       error = undefined;
     } catch (thrown) {
       error = messageOf(thrown);
@@ -91,7 +93,10 @@
       value=""
       placeholder={'{ }'}
       isEager
-      onchange={(typed) => (headers = parseTable(typed))}
+      onchange={(typed) => {
+        headers = undefined;
+        headers = parseTable(typed);
+      }}
     />
   </div>
   {#if error}
@@ -121,7 +126,7 @@
   {/if}
   <div class="send">
     <Field label={t().fields.body} value="hello" isEager onchange={(typed) => (body = typed)} />
-    <button type="button" class="button" onclick={publish}>{t().publish}</button>
+    <button type="button" class="button" disabled={!message} onclick={publish}>{t().publish}</button>
   </div>
 </section>
 
