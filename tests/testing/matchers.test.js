@@ -1,7 +1,8 @@
 import { createRequire } from 'node:module';
 import amqp from 'amqplib';
+import { Broker } from 'leveret';
 import { matchers } from 'leveret/testing';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { declareRetryLoop, intercepted, MINUTE, newBroker, URL } from './support.js';
 
 expect.extend(matchers);
@@ -213,4 +214,15 @@ test('a mistake throws, so that it cannot pass under .not', () => {
   for (const body of ['one', 'two', 'three']) broker.sendToQueue('orders', body);
   expect(broker).toHavePublished({ body: 'three' });
   expect(() => expect(broker).not.toHavePublished({ body: 'one' })).toThrow('the history has lost its oldest events');
+});
+
+test('a restored broker knows when its history has lost dead letters', () => {
+  const original = newBroker();
+  original.declareQueue('jobs', { deadLetterExchange: 'amq.fanout' });
+  for (const body of ['one', 'two']) original.sendToQueue('jobs', body);
+  const broker = Broker.restore(original.snapshot(), { history: 2 });
+  onTestFinished(() => broker.close());
+  broker.reject(broker.get('jobs'), false);
+  broker.reject(broker.get('jobs'), false);
+  expect(() => expect(broker).not.toHaveDeadLettered({ body: 'one' })).toThrow('has lost its oldest events');
 });

@@ -73,6 +73,15 @@ function showCandidate({ message }: TraceEvent, difference: string | undefined):
   return `${difference ? '✗' : '✓'} ${showMessage(message)}${indent(difference)}`;
 }
 
+/** Messages from a snapshot or from storage were never published here, so dead letters are counted as well. */
+function hasLostEvents(broker: Broker): boolean {
+  const deadLettered = broker.inspect('queues').reduce((sum, { counters }) => sum + counters.deadLettered, 0);
+  return (
+    broker.history({ type: 'published' }).length < broker.inspect('totals').published ||
+    broker.history({ type: 'dead-lettered' }).length < deadLettered
+  );
+}
+
 function tally(
   broker: Broker,
   verb: string,
@@ -82,7 +91,7 @@ function tally(
 ): Verdict {
   const pass = times === undefined ? found > 0 : found === times;
   const isSettled = found > (times ?? 0);
-  if (!isSettled && broker.history({ type: 'published' }).length < broker.inspect('totals').published) {
+  if (!isSettled && hasLostEvents(broker)) {
     throw new RangeError(
       `the history has lost its oldest events, so it cannot say what was ${verb}: pass a larger { history }`,
     );
