@@ -7,8 +7,9 @@ import manifest from '../../package.json';
 export const COMMAND = fileURLToPath(new URL(`../../${manifest.bin.leveret}`, import.meta.url));
 export const FREE_PORTS = ['--port', '0', '--http-port', '0'];
 
-function launch(args, env) {
-  const child = spawn(process.execPath, [COMMAND, ...args], { env: { ...process.env, ...env } });
+/** `nodeFlags` are for Node itself. A concurrent test passes its context's `onTestFinished` as `atEnd`. */
+function launch(args, env, { nodeFlags = [], atEnd = onTestFinished } = {}) {
+  const child = spawn(process.execPath, [...nodeFlags, COMMAND, ...args], { env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].on('data', (text) => {
@@ -20,7 +21,7 @@ function launch(args, env) {
     child.kill(signal);
     return ended;
   };
-  onTestFinished(() => stop('SIGKILL'));
+  atEnd(() => stop('SIGKILL'));
   return { child, output, ended, stop };
 }
 
@@ -28,8 +29,8 @@ function launch(args, env) {
 export const run = (args, env) => launch(args, env).ended;
 
 /** Starts `leveret`, and gives the addresses that it prints. `stop(signal)` gives what `run` does. */
-export async function start(args, env) {
-  const { child, output, ended, stop } = launch(args, env);
+export async function start(args, env, options) {
+  const { child, output, ended, stop } = launch(args, env, options);
   const failure = await Promise.race([once(child.stdout, 'data').then(() => undefined), ended]);
   if (failure) throw new Error(`leveret did not start: ${failure.stderr}`);
   const [url, httpUrl] = output.stdout.match(/\w+:\/\/\S+/g);

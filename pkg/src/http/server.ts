@@ -14,7 +14,7 @@ import { type Endpoint, ok, type Reply, type Route, type Site } from './route.ts
 import { ROUTES } from './routes/index.ts';
 import { User } from './user.ts';
 
-const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 5000 };
+const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 1000 };
 const HEADERS = new Map([
   ['content-security-policy', "frame-ancestors 'none'"],
   ['x-content-type-options', 'nosniff'],

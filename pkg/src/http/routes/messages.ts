@@ -7,7 +7,7 @@ import { ok, route } from '../route.ts';
 import { exchangeOf } from './exchanges.ts';
 import { queueOf } from './queues.ts';
 
-/** A `get` ends early once its messages take this much, so that the reply can always be built. */
+/** A `get` ends early once its messages take this much: in the reply, or in the broker, which holds them whole. */
 const MAX_GET_BYTES = 32 * 2 ** 20;
 
 const TEXTS = [
@@ -100,7 +100,7 @@ export const MESSAGES = [
         if (!message) break;
         const item = describe(message, Math.max(ready - got.length - 1, 0), limit, wantsBase64);
         got.push(item);
-        bytes += JSON.stringify(item).length;
+        bytes += Math.max(JSON.stringify(item).length, message.body.length);
         last = message;
       }
       if (last && mode === 'ack_requeue_false') channel.ack(last, true);
