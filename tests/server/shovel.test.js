@@ -77,6 +77,19 @@ describe.for(['push', 'pull'])('%s', (direction) => {
     });
   });
 
+  test.for([
+    [{ queue: 'jobs' }, 0],
+    [{ exchange: '', routingKey: 'jobs' }, 0],
+    [{ exchange: '' }, 1],
+  ])('to %j, a CC header makes %i more copies', async ([to, copies]) => {
+    const { source, target, start } = await pair(direction);
+    target.declareQueue('audit');
+    source.sendToQueue('jobs', 7, { CC: ['audit'], headers: { kept: true } });
+    await (await start({ to })).drained();
+    expect(target.peek('jobs')).toMatchObject([{ properties: { headers: { kept: true } } }]);
+    expect(target.peek('audit')).toHaveLength(copies);
+  });
+
   test('nothing is lost or reordered when the other broker goes away mid-stream', async () => {
     const { source, target, remote, server, errors, start } = await pair(direction);
     fill(source, 5000);
@@ -248,9 +261,11 @@ test.for([
   [{ from: { queue: 'jobs' }, to: {} }, 'the same queue'],
   [{ from: { queue: 'jobs' }, to: { queue: 'none' } }, "no queue 'none'"],
   [{ from: { queue: 'none' }, to: { queue: 'jobs' } }, "no queue 'none'"],
+  [{ from: { queue: 'log' }, to: { queue: 'jobs' } }, "'log' is a stream"],
   [{ from: { queue: 'jobs' }, to: {}, prefetch: 0 }, 'prefetch must be'],
 ])('%j is refused', async ([options, message]) => {
   const broker = newBroker();
   broker.declareQueue('jobs');
+  broker.declareQueue('log', { type: 'stream' });
   await expect(shovel(broker, options)).rejects.toThrow(message);
 });

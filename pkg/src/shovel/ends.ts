@@ -31,8 +31,15 @@ export type Fail = (error: Error) => void;
 export type OpenSource = (take: (parcel: Parcel) => void, fail: Fail) => Promise<Source>;
 export type OpenTarget = (fail: Fail) => Promise<Target>;
 
-export function addressOf({ exchange = '', queue, routingKey }: ShovelTarget, parcel: Parcel): [string, string] {
-  return [exchange, queue ?? routingKey ?? parcel.routingKey];
+/** How a parcel is published. A key of the target's replaces all of the parcel's, so `CC` cannot send copies elsewhere. */
+export function addressed({ exchange = '', queue, routingKey }: ShovelTarget, parcel: Parcel) {
+  const key = queue ?? routingKey;
+  let { properties } = parcel;
+  if (key !== undefined && properties.headers && 'CC' in properties.headers) {
+    const { CC, ...headers } = properties.headers;
+    properties = { ...properties, headers };
+  }
+  return { exchange, key: key ?? parcel.routingKey, properties };
 }
 
 export const cancelled = (queue: string): Error => new Error(`the consumer of queue '${queue}' was cancelled`);

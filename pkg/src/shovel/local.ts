@@ -1,11 +1,15 @@
 import type { Broker } from '../broker.ts';
 import type { Message } from '../message.ts';
-import { addressOf, cancelled, type OpenSource, type OpenTarget } from './ends.ts';
+import { addressed, cancelled, type OpenSource, type OpenTarget } from './ends.ts';
 import type { Settings } from './options.ts';
 
-/** Throws at once if there is no such queue. */
+/** Throws at once if there is no such queue, or if it is a stream. */
 export function localSource(broker: Broker, { from: { vhost = '/', queue }, prefetch }: Settings): OpenSource {
   broker.vhost(vhost).checkQueue(queue);
+  // An ack does not keep a reader's place in a stream, so each new start would skip what had come meanwhile.
+  if (broker.inspect('queues').some((each) => each.vhost === vhost && each.name === queue && each.type === 'stream')) {
+    throw new RangeError(`from.queue must be a classic or quorum queue, and '${queue}' is a stream`);
+  }
   return async (take, fail) => {
     const channel = broker.vhost(vhost);
     const messages = channel.messages(queue, { prefetch });
@@ -33,14 +37,16 @@ export function localSource(broker: Broker, { from: { vhost = '/', queue }, pref
 
 /** Throws at once if there is no such queue or exchange. */
 export function localTarget(broker: Broker, { to }: Settings): OpenTarget {
-  const { vhost = '/', exchange = '', queue } = to;
-  if (queue === undefined) broker.vhost(vhost).checkExchange(exchange);
-  else broker.vhost(vhost).checkQueue(queue);
+  const { vhost = '/', queue } = to;
+  if (queue !== undefined) broker.vhost(vhost).checkQueue(queue);
+  // The default exchange is always there, and may not be asked about.
+  else if (to.exchange) broker.vhost(vhost).checkExchange(to.exchange);
   return async () => {
     const channel = broker.vhost(vhost);
     return {
       send(parcel, settle) {
-        channel.publish(...addressOf(to, parcel), parcel.body, { mandatory: true, ...parcel.properties });
+        const { exchange, key, properties } = addressed(to, parcel);
+        channel.publish(exchange, key, parcel.body, { mandatory: true, ...properties });
         channel.waitForConfirms().then(() => settle(), settle);
       },
       close: async () => {},

@@ -2,7 +2,7 @@ import type { ConfirmChannel, connect, Message } from 'amqplib';
 import { afterRealTime } from '#platform';
 import { asBytes } from '../codec/bytes.ts';
 import { kindOf } from '../errors.ts';
-import { addressOf, cancelled, type Fail, type OpenSource, type OpenTarget, type Parcel, type Target } from './ends.ts';
+import { addressed, cancelled, type Fail, type OpenSource, type OpenTarget, type Parcel, type Target } from './ends.ts';
 import type { Settings } from './options.ts';
 
 /** In milliseconds. */
@@ -92,11 +92,11 @@ export function remoteTarget(dial: Dial, url: string, { to }: Settings): OpenTar
       channel.on('return', ({ fields }: Message) => returned.add(fields.routingKey));
       return {
         send(parcel, settle) {
-          const [exchange, key] = addressOf(to, parcel);
-          const { headers = {} } = parcel.properties;
+          const { exchange, key, properties } = addressed(to, parcel);
+          const { headers = {} } = properties;
           // amqplib makes a prototype of any headers that it is given, which is slow.
           const table = Object.keys(headers).length > 0 ? forAmqplib(headers) : undefined;
-          const options = Object.assign({ mandatory: true }, parcel.properties, { headers: table });
+          const options = Object.assign({ mandatory: true }, properties, { headers: table });
           channel.publish(exchange, key, asBuffer(parcel.body), options, (error) =>
             settle(returned.has(key) ? new Error(`exchange '${exchange}' has no route for key '${key}'`) : error),
           );
