@@ -24,7 +24,7 @@ export async function readFields(request: IncomingMessage): Promise<Fields> {
   try {
     const text = type.startsWith('multipart/form-data')
       ? await uploadedFile(body, type)
-      : new TextDecoder().decode(body);
+      : new TextDecoder('utf-8', { fatal: true }).decode(body);
     return new Fields(check.record(JSON.parse(text || '{}'), 'body'));
   } catch {
     // The parser's message can quote the body, passwords and all.

@@ -33,7 +33,5 @@ export function findExchange({ engine }: Site, vhost: string, name: string): Exc
   return engine.call((core) => core.inspectOne('exchanges', vhost, name)) ?? undefined;
 }
 
-/** The default exchange has no name, so paths and permissions give it this one. */
-export const DEFAULT_EXCHANGE = 'amq.default';
-
-export const exchangeNamed = (segment: string): string => (segment === DEFAULT_EXCHANGE ? '' : segment);
+/** The default exchange has no name, so paths give it one. */
+export const exchangeNamed = (segment: string): string => (segment === 'amq.default' ? '' : segment);

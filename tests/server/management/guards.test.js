@@ -182,3 +182,23 @@ test('definitions can be uploaded as a form', async () => {
   await fetch(`${httpUrl}/api/definitions`, { method: 'POST', body, headers: { authorization: basic('guest:guest') } });
   expect(broker.inspect('queues')).toMatchObject([{ name: 'jobs' }]);
 });
+
+test('a body that is not UTF-8 is refused, and not published with its bytes replaced', async () => {
+  const { broker, httpPort } = await serve();
+  broker.declareQueue('jobs');
+  const body = Buffer.from(JSON.stringify(text('jobs', 'café')), 'latin1');
+  expect((await send(httpPort, 'POST /api/exchanges/%2F/amq.default/publish', {}, body)).status).toBe(400);
+});
+
+test('a DELETE removes the binding that it names, or says that it has not', async () => {
+  const { broker, api } = await serve();
+  broker.declareQueue('q');
+  for (const key of ['~', 'a+b', 'a b', 'a.#']) broker.bindQueue('q', 'amq.topic', key);
+  broker.bindQueue('q', 'amq.topic', 'typed', { bytes: Uint8Array.of(0xff) });
+  const path = 'bindings/%2F/e/amq.topic/q/q';
+  const typed = (await api(`GET ${path}`)).body.find((each) => each.routing_key === 'typed').properties_key;
+  for (const [key, status] of Object.entries({ '~': 404, 'a+b': 204, 'a.#': 204, [typed]: 400 })) {
+    expect((await api(`DELETE ${path}/${encodeURIComponent(key)}`)).status, key).toBe(status);
+  }
+  expect(broker.inspect('bindings').map(({ routingKey }) => routingKey)).toEqual(['~', 'a+b', 'typed']);
+});

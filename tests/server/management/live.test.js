@@ -49,7 +49,7 @@ test('a viewer sees only its vhost, its connections and what it may read', async
   const { broker, url, httpUrl } = await serve();
   broker.addVhost('other');
   broker.addUser('ann', 'secret', { tags: ['management'] });
-  broker.setPermissions('ann', '/', { configure: '', write: '', read: '^open$' });
+  broker.setPermissions('ann', '/', { configure: '', write: '', read: '^(open|amq\\.default)$' });
   await connect(url);
   const places = [
     [broker.vhost('other'), 'open'],
@@ -69,7 +69,9 @@ test('a viewer sees only its vhost, its connections and what it may read', async
     channel.sendToQueue(queue, `${index}`);
     channel.get(queue);
   }
-  expect((await next('trace')).events).toMatchObject([{ type: 'delivered', queue: 'open', message: { body: '2' } }]);
+  expect((await next('trace')).events).toMatchObject(
+    ['published', 'routed', 'delivered'].map((type) => ({ type, message: { body: '2' } })),
+  );
 
   const api = apiAt(httpUrl, 'ann:secret');
   for (const path of ['other', 'other/queues/open', '%2F/queues/closed'])

@@ -1,7 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { TraceEvent } from '../../trace.ts';
 import type { Inspection } from '../../types/inspection.ts';
-import { DEFAULT_EXCHANGE } from '../lookup.ts';
 import type { Call } from '../route.ts';
 import { sum } from '../totals.ts';
 import type { User } from '../user.ts';
@@ -32,7 +31,8 @@ export class Viewer {
   hear({ vhost, queue, message }: TraceEvent, toJson: () => string): void {
     if (vhost !== this.#vhost) return;
     const { engine, user } = this.#call;
-    const name = queue ?? (message.exchange || DEFAULT_EXCHANGE);
+    // Who may read an exchange could bind to it. Nobody can bind to the default one, where the key names a queue.
+    const name = queue ?? (message.exchange || message.routingKey);
     if (!engine.parts().core.permits(user.name, vhost, 'read', name)) return;
     if (this.#isReady && this.#length < MAX_LINE) {
       const json = toJson();

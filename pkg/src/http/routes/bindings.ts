@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { BindingInfo } from '../../types/inspection.ts';
-import { found } from '../errors.ts';
+import { badRequest, found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { exchangeNamed } from '../lookup.ts';
 import { type Call, enter, inScope, NO_CONTENT, type Route, route } from '../route.ts';
@@ -59,8 +59,11 @@ function routesTo(kind: 'q' | 'e'): Route[] {
       (each) => each.source === source && each.destination === destination && each.destinationType === type,
     );
   };
-  const keyed = (call: Ends, key: string): Binding =>
-    found(between(call).find((each) => each.properties_key === key || each.properties_key === propertiesKey(key, {})));
+  const keyed = (call: Ends, key: string): Binding[] => {
+    // Scripts also give a plain routing key, such as `a.#`.
+    const wanted = /[%+~]/.test(key) ? key : propertiesKey(key, {});
+    return between(call).filter((each) => each.properties_key === wanted);
+  };
 
   return [
     route('GET', path, 'management', (call) => list(call, between(call))),
@@ -76,13 +79,17 @@ function routesTo(kind: 'q' | 'e'): Route[] {
       };
     }),
 
-    route('GET', `${path}/:key`, 'management', (call) => one(call, keyed(call, call.params.key))),
+    route('GET', `${path}/:key`, 'management', (call) => one(call, found(keyed(call, call.params.key)[0]))),
 
     route('DELETE', `${path}/:key`, 'management', (call) => {
-      const binding = keyed(call, call.params.key);
+      const before = keyed(call, call.params.key);
+      const binding = found(before[0]);
       call.user.onChannel(binding.vhost, (channel) =>
         channel[kind === 'q' ? 'unbindQueue' : 'unbindExchange'](...ends(call), binding.routing_key, binding.arguments),
       );
+      if (keyed(call, call.params.key).length === before.length) {
+        throw badRequest("the binding's arguments have types that JSON cannot give, so unbind it over AMQP");
+      }
       return NO_CONTENT;
     }),
   ];
