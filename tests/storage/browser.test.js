@@ -97,3 +97,14 @@ test("another program's database of that name is left alone", async () => {
   await run(({ location }) => new Promise((resolve) => (indexedDB.open(location, 3).onsuccess = () => resolve())));
   await expect(run(readNumbers)).rejects.toThrow('cannot open outbox: that database is not a Leveret store');
 });
+
+test('opening asks the browser not to evict the data, and does not wait for the answer', async () => {
+  const { run } = await (await newProfile())();
+  const requests = await run(async ({ Broker, location }) => {
+    let count = 0;
+    navigator.storage.persist = () => new Promise(() => count++);
+    await Broker.open(location);
+    return count;
+  });
+  expect(requests).toBe(1);
+});

@@ -1,6 +1,6 @@
 // Storage in IndexedDB. The core reads synchronously, so every segment is also kept in memory.
 import { type DBSchema, type IDBPDatabase, openDB } from 'idb';
-import type { Disk, Unlock } from './disk.ts';
+import { type Disk, IN_USE, type Unlock } from './disk.ts';
 
 const CHUNKS = 'leveret-chunks';
 /** How long a page that is being reloaded or closed gets to let go. */
@@ -50,7 +50,7 @@ async function lock(name: string): Promise<Unlock> {
   const unlock = await requestLock(name, { signal: AbortSignal.timeout(LOCK_PATIENCE) }).catch(() =>
     requestLock(name, { ifAvailable: true }),
   );
-  if (!unlock) throw new Error('it is in use by another broker');
+  if (!unlock) throw new Error(IN_USE);
   return unlock;
 }
 
@@ -60,6 +60,8 @@ export async function openDatabase(name: string): Promise<Disk> {
   try {
     database = await openDB<Schema>(name, undefined, { upgrade: (created) => created.createObjectStore(CHUNKS) });
     if (!database.objectStoreNames.contains(CHUNKS)) throw new Error('that database is not a Leveret store');
+    // Or the browser may evict it. Firefox asks the user, so the answer is not waited for. Only a page can ask.
+    navigator.storage.persist?.().catch(() => {});
     return new Database(database, await load(database), unlock);
   } catch (error) {
     database?.close();

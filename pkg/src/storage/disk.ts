@@ -20,3 +20,5 @@ export interface Disk {
 
 /** Gives up a lock. */
 export type Unlock = () => Promise<void>;
+
+export const IN_USE = 'it is in use by another broker';

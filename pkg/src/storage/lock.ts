@@ -4,10 +4,9 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import type { Unlock } from './disk.ts';
+import { IN_USE, type Unlock } from './disk.ts';
 
 const LOCK = 'lock';
-const IN_USE = 'it is in use by another broker';
 /** libuv passes these on, though Node does not name them. */
 const EXCLUSIVE = { windows: 0x1000_0000, bsd: 0x20 };
 
