@@ -1,7 +1,6 @@
 // Salvaging a damaged directory. Each step ends in a rename, so a run that is cut short is finished by the next.
 import * as fs from 'node:fs';
 import { join } from 'node:path';
-import * as check from '../check.ts';
 import { instantiate } from '../engine/core.ts';
 import { settingsFrom } from '../engine/start.ts';
 import { Files, segmentNames, syncDirectory, UNFINISHED_REPAIR } from './files.ts';
@@ -17,13 +16,12 @@ const LOSSES = 'losses.txt';
  * Rebuilds a damaged store from all that can still be read, and says what was lost. The original files move to a folder
  * named `damaged-TIME` in the directory. A store that is sound is left as it is, with no losses.
  */
-export async function repair(directory: string): Promise<{ losses: string[] }> {
-  check.text(directory, 'directory');
+export async function repair(directory: string): Promise<string[]> {
   try {
     const unlock = await lock(directory);
     try {
       const isUnderWay = fs.existsSync(join(directory, UNFINISHED_REPAIR)) || (await salvage(directory));
-      return { losses: isUnderWay ? await swap(directory) : [] };
+      return isUnderWay ? await swap(directory) : [];
     } finally {
       await unlock();
     }
