@@ -17,9 +17,9 @@ export const range = (length) => Array.from({ length }, (_, index) => index);
 /** Waits for something that happens in another process, or behind a socket. */
 export const eventually = (check) => vi.waitFor(check, { timeout: 40_000, interval: 20 });
 
-export function temporaryDirectory() {
+export function temporaryDirectory(atEnd = onTestFinished) {
   const directory = mkdtempSync(join(tmpdir(), 'leveret-server-'));
-  onTestFinished(() => rmSync(directory, { recursive: true }));
+  atEnd(() => rmSync(directory, { recursive: true }));
   return directory;
 }
 
@@ -67,11 +67,11 @@ export function rawClient(port) {
 }
 
 /** A new self-signed certificate for 127.0.0.1: its paths, and its contents. */
-export async function certificate(passphrase) {
+export async function certificate(passphrase, atEnd) {
   const extensions = [{ name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] }];
   const options = { keyType: 'ec', algorithm: 'sha256', extensions, passphrase };
   const { cert, private: key } = await generate([{ name: 'commonName', value: randomUUID() }], options);
-  const directory = temporaryDirectory();
+  const directory = temporaryDirectory(atEnd);
   const [certFile, keyFile] = [join(directory, 'cert.pem'), join(directory, 'key.pem')];
   writeFileSync(certFile, cert);
   writeFileSync(keyFile, key);

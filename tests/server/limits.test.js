@@ -3,7 +3,7 @@ import { test as base, vi } from 'vitest';
 import { Client } from '../conformance/protocol/client.js';
 import { body, bytes, header, message, method, table, u16, u32 } from '../conformance/protocol/frames.js';
 import { FREE_PORTS, start } from './command.js';
-import { apiAt, basic, range } from './helpers.js';
+import { apiAt, basic, certificate, range } from './helpers.js';
 import { taking } from './management/fixtures.js';
 
 const MIB = 2 ** 20;
@@ -67,7 +67,13 @@ test('a client that keeps the broker waiting is dropped on time', async (context
     subscribe('http.server.request.start', ({ server }) => (server.requestTimeout = timeout ??= server.requestTimeout / 6));`;
   const nodeFlags = [`--import=data:text/javascript,${encodeURIComponent(hurry)}`];
   const { dial, open, statusFor, expectService } = await capped(context, { nodeFlags });
+  const { certFile, keyFile } = await certificate(undefined, context.onTestFinished);
+  const secure = await start([...FREE_PORTS, '--tls-cert', certFile, '--tls-key', keyFile], undefined, {
+    atEnd: context.onTestFinished,
+  });
   const waits = [
+    [10, 'hang-up', () => dial(secure.url).refusal()],
+    [10, 'hang-up', () => dial(secure.httpUrl).refusal()],
     [10, 'hang-up', () => dial().refusal()],
     [10, 'hang-up', () => dial().refusal('AMQP\x00\x00\x09\x01')],
     [4, 'hang-up', async () => (await open({ heartbeat: 2 })).refusal()],

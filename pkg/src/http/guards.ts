@@ -2,7 +2,7 @@
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
-import { type Address, isLoopback } from '../node/address.ts';
+import { type Address, isLoopback } from '../net/address.ts';
 import { HttpError } from './errors.ts';
 
 const forbidden = (reason: string): HttpError => new HttpError(403, 'forbidden', reason);

@@ -1,6 +1,5 @@
-// What the routes read from the core besides `inspect`.
-
-import type { ExchangeInfo, JsonObject, QueueInfo } from '../types/inspection.ts';
+// What the routes look up in the broker.
+import type { ExchangeInfo, JsonObject, QueueInfo, VhostInfo } from '../types/inspection.ts';
 import type { Policy } from '../types/options.ts';
 import type { Site } from './route.ts';
 
@@ -23,6 +22,10 @@ interface Sections {
 
 export function section<Name extends keyof Sections>({ engine }: Site, name: Name): Sections[Name][] {
   return engine.call((core) => core.exportSection(name));
+}
+
+export function findVhost({ broker }: Site, vhost: string): VhostInfo | undefined {
+  return broker.inspect('vhosts').find(({ name }) => name === vhost);
 }
 
 export function findQueue({ engine }: Site, vhost: string, name: string): QueueInfo | undefined {

@@ -3,7 +3,6 @@ import type { InferRouteParams } from 'rou3';
 import type { Broker } from '../broker.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Fields } from './body.ts';
-import { notAuthorised, notFound } from './errors.ts';
 import type { Role, User } from './user.ts';
 
 /** There is no cluster, so every broker is the one node. */
@@ -60,24 +59,3 @@ export const ok = (json: unknown): Reply => ({ status: 200, json });
 export const NO_CONTENT: Reply = { status: 204 };
 /** The answer to a `PUT`. */
 export const stored = (existed: unknown): Reply => ({ status: existed ? 204 : 201 });
-
-export function hasVhost({ broker }: Site, vhost: string): boolean {
-  return broker.inspect('vhosts').some(({ name }) => name === vhost);
-}
-
-/** The vhost that the path names, if it exists and the user may look into it. */
-export function enter(call: Call<{ vhost: string }>): string {
-  const { vhost } = call.params;
-  if (call.user.hasPermissionsIn(vhost)) return vhost;
-  if (!hasVhost(call, vhost)) throw notFound();
-  if (!call.user.sees(vhost)) throw notAuthorised('User not authorised to access virtual host');
-  return vhost;
-}
-
-/** The items in the vhost that the path names or, if it names none, in all that the user sees. */
-export function inScope<T extends { vhost: string }>(call: Call<{ vhost?: string }>, items: T[]): T[] {
-  const { vhost } = call.params;
-  if (vhost === undefined) return items.filter((item) => call.user.sees(item.vhost));
-  enter({ ...call, params: { vhost } });
-  return items.filter((item) => item.vhost === vhost);
-}

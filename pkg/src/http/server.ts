@@ -6,7 +6,8 @@ import sirv from 'sirv';
 import { version } from '../../../package.json';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
-import { type Address, authority, bind, closerFor, isLoopback, type Serving } from '../node/address.ts';
+import { type Address, isLoopback } from '../net/address.ts';
+import { type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 import { readFields } from './body.ts';
 import { asHttpError, HttpError, notFound } from './errors.ts';
 import { checkHost, checkOrigin } from './guards.ts';
@@ -50,23 +51,22 @@ export async function serveHttp(broker: Broker, address: Address, amqpPort: numb
     return callApi(site, request, path, new URLSearchParams(search));
   }
 
-  const server = tls ? (await import('node:https')).createServer({ ...TIMEOUTS, ...tls }) : createServer(TIMEOUTS);
+  const server = tls
+    ? (await import('node:https')).createServer({ ...TIMEOUTS, ...TLS_DEFAULTS, ...tls })
+    : createServer(TIMEOUTS);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     for (const [name, value] of HEADERS) response.setHeader(name, value);
     answer(request)
       .then((reply) => send(response, reply))
       .catch((error) => refuse(response, asHttpError(error)));
   });
-  const closeServer = closerFor(server);
-  const port = await bind(server, host, address.port);
-  const scheme = tls ? 'https' : 'http';
-  endpoints.push(endpoint(scheme, port));
+  const serving = await startServing(server, 'http', address);
+  endpoints.push(endpoint(tls ? 'https' : 'http', serving.port));
   return {
-    url: `${scheme}://${authority(host, port)}`,
-    port,
+    ...serving,
     close() {
       closing.abort();
-      return closeServer();
+      return serving.close();
     },
   };
 }

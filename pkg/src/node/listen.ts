@@ -2,7 +2,7 @@ import type { TlsOptions } from 'node:tls';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
-import type { Serving } from './address.ts';
+import type { Serving } from '../net/serving.ts';
 import { serveAmqp } from './tcp.ts';
 
 export interface ListenOptions {

@@ -2,12 +2,12 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { afterRealTime } from '#platform';
 import type { Engine } from '../engine/engine.ts';
 import type { Port } from '../engine/sockets.ts';
-import { type Address, authority, bind, closerFor, isLoopback, LINGER, type Serving } from './address.ts';
+import { type Address, isLoopback } from '../net/address.ts';
+import { LINGER, type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 import { keepTicking } from './ticker.ts';
 
-const HANDSHAKE_TIMEOUT = 10_000;
-
-export async function serveAmqp(engine: Engine, { host, port, tls }: Address): Promise<Serving> {
+export async function serveAmqp(engine: Engine, address: Address): Promise<Serving> {
+  const { tls } = address;
   const ports = new Set<Port>();
   const accept = (socket: Socket): void => {
     if (!engine.isOpen || !server.listening || engine.parts().core.refusesConnections()) {
@@ -19,19 +19,17 @@ export async function serveAmqp(engine: Engine, { host, port, tls }: Address): P
     socket.on('close', () => ports.delete(attached));
   };
   const server: Server = tls
-    ? (await import('node:tls')).createServer({ handshakeTimeout: HANDSHAKE_TIMEOUT, noDelay: true, ...tls }, accept)
+    ? (await import('node:tls')).createServer({ ...TLS_DEFAULTS, noDelay: true, ...tls }, accept)
     : createServer({ noDelay: true }, accept);
   server.on('tlsClientError', (_error, socket: Socket) => socket.destroy());
-  const closeServer = closerFor(server);
-  const bound = await bind(server, host, port);
+  const serving = await startServing(server, 'amqp', address);
   const stopTicking = keepTicking(engine);
   return {
-    url: `${tls ? 'amqps' : 'amqp'}://${authority(host, bound)}`,
-    port: bound,
+    ...serving,
     close() {
       stopTicking();
       for (const each of ports) each.shutDown();
-      return closeServer();
+      return serving.close();
     },
   };
 }
@@ -43,15 +41,11 @@ function attach(engine: Engine, socket: Socket): Port {
       // A write larger than the stream's own limit returns false even when the kernel took all of it.
       send: (bytes) => socket.write(bytes) || socket.writableLength === 0,
       setReading: (on) => (on ? socket.resume() : socket.pause()),
-      // Reading on keeps the kernel from resetting the connection before the client has read why it was closed.
-      hangUp: () =>
-        socket
-          .end()
-          .resume()
-          .once(
-            'close',
-            afterRealTime(LINGER, () => socket.destroy()),
-          ),
+      hangUp() {
+        const cancel = afterRealTime(LINGER, () => socket.destroy());
+        // Reading on keeps the kernel from resetting the connection before the client has read why it was closed.
+        socket.end().resume().once('close', cancel);
+      },
     },
     { name, isLocal: isLoopback(socket.remoteAddress), isIntercepted: false },
   );

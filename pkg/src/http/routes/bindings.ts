@@ -3,7 +3,8 @@ import type { BindingInfo } from '../../types/inspection.ts';
 import { badRequest, found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { exchangeNamed } from '../lookup.ts';
-import { type Call, enter, inScope, NO_CONTENT, type Route, route } from '../route.ts';
+import { type Call, NO_CONTENT, type Route, route } from '../route.ts';
+import { enter, inScope } from '../scope.ts';
 
 type Binding = ReturnType<typeof describe>;
 

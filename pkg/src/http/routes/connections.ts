@@ -1,7 +1,9 @@
 import type { ChannelInfo, ConnectionInfo, ConsumerInfo } from '../../types/inspection.ts';
 import { found, notAuthorised, notFound } from '../errors.ts';
 import { list, one } from '../listing.ts';
-import { type Call, hasVhost, inScope, NO_CONTENT, NODE, type Reply, route, type Site } from '../route.ts';
+import { findVhost } from '../lookup.ts';
+import { type Call, NO_CONTENT, NODE, type Reply, route, type Site } from '../route.ts';
+import { inScope } from '../scope.ts';
 
 const nameOf = ({ id, name }: ConnectionInfo): string => name || `in-process-${id}`;
 
@@ -136,7 +138,7 @@ export const CONNECTIONS = [
 
   route('GET', '/api/consumers/:vhost?', 'management', (call) => {
     const { vhost } = call.params;
-    if (vhost !== undefined && !hasVhost(call, vhost)) throw notFound();
+    if (vhost !== undefined && !findVhost(call, vhost)) throw notFound();
     return list(
       call,
       consumersOf(call, (each) => call.user.sees(each.vhost) && each.vhost === (vhost ?? each.vhost)),

@@ -1,6 +1,7 @@
 import { isRecord } from '../../check.ts';
 import { asHttpError, badRequest, isRefusal } from '../errors.ts';
-import { enter, NO_CONTENT, ok, type Reply, route, type Site } from '../route.ts';
+import { NO_CONTENT, ok, type Reply, route, type Site } from '../route.ts';
+import { enter } from '../scope.ts';
 
 /** The lists in the definitions of one vhost, whose entries name none. */
 const OF_ONE_VHOST = ['parameters', 'policies', 'exchanges', 'queues', 'bindings'] as const;

@@ -2,7 +2,8 @@ import type { ExchangeInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { exchangeNamed, findExchange } from '../lookup.ts';
-import { type Call, enter, inScope, NO_CONTENT, route, stored } from '../route.ts';
+import { type Call, NO_CONTENT, route, stored } from '../route.ts';
+import { enter, inScope } from '../scope.ts';
 
 function describe(exchange: ExchangeInfo) {
   return {

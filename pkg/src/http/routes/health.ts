@@ -1,4 +1,5 @@
-import { enter, ok, type Reply, route, type Site } from '../route.ts';
+import { ok, type Reply, route, type Site } from '../route.ts';
+import { enter } from '../scope.ts';
 
 const passed = (details?: object): Reply => ok({ status: 'ok', ...details });
 const failed = (reason: string, details?: object): Reply => ({

@@ -3,7 +3,8 @@ import { notAuthorised } from '../errors.ts';
 import { watch } from '../live/feed.ts';
 import { Viewer } from '../live/viewer.ts';
 import { preview } from '../message.ts';
-import { enter, ok, route } from '../route.ts';
+import { ok, route } from '../route.ts';
+import { enter } from '../scope.ts';
 import { queueOf } from './queues.ts';
 
 const DEFAULT_PEEK = 20;

@@ -1,7 +1,8 @@
 import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { type PolicyRecord, section } from '../lookup.ts';
-import { type Call, enter, inScope, NO_CONTENT, type Route, route, stored } from '../route.ts';
+import { type Call, NO_CONTENT, type Route, route, stored } from '../route.ts';
+import { enter, inScope } from '../scope.ts';
 
 function routesFor(operator: boolean): Route[] {
   const base = operator ? '/api/operator-policies' : '/api/policies';

@@ -2,7 +2,9 @@ import type { QueueInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { findQueue } from '../lookup.ts';
-import { type Call, enter, inScope, NO_CONTENT, NODE, route, stored } from '../route.ts';
+import { type Call, NO_CONTENT, NODE, route, stored } from '../route.ts';
+import { enter, inScope } from '../scope.ts';
+import { depthOf } from '../totals.ts';
 import { consumersOf } from './connections.ts';
 
 function describe(queue: QueueInfo) {
@@ -21,9 +23,7 @@ function describe(queue: QueueInfo) {
     operator_policy: queue.operatorPolicy ?? undefined,
     effective_policy_definition: queue.policyDefinition,
     consumers: queue.consumers,
-    messages: queue.ready + queue.unacked,
-    messages_ready: queue.ready,
-    messages_unacknowledged: queue.unacked,
+    ...depthOf([queue]),
     message_bytes_ready: queue.readyBytes,
     // RabbitMQ too has none until a queue has seen traffic.
     message_stats: published + delivered > 0 ? { publish: published, deliver_get: delivered, ack: acked } : undefined,

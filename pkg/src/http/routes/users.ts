@@ -1,7 +1,8 @@
 import { badRequest, found } from '../errors.ts';
 import { list, one } from '../listing.ts';
-import { section } from '../lookup.ts';
-import { type Call, hasVhost, inScope, NO_CONTENT, ok, route, type Site, stored } from '../route.ts';
+import { findVhost, section } from '../lookup.ts';
+import { type Call, NO_CONTENT, ok, route, type Site, stored } from '../route.ts';
+import { inScope } from '../scope.ts';
 
 const users = (site: Site) => section(site, 'users').map((user) => ({ ...user, limits: {} }));
 const findUser = (site: Site, user: string) => users(site).find(({ name }) => name === user);
@@ -70,7 +71,7 @@ export const USERS = [
 
   route('PUT', '/api/permissions/:vhost/:user', 'administrator', (call) => {
     const [{ broker, body }, { vhost, user }] = [call, call.params];
-    if (!hasVhost(call, vhost) || !findUser(call, user)) throw badRequest('vhost_or_user_not_found');
+    if (!findVhost(call, vhost) || !findUser(call, user)) throw badRequest('vhost_or_user_not_found');
     const existing = findPermissions(call);
     broker.setPermissions(user, vhost, {
       configure: body.text('configure'),

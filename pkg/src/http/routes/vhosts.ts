@@ -2,8 +2,9 @@ import type { QueueInfo, VhostInfo } from '../../types/inspection.ts';
 import type { QueueType } from '../../types/options.ts';
 import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
-import { section } from '../lookup.ts';
-import { enter, NO_CONTENT, NODE, route, type Site, stored } from '../route.ts';
+import { findVhost, section } from '../lookup.ts';
+import { NO_CONTENT, NODE, route, stored } from '../route.ts';
+import { enter } from '../scope.ts';
 import { depthOf } from '../totals.ts';
 
 const EVERYTHING = { configure: '.*', write: '.*', read: '.*' };
@@ -13,8 +14,6 @@ function describe({ name, description, tags, defaultQueueType }: VhostInfo, queu
   const depth = depthOf(queues.filter(({ vhost }) => vhost === name));
   return { name, ...metadata, metadata, tracing: false, cluster_state: { [NODE]: 'running' }, ...depth };
 }
-
-const find = ({ broker }: Site, vhost: string) => broker.inspect('vhosts').find(({ name }) => name === vhost);
 
 export const VHOSTS = [
   route('GET', '/api/vhosts', 'management', (call) => {
@@ -27,12 +26,12 @@ export const VHOSTS = [
   }),
 
   route('GET', '/api/vhosts/:vhost', 'administrator', (call) =>
-    one(call, describe(found(find(call, call.params.vhost)), call.broker.inspect('queues'))),
+    one(call, describe(found(findVhost(call, call.params.vhost)), call.broker.inspect('queues'))),
   ),
 
   route('PUT', '/api/vhosts/:vhost', 'administrator', (call) => {
     const [{ broker, body }, { vhost }] = [call, call.params];
-    const existing = find(call, vhost);
+    const existing = findVhost(call, vhost);
     const queueType = body.text('default_queue_type', 'undefined');
     broker.addVhost(vhost, {
       description: body.text('description', ''),

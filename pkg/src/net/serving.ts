@@ -1,0 +1,48 @@
+// What the AMQP and HTTP servers share: how they start and stop.
+import { once } from 'node:events';
+import type { AddressInfo, Server, Socket } from 'node:net';
+import { afterRealTime } from '#platform';
+import { type Address, authority } from './address.ts';
+
+/** How long a client has to take the last bytes and hang up, in milliseconds. */
+export const LINGER = 1000;
+
+/** Node would give a TLS handshake two minutes. */
+export const TLS_DEFAULTS = { handshakeTimeout: 10_000 };
+
+/** A server that is listening. */
+export interface Serving {
+  readonly url: string;
+  readonly port: number;
+  /** Stops accepting, and resolves once its clients have left or been cut off. */
+  close(): Promise<void>;
+}
+
+export async function startServing(server: Server, protocol: 'amqp' | 'http', address: Address): Promise<Serving> {
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  const port = await bind(server, address);
+  return {
+    url: `${protocol}${address.tls ? 's' : ''}://${authority(address.host, port)}`,
+    port,
+    close: () =>
+      new Promise((resolve) => {
+        const cancel = afterRealTime(LINGER, () => {
+          for (const socket of sockets) socket.destroy();
+        });
+        server.close(() => resolve(cancel()));
+      }),
+  };
+}
+
+/** Resolves with the port, which the system picks if asked for zero. */
+async function bind(server: Server, { host, port }: Address): Promise<number> {
+  try {
+    await once(server.listen({ host, port, backlog: 4096 }), 'listening');
+  } catch (cause) {
+    const { code, message } = cause as NodeJS.ErrnoException;
+    const why = code === 'EADDRINUSE' ? `port ${port} is already in use` : message;
+    throw Object.assign(new Error(`cannot listen on ${host}:${port}: ${why}`, { cause }), { code });
+  }
+  return (server.address() as AddressInfo).port;
+}
