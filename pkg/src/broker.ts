@@ -101,7 +101,7 @@ export class Broker extends ChannelMethods {
 
   /** Runs every pending handler now. Throws what they throw, or an error if they would go round for ever. */
   flush(): void {
-    this.#engine.call(() => {});
+    this.#engine.tick();
     this.#engine.dispatcher.flush();
   }
 
@@ -111,7 +111,7 @@ export class Broker extends ChannelMethods {
    */
   async idle(options?: { timeout?: number }): Promise<void> {
     const { timeout = IDLE_TIMEOUT } = check.options(options, { timeout: check.delay });
-    this.#engine.call(() => {});
+    this.#engine.tick();
     // An endless loop that was given up on has work left that the core has signalled already.
     this.#engine.dispatcher.schedule();
     await idle(this.#engine, timeout);

@@ -1,25 +1,17 @@
 //! A channel as the wire sees it: putting a publish together from its frames, and answering it.
 
-use std::cell::Cell;
 use std::rc::Rc;
 
 use super::Reply;
 use super::confirms::Confirms;
-use super::frame::{BODY, Frame, HEADER, Output};
+use super::draft::{Arriving, Draft};
+use super::frame::{BODY, Frame, HEADER};
 use super::method::BASIC;
+use super::output::Output;
 use crate::broker::{Broker, Outcome};
 use crate::ids::ChannelId;
-use crate::message::{Layout, Malformed, Message, Put, Reader, Refusal, ReplyCode, Result, refusal};
+use crate::message::{Layout, Malformed, Message, Reader, Refusal, ReplyCode, Result, refusal};
 use crate::store::Store;
-
-/// The most that all connections' half-received messages may take together. They are outside the memory limit, since
-/// blocking a publisher half-way would never let them go.
-const MAX_ARRIVING: usize = 512 << 20;
-/// A draft up to this size is not counted, and keeps its buffer.
-const SMALL: usize = 16 << 10;
-
-/// The bytes of the half-received messages of all connections.
-pub type Arriving = Rc<Cell<usize>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Expecting {
@@ -38,36 +30,24 @@ pub struct Channel {
     pub confirms: Option<Confirms>,
     layout: Layout,
     mandatory: bool,
-    draft: Vec<u8>,
-    arriving: Arriving,
-    /// The draft's part of `arriving`.
-    counted: usize,
+    pub draft: Draft,
 }
 
 impl Channel {
-    pub fn new(id: ChannelId, number: u16, arriving: Arriving) -> Self {
-        let (layout, draft) = Default::default();
-        Self {
-            id,
-            number,
-            expecting: Expecting::Method,
-            confirms: None,
-            layout,
-            mandatory: false,
-            draft,
-            arriving,
-            counted: 0,
-        }
+    pub fn new(id: ChannelId, number: u16, arriving: Rc<Arriving>) -> Self {
+        let (layout, draft) = (Layout::default(), Draft::new(arriving));
+        Self { id, number, expecting: Expecting::Method, confirms: None, layout, mandatory: false, draft }
     }
 
     #[inline]
-    pub fn begin_publish(&mut self, exchange: &[u8], routing_key: &[u8], mandatory: bool) {
-        self.draft.clear();
+    pub fn begin_publish(&mut self, exchange: &[u8], routing_key: &[u8], mandatory: bool) -> Result<()> {
+        self.draft.begin();
         self.draft.put(exchange);
         self.draft.put(routing_key);
         self.layout =
             Layout { exchange: exchange.len() as u8, routing_key: routing_key.len() as u8, ..Layout::default() };
         (self.mandatory, self.expecting) = (mandatory, Expecting::Header);
+        self.draft.count()
     }
 
     /// Takes a frame in the middle of a publish.
@@ -84,11 +64,11 @@ impl Channel {
         };
         if remaining > 0 {
             self.expecting = Expecting::Body(remaining);
-            return self.count_draft();
+            return self.draft.count();
         }
         self.expecting = Expecting::Method;
-        let message = Message::new(self.layout, &self.draft).map_err(undecodable);
-        self.drop_draft();
+        let message = Message::new(self.layout, self.draft.bytes()).map_err(undecodable);
+        self.draft.discard();
         self.publish(broker, message?, out)
     }
 
@@ -106,26 +86,6 @@ impl Channel {
             }
             (HEADER, Ok(class), Ok(0), _) => Err(unexpected(WANTED, &format!("one for class {class}"))),
             _ => Err(unexpected(WANTED, "non content header frame")),
-        }
-    }
-
-    #[inline]
-    fn count_draft(&mut self) -> Result<()> {
-        if self.draft.capacity() > SMALL {
-            self.arriving.update(|arriving| arriving - self.counted + self.draft.capacity());
-            self.counted = self.draft.capacity();
-            if self.arriving.get() > MAX_ARRIVING {
-                return Err(refusal!(ResourceError, "half-received messages take more than {MAX_ARRIVING} bytes"));
-            }
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub fn drop_draft(&mut self) {
-        if self.draft.capacity() > SMALL {
-            self.arriving.update(|arriving| arriving - self.counted);
-            (self.counted, self.draft) = (0, Vec::new());
         }
     }
 
@@ -150,12 +110,6 @@ impl Channel {
             out.content(self.number, Reply::Return { code, text, exchange, routing_key }, message);
         }
         !matches!(outcome, Outcome::Refused(_))
-    }
-}
-
-impl Drop for Channel {
-    fn drop(&mut self) {
-        self.drop_draft();
     }
 }
 

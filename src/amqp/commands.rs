@@ -1,7 +1,7 @@
 //! The methods of an open channel, each turned into a command to the broker and a reply.
 
 use super::channel::Channel;
-use super::frame::Output;
+use super::output::Output;
 use super::{Reply, Request};
 use crate::broker::{BindingSpec, Broker, ConsumeOptions, Got, Target, Verdict};
 use crate::exchange::ExchangeSpec;
@@ -33,8 +33,7 @@ impl Channel {
         match request {
             Request::Publish { immediate: true, .. } => Err(refusal!(NotImplemented, "immediate=true")),
             Request::Publish { exchange, routing_key, mandatory, .. } => {
-                self.begin_publish(exchange, routing_key, mandatory);
-                Ok(())
+                self.begin_publish(exchange, routing_key, mandatory)
             }
             Request::Ack { tag, multiple } => broker.settle(self.id, tag, multiple, Verdict::Ack),
             Request::Nack { tag, multiple, requeue } => {
@@ -155,7 +154,7 @@ impl Channel {
             _ => return Err(refusal!(CommandInvalid, "unimplemented method")),
         };
         if let Some(store) = broker.store_mut().filter(|_| when == When::Synced) {
-            out.gates.push_back((out.bytes.len(), store.insist()));
+            out.hold_until(store.insist());
         }
         if when != When::Never {
             out.method(self.number, reply);

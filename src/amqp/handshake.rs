@@ -3,7 +3,7 @@
 use super::method::{Long, MethodId, NO_METHOD};
 use super::session::{Phase, Session};
 use super::{Reply, Request};
-use crate::broker::{Broker, Login, Peer, RABBITMQ_VERSION};
+use crate::broker::{Broker, GUEST, Login, Peer, RABBITMQ_VERSION};
 use crate::message::{Field, Fields, Put, Table, refusal};
 
 const PROTOCOL_HEADER: &[u8; 8] = b"AMQP\x00\x00\x09\x01";
@@ -28,7 +28,7 @@ fn credentials<'a>(mechanism: &str, response: &'a [u8]) -> Option<(&'a [u8], &'a
             let fields = Fields::parse(response).ok()?;
             fields.get("LOGIN")?.as_text().zip(fields.get("PASSWORD")?.as_text())
         }
-        "ANONYMOUS" => Some((b"guest", b"guest")),
+        "ANONYMOUS" => Some((GUEST.as_bytes(), GUEST.as_bytes())),
         _ => None,
     }
 }

@@ -3,8 +3,9 @@
 use std::mem;
 
 use super::channel::{Channel, Expecting};
+use super::confirms::Confirms;
 use super::frame::{Frame, HEARTBEAT, octets};
-use super::method::{Long, MethodId, NO_METHOD, PUBLISH};
+use super::method::{Long, MethodId, NO_METHOD, PUBLISH, UPDATE_SECRET};
 use super::session::{Phase, Session};
 use super::{Reply, Request};
 use crate::broker::Broker;
@@ -38,7 +39,9 @@ impl Session {
             self.input = self.read_frames(broker, bytes).to_vec();
         } else {
             kept.extend_from_slice(bytes);
-            self.input = self.read_frames(broker, &kept).to_vec();
+            let rest = self.read_frames(broker, &kept).len();
+            // Where no frame was whole, nothing moves, so a large one is not copied again with each read.
+            self.input = if rest == kept.len() { kept } else { kept[kept.len() - rest..].to_vec() };
         }
     }
 
@@ -126,9 +129,9 @@ impl Session {
         let channel = self.channels.get_mut(&number);
         let (id, arguments) = match (frame.method(), channel) {
             (_, Some(channel)) if matches!(channel.expecting, Expecting::Header | Expecting::Body(_)) => {
-                let was_confirming = channel.confirms.as_ref().is_none_or(|confirms| !confirms.is_empty());
+                let had_none_pending = channel.confirms.as_ref().is_some_and(Confirms::is_empty);
                 channel.receive_content(broker, frame, &mut self.output).map_err(|refusal| (refusal, PUBLISH))?;
-                if !was_confirming && channel.expecting == Expecting::Method {
+                if had_none_pending && channel.expecting == Expecting::Method {
                     self.confirming.insert(number);
                 }
                 return Ok(());
@@ -198,9 +201,9 @@ impl Session {
 
 #[inline]
 fn decode(id: MethodId, arguments: &[u8]) -> Result<Request<'_>, Fault> {
-    const UPDATE_SECRET: MethodId = (10, 70);
     Request::read(id, arguments).map_err(|why| match why {
         Malformed::NotUtf8 => (refusal!(FrameError, "Malformed UTF-8 in shortstr"), NO_METHOD),
+        // The reply quotes the arguments, unless they are a secret.
         Malformed::Truncated | Malformed::Trailing if id != UPDATE_SECRET => {
             (refusal!(FrameError, "cannot decode {}", octets(arguments)), id)
         }

@@ -111,6 +111,7 @@ macro_rules! replies {
 
 pub const BASIC: u16 = 60;
 pub const PUBLISH: MethodId = (BASIC, 40);
+pub const UPDATE_SECRET: MethodId = (10, 70);
 /// Where no method is at fault.
 pub const NO_METHOD: MethodId = (0, 0);
 

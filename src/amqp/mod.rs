@@ -3,11 +3,13 @@
 mod channel;
 mod commands;
 mod confirms;
+mod draft;
 mod frame;
 mod handshake;
 mod input;
 mod method;
 mod notices;
+mod output;
 mod server;
 mod session;
 mod timeouts;

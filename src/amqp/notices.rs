@@ -16,7 +16,7 @@ impl Session {
     pub(super) fn tell(&mut self, broker: &mut Broker) {
         self.hear(broker);
         let is_safe = |changes| broker.store().is_none_or(|store| store.has_synced(changes));
-        while self.output.gates.pop_front_if(|&mut (_, changes)| is_safe(changes)).is_some() {}
+        self.output.release(is_safe);
         self.confirming.retain(|&number| {
             let Some(confirms) = self.channels.get_mut(&number).and_then(|channel| channel.confirms.as_mut()) else {
                 return false;
@@ -28,15 +28,14 @@ impl Session {
         });
         if let Some(failure) = broker.store().and_then(|store| store.failure()).filter(|_| self.awaits_sync()) {
             let refusal = refusal!(InternalError, "storage has failed: {failure}");
-            self.output.bytes.truncate(self.output.ready().len());
-            self.output.gates.clear();
+            self.output.drop_held();
             self.confirming.clear();
             self.refuse_connection(broker, &refusal, NO_METHOD);
         }
     }
 
     pub(super) fn awaits_sync(&self) -> bool {
-        !self.confirming.is_empty() || !self.output.gates.is_empty()
+        !self.confirming.is_empty() || self.output.is_held()
     }
 
     pub(super) fn has_room(&self) -> bool {
@@ -54,8 +53,8 @@ impl Session {
                 Some((0, refusal)) if matches!(self.phase, Phase::Running(_)) => {
                     self.refuse_connection(broker, &refusal, NO_METHOD)
                 }
+                Some((0, _)) | None => {}
                 Some((number, refusal)) => self.refuse_channel(broker, number, &refusal, NO_METHOD),
-                None => {}
             }
         }
     }

@@ -1,10 +1,11 @@
 //! All of a broker's wire connections, and which of them have something for the host.
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use slotmap::SecondaryMap;
 
-use super::channel::Arriving;
+use super::draft::Arriving;
 use super::method::NO_METHOD;
 use super::session::{Phase, Session, Transport};
 use crate::broker::Broker;
@@ -26,7 +27,7 @@ pub enum Status {
 #[derive(Default)]
 pub struct Server {
     sessions: SecondaryMap<OutboxId, Box<Session>>,
-    arriving: Arriving,
+    arriving: Rc<Arriving>,
     /// Those that `poll` has yet to look at.
     stirred: Set<OutboxId>,
     round: VecDeque<OutboxId>,
@@ -148,7 +149,7 @@ impl Server {
             session.resume(broker);
         }
         session.tell(broker);
-        let is_finished = matches!(session.phase, Phase::Finished) && session.output.gates.is_empty();
+        let is_finished = matches!(session.phase, Phase::Finished) && !session.output.is_held();
         if (session.is_writable || is_finished) && !session.output.ready().is_empty() {
             send(session.output.ready());
             session.output.advance();

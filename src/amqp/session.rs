@@ -1,12 +1,13 @@
 //! One client's connection: its state, and what is closed when it is refused.
 
-use std::collections::VecDeque;
 use std::mem;
+use std::rc::Rc;
 
-use super::channel::{Arriving, Channel, Expecting};
-use super::frame::Output;
+use super::channel::{Channel, Expecting};
+use super::draft::Arriving;
 use super::handshake::FRAME_MIN;
 use super::method::MethodId;
+use super::output::Output;
 use crate::broker::{Broker, Login};
 use crate::ids::{ConnectionId, OutboxId};
 use crate::message::{Map, Millis, Name, Refusal, Set, Table};
@@ -42,7 +43,7 @@ pub(super) struct Session {
     pub channels: Map<u16, Channel>,
     /// The channels that have confirms to send.
     pub confirming: Set<u16>,
-    pub arriving: Arriving,
+    pub arriving: Rc<Arriving>,
 
     /// Received and not yet acted on.
     pub input: Vec<u8>,
@@ -61,7 +62,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn new(transport: Transport, outbox: OutboxId, arriving: Arriving) -> Self {
+    pub fn new(transport: Transport, outbox: OutboxId, arriving: Rc<Arriving>) -> Self {
         Self {
             transport,
             outbox,
@@ -72,7 +73,7 @@ impl Session {
             confirming: Set::default(),
             arriving,
             input: Vec::new(),
-            output: Output { bytes: Vec::new(), frame_max: FRAME_MIN as usize, gates: VecDeque::new() },
+            output: Output::new(FRAME_MIN as usize),
             is_writable: true,
             is_blocked: false,
             is_stalled: false,
@@ -99,7 +100,7 @@ impl Session {
     pub fn refuse_channel(&mut self, broker: &mut Broker, number: u16, refusal: &Refusal, method: MethodId) {
         if let Some(channel) = self.channels.get_mut(&number) {
             broker.close_channel(channel.id);
-            channel.drop_draft();
+            channel.draft.discard();
             (channel.expecting, channel.confirms) = (Expecting::CloseOk, None);
             self.output.close(number, refusal, method);
         }
@@ -109,7 +110,6 @@ impl Session {
         self.disconnect(broker);
         self.output.close(0, refusal, method);
         (self.phase, self.is_blocked) = (Phase::Closing, false);
-        self.input.clear();
     }
 
     /// Gives back all that the connection holds in the broker.

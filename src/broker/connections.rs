@@ -48,7 +48,6 @@ pub struct Channel {
     pub outbox: OutboxId,
     pub number: u16,
     pub is_own: bool,
-    pub is_closing: bool,
     /// What an empty queue name stands for.
     pub last_queue: Option<Name>,
 
@@ -116,7 +115,6 @@ impl Broker {
             outbox: connection.outbox,
             number,
             is_own: connection.is_own,
-            is_closing: false,
             last_queue: None,
             consumers: Map::default(),
             reply_queue: None,

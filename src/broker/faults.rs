@@ -1,6 +1,6 @@
 //! Things going wrong on purpose, for tests of how an application copes.
 
-use super::Broker;
+use super::{Broker, Verdict};
 
 #[derive(Debug, Default)]
 pub struct Faults {
@@ -20,9 +20,10 @@ impl Broker {
     pub fn restart(&mut self) {
         // A broker that goes down has no chance to auto-delete or deliver anything.
         self.faults.restarting = true;
-        let own = self.channels.iter().filter(|(_, channel)| self.connections[channel.connection].is_own);
-        own.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.requeue_unacked(id));
+        let own = self.channels.iter().filter(|(_, channel)| channel.is_own);
+        own.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.requeue_unacked(id, Verdict::Abandon));
         self.evict_where(&|connection| !connection.is_own, "broker forced connection closure with reason 'shutdown'");
+        self.recall_unseen();
         for id in self.queues.keys().collect::<Vec<_>>() {
             // The reply queues that are left belong to the broker's own channels, which go on.
             if self.queues[id].spec.durable || self.queues[id].is_reply_to {

@@ -18,9 +18,13 @@ impl Default for Caps {
 }
 
 impl Broker {
+    pub(super) fn topology_size(&self) -> usize {
+        self.queues.len() + self.exchanges.len() + self.binding_count
+    }
+
     pub(super) fn check_room_to_declare(&self) -> Result<()> {
         let most = self.options.caps.topology;
-        if self.queues.len() + self.exchanges.len() + self.binding_count >= most {
+        if self.topology_size() >= most {
             return Err(refusal!(PreconditionFailed, "the limit of {most} queues, exchanges and bindings is reached"));
         }
         Ok(())

@@ -12,6 +12,7 @@ mod definitions;
 mod delivery;
 mod faults;
 mod limits;
+mod memory;
 mod observe;
 mod persistence;
 mod publishing;
@@ -25,7 +26,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use slotmap::SlotMap;
 
-pub use access::{Grant, Login, Matcher, RegexEngine, Right, Secret};
+pub use access::{GUEST, Grant, Login, Matcher, RegexEngine, Right, Secret};
 pub use connections::Peer;
 pub use definitions::{RABBITMQ_VERSION, Section};
 pub use delivery::{ConsumeOptions, Got, Notice, Offer, Verdict};
@@ -39,14 +40,15 @@ pub use topology::{BindingSpec, Declared, PolicySpec, Target, VhostSpec};
 use self::access::User;
 use self::connections::{Channel, Connection};
 use self::delivery::{Consumer, Outbox};
+use self::memory::Memory;
 use self::observe::Trace;
 use self::publishing::{DeadLetter, Delayed, Routing};
 use self::timers::Timers;
 use self::topology::Vhost;
 use crate::exchange::{Destination, Exchange, Filed};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, ExchangeId, OutboxId, QueueId, VhostId};
-use crate::message::{Map, Message, Millis, Name};
-use crate::queue::{Entry, Queue};
+use crate::message::{Map, Millis, Name};
+use crate::queue::Queue;
 use crate::store::Store;
 
 pub const DEFAULT_VHOST: &str = "/";
@@ -89,8 +91,6 @@ pub struct Broker {
     inbound: Filed<Destination>,
     binding_count: usize,
     users: Map<Name, User>,
-    /// Whether it has users other than the `guest` that it starts with.
-    has_own_users: bool,
 
     connections: SlotMap<ConnectionId, Connection>,
     channels: SlotMap<ChannelId, Channel>,
@@ -140,7 +140,6 @@ impl Broker {
             inbound: Filed::default(),
             binding_count: 0,
             users: Map::default(),
-            has_own_users: false,
             connections: SlotMap::default(),
             channels: SlotMap::default(),
             consumers: SlotMap::default(),
@@ -153,7 +152,7 @@ impl Broker {
             stirred: VecDeque::new(),
             unparked: Vec::new(),
             timers: Timers::default(),
-            memory: Memory::default(),
+            memory: Memory::new(options.memory_limit),
             published: 0,
             last_message_id: 0,
             unroutable: 0,
@@ -167,7 +166,7 @@ impl Broker {
     /// Why publishers must wait, if they must.
     #[inline(always)]
     pub fn blocked_by(&self) -> Option<&'static str> {
-        if self.memory.used >= self.options.memory_limit {
+        if self.memory.is_full() {
             Some("low on memory")
         } else if self.faults.blocked {
             Some("blocked by a test")
@@ -216,26 +215,5 @@ impl Broker {
     fn next_arrival(&mut self) -> u64 {
         self.arrivals += 1;
         self.arrivals
-    }
-}
-
-/// The bytes that messages take. One that several queues share counts once.
-#[derive(Debug, Default)]
-struct Memory {
-    used: usize,
-}
-
-impl Memory {
-    /// An entry, with the slack of the buffers that it passes through.
-    const PER_ENTRY: usize = 2 * size_of::<Entry>();
-
-    #[inline(always)]
-    fn hold(&mut self, message: &Message) {
-        self.used += message.hold() + Self::PER_ENTRY;
-    }
-
-    #[inline(always)]
-    fn release(&mut self, message: &Message) {
-        self.used -= message.release() + Self::PER_ENTRY;
     }
 }

@@ -5,6 +5,7 @@ use super::{Array, Field, Fields, Message, Millis, Parts, Property, Table};
 /// The note that marks `x-death` as the broker's own. RabbitMQ 4 starts afresh on one that a client published.
 const DIED: &str = "died";
 const FAILURES: &str = "failures";
+const COPIES: &str = "copies";
 const FIRST: [&str; 3] = ["x-first-death-exchange", "x-first-death-queue", "x-first-death-reason"];
 const LAST: [&str; 3] = ["x-last-death-exchange", "x-last-death-queue", "x-last-death-reason"];
 /// About what a death adds to the headers, so that they need not grow by steps.
@@ -60,6 +61,9 @@ impl Death<'_> {
         if routing_key.is_some() {
             notes = notes.fields().without("CC").fields().without("BCC");
         }
+        if self.reason == Reason::Rejected && copies(message) > 1 {
+            notes = notes.fields().without(COPIES);
+        }
         notes.set(DIED, true.into());
         if self.failures > 0 {
             notes.set(FAILURES, failures(message).saturating_add(self.failures.into()).into());
@@ -99,6 +103,18 @@ fn counted_again(death: Fields<'_>) -> Table {
 /// How often it has failed in the quorum queues that it has left.
 pub fn failures(message: &Message) -> i64 {
     message.notes().get(FAILURES).and_then(Field::as_integer).unwrap_or(0)
+}
+
+/// How many copies dead-lettering has made of it since a consumer last had a say.
+pub fn copies(message: &Message) -> u64 {
+    message.notes().get(COPIES).and_then(Field::as_count).unwrap_or(1)
+}
+
+#[must_use]
+pub fn with_copies(message: &Message, copies: u64) -> Message {
+    let mut notes = message.notes().to_table();
+    notes.set(COPIES, copies.cast_signed().into());
+    message.rewritten(&Parts { notes: notes.fields(), ..message.parts() })
 }
 
 pub fn has_died(message: &Message) -> bool {

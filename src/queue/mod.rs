@@ -180,7 +180,7 @@ impl Queue {
     /// Takes note of a stored message's offset, which in a stream must be the one after the last.
     pub fn check_follows(&mut self, offset: u64) -> Result<(), String> {
         if !self.log.is_empty() && offset != self.log.offsets().end {
-            return Err(format!("the store is damaged: queue '{}' has a gap before offset {offset}", self.name));
+            return Err(format!("queue '{}' has a gap before offset {offset}", self.name));
         }
         self.next_offset = if self.kind == Kind::Stream { offset + 1 } else { self.next_offset.max(offset + 1) };
         Ok(())

@@ -26,6 +26,9 @@ pub trait Disk {
 #[derive(Debug, Clone, Default)]
 pub struct MemoryDisk(pub Rc<RefCell<Vec<u8>>>);
 
+/// Making a snapshot, or restoring one, takes about three times its size, beside the messages themselves.
+const MAX_SNAPSHOT: usize = 512 << 20;
+
 impl Disk for MemoryDisk {
     fn list(&mut self) -> DiskResult<Vec<(u32, u32)>> {
         Ok(vec![(1, self.0.borrow().len() as u32)])
@@ -37,7 +40,15 @@ impl Disk for MemoryDisk {
     }
 
     fn append(&mut self, _: u32, bytes: &[u8]) -> DiskResult<()> {
-        self.0.borrow_mut().extend_from_slice(bytes);
+        let mut held = self.0.borrow_mut();
+        let length = held.len() + bytes.len();
+        if length > MAX_SNAPSHOT {
+            return Err("a snapshot may take at most 512 MiB".into());
+        }
+        // By powers of two, which end at the limit.
+        let room = length.next_power_of_two() - held.len();
+        held.reserve_exact(room);
+        held.extend_from_slice(bytes);
         Ok(())
     }
 

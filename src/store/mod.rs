@@ -110,11 +110,17 @@ impl Store {
         self.change(&Record::Delete { key });
     }
 
-    pub fn add(&mut self, queue: u64, entry: &Entry) {
+    /// Returns false if the store has failed. The change is then never synced, so nobody is told that it is safe.
+    pub fn add(&mut self, queue: u64, entry: &Entry) -> bool {
+        if self.failure().is_some() {
+            self.changes += 1;
+            return false;
+        }
         let Entry { offset, time, lane, .. } = *entry;
         let added =
             Added { queue, offset, time, message_id: entry.message.id(), returns: saturate(entry.returns), lane };
         self.change(&Record::Add(added, Content::Message(&entry.message)));
+        true
     }
 
     fn change(&mut self, record: &Record<'_>) {
@@ -271,8 +277,7 @@ fn body_size(content: Content<'_>) -> usize {
 
 /// Adds `next` to `run` if it follows on.
 fn extend(run: &mut Run, next: Run) -> bool {
-    let follows =
-        (1..Run::MAX_COUNT).contains(&run.count) && run.queue == next.queue && run.offsets().end == next.first;
+    let follows = (1..u16::MAX).contains(&run.count) && run.queue == next.queue && run.offsets().end == next.first;
     run.count += u16::from(follows);
     follows
 }

@@ -57,9 +57,6 @@ pub struct Run {
 }
 
 impl Run {
-    /// Bounds the work that one record can ask of a recovery.
-    pub const MAX_COUNT: u16 = 4096;
-
     pub fn offsets(self) -> Range<u64> {
         self.first..self.first.saturating_add(self.count.into())
     }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { Broker } from 'leveret';
 import { describe, expect } from 'vitest';
 import { expectRefusal, open, queueInfo, ready, send, test, thrownBy } from './fixtures.js';
 
@@ -121,4 +122,15 @@ describe('a wrong file is refused whole', () => {
     expect(thrownBy(() => broker.importDefinitions(definitions)).message).toMatch(cause);
     expect(broker.exportDefinitions()).toEqual(before);
   });
+});
+
+test.for(['source', 'destination'])("a binding with RabbitMQ's log as its %s is kept by a snapshot", (end) => {
+  const binding = {
+    source: 'amq.topic',
+    destination: 'amq.topic',
+    destination_type: 'exchange',
+    [end]: 'amq.rabbitmq.log',
+  };
+  const restored = Broker.restore(open({ definitions: { bindings: [binding] } }).snapshot());
+  expect(restored.exportDefinitions().bindings).toMatchObject([binding]);
 });

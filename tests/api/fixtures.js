@@ -22,7 +22,7 @@ export const test = base.extend({
 
 export const texts = (messages) => messages.map((message) => message.text());
 export const numbers = (count, from = 0) => Array.from({ length: count }, (_, index) => String(from + index));
-export const ready = (channel, queue = 'q') => texts(channel.peek(queue, { limit: 1e6 }));
+export const ready = (channel, queue = 'q') => texts(channel.peek(queue));
 export const queueInfo = (broker, queue = 'q') => broker.inspect('queues').find(({ name }) => name === queue);
 
 export function send(channel, bodies, queue = 'q') {

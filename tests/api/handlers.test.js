@@ -214,6 +214,23 @@ describe('flush and idle', () => {
     expect(ready(broker)).toEqual(['a']);
   });
 
+  test('both give up on a handler that replays a stream for ever', async ({ broker }) => {
+    broker.declareQueue('log', { type: 'stream' });
+    send(broker, numbers(100), 'log');
+    const replay = () => {
+      const handler = (message) => {
+        broker.ack(message);
+        if (message.text() !== '99') return;
+        broker.cancel(message.consumerTag);
+        replay();
+      };
+      broker.consume('log', handler, { offset: 'first', prefetch: 100 });
+    };
+    replay();
+    expect(() => broker.flush()).toThrow(/endless replay.*queue 'log'/);
+    await expect(broker.idle({ timeout: 50 })).rejects.toThrow(/endless replay.*queue 'log'/);
+  });
+
   test('flush finishes a long chain that does end', ({ broker }) => {
     let left = 200_000;
     broker.consume('q', () => --left > 0 && send(broker, 'a'), { noAck: true });

@@ -1,5 +1,8 @@
-import { expect, test } from 'vitest';
-import { inProcess } from './fixtures.js';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { expectRefusal, inProcess, open } from './fixtures.js';
 
 /** 48 MB for JavaScript, and 64 MiB for each broker. Past either, the process dies. */
 const CAPPED = ['--max-old-space-size=48', '--wasm-max-mem-pages=1024'];
@@ -63,4 +66,71 @@ test.for([0, 100, 1 << 20])('at memoryLimit, %i-byte messages have not taken muc
     }
   }`;
   expect(await inProcess(fill, CAPPED)).toBe('RESOURCE_ERROR - publishers are blocked: low on memory');
+});
+
+test('messages that a trace listener has yet to hear of count toward memoryLimit', async () => {
+  const output = await inProcess((Broker) => {
+    const [broker, body] = [new Broker({ memoryLimit: 24 << 20 }).on('trace', () => {}), new Uint8Array(1 << 20)];
+    try {
+      for (;;) broker.publish('', 'nowhere', body);
+    } catch (error) {
+      console.log(error.message);
+    }
+    broker.flush();
+    console.log(broker.inspect('totals').memoryUsed);
+  }, CAPPED);
+  expect(output).toBe('RESOURCE_ERROR - publishers are blocked: low on memory\n0');
+});
+
+test('a backlog on disk that is taken and not acked does not all come into memory, and none of it is lost', async () => {
+  const directory = mkdtempSync(join(tmpdir(), 'leveret-'));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  const drain = `async (Broker) => {
+    const broker = await Broker.open(${JSON.stringify(directory)}, { memoryLimit: 20 << 20 });
+    broker.declareQueue('q');
+    for (let sent = 0; sent < 300; sent++) broker.sendToQueue('q', new Uint8Array(256 << 10));
+    try {
+      while (broker.get('q'));
+    } catch (error) {
+      console.log(error.message);
+    }
+    broker.recover();
+    let [last, count, rounds] = [undefined, 0, 0];
+    broker.consume('q', (message) => ([last, count] = [message, count + 1]));
+    for (; count < 300; rounds++) {
+      broker.flush();
+      broker.ack(last, true);
+    }
+    console.log(count, rounds > 2);
+    await broker.close();
+  }`;
+  expect((await inProcess(drain, CAPPED)).split('\n')).toEqual([
+    'RESOURCE_ERROR - unacknowledged messages take more memory than the limit allows',
+    '300 true',
+  ]);
+});
+
+test('queues that dead-letter to each other stop multiplying a message, within the cap', async () => {
+  const output = await inProcess((Broker) => {
+    for (const count of [7, 20]) {
+      const broker = new Broker();
+      const ring = { messageTtl: 0, deadLetterExchange: 'amq.fanout' };
+      for (let made = 0; made < count; made++) broker.bindQueue(broker.declareQueue('', ring).queue, 'amq.fanout');
+      broker.publish('amq.fanout', '', 'a');
+      console.log(broker.inspect('queues')[0].counters.deadLettered);
+    }
+  }, CAPPED);
+  // Seven are visited in every order. Of twenty, a copy visits three: 19 * 18 * 17 is past the limit.
+  expect(output.split('\n').map(Number)).toEqual([1 + 6 + 30 + 120 + 360 + 720 + 720, 1 + 19 + 19 * 18]);
+});
+
+test('a peek or a snapshot that is too large is refused, and the broker carries on', () => {
+  const broker = open();
+  for (let made = 0; made < 33; made++) broker.bindQueue(broker.declareQueue(`q${made}`).queue, 'amq.fanout');
+  const body = new Uint8Array(16 << 20);
+  broker.publish('amq.fanout', '', body);
+  expect(() => broker.snapshot()).toThrow('a snapshot may take at most 512 MiB');
+  for (let sent = 0; sent < 15; sent++) broker.sendToQueue('q0', body);
+  expectRefusal(() => broker.peek('q0'), 406, 'give it a limit of 15 or less');
+  expect(broker.get('q0').body).toHaveLength(body.length);
 });

@@ -75,7 +75,7 @@ impl Model {
         for (_, (id, _)) in self.unacked.extract_if(tags, |_, _| true) {
             match verdict {
                 Verdict::Ack => {}
-                Verdict::Requeue => _ = self.waiting.insert(id),
+                Verdict::Requeue | Verdict::Abandon => _ = self.waiting.insert(id),
                 Verdict::Reject => self.rejected.push(id.to_string()),
             }
         }

@@ -63,3 +63,28 @@ fn half_sent_messages_cannot_take_all_the_memory() {
     });
     assert_eq!(refused, Some(32));
 }
+
+#[test]
+fn a_client_that_is_closed_in_the_middle_of_a_frame_is_still_heard_out() {
+    let mut broker = Rig::new().broker;
+    let mut client = Client::open(&mut broker);
+    let publish = frame(1, 1, PUBLISH_TO_Q);
+    let (start, rest) = publish.split_at(3);
+    client.send(&mut broker, start);
+    broker.drop_connections();
+    assert_eq!(client.send(&mut broker, rest), Status::Read);
+    assert_eq!(client.send(&mut broker, &frame(1, 0, b"\0\x0a\0\x33")), Status::HangUp);
+}
+
+#[test]
+fn small_half_sent_messages_count_too() {
+    let mut rig = Rig::new();
+    let mut client = Client::open(&mut rig.broker);
+    let half = [frame(1, 1, PUBLISH_TO_Q), frame(2, 1, &header(16_000)), frame(3, 1, &[0; 15_000])].concat();
+    let refused = (0..40_000).any(|_| {
+        client.reconnect(&mut rig.broker);
+        client.send(&mut rig.broker, &half);
+        text(&client.received).contains("RESOURCE_ERROR - half-received messages")
+    });
+    assert!(refused);
+}

@@ -121,7 +121,8 @@ fn damage_found_while_running_fails_the_store() {
     work.rig.send("stream", "rots on the disk");
     work.sync();
     work.disk.0.borrow_mut().files.values_mut().for_each(|bytes| bytes.fill(0));
-    assert!(work.rig.bodies("stream").is_empty());
+    let refusal = work.rig.broker.peek(work.rig.channel, "stream", 1).unwrap_err();
+    assert!(refusal.cause().starts_with("storage has failed"));
     assert!(work.store().failure().unwrap().ends_with("is damaged"));
     assert!(work.store().wants_sync(), "the host is told");
 }

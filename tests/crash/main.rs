@@ -68,7 +68,9 @@ fn full_disk_is_never_confirmed() {
             while work.store().failure().is_none() {
                 work.step();
             }
+            let written = work.store().changes();
             work.rig.send("quorum", "one too many");
+            assert!(work.store().changes() > written, "its confirm has something to wait for");
             let changes = work.store().changes();
             work.sync();
             assert_failed(&mut work, changes, "no space left");

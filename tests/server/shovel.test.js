@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { root } from '../../scripts/shell.js';
 import { certificate, eventually, newBroker, range, serve, temporaryDirectory } from './helpers.js';
 
-const numbersIn = (broker, queue = 'jobs') => broker.peek(queue, { limit: 1e6 }).map((message) => message.json());
+const numbersIn = (broker, queue = 'jobs') => broker.peek(queue).map((message) => message.json());
 
 function fill(broker, count) {
   for (const index of range(count)) broker.sendToQueue('jobs', index);

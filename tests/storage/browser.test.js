@@ -20,7 +20,7 @@ async function publishForEver({ Broker, location }) {
 
 async function readNumbers({ Broker, location }) {
   const broker = await Broker.open(location);
-  const numbers = broker.peek('outbox', { limit: 1e6 }).map((message) => Number(message.text()));
+  const numbers = broker.peek('outbox').map((message) => Number(message.text()));
   await broker.close();
   return numbers;
 }

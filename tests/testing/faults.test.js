@@ -79,3 +79,17 @@ test('restart keeps only what is durable and persistent', async () => {
   expect(() => broker.checkExchange('fleeting')).toThrow('NOT_FOUND');
   await (await amqp.connect(URL)).close();
 });
+
+test("restart loses a transient message that the broker's own consumer had yet to see", () => {
+  const [broker, seen] = [intercepted(), []];
+  for (const queue of ['jobs', 'other']) {
+    broker.declareQueue(queue);
+    broker.consume(queue, (message) => seen.push(message.text()) && broker.ack(message), { prefetch: 2 });
+  }
+  broker.sendToQueue('jobs', 'forgotten flag');
+  for (const body of ['a', 'b', 'c']) broker.sendToQueue('jobs', body, { persistent: true });
+  broker.sendToQueue('other', 'd', { persistent: true });
+  broker.faults.restart();
+  broker.flush();
+  expect(seen.toSorted()).toEqual(['a', 'b', 'c', 'd']);
+});

@@ -153,6 +153,14 @@ describe('logging in', () => {
     await channel.assertQueue('jobs');
     await expect(channel.on('error', () => {}).assertQueue('other')).rejects.toMatchObject({ code: 403 });
   });
+
+  test('one whose users have been deleted no longer does', async () => {
+    const broker = intercepted();
+    broker.addUser('orders', 'right');
+    broker.deleteUser('orders');
+    await send('amqp://orders:wrong@rabbit.invalid', 'jobs', 'one');
+    expect(bodies(broker, 'jobs')).toEqual(['one']);
+  });
 });
 
 describe('what is taken over', () => {

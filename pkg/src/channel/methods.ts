@@ -19,7 +19,6 @@ export interface QueueStatus {
 
 /** The low bits of what the core returns from a publish or a get are its signals. */
 const SIGNAL_BITS = 4;
-const DEFAULT_PEEK = 1000;
 
 /** What a `Broker` and a `Channel` can both do. Names, arguments and meanings follow amqplib. */
 export class ChannelMethods {
@@ -224,9 +223,9 @@ export class ChannelMethods {
     return this.publish('', replyTo, body, { correlationId, ...check.record(options, 'options') });
   }
 
-  /** A queue's ready messages in the order that they would be delivered, up to `limit` (1,000). It disturbs nothing. */
+  /** A queue's ready messages in the order that they would be delivered, all of them or the first `limit`. It disturbs nothing. */
   peek(queue: string, options?: { limit?: number }): Message[] {
-    const { limit = DEFAULT_PEEK } = check.options(options, { limit: check.long });
+    const { limit = 0xffff_ffff } = check.options(options, { limit: check.long });
     const batch = this.#link.call((core, id) =>
       this.#engine.parts().batches.copy(core.peek(id, check.name(queue, 'queue'), limit)),
     );

@@ -68,7 +68,7 @@ export class SystemClock implements Clock {
   fire(): void {
     this.stop();
     this.#engine.dispatcher.rest();
-    this.#engine.call(() => {});
+    this.#engine.tick();
     // Now and not in a microtask, so that handlers run between the expiries of one synchronous jump of fake timers.
     this.#engine.dispatcher.run();
     if (this.#engine.isOpen) this.follow();

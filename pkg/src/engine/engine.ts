@@ -1,6 +1,5 @@
 import { BrokerError, closedError } from '../errors.ts';
 import type { Disk } from '../storage/disk.ts';
-import { Syncer } from '../storage/syncer.ts';
 import type { Inspection } from '../types/inspection.ts';
 import { Batches } from './batch.ts';
 import { type Clock, ManualClock, SystemClock } from './clock.ts';
@@ -12,6 +11,7 @@ import { Inbox } from './inbox.ts';
 import { Lead } from './lead.ts';
 import { Listeners } from './listeners.ts';
 import { Sockets } from './sockets.ts';
+import { Syncer } from './syncer.ts';
 
 /** What is in reach only while the broker is open, so that closing it frees its memory. */
 export interface Parts {
@@ -73,6 +73,11 @@ export class Engine {
     }
   }
 
+  /** Brings the broker up to the time. Like any call, it throws if the broker is closed. */
+  tick(): void {
+    this.call(() => {});
+  }
+
   /** Sees to what the core has signalled. No user code runs here. */
   attend(signals: number): void {
     this.lead.isTimed = (signals & Signal.Timed) !== 0;
@@ -86,7 +91,7 @@ export class Engine {
   }
 
   async synced(): Promise<void> {
-    this.call(() => {});
+    this.tick();
     await this.#syncer?.synced();
   }
 

@@ -14,6 +14,7 @@ const LOOPS = {
   requeued: ['redelivery loop', 'redeliveries', 'A handler requeues the same messages again and again'],
   deadLettered: ['dead-letter loop', 'dead letters', 'What a handler rejects comes straight back to it'],
   published: ['loop', 'publishes', 'Handlers publish as fast as they consume'],
+  delivered: ['replay', 'deliveries', 'A handler reads the same stream again and again'],
 } as const;
 
 type Counter = keyof QueueInfo['counters'];
@@ -41,8 +42,11 @@ export class Runaway {
       this.#engine.deliveries.running.length,
     );
     const grew = (counter: Counter): boolean => total(queues, counter) > total(before, counter);
-    if (backlog >= this.#smallest)
-      return (grew('delivered') || grew('acked')) && !grew('published') && !grew('requeued');
+    if (backlog >= this.#smallest) {
+      // A stream gets no shorter by being read.
+      const isReading = (grew('delivered') || grew('acked')) && !grew('published') && !grew('requeued');
+      return isReading && this.#replayed() <= 0;
+    }
     this.#smallest = backlog;
     this.#atSmallest = queues;
     return true;
@@ -51,15 +55,15 @@ export class Runaway {
   /** For `flush`, which cannot go by the time. */
   check(): void {
     if (++this.#slices % CHECK_EVERY !== 0 || !this.#engine.isOpen || this.isProgressing()) return;
-    const made =
-      this.#made('requeued') + this.#made('deadLettered') + this.#made('published') / PUBLISHES_PER_REDELIVERY;
+    const redeliveries = this.#made('requeued') + this.#made('deadLettered') + Math.max(this.#replayed(), 0);
+    const made = redeliveries + this.#made('published') / PUBLISHES_PER_REDELIVERY;
     if (made > ALLOWANCE + ALLOWANCE_EACH * this.#smallest) throw new Error(`flush() gave up on ${this.describe()}`);
   }
 
   /** The loop that has gone round since the backlog was smallest, if one has. */
   describe(): string | undefined {
     // A dead letter also counts as published to its new queue, so it goes first.
-    const [counter = 'published'] = (['requeued', 'deadLettered'] as const).filter(
+    const [counter = this.#replayed() > 0 ? 'delivered' : 'published'] = (['requeued', 'deadLettered'] as const).filter(
       (each) => 2 * this.#made(each) > this.#made('published'),
     );
     if (this.#made(counter) <= 0) return undefined;
@@ -70,6 +74,17 @@ export class Runaway {
     const busiest = this.#queues.reduce((most, queue) => (made(queue) > made(most) ? queue : most));
     const [loop, unit, cause] = LOOPS[counter];
     return `an endless ${loop}: ${this.#made(counter)} ${unit}, most of all in queue '${busiest.name}'. ${cause}`;
+  }
+
+  /** The deliveries from streams beyond what it takes for each consumer to read all of its stream many times. */
+  #replayed(): number {
+    const streams = (queues: QueueInfo[]): QueueInfo[] => queues.filter(({ type }) => type === 'stream');
+    const [now, then] = [streams(this.#queues), streams(this.#atSmallest)];
+    const readings = now.reduce(
+      (sum, { ready, counters, consumers }) => sum + (ready + counters.dropped) * Math.max(consumers, 1),
+      0,
+    );
+    return total(now, 'delivered') - total(then, 'delivered') - ALLOWANCE_EACH * readings;
   }
 
   #made(counter: Counter): number {

@@ -58,7 +58,7 @@ export function intercept(broker: Broker, options?: InterceptOptions): Intercept
     grace: check.delay,
   });
   if (ports.length === 0) throw new RangeError('ports must not be empty');
-  engine.call(() => {});
+  engine.tick();
   engine.sockets.clientGrace = grace;
 
   let dialled = 0;

@@ -54,7 +54,7 @@ export async function listen(broker: Broker, options?: ListenOptions): Promise<L
       http = await serveHttp(broker, { host, port: httpPort, tls }, amqp.port);
     }
     // Throws if the broker is closed, as it may have been meanwhile.
-    engine.call(() => {});
+    engine.tick();
   } catch (error) {
     await close();
     throw error;

@@ -35,7 +35,7 @@ export async function shovel(broker: Broker, options: ShovelOptions): Promise<Sh
   const openSource = from.url ? remoteSource(await dial(), from.url, settings) : localSource(broker, settings);
   const openTarget = to.url ? remoteTarget(await dial(), to.url, settings) : localTarget(broker, settings);
   // Throws if the broker is closed, as it may have been meanwhile.
-  engine.call(() => {});
+  engine.tick();
 
   const mover = new Mover(openSource, openTarget, settings, stop.signal, (error, isFirst) => {
     if (onError) engine.errors.guard(() => onError(error));

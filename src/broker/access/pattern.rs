@@ -7,7 +7,7 @@ use crate::message::{Map, Name, Result, refusal};
 /// Searches a name for a pattern.
 pub type Matcher = Box<dyn Fn(&str) -> bool>;
 
-/// Compiles JavaScript regular expressions. The host has an engine already, and one in Rust would double our size.
+/// Compiles JavaScript regular expressions. The host has an engine already, and one in Rust would be a large part of the package.
 pub trait RegexEngine {
     fn compile(&self, source: &str, flags: &str) -> Result<Matcher, String>;
 }

@@ -48,7 +48,7 @@ impl Broker {
         let permissions = Rc::new(Permissions([configure?, write?, read?]));
         self.enforce(&user, vhost, &permissions);
         self.vhosts[vhost].permissions.insert(user.clone(), permissions);
-        self.keep(Definition::Permissions(vhost, &user));
+        self.on_defined(Definition::Permissions(vhost, &user));
         Ok(())
     }
 
@@ -61,7 +61,7 @@ impl Broker {
 
     pub(in crate::broker) fn remove_permissions(&mut self, user: &Name, vhost: VhostId) {
         if self.vhosts[vhost].permissions.contains_key(user) {
-            self.unkeep(Definition::Permissions(vhost, user));
+            self.on_removed(Definition::Permissions(vhost, user));
             self.vhosts[vhost].permissions.swap_remove(user);
         }
     }
@@ -78,7 +78,6 @@ impl Broker {
     }
 
     fn enforce(&mut self, user: &Name, vhost: VhostId, permissions: &Rc<Permissions>) {
-        self.routing.forget();
         let connections = self.connections.values_mut().filter(|each| each.vhost == vhost && each.user == *user);
         connections.flat_map(|each| &mut each.permissions).for_each(|held| *held = Rc::clone(permissions));
     }

@@ -31,7 +31,6 @@ impl Broker {
             return Err(refusal!(PreconditionFailed, "a user needs a name"));
         }
         let password = PasswordHash::new(secret, self.random.u32(..).to_le_bytes())?;
-        self.has_own_users |= name != GUEST || !password.accepts(GUEST.as_bytes());
         self.insert_user(User { name: name.into(), password, tags });
         Ok(())
     }
@@ -41,10 +40,15 @@ impl Broker {
         self.insert_user(User { name: GUEST.into(), password, tags: vec!["administrator".into()] });
     }
 
+    /// Lets `guest`, if there is one, do anything in a vhost.
+    pub(in crate::broker) fn welcome_guest(&mut self, vhost: &str) -> Result<()> {
+        if self.user(GUEST).is_ok() { self.set_permissions(GUEST, vhost, [".*"; 3]) } else { Ok(()) }
+    }
+
     fn insert_user(&mut self, user: User) {
         let name = user.name.clone();
         self.users.insert(name.clone(), user);
-        self.keep(Definition::User(&name));
+        self.on_defined(Definition::User(&name));
     }
 
     /// Closes the user's connections too.
@@ -52,7 +56,7 @@ impl Broker {
         let name = self.user(name)?.name.clone();
         self.evict_where(&|connection| connection.user == name, &format!("user '{name}' is deleted"));
         self.vhosts.keys().collect::<Vec<_>>().into_iter().for_each(|vhost| self.remove_permissions(&name, vhost));
-        self.unkeep(Definition::User(&name));
+        self.on_removed(Definition::User(&name));
         self.users.swap_remove(&name);
         Ok(())
     }
@@ -74,7 +78,8 @@ impl Broker {
 
     /// For intercepted clients, whose production credentials are checked only if the broker was given users.
     pub fn log_in_leniently(&self, user: &[u8], password: &[u8]) -> Option<Login> {
-        match self.has_own_users {
+        let is_own = |user: &User| &*user.name != GUEST || !user.password.accepts(GUEST.as_bytes());
+        match self.users.values().any(is_own) {
             true => self.log_in(user, password, true),
             false => Some(Login { user: (*text(user)).into(), trusted: true }),
         }

@@ -34,10 +34,15 @@ impl Broker {
     pub fn import_definitions(&mut self, document: Fields<'_>, default_vhost: &str) -> Result<Vec<String>> {
         let mut rehearsal = Self::blank(Options { history: 0, ..self.options.clone() }, self.now);
         let mut copy = Import::own(&mut rehearsal);
-        for section in [Section::Users, Section::Vhosts, Section::Exchanges, Section::Queues] {
+        // Copying the topology is most of the work, and only a file that adds to it can clash with it.
+        let topology = [Section::Exchanges, Section::Queues, Section::Bindings];
+        let adds_topology = topology.iter().any(|section| document.get(section.name()).is_some());
+        let copied = [Section::Users, Section::Vhosts, Section::Exchanges, Section::Queues];
+        for section in copied.into_iter().filter(|section| adds_topology || !topology.contains(section)) {
             self.export_section(section).iter().try_for_each(|item| copy.apply(section, Item(item.fields())))?;
         }
-        rehearsal.binding_count = self.binding_count;
+        // What was not copied still counts toward the cap.
+        rehearsal.binding_count = self.topology_size() - rehearsal.topology_size();
         Import::read(&mut rehearsal, Item(document), default_vhost)?;
         let warnings = Import::read(self, Item(document), default_vhost);
         self.conclude();
@@ -260,11 +265,13 @@ impl<'a> Import<'a> {
             arguments: arguments.fields(),
         };
         let lacks_source = self.broker.vhosts[vhost].find_exchange(spec.source.as_bytes()).is_err();
-        if lacks_source && spec.source.starts_with(SYSTEM_EXCHANGES) {
-            let topic = ExchangeSpec { kind: "topic".into(), durable: true, internal: true, ..ExchangeSpec::default() };
-            self.broker.add_exchange(vhost, spec.source, topic)?;
-        }
         let ends = [spec.source, spec.destination];
+        for &name in &ends[..if spec.target == Target::Exchange { 2 } else { 1 }] {
+            if name.starts_with(SYSTEM_EXCHANGES) && self.broker.vhosts[vhost].find_exchange(name.as_bytes()).is_err() {
+                let spec = ExchangeSpec { kind: "topic".into(), durable: true, internal: true, ..Default::default() };
+                self.broker.add_exchange(vhost, name, spec)?;
+            }
+        }
         match self.broker.resolve_binding(vhost, spec) {
             // The default exchange has its bindings already.
             _ if spec.source.is_empty() => Ok(()),

@@ -24,17 +24,19 @@ struct Taker<'a> {
 }
 
 impl<'a> Taker<'a> {
-    /// If the consumer has no room, this notes what it waits for.
+    /// If the consumer has no room, this notes what it waits for. `is_rationed` lets it hold only one message.
     #[inline(always)]
     fn new(
         id: ConsumerId,
+        is_rationed: bool,
         consumers: &'a mut SlotMap<ConsumerId, Consumer>,
         channels: &'a mut SlotMap<ChannelId, Channel>,
         outboxes: &'a mut SlotMap<OutboxId, Outbox>,
     ) -> Option<Self> {
         let consumer = consumers.get_mut(id).filter(|each| each.state == State::Ready)?;
         let (channel, outbox) = (&mut channels[consumer.channel], &mut outboxes[consumer.outbox]);
-        if consumer.prefetch != 0 && consumer.unacked >= consumer.prefetch {
+        let prefetch = if is_rationed { 1 } else { consumer.prefetch };
+        if prefetch != 0 && consumer.unacked >= prefetch {
             consumer.state = State::Full;
         } else if !channel.has_room() && consumer.kind == Kind::Classic && channel.reply_queue != Some(consumer.queue) {
             consumer.state = State::Parked;
@@ -72,8 +74,11 @@ impl Broker {
         take: impl FnOnce(&mut Backlog) -> Option<Entry>,
     ) -> bool {
         let queue = &mut self.queues[id];
+        let is_rationed = self.memory.rations(queue);
         while let Some(consumer) = queue.rotation.current() {
-            if let Some(taker) = Taker::new(consumer, &mut self.consumers, &mut self.channels, &mut self.outboxes) {
+            if let Some(taker) =
+                Taker::new(consumer, is_rationed, &mut self.consumers, &mut self.channels, &mut self.outboxes)
+            {
                 let Some(entry) = take(&mut queue.backlog) else { break };
                 queue.rotation.pass();
                 taker.assign(queue, entry, &mut self.filled);
@@ -84,8 +89,9 @@ impl Broker {
         false
     }
 
-    pub(super) fn can_take(&mut self, id: ConsumerId) -> bool {
-        Taker::new(id, &mut self.consumers, &mut self.channels, &mut self.outboxes).is_some()
+    pub(super) fn can_take(&mut self, id: ConsumerId, queue: QueueId) -> bool {
+        let is_rationed = self.memory.rations(&self.queues[queue]);
+        Taker::new(id, is_rationed, &mut self.consumers, &mut self.channels, &mut self.outboxes).is_some()
     }
 
     /// For a consumer that `can_take` it.
@@ -96,8 +102,29 @@ impl Broker {
         Taker { id, consumer, channel, outbox }.assign(queue, entry, &mut self.filled);
     }
 
-    /// Undoes `assign`, for a consumer that is leaving.
-    pub(super) fn unassign(&mut self, id: ConsumerId, entry: Entry) {
+    /// Takes back all that a consumer has not seen. Its notices must not outlive this.
+    pub(super) fn unassign_all(&mut self, id: ConsumerId) {
+        while let Some(entry) = self.consumers[id].assigned.pop_back() {
+            self.unassign(id, entry);
+        }
+    }
+
+    /// For the consumers that live through a restart: what they have not seen is kept or lost with the rest.
+    pub(in crate::broker) fn recall_unseen(&mut self) {
+        for id in self.consumers.keys().collect::<Vec<_>>() {
+            let Consumer { kind, state, .. } = self.consumers[id];
+            if kind == Kind::Classic && state != State::Dismissed {
+                self.unassign_all(id);
+                if state == State::Full {
+                    self.resume(id);
+                }
+            }
+        }
+        let has_entries = |id| self.consumers.get(id).is_some_and(|consumer: &Consumer| !consumer.assigned.is_empty());
+        self.outboxes.values_mut().for_each(|outbox| outbox.retain_deliveries(has_entries));
+    }
+
+    fn unassign(&mut self, id: ConsumerId, entry: Entry) {
         let consumer = &mut self.consumers[id];
         let (queue_id, channel, outbox) = (consumer.queue, consumer.channel, consumer.outbox);
         if !consumer.options.no_ack {
@@ -105,6 +132,7 @@ impl Broker {
             consumer.unacked -= 1;
             self.unparked.push(channel);
         }
+        self.outboxes[outbox].void_preview();
         self.free_room(outbox, entry.message.footprint());
         match self.queues.get_mut(queue_id) {
             Some(queue) if queue.kind != Kind::Stream => {

@@ -240,18 +240,14 @@ impl Broker {
     }
 
     pub(in crate::broker) fn remove_consumer(&mut self, id: ConsumerId) {
-        let consumer = &self.consumers[id];
-        if !consumer.assigned.is_empty() || consumer.state == State::Dismissed {
-            self.outboxes[consumer.outbox].void_preview();
-        }
-        while let Some(entry) = self.consumers[id].assigned.pop_back() {
-            self.unassign(id, entry);
-        }
+        self.unassign_all(id);
         let consumer = &self.consumers[id];
         if let Some(queue) = self.queues.get_mut(consumer.queue) {
             queue.linger(Some(id), consumer.unacked);
         }
-        if consumer.state != State::Dismissed {
+        if consumer.state == State::Dismissed {
+            self.outboxes[consumer.outbox].void_preview();
+        } else {
             self.detach(id);
         }
         self.consumers.remove(id);

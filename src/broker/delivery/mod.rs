@@ -7,13 +7,15 @@
 mod assign;
 mod consumers;
 mod dispatch;
+mod get;
 mod outbox;
 mod settle;
 mod stream;
 mod unacked;
 
 pub use consumers::{ConsumeOptions, Consumer, State};
-pub use outbox::{Got, Notice, Offer, Outbox, Posted};
+pub use get::Got;
+pub use outbox::{Notice, Offer, Outbox, Posted};
 pub use settle::Verdict;
 pub use stream::as_logged;
 pub use unacked::{Held, Unacked};

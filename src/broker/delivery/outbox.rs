@@ -11,8 +11,8 @@ use super::{Held, Verdict, stream};
 use crate::broker::Broker;
 use crate::broker::observe::EventKind;
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId};
-use crate::message::{Message, Refusal, Result, death, refusal};
-use crate::queue::{Entry, Kind, Queue};
+use crate::message::{Message, Refusal, death};
+use crate::queue::{Entry, Kind};
 
 pub enum Posted {
     Delivery(ConsumerId),
@@ -32,7 +32,7 @@ pub struct Outbox {
     pub parked: Vec<ConsumerId>,
     /// Counts the door's previews.
     previews: Cell<u64>,
-    /// The last preview that a leaving consumer has made void in part.
+    /// The last preview that has become void in part.
     voided: u64,
 }
 
@@ -48,6 +48,10 @@ impl Outbox {
         if !mem::replace(&mut self.listed, true) {
             filled.push(id);
         }
+    }
+
+    pub(super) fn retain_deliveries(&mut self, keep: impl Fn(ConsumerId) -> bool) {
+        self.posted.retain(|posted| !matches!(*posted, Posted::Delivery(consumer) if !keep(consumer)));
     }
 
     pub(super) fn void_preview(&mut self) {
@@ -84,19 +88,9 @@ pub struct Offer<'a> {
     pub channel: ChannelId,
 }
 
-/// The answer to a `get`.
-#[derive(Debug)]
-pub struct Got {
-    pub message: Message,
-    pub redelivered: bool,
-    pub delivery_tag: u64,
-    /// How many are still ready.
-    pub message_count: usize,
-}
-
 /// The message with the header that its kind of queue adds, and whether it is redelivered.
 #[inline(always)]
-fn as_delivered(kind: Kind, entry: &Entry) -> (Cow<'_, Message>, bool) {
+pub(super) fn as_delivered(kind: Kind, entry: &Entry) -> (Cow<'_, Message>, bool) {
     let message = &entry.message;
     match kind {
         Kind::Classic => (Cow::Borrowed(message), entry.returns > 0),
@@ -106,14 +100,6 @@ fn as_delivered(kind: Kind, entry: &Entry) -> (Cow<'_, Message>, bool) {
             count => (Cow::Owned(message.with_header("x-delivery-count", count.into())), true),
         },
         Kind::Stream => (Cow::Owned(message.with_header(stream::OFFSET, entry.offset.cast_signed().into())), false),
-    }
-}
-
-impl Got {
-    /// With no delivery tag yet.
-    pub(in crate::broker) fn new(queue: &Queue, entry: &Entry) -> Self {
-        let (message, redelivered) = as_delivered(queue.kind, entry);
-        Self { message: message.into_owned(), redelivered, delivery_tag: 0, message_count: queue.message_count() }
     }
 }
 
@@ -236,48 +222,9 @@ impl Broker {
         }
     }
 
-    pub fn get(&mut self, channel: ChannelId, queue: &str, no_ack: bool) -> Result<Option<Got>> {
-        let id = self.readable_queue(channel, queue)?;
-        match self.queues[id].kind {
-            Kind::Stream => {
-                return Err(refusal!(NotImplemented, "basic.get not supported by stream queues {}", self.resource(id)));
-            }
-            Kind::Quorum if self.queues[id].settings.single_active_consumer => {
-                return Err(refusal!(
-                    ResourceLocked,
-                    "cannot obtain access to locked {}. basic.get operations are not supported by <<\"quorum\">> queues \
-                     with single active consumer",
-                    self.resource(id)
-                ));
-            }
-            _ => {}
-        }
-        let got = self.take_head(channel, id, no_ack);
-        self.renew_lease(id);
-        self.conclude();
-        Ok(got)
-    }
-
-    fn take_head(&mut self, channel: ChannelId, id: QueueId, no_ack: bool) -> Option<Got> {
-        let entry = self.head_expiry(id).and_then(|_| self.queues[id].backlog.pop())?;
-        let queue = &mut self.queues[id];
-        queue.unacked += 1;
-        queue.linger(None, u32::from(!no_ack));
-        let got = Got::new(queue, &entry);
-        let held = self.hand_over(channel, id, None, entry, no_ack);
-        let delivery_tag = held.tag;
-        if no_ack {
-            self.acknowledge(channel, held)
-        } else {
-            self.watch_for_ack(channel, held)
-        }
-        self.tend(id);
-        Some(Got { delivery_tag, message_count: self.queues[id].backlog.len(), ..got })
-    }
-
     /// Gives an entry its delivery tag. From here on the client has seen it.
     #[inline(always)]
-    fn hand_over(
+    pub(super) fn hand_over(
         &mut self,
         id: ChannelId,
         queue: QueueId,

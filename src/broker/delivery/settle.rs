@@ -21,6 +21,8 @@ pub enum Verdict {
     Requeue,
     /// Dead-letter it, or drop it.
     Reject,
+    /// A requeue that nobody asked for: the channel is closing, or the broker restarting.
+    Abandon,
 }
 
 impl Verdict {
@@ -56,29 +58,28 @@ impl Broker {
     /// Requeues all that the channel has not acknowledged.
     pub fn recover(&mut self, id: ChannelId) -> Result<()> {
         self.channel(id)?;
-        self.requeue_unacked(id);
+        self.requeue_unacked(id, Verdict::Requeue);
         self.conclude();
         Ok(())
     }
 
-    pub(in crate::broker) fn requeue_unacked(&mut self, id: ChannelId) {
+    pub(in crate::broker) fn requeue_unacked(&mut self, id: ChannelId, verdict: Verdict) {
         while let Some(held) = self.channels[id].unacked.take_oldest(u64::MAX) {
-            self.resolve(id, held, Verdict::Requeue);
+            self.resolve(id, held, verdict);
         }
     }
 
     /// For a channel that is closing. A quorum queue takes its messages back consumer by consumer, and gets last.
     pub(in crate::broker) fn abandon_unacked(&mut self, id: ChannelId) {
-        self.channels[id].is_closing = true;
         let from_quorum = |held: &&Held| self.queues.get(held.queue).is_some_and(|queue| queue.kind == Kind::Quorum);
         let arrival =
             |held: &Held| held.consumer.and_then(|id| self.consumers.get(id)).map(|each| each.seniority.arrival);
         let quorum = self.channels[id].unacked.iter().filter(from_quorum);
         let order: BinaryHeap<_> = quorum.filter_map(|held| Some((arrival(held)?, held.tag))).collect();
         for (_, tag) in order.into_sorted_vec() {
-            self.channels[id].unacked.take(tag).into_iter().for_each(|held| self.resolve(id, held, Verdict::Requeue));
+            self.channels[id].unacked.take(tag).into_iter().for_each(|held| self.resolve(id, held, Verdict::Abandon));
         }
-        self.requeue_unacked(id);
+        self.requeue_unacked(id, Verdict::Abandon);
     }
 
     /// Carries out a verdict now, or at the commit.
@@ -137,10 +138,9 @@ impl Broker {
 
     #[inline(never)]
     fn take_back(&mut self, id: ChannelId, mut held: Held, verdict: Verdict) {
-        let is_deliberate = !self.channels[id].is_closing && !self.faults.restarting;
         let queue = &mut self.queues[held.queue];
         queue.unacked -= 1;
-        if queue.kind == Kind::Quorum && (verdict == Verdict::Reject || !is_deliberate) {
+        if queue.kind == Kind::Quorum && verdict != Verdict::Requeue {
             held.entry.failures = held.entry.failures.saturating_add(1);
         }
         held.entry.returns = held.entry.returns.saturating_add(1);
@@ -152,14 +152,14 @@ impl Broker {
         } else {
             queue.counters.requeued += 1;
             self.trace_held(id, &held, EventKind::Requeued);
-            self.requeue(held.queue, held.entry, is_deliberate);
+            self.requeue(held.queue, held.entry, verdict);
         }
     }
 
     /// With no delivery limit, a quorum queue puts what a consumer hands back at the end, so it cannot block the rest.
-    fn requeue(&mut self, id: QueueId, entry: Entry, is_deliberate: bool) {
+    fn requeue(&mut self, id: QueueId, entry: Entry, verdict: Verdict) {
         let queue = &mut self.queues[id];
-        if is_deliberate && queue.kind == Kind::Quorum && queue.settings.delivery_limit == UNLIMITED {
+        if verdict == Verdict::Requeue && queue.kind == Kind::Quorum && queue.settings.delivery_limit == UNLIMITED {
             let moved = Entry { offset: queue.take_offset(), lane: 0, ..entry };
             if let (Some(store), Some(store_id)) = (&mut self.store, queue.store_id) {
                 store.remove(store_id, entry.offset);

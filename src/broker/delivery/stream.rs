@@ -108,7 +108,7 @@ impl Broker {
     }
 
     fn catch_up(&mut self, id: QueueId, consumer_id: ConsumerId) -> bool {
-        while self.can_take(consumer_id) {
+        while self.can_take(consumer_id, id) {
             let offset = self.consumers[consumer_id].cursor.next.max(self.queues[id].log.offsets().start);
             let Some(entry) = self.read_log(id, offset) else { return true };
             let consumer = &mut self.consumers[consumer_id];

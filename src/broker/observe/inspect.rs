@@ -6,11 +6,9 @@ use serde::Serialize;
 use slotmap::{Key, SlotMap};
 
 use crate::broker::Broker;
-use crate::broker::delivery::{Got, State};
-use crate::broker::persistence::resident;
+use crate::broker::delivery::State;
 use crate::broker::topology::Vhost;
-use crate::ids::ChannelId;
-use crate::message::{Map, Name, Result, Table, text};
+use crate::message::{Map, Name, Table, text};
 use crate::queue::{Counters, Kind};
 
 /// Each line gives a view's field once: its name, its type and its value.
@@ -171,17 +169,5 @@ impl Broker {
                 }
             },
         )
-    }
-
-    /// The first ready messages of a queue, in the order that they would be delivered.
-    pub fn peek(&mut self, channel: ChannelId, queue: &str, limit: usize) -> Result<Vec<Got>> {
-        let id = match self.channel(channel)? {
-            // The administrator may look even into an exclusive queue.
-            own if own.is_own => self.find_queue(&self.vhosts[own.vhost], queue)?,
-            _ => self.readable_queue(channel, queue)?,
-        };
-        let queue = &self.queues[id];
-        let entries = queue.ready().take(limit).filter_map(|ready| resident(ready, queue, &mut self.store));
-        Ok(entries.map(|entry| Got::new(queue, &entry)).collect())
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::broker::Broker;
 use crate::broker::delivery::Held;
+use crate::broker::memory::Memory;
 use crate::broker::publishing::Hop;
 use crate::exchange::Destination;
 use crate::ids::{ChannelId, ConsumerId, ExchangeId, QueueId, VhostId};
@@ -81,11 +82,13 @@ impl Trace {
         self.capacity > 0 || self.is_heard(id)
     }
 
-    fn record(&mut self, event: Event) {
-        if self.capacity == 0 {
-            return self.unheard.push_back(event);
-        }
+    /// An event keeps its message until the listeners have heard it, so until then that counts as `memory`.
+    fn record(&mut self, event: Event, memory: &mut Memory) {
         if self.is_heard(event.message.id()) {
+            memory.hold(&event.message);
+            if self.capacity == 0 {
+                return self.unheard.push_back(event);
+            }
             self.unheard.push_back(event.clone());
         }
         self.bytes += event.message.footprint();
@@ -114,7 +117,7 @@ impl Broker {
     }
 
     pub fn next_event(&mut self) -> Option<Event> {
-        self.trace.unheard.pop_front()
+        self.trace.unheard.pop_front().inspect(|event| self.memory.release(&event.message))
     }
 
     #[inline(always)]
@@ -149,12 +152,13 @@ impl Broker {
     ) {
         if self.trace.wants(message.id()) {
             let channel = &self.channels[channel];
-            self.trace.record(Event {
+            let event = Event {
                 queue: queue.and_then(|id| self.queues.get(id)).map(|queue| queue.name.clone()),
                 consumer_tag: consumer.and_then(|id| self.consumers.get(id)).map(|each| each.options.tag.clone()),
                 connection: self.connections[channel.connection].public_id(),
                 ..self.event(channel.vhost, message, kind)
-            });
+            };
+            self.trace.record(event, &mut self.memory);
         }
     }
 
@@ -163,15 +167,15 @@ impl Broker {
         if self.trace.wants(message.id())
             && let Some(queue) = self.queues.get(queue)
         {
-            self.trace
-                .record(Event { queue: Some(queue.name.clone()), ..self.event(queue.vhost, message.clone(), kind) });
+            let event = Event { queue: Some(queue.name.clone()), ..self.event(queue.vhost, message.clone(), kind) };
+            self.trace.record(event, &mut self.memory);
         }
     }
 
     /// Of something that an exchange did.
     pub(in crate::broker) fn trace_at(&mut self, exchange: ExchangeId, message: &Message, kind: EventKind) {
         if self.trace.wants(message.id()) {
-            self.trace.record(self.event(self.exchanges[exchange].vhost, message.clone(), kind));
+            self.trace.record(self.event(self.exchanges[exchange].vhost, message.clone(), kind), &mut self.memory);
         }
     }
 

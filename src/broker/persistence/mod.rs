@@ -37,6 +37,19 @@ impl Broker {
             Holder::Delayed(id) => self.delayed.get(&id)?.store_id,
         }
     }
+
+    /// Gives a stored entry back to its holder, in memory.
+    fn put_back(&mut self, holder: Holder, entry: Entry) -> Result<(), String> {
+        match holder {
+            Holder::Delayed(exchange) => self.hold_delayed(exchange, entry),
+            Holder::Queue(queue) => {
+                self.queues[queue].check_follows(entry.offset)?;
+                self.memory.hold(&entry.message);
+                self.queues[queue].push(entry);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A copy of a ready entry, wherever it lies.

@@ -1,5 +1,7 @@
 //! Bringing a broker back from its store.
 
+use std::fmt::Display;
+
 use super::{Holder, NEXT_OFFSET, SECTION, STORE_ID, each_entry};
 use crate::broker::definitions::{Import, Item, Section};
 use crate::broker::{Broker, Options};
@@ -12,14 +14,14 @@ impl Broker {
         let mut store = Store::open(disk, limits)?;
         let mut broker = Self::blank(options, now);
         let definitions = store.definitions()?;
-        let holders =
-            broker.define(&definitions, &mut Err).map_err(|refusal| format!("the store is damaged: {refusal}"))?;
+        let damaged = |cause: &dyn Display| format!("the store is damaged: {cause}");
+        let holders = broker.define(&definitions, &mut Err).map_err(|refusal| damaged(&refusal))?;
         for id in store.queue_ids().into_iter().filter(|id| !holders.contains_key(id)) {
             store.forget_all(id);
         }
         for (&id, &holder) in &holders {
             store.reserve_id(id);
-            broker.adopt(&mut store, id, holder)?;
+            broker.adopt(&mut store, id, holder).map_err(|cause| damaged(&cause))?;
         }
         broker.last_message_id = store.last_message_id();
         broker.store = Some(store);
@@ -44,7 +46,7 @@ impl Broker {
             }
             Holder::Delayed(exchange) => {
                 self.delayed[&exchange].store_id = Some(id);
-                each_entry(store, id, &mut |entry| self.hold(holder, entry))
+                each_entry(store, id, &mut |entry| self.put_back(holder, entry))
             }
         }
     }
@@ -55,24 +57,22 @@ impl Broker {
         values: &[Vec<u8>],
         tolerate: &mut dyn FnMut(Refusal) -> Result<()>,
     ) -> Result<Map<u64, Holder>> {
+        let parsed: Result<Vec<_>, _> = values.iter().map(|value| Fields::parse(value).map(Item)).collect();
+        let items = parsed.map_err(|why| refusal!(InternalError, "a definition is malformed: {why}"))?;
         let mut holders = Map::default();
         for section in Section::ALL {
-            for value in values {
-                let item = Item(
-                    Fields::parse(value).map_err(|why| refusal!(InternalError, "a definition is malformed: {why}"))?,
-                );
-                if item.get(SECTION) == Some(section.name().into()) {
-                    match Import::own(self).apply(section, item) {
-                        Ok(()) => holders.extend(self.holder_of(section, item)),
-                        Err(refusal) => tolerate(refusal)?,
-                    }
+            for &item in items.iter().filter(|item| item.get(SECTION) == Some(section.name().into())) {
+                match Import::own(self).apply(section, item) {
+                    Ok(()) => holders.extend(self.take_up(section, item)),
+                    Err(refusal) => tolerate(refusal)?,
                 }
             }
         }
         Ok(holders)
     }
 
-    fn holder_of(&mut self, section: Section, item: Item<'_>) -> Option<(u64, Holder)> {
+    /// Gives what was just defined the rest of its stored state. Returns it, if it holds messages.
+    fn take_up(&mut self, section: Section, item: Item<'_>) -> Option<(u64, Holder)> {
         let id = item.get(STORE_ID)?.as_count()?;
         let (vhost, name) =
             (&self.vhosts[self.vhost_id(item.name("vhost").ok()?).ok()?], item.name("name").ok()?.as_bytes());

@@ -55,7 +55,7 @@ impl Broker {
         }
         if self.users.is_empty() {
             self.add_guest();
-            self.set_permissions("guest", DEFAULT_VHOST, [".*"; 3])?;
+            self.welcome_guest(DEFAULT_VHOST)?;
             losses.push("no user was left, so 'guest' was added".into());
         }
         for id in source.queue_ids() {

@@ -1,6 +1,6 @@
 //! Snapshots: the whole broker as one segment of a store, transient parts included.
 
-use super::{Holder, each_entry, resident};
+use super::{each_entry, resident};
 use crate::broker::definitions::Definition;
 use crate::broker::{Broker, MAX_TIME, Options};
 use crate::ids::QueueId;
@@ -28,7 +28,7 @@ impl Broker {
                         .get(&exchange)
                         .iter()
                         .flat_map(|each| each.waiting.values())
-                        .for_each(|entry| copy.add(id, entry));
+                        .for_each(|entry| _ = copy.add(id, entry));
                 }
                 _ => {}
             }
@@ -36,21 +36,23 @@ impl Broker {
         for (&queue, &id) in &queues {
             let queue = &self.queues[queue];
             for ready in queue.ready().chain(queue.undelivered.iter().map(|(entry, _)| Ready::InMemory(entry))) {
-                resident(ready, queue, &mut source).into_iter().for_each(|entry| copy.add(id, &entry));
+                if !resident(ready, queue, &mut source).is_some_and(|entry| copy.add(id, &entry)) {
+                    break;
+                }
             }
         }
         for (queue, entry) in self
             .outstanding()
             .filter(|&(queue, _)| self.queues.get(queue).is_some_and(|each| each.kind != Kind::Stream))
         {
-            queues.get(&queue).into_iter().for_each(|&id| copy.add(id, &entry));
+            queues.get(&queue).into_iter().for_each(|&id| _ = copy.add(id, &entry));
         }
         self.store = source;
-        if let Some(failure) = self.store.as_ref().and_then(Store::failure) {
-            return Err(failure.to_owned().into());
-        }
         copy.begin_sync();
-        Ok(disk.0.take())
+        match self.store().and_then(Store::failure).or(copy.failure()) {
+            Some(failure) => Err(failure.to_owned().into()),
+            None => Ok(disk.0.take()),
+        }
     }
 
     /// The entries that are out with consumers, as they would be if they came back.
@@ -77,22 +79,10 @@ impl Broker {
 
         let mut broker = Self::blank(options, now.unwrap_or(time.min(MAX_TIME)));
         for (id, holder) in broker.define(&definitions[1..], &mut Err).map_err(|refusal| refusal.to_string())? {
-            each_entry(&mut store, id, &mut |entry| broker.hold(holder, Entry { stored: false, ..entry }))?;
+            each_entry(&mut store, id, &mut |entry| broker.put_back(holder, Entry { stored: false, ..entry }))?;
         }
         broker.last_message_id = store.last_message_id();
         broker.wake_queues();
         Ok(broker)
-    }
-
-    pub(super) fn hold(&mut self, holder: Holder, entry: Entry) -> Result<(), String> {
-        match holder {
-            Holder::Delayed(exchange) => self.hold_delayed(exchange, entry),
-            Holder::Queue(queue) => {
-                self.queues[queue].check_follows(entry.offset)?;
-                self.memory.hold(&entry.message);
-                self.queues[queue].push(entry);
-            }
-        }
-        Ok(())
     }
 }

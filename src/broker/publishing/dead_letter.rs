@@ -7,10 +7,13 @@ use crate::broker::observe::EventKind;
 use crate::ids::{QueueId, VhostId};
 use crate::message::death::{self, Death, Reason};
 use crate::message::{Message, Millis, NEVER};
-use crate::queue::Entry;
+use crate::queue::{Entry, Queue};
 
 /// How long an `at-least-once` queue waits before it offers its dead letters again, as in RabbitMQ.
 const RETRY_AFTER: Millis = 3 * 60 * 1000;
+/// Queues that dead-letter to each other make a copy for every order that they can be visited in, which for a dozen
+/// of them is more than any broker can hold. Past this many, a dead letter goes only to queues that are its last.
+const MAX_COPIES: u64 = 1000;
 
 pub struct DeadLetter {
     message: Message,
@@ -55,12 +58,12 @@ impl Broker {
     }
 
     pub(in crate::broker) fn forward(&mut self, letter: DeadLetter) {
-        let DeadLetter { message, vhost, queue, reason, original } = letter;
+        let DeadLetter { mut message, vhost, queue, reason, original } = letter;
         let exchange = self.vhosts.get(vhost).and_then(|vhost| vhost.exchanges.get(message.exchange()).copied());
         let is_taken = if let Some(exchange) = exchange {
             self.route_and_trace(exchange, &message);
             let is_routed = !self.routing.targets.is_empty();
-            self.break_cycles(&message);
+            self.break_cycles(&mut message);
             self.distribute(&message, None).is_none() && is_routed
         } else {
             self.trace_in(queue, &message, EventKind::Unroutable);
@@ -78,15 +81,24 @@ impl Broker {
     }
 
     /// Takes out of the route the queues where the message would only die again, with no consumer having a say.
-    fn break_cycles(&mut self, message: &Message) {
-        let mut targets = mem::take(&mut self.routing.targets.queues);
-        targets.retain(|&id| {
-            let cycles = death::would_cycle(message, &self.queues[id].name);
-            if cycles {
-                self.trace_in(id, message, EventKind::Dropped("cycle"));
+    fn break_cycles(&mut self, message: &mut Message) {
+        let passes_on = |queue: &Queue| queue.settings.dead_letter.is_some();
+        self.leave_out(message, &|queue| death::would_cycle(message, &queue.name));
+        let onward = self.routing.targets.queues.iter().filter(|&&id| passes_on(&self.queues[id])).count() as u64;
+        match death::copies(message) {
+            _ if onward <= 1 => {}
+            copies if copies == 1 || copies <= MAX_COPIES / onward => {
+                *message = death::with_copies(message, copies * onward);
             }
-            !cycles
-        });
+            _ => self.leave_out(message, &passes_on),
+        }
+    }
+
+    fn leave_out(&mut self, message: &Message, is_left_out: &dyn Fn(&Queue) -> bool) {
+        let mut targets = mem::take(&mut self.routing.targets.queues);
+        for id in targets.extract_if(.., |id| is_left_out(&self.queues[*id])).collect::<Vec<_>>() {
+            self.trace_in(id, message, EventKind::Dropped("cycle"));
+        }
         self.routing.targets.queues = targets;
     }
 

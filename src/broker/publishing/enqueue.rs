@@ -70,9 +70,8 @@ impl Broker {
         if let (Some(store_id), Some(store)) = (queue.store_id, &mut self.store)
             && queue.keeps(&entry.message)
         {
-            entry.stored = true;
             // A copy, so that the entry itself can stay in registers.
-            store.add(store_id, &entry.clone());
+            entry.stored = store.add(store_id, &entry.clone());
         }
 
         let is_waiting = !queue.backlog.is_empty();

@@ -2,6 +2,7 @@
 
 use crate::broker::Broker;
 use crate::broker::connections::Channel;
+use crate::broker::definitions::Definition;
 use crate::ids::{ChannelId, QueueId};
 use crate::message::{Name, Result, refusal};
 use crate::queue::{Queue, QueueSpec};
@@ -29,7 +30,7 @@ impl Broker {
         queue.is_reply_to = true;
         let id = self.queues.insert(queue);
         self.vhosts[vhost].queues.insert(name, id);
-        self.routing.forget();
+        self.on_defined(Definition::Queue(id));
         self.reply_consumers += 1;
         self.channels[channel].reply_queue = Some(id);
         id

@@ -84,7 +84,6 @@ impl Routing {
         }
     }
 
-    /// For any change to what exists, what is bound, or what is permitted.
     pub fn forget(&mut self) {
         self.publisher = None;
     }

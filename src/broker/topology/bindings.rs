@@ -95,17 +95,15 @@ impl Broker {
             let binding = Rc::new(binding);
             self.exchanges[binding.source].bind(&binding);
             self.binding_count += 1;
-            self.routing.forget();
             self.inbound.insert(binding.destination, &binding);
-            self.keep(Definition::Binding(&binding));
+            self.on_defined(Definition::Binding(&binding));
         }
         Ok(())
     }
 
     /// Returns its source, if that is an auto-delete exchange and this was its last binding.
     pub(super) fn remove_binding(&mut self, binding: &Binding) -> Option<ExchangeId> {
-        self.unkeep(Definition::Binding(binding));
-        self.routing.forget();
+        self.on_removed(Definition::Binding(binding));
         self.inbound.remove(&binding.destination, binding);
         let source = &mut self.exchanges[binding.source];
         source.unbind(binding);

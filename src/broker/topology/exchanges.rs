@@ -79,7 +79,7 @@ impl Broker {
             self.start_delaying(id);
         }
         self.apply_exchange_policy(id);
-        self.keep(Definition::Exchange(id));
+        self.on_defined(Definition::Exchange(id));
         Ok(id)
     }
 
@@ -97,9 +97,8 @@ impl Broker {
                 self.remove_binding(&binding.clone());
             }
             doomed.extend(self.remove_bindings_to(Destination::Exchange(id)));
-            self.unkeep(Definition::Exchange(id));
+            self.on_removed(Definition::Exchange(id));
             self.stop_delaying(id);
-            self.routing.forget();
             if let Some(exchange) = self.exchanges.remove(id) {
                 self.vhosts[exchange.vhost].exchanges.swap_remove(&exchange.name);
             }

@@ -13,10 +13,27 @@ pub use policies::{Policy, PolicySpec};
 pub use queues::Declared;
 pub use vhosts::{Vhost, VhostSpec};
 
+use super::Broker;
+use super::definitions::Definition;
 use crate::message::{Field, Resource, Result, Table, refusal};
 
 /// Names that start with this are the broker's to give.
 pub const RESERVED: &str = "amq.";
+
+/// Every change to what exists, what is bound or what is permitted passes through one of these.
+impl Broker {
+    /// It is new, or has changed.
+    pub(super) fn on_defined(&mut self, definition: Definition<'_>) {
+        self.routing.forget();
+        self.keep(definition);
+    }
+
+    /// It is about to go.
+    pub(super) fn on_removed(&mut self, definition: Definition<'_>) {
+        self.routing.forget();
+        self.unkeep(definition);
+    }
+}
 
 /// RabbitMQ drops line breaks from the names in declarations, deletions and bindings.
 fn without_line_breaks(name: &str) -> Cow<'_, str> {

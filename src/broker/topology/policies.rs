@@ -123,7 +123,7 @@ impl Broker {
         let (apply_to, definition) = (spec.apply_to.into(), spec.definition.sorted());
         let policy = Policy { name: name.clone(), pattern, apply_to, priority: spec.priority, definition };
         self.vhosts[vhost].policies[usize::from(spec.operator)].insert(name.clone(), policy);
-        self.keep(Definition::Policy(vhost, &name, spec.operator));
+        self.on_defined(Definition::Policy(vhost, &name, spec.operator));
         self.apply_policies(vhost);
         Ok(())
     }
@@ -133,7 +133,7 @@ impl Broker {
         if !self.vhosts[vhost].policies[usize::from(operator)].contains_key(&name) {
             return Err(refusal!(NotFound, "no policy '{name}' in vhost '{vhost_name}'"));
         }
-        self.unkeep(Definition::Policy(vhost, &name, operator));
+        self.on_removed(Definition::Policy(vhost, &name, operator));
         self.vhosts[vhost].policies[usize::from(operator)].swap_remove(&name);
         self.apply_policies(vhost);
         Ok(())
@@ -150,7 +150,6 @@ impl Broker {
     }
 
     pub(super) fn apply_exchange_policy(&mut self, id: ExchangeId) {
-        self.routing.forget();
         let exchange = &mut self.exchanges[id];
         match self.vhosts[exchange.vhost].policy_for(&exchange.name, None, false).filter(|_| !exchange.name.is_empty())
         {

@@ -187,10 +187,9 @@ impl Broker {
         queue.store_id = self.store.as_mut().filter(|_| queue.spec.durable).map(|store| store.new_id());
         let id = self.queues.insert(queue);
         self.vhosts[vhost].queues.insert(name, id);
-        self.routing.forget();
         self.apply_queue_policy(id);
         self.renew_lease(id);
-        self.keep(Definition::Queue(id));
+        self.on_defined(Definition::Queue(id));
         Ok(id)
     }
 
@@ -208,7 +207,7 @@ impl Broker {
             return;
         }
         let abandoned = self.remove_bindings_to(Destination::Queue(id));
-        self.unkeep(Definition::Queue(id));
+        self.on_removed(Definition::Queue(id));
         if let (Some(store), Some(store_id)) = (&mut self.store, self.queues[id].store_id.take()) {
             store.forget_all(store_id);
         }
@@ -219,7 +218,6 @@ impl Broker {
         self.timers.set(expiry, &mut queue.expiry_due, NEVER);
         self.timers.set(Timer::Unused(id), &mut queue.unused_due, NEVER);
         self.vhosts[queue.vhost].queues.swap_remove(&queue.name);
-        self.routing.forget();
         self.reply_consumers -= usize::from(queue.is_reply_to);
         if let Some(owner) = queue.owner {
             self.connections[owner].exclusive_queues.swap_remove(&id);

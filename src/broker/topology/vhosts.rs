@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use super::Policy;
-use crate::broker::access::{GUEST, Permissions};
+use crate::broker::access::Permissions;
 use crate::broker::definitions::Definition;
 use crate::broker::{Broker, DEFAULT_VHOST};
 use crate::exchange::ExchangeSpec;
@@ -57,10 +57,7 @@ impl Broker {
 
     /// Adds a vhost that `guest` may use, or replaces the settings of one that is there.
     pub fn add_vhost(&mut self, name: &str, spec: VhostSpec) -> Result<()> {
-        if self.put_vhost(name, spec)? && self.users.contains_key(GUEST.as_bytes()) {
-            self.set_permissions(GUEST, name, [".*"; 3])?;
-        }
-        Ok(())
+        if self.put_vhost(name, spec)? { self.welcome_guest(name) } else { Ok(()) }
     }
 
     /// Returns whether the vhost is new.
@@ -71,7 +68,7 @@ impl Broker {
         let existing = self.vhost_id(name).ok();
         let id = existing.unwrap_or_else(|| self.vhosts.insert(Vhost { name: name.into(), ..Vhost::default() }));
         self.vhosts[id].spec = spec;
-        self.keep(Definition::Vhost(id));
+        self.on_defined(Definition::Vhost(id));
         if existing.is_none() {
             self.vhost_ids.insert(name.into(), id);
             for (name, kind) in BUILT_IN_EXCHANGES {
@@ -104,7 +101,7 @@ impl Broker {
                 self.clear_policy(name, &policy.clone(), operator)?;
             }
         }
-        self.unkeep(Definition::Vhost(id));
+        self.on_removed(Definition::Vhost(id));
         self.vhosts.remove(id);
         self.vhost_ids.swap_remove(name.as_bytes());
         self.conclude();

@@ -1,7 +1,7 @@
 import { nextTurn } from '#platform';
-import type { Core } from '../engine/core.ts';
 import { BrokerError } from '../errors.ts';
-import type { Disk } from './disk.ts';
+import type { Disk } from '../storage/disk.ts';
+import type { Core } from './core.ts';
 
 const INTERNAL_ERROR = 541;
 
