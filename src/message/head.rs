@@ -48,32 +48,30 @@ pub struct Head {
 #[repr(C, packed(2))]
 pub struct Traits {
     /// Its `expiration`, if it is `EXPIRES`.
-    pub ttl: u32,
-    pub priority: u8,
+    pub(super) ttl: u32,
+    pub(super) priority: u8,
     flags: u8,
 }
 
-impl Head {
+impl Traits {
+    pub(super) const PERSISTENT: u8 = 1;
+    /// It has an `expiration` that needs no checking or rewriting.
+    pub(super) const EXPIRES: u8 = 2;
+    pub(super) const SPECIAL: u8 = 4;
+    pub(super) const UNSORTED_HEADERS: u8 = 8;
+
     #[inline(always)]
-    pub fn parse(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
+    pub(super) fn has(self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+
+    /// Checks a message's properties.
+    #[inline(always)]
+    pub fn of(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
         // No properties, or only an empty table of headers.
         let properties = bytes.get(layout.properties_start()..).and_then(|rest| rest.get(..layout.properties as usize));
         let is_bare = layout.notes == 0 && matches!(properties, Some([0, 0] | [0x20, 0, 0, 0, 0, 0]));
-        let traits = if is_bare { Traits::default() } else { Traits::parse(layout, bytes)? };
-        Ok(Self { layout, traits, ..Self::default() })
-    }
-}
-
-impl Traits {
-    pub const PERSISTENT: u8 = 1;
-    /// It has an `expiration` that needs no checking or rewriting.
-    pub const EXPIRES: u8 = 2;
-    pub const SPECIAL: u8 = 4;
-    pub const UNSORTED_HEADERS: u8 = 8;
-
-    #[inline(always)]
-    pub fn has(self, flags: u8) -> bool {
-        self.flags & flags != 0
+        if is_bare { Ok(Self::default()) } else { Self::parse(layout, bytes) }
     }
 
     fn set(&mut self, flag: u8, is_so: bool) {

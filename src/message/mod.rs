@@ -13,7 +13,7 @@ mod table;
 
 pub use codec::{Malformed, Put, Reader};
 pub use field::{Array, Field, Width};
-pub use head::Layout;
+pub use head::{Layout, Traits};
 pub use name::{Key, Map, Name, Resource, Set, seed_hashers, stable_hash, text};
 pub use properties::{Properties, Property};
 pub use record::{Message, Parts};

@@ -49,7 +49,13 @@ impl Message {
 
     #[inline(always)]
     pub fn new(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
-        Ok(Self(Arc::from_header_and_slice(Head::parse(layout, bytes)?, bytes)))
+        Ok(Self::with_traits(layout, Traits::of(layout, bytes)?, bytes))
+    }
+
+    /// For properties that have been checked before. Out of line, so that the allocation's code is inlined into it.
+    #[inline(never)]
+    pub fn with_traits(layout: Layout, traits: Traits, bytes: &[u8]) -> Self {
+        Self(Arc::from_header_and_slice(Head { layout, traits, ..Head::default() }, bytes))
     }
 
     /// Writes the form that storage and snapshots hold.

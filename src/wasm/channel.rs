@@ -215,8 +215,9 @@ impl Core {
         properties: u32,
         notes: u32,
         length: usize,
+        edition: u32,
     ) -> Result<JsValue, JsValue> {
-        let message = self.inbox.message(names, properties, notes, length)?;
+        let message = self.inbox.message(names, properties, notes, length, edition)?;
         to_js(&self.broker.explain(from_handle(channel), &message)?)
     }
 }

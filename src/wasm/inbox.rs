@@ -3,7 +3,7 @@
 use std::ptr;
 
 use crate::broker::Broker;
-use crate::message::{Fields, Layout, Malformed, Message, Refusal, Result, refusal};
+use crate::message::{Fields, Layout, Malformed, Message, Refusal, Result, Traits, refusal};
 
 /// Room for two names, a header frame's worth of properties, and a small body.
 pub const SIZE: usize = 144 << 10;
@@ -18,11 +18,13 @@ pub struct Inbox {
     large: Vec<u8>,
     /// The size of the next message's body, if it is there.
     large_body: Option<u64>,
+    /// What the last properties came to, and the host's number for them.
+    checked: Option<(u32, Traits)>,
 }
 
 impl Inbox {
     pub fn new() -> Self {
-        Self { bytes: vec![0; SIZE + NAME_SIZE].into(), large: Vec::new(), large_body: None }
+        Self { bytes: vec![0; SIZE + NAME_SIZE].into(), large: Vec::new(), large_body: None, checked: None }
     }
 
     pub fn address(&mut self) -> *mut u8 {
@@ -44,13 +46,18 @@ impl Inbox {
 
     /// `names` has the exchange's length in its low byte and the key's in the next.
     #[inline(always)]
-    pub fn message(&mut self, names: u16, properties: u32, notes: u32, length: usize) -> Result<Message> {
+    pub fn message(&mut self, names: u16, properties: u32, notes: u32, length: usize, edition: u32) -> Result<Message> {
         let source = match self.large_body.take() {
             Some(size) => Broker::check_body_size(size).map(|()| &*self.large)?,
             None => &self.bytes,
         };
         let [exchange, routing_key] = names.to_le_bytes();
-        Message::new(Layout { exchange, routing_key, properties, notes }, &source[..length]).map_err(malformed)
+        let (layout, bytes) = (Layout { exchange, routing_key, properties, notes }, &source[..length]);
+        let traits = match self.checked {
+            Some((checked, traits)) if checked == edition => traits,
+            _ => self.checked.insert((edition, Traits::of(layout, bytes).map_err(malformed)?)).1,
+        };
+        Ok(Message::with_traits(layout, traits, bytes))
     }
 
     pub fn table(&self, length: usize) -> Result<Fields<'_>> {

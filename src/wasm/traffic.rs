@@ -43,6 +43,7 @@ impl Core {
     }
 
     /// Returns the number of queues reached, above the signals, or `REFUSED`.
+    #[expect(clippy::too_many_arguments, reason = "each crosses as a plain value")]
     pub fn publish(
         &mut self,
         channel: f64,
@@ -50,10 +51,11 @@ impl Core {
         properties: u32,
         notes: u32,
         length: usize,
+        edition: u32,
         mandatory: bool,
     ) -> i32 {
         let channel = from_handle(channel);
-        let outcome = self.inbox.message(names, properties, notes, length).and_then(|message| {
+        let outcome = self.inbox.message(names, properties, notes, length, edition).and_then(|message| {
             if self.broker.depends_on_time() || message.may_expire() {
                 self.tick();
             }

@@ -125,6 +125,7 @@ export class ChannelMethods {
       inbox.properties,
       inbox.notes,
       inbox.length,
+      inbox.edition,
       inbox.isMandatory,
     );
     if (result < 0) this.#link.refused();
@@ -239,7 +240,7 @@ export class ChannelMethods {
     const { inbox } = this.#engine.parts();
     inbox.writeMessage(exchange, routingKey, '', options);
     const route = this.#link.call((core, id) =>
-      core.explain(id, inbox.names, inbox.properties, inbox.notes, inbox.length),
+      core.explain(id, inbox.names, inbox.properties, inbox.notes, inbox.length, inbox.edition),
     );
     return new Explanation(exchange, routingKey, route);
   }

@@ -3,6 +3,7 @@ import * as check from '../check.ts';
 import type { Properties } from '../types/message.ts';
 import { type Originals, readTable } from './read-fields.ts';
 import type { Reader } from './reader.ts';
+import { Shadow } from './shadow.ts';
 import { FieldWriter } from './write-fields.ts';
 import type { Writer } from './writer.ts';
 
@@ -49,7 +50,6 @@ const BITS = OPTIONS.length;
 const bit = (place: number): number => 1 << (BITS - 1 - place);
 const PROPERTY_BITS = -bit(PERSISTENT - 1);
 
-const NO_HEADERS = {};
 const keys = check.listOf(check.name);
 
 export class PropertyWriter {
@@ -58,6 +58,8 @@ export class PropertyWriter {
   /** By place. Only those with a bit in `#given` count. */
   readonly #values: unknown[] = OPTIONS.map(() => undefined);
   #given = 0;
+  #changes = 0;
+  readonly #headers = new Shadow();
   /** Of the last options' keys, in order. The next are likely to have the same. */
   readonly #places = OPTIONS.map(() => 0);
   isMandatory = false;
@@ -67,16 +69,24 @@ export class PropertyWriter {
     this.fields = new FieldWriter(out);
   }
 
-  write(options: unknown, isJson: boolean, isPersistent: boolean): void {
-    this.#given = 0;
+  /** Takes in a publish's options, and returns whether they come to the same properties as the last. */
+  gather(options: unknown, isJson: boolean, isPersistent: boolean): boolean {
+    const before = this.#given;
+    this.#given = this.#changes = 0;
     this.isMandatory = false;
-    // Code written for amqplib, which always sends a table, reads `properties.headers` without looking first.
-    this.#set(HEADERS, NO_HEADERS);
-    if (isJson) this.#set(CONTENT_TYPE, 'application/json');
-    if (isPersistent) this.#set(DELIVERY_MODE, true);
     if (options !== undefined) this.#gather(check.record(options, 'options'));
+    if (isJson && !this.#has(CONTENT_TYPE)) this.#set(CONTENT_TYPE, 'application/json');
+    if (isPersistent && !this.#has(DELIVERY_MODE)) this.#set(DELIVERY_MODE, true);
 
-    let remaining = this.#given & PROPERTY_BITS;
+    const isSame = this.#given === before && (this.#changes & ~bit(HEADERS)) === 0;
+    if (!isSame) this.#headers.forget();
+    return isSame && (!this.#has(HEADERS) || this.#headers.repeats(this.#values[HEADERS]));
+  }
+
+  /** Writes what was last gathered. */
+  write(): void {
+    // Code written for amqplib, which always sends a table, reads `properties.headers` without looking first.
+    let remaining = (this.#given | bit(HEADERS)) & PROPERTY_BITS;
     this.#out.view.setUint16(this.#out.reserve(2), remaining >> (BITS - 16));
     while (remaining !== 0) {
       const place = Math.clz32(remaining) - (32 - BITS);
@@ -85,9 +95,15 @@ export class PropertyWriter {
     }
   }
 
+  #has(place: number): boolean {
+    return (this.#given & bit(place)) !== 0;
+  }
+
   #set(place: number, value: unknown): void {
-    this.#values[place] = value;
     this.#given |= bit(place);
+    if (this.#values[place] === value) return;
+    this.#values[place] = value;
+    this.#changes |= bit(place);
   }
 
   #gather(options: Record<string, unknown>): void {
@@ -99,16 +115,18 @@ export class PropertyWriter {
       const value = options[key];
       if (value !== undefined) this.#set(place, value);
     }
-    if ((this.#given & ~PROPERTY_BITS) === 0) return;
+    if ((this.#given & ~PROPERTY_BITS) !== 0) this.#applyShorthands();
+  }
 
-    if (this.#given & bit(PERSISTENT)) this.#set(DELIVERY_MODE, check.flag(this.#values[PERSISTENT], 'persistent'));
-    if (this.#given & bit(MANDATORY)) this.isMandatory = check.flag(this.#values[MANDATORY], 'mandatory');
-    if (this.#given & bit(CC)) this.#addKeys('CC', this.#values[CC]);
-    if (this.#given & bit(BCC)) this.#addKeys('BCC', this.#values[BCC]);
+  #applyShorthands(): void {
+    if (this.#has(PERSISTENT)) this.#set(DELIVERY_MODE, check.flag(this.#values[PERSISTENT], 'persistent'));
+    if (this.#has(MANDATORY)) this.isMandatory = check.flag(this.#values[MANDATORY], 'mandatory');
+    if (this.#has(CC)) this.#addKeys('CC', this.#values[CC]);
+    if (this.#has(BCC)) this.#addKeys('BCC', this.#values[BCC]);
   }
 
   #addKeys(header: string, value: unknown): void {
-    const headers = check.record(this.#values[HEADERS], 'headers');
+    const headers = this.#has(HEADERS) ? check.record(this.#values[HEADERS], 'headers') : {};
     this.#set(HEADERS, { ...headers, [header]: keys(typeof value === 'string' ? [value] : value, header) });
   }
 
@@ -117,7 +135,7 @@ export class PropertyWriter {
     const what = PROPERTIES[place] as string;
     if (place === HEADERS) {
       const start = out.beginLong();
-      if (value !== NO_HEADERS) this.fields.write(value, what);
+      if (this.#has(HEADERS)) this.fields.write(value, what);
       out.endLong(start);
     } else if (place === DELIVERY_MODE && typeof value === 'boolean') {
       out.u8(value ? 2 : 1);

@@ -10,6 +10,7 @@ import type { Core, Instance } from './core.ts';
 const MAX_TABLE = 131_072 - 20;
 /** For a larger body, the core is asked for room. */
 const MAX_SMALL_BODY = 8192;
+const NOWHERE = -1;
 
 /** The buffer in wasm's memory where a publish, or a table, is written for the core to read. */
 export class Inbox {
@@ -25,10 +26,8 @@ export class Inbox {
   #exchange: unknown = '';
   #routingKey: unknown = '';
   #queue: unknown;
-  /** Whether the last message's properties are still in the buffer. */
-  #isIntact = false;
-  /** Whether they are those of bytes or text with no options, and so need not be looked at again. */
-  #isBare = false;
+  /** Where the last message's properties are, unless they have been written over. */
+  #propertiesStart = NOWHERE;
   #bodyStart = 0;
   #isWriting = false;
 
@@ -38,6 +37,8 @@ export class Inbox {
   notes = 0;
   length = 0;
   isMandatory = false;
+  /** Changes whenever the properties do, so that the core need not check the same ones again. */
+  edition = 0;
 
   /** `isPersistent` is the default for messages that do not say. */
   constructor({ core, memory }: Instance, isPersistent: boolean) {
@@ -55,6 +56,7 @@ export class Inbox {
     this.#queueOut = new Writer(this.#memory.buffer, address + this.#size, check.MAX_NAME);
     this.#properties = new PropertyWriter(this.#out);
     this.#queue = Number.NaN;
+    this.#propertiesStart = NOWHERE;
   }
 
   /** Growing the memory empties every view of it. */
@@ -65,7 +67,7 @@ export class Inbox {
   #writerAt(position: number, isIntact: boolean): Writer {
     this.#out.begin(position, MAX_TABLE, isIntact);
     this.#properties.fields.takeOriginals();
-    this.#isIntact = this.#isBare = false;
+    this.#propertiesStart = NOWHERE;
     return this.#out;
   }
 
@@ -104,48 +106,52 @@ export class Inbox {
     if (this.#isWriting) throw reentered();
     this.#reattach();
     if (exchange !== this.#exchange || routingKey !== this.#routingKey) this.#writeNames(exchange, routingKey);
-    if (options !== undefined || content === undefined || !this.#isBare) {
-      this.#writeProperties(options, content === undefined);
-    }
+    this.#writeProperties(options, content === undefined);
     if (typeof payload === 'string') this.#writeText(payload);
     else this.#writeBytes(payload);
   }
 
   #writeNames(exchange: unknown, routingKey: unknown): void {
-    const { names } = this;
-    const [isIntact, isBare, isSameExchange] = [this.#isIntact, this.#isBare, exchange === this.#exchange];
     const out = this.#out;
+    const isSameExchange = exchange === this.#exchange;
+    const propertiesStart = this.#propertiesStart;
     // If either name is refused, the buffer no longer holds what these say.
     this.#exchange = this.#routingKey = Number.NaN;
-    this.#isIntact = this.#isBare = false;
-    out.position = isSameExchange ? names & 0xff : 0;
+    this.#propertiesStart = NOWHERE;
+    out.position = isSameExchange ? this.names & 0xff : 0;
     if (!isSameExchange) out.name(exchange, 'exchange');
     const split = out.position;
     out.name(routingKey, 'routingKey');
     this.names = split | ((out.position - split) << 8);
     this.#exchange = exchange;
     this.#routingKey = routingKey;
-    this.#isIntact = isIntact;
-    this.#isBare = isBare && names === this.names;
+    if (out.position === propertiesStart) this.#propertiesStart = propertiesStart;
   }
 
   #writeProperties(options: unknown, isJson: boolean): void {
+    const isIntact = this.#propertiesStart !== NOWHERE;
     const start = (this.names & 0xff) + (this.names >> 8);
-    const out = this.#writerAt(start, this.#isIntact);
+    this.#propertiesStart = NOWHERE;
     this.#isWriting = true;
     try {
-      this.#properties.write(options, isJson, this.#isPersistent);
+      if (!this.#properties.gather(options, isJson, this.#isPersistent) || !isIntact) this.#encode(start, isIntact);
     } finally {
       this.#isWriting = false;
     }
+    this.#propertiesStart = start;
     this.isMandatory = this.#properties.isMandatory;
+  }
+
+  #encode(start: number, isIntact: boolean): void {
+    const out = this.#writerAt(start, isIntact);
+    const { fields } = this.#properties;
+    this.edition = (this.edition + 1) & 0x3fff_ffff;
+    this.#properties.write();
     this.properties = out.position - start;
-    const originals = this.#properties.fields.takeOriginals();
-    if (originals) this.#properties.fields.write(originals, 'headers');
+    const originals = fields.takeOriginals();
+    if (originals) fields.write(originals, 'headers');
     this.notes = out.position - start - this.properties;
     this.#bodyStart = out.position;
-    this.#isIntact = true;
-    this.#isBare = options === undefined && !isJson;
   }
 
   #writeText(body: string): void {
