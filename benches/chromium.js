@@ -8,10 +8,12 @@ import { ratio, report } from './support/report.js';
 const LOADS = ['one queue, 100 B', 'with properties', 'fan-out to 8', 'topic, 10 patterns', 'body of 1 KiB'];
 
 const ENTRY = `
+  import { copiesAlone } from './support/floor.js';
   import { loads } from './support/loads.js';
   import { peers } from './support/peers.js';
   import { nanosEach } from './support/rounds.js';
-  globalThis.measure = async (load, peer) => nanosEach(await loads[load](peers[peer]()), () => performance.now());`;
+  globalThis.measure = async (load, peer) =>
+    nanosEach(peer ? await loads[load](peers[peer]()) : copiesAlone(load), () => performance.now());`;
 
 export default async function () {
   const resolveDir = fileURLToPath(new URL('.', import.meta.url));
@@ -34,6 +36,9 @@ export default async function () {
       rows.push({ load, Leveret: ours, smqp, 'vs smqp': ratio(smqp, ours) });
     }
     report('The class in Chromium: nanoseconds for each publish, delivered, read and acked', rows);
+    const floors = [];
+    for (const bytes of [100, 1 << 10]) floors.push({ bytes, nanoseconds: await measure(bytes) });
+    report('The floor in Chromium: two copies of a body, and no broker', floors);
   } finally {
     await browser.close();
   }

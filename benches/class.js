@@ -1,9 +1,12 @@
 // The Broker class beside the JavaScript brokers that people test with.
+import { copiesAlone } from './support/floor.js';
 import { loads } from './support/loads.js';
 import { chosen, isolated } from './support/measure.js';
 import { peers } from './support/peers.js';
 import { ratio, report } from './support/report.js';
 import { nanosEach } from './support/rounds.js';
+
+const SIZES = [16, 100, 1 << 10, 64 << 10, 1 << 20];
 
 export async function measure(load, name) {
   // smqp has no headers exchange.
@@ -11,12 +14,7 @@ export async function measure(load, name) {
   return nanosEach(await loads[load](await peers[name]()));
 }
 
-/** The least that taking a copy and handing one out can cost. */
-export function twoCopies(size) {
-  const body = new Uint8Array(size).fill(1);
-  const copy = () => new Uint8Array(new Uint8Array(body))[size - 1];
-  return nanosEach(() => Array.from({ length: 20 }, copy).reduce((copies, last) => copies + last));
-}
+export const floor = (size) => nanosEach(copiesAlone(size));
 
 export default function () {
   const rows = chosen(Object.keys(loads)).map((load) => {
@@ -31,6 +29,6 @@ export default function () {
     };
   });
   report('The class: nanoseconds of CPU for each publish, delivered, read and acked', rows);
-  const floor = (size) => ({ bytes: size, nanoseconds: isolated(import.meta.url, 'twoCopies', size) });
-  report('Two plain copies of a large body', [floor(64 << 10), floor(1 << 20)]);
+  const floors = SIZES.map((bytes) => ({ bytes, nanoseconds: isolated(import.meta.url, 'floor', bytes) }));
+  report('The floor: two copies of a body, and no broker', floors);
 }

@@ -60,6 +60,33 @@ const features = {
       }
     }),
   },
+  'an async handler': {
+    load: backlog(1000, async (peer, tally) => {
+      const consumer = peer.consume('q', async (message) => tally.handle(await message), { prefetch: 10 });
+      await peer.broker.idle();
+      consumer.cancel();
+    }),
+  },
+  'one at a time': {
+    async load(peer) {
+      const one = await flow('direct', ONE_QUEUE, { batch: 1 })(peer);
+      return async () => {
+        for (let sent = 0; sent < 1000; sent++) await one();
+        return 1000;
+      };
+    },
+  },
+  'request and reply, with JSON': {
+    load({ broker }) {
+      broker.declareQueue('q');
+      broker.consume('q', (request) => broker.reply(request, request.json().n + 1), { noAck: true });
+      return async () => {
+        let n = 0;
+        while (n < 1000) n = (await broker.request('', 'q', { n })).json();
+        return n;
+      };
+    },
+  },
   'history on': { ...queued(), options: { history: true } },
   'a trace listener': {
     load(peer) {
