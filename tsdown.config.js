@@ -11,6 +11,12 @@ const build = (platform, options) => ({
   ...options,
 });
 
+/** A page may load these as they are. Classes keep their names, which the console shows. */
+const minify = {
+  compress: { keepNames: { class: true, function: false } },
+  mangle: { keepNames: { class: true, function: false } },
+};
+
 const entry = { index: 'pkg/src/index.ts', node: 'pkg/src/node/index.ts', testing: 'pkg/src/testing/index.ts' };
 
 export default defineConfig([
@@ -23,12 +29,12 @@ export default defineConfig([
     // For `Symbol.dispose`, whatever `lib` the user compiles with.
     banner: { dts: '/// <reference lib="esnext.disposable" />' },
   }),
-  build('browser', { entry: { browser: 'pkg/src/index.ts' }, format: 'esm', dts: false }),
+  build('browser', { entry: { browser: 'pkg/src/index.ts' }, format: 'esm', minify, dts: false }),
   build('browser', {
     entry: { leveret: 'pkg/src/index.ts' },
     format: 'iife',
     globalName: 'Leveret',
-    minify: true,
+    minify,
     dts: false,
   }),
 ]);

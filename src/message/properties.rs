@@ -2,50 +2,30 @@
 
 use super::{Field, Fields, Malformed, Put, Reader};
 
-/// In wire order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Property {
-    ContentType,
-    ContentEncoding,
-    Headers,
-    DeliveryMode,
-    Priority,
-    CorrelationId,
-    ReplyTo,
-    Expiration,
-    MessageId,
-    Timestamp,
-    Type,
-    UserId,
-    AppId,
-    ClusterId,
+macro_rules! properties {
+    ($($name:ident)*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Property {
+            $($name,)*
+        }
+
+        impl Property {
+            const ALL: &[Self] = &[$(Self::$name,)*];
+        }
+    };
 }
 
-const COUNT: usize = Property::ClusterId as usize + 1;
+// In wire order.
+properties! {
+    ContentType ContentEncoding Headers DeliveryMode Priority CorrelationId ReplyTo
+    Expiration MessageId Timestamp Type UserId AppId ClusterId
+}
+
+const COUNT: usize = Property::ALL.len();
 /// The delivery mode of a persistent message.
 pub(super) const PERSISTENT: u8 = 2;
 
 impl Property {
-    const ALL: [Self; COUNT] = {
-        use Property::*;
-        [
-            ContentType,
-            ContentEncoding,
-            Headers,
-            DeliveryMode,
-            Priority,
-            CorrelationId,
-            ReplyTo,
-            Expiration,
-            MessageId,
-            Timestamp,
-            Type,
-            UserId,
-            AppId,
-            ClusterId,
-        ]
-    };
-
     fn flag(self) -> u16 {
         0x8000 >> self as u16
     }

@@ -1,9 +1,9 @@
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
+import { toJson } from '../codec/json.ts';
 import { PropertyWriter } from '../codec/properties.ts';
 import { encoder } from '../codec/text.ts';
 import { Writer } from '../codec/writer.ts';
-import { describe } from '../errors.ts';
 import type { Core, Instance } from './core.ts';
 
 /** What fits in one frame at RabbitMQ's `frame_max`, as a message's properties must. */
@@ -174,17 +174,3 @@ export class Inbox {
 }
 
 const reentered = (): Error => new TypeError('a getter in options, headers or arguments must not use the broker');
-
-/** Refuses what `JSON.stringify` would turn into nothing, `null` or `{}` without a word. */
-function toJson(body: unknown): string {
-  const isValue = body === null || typeof body === 'boolean' || Number.isFinite(body);
-  const isStructure = check.isRecord(body) || Array.isArray(body) || typeof Object(body).toJSON === 'function';
-  let json: string | undefined;
-  try {
-    json = isValue || isStructure ? JSON.stringify(body) : undefined;
-  } catch (cause) {
-    throw new TypeError(`body cannot be sent as JSON: ${describe(cause)}`, { cause });
-  }
-  if (json === undefined) throw check.wrongType('body', 'bytes, a string or a JSON value', body);
-  return json;
-}
