@@ -41,6 +41,16 @@ test.each([
 });
 
 test.each([
+  ['desktop', DESKTOP],
+  ['phone', PHONE],
+])('on a %s, a card has room for a name in wide letters', async (_, viewport) => {
+  const app = await open('', { viewport });
+  await app.drop({ queues: [{ name: 'WWW_MOMMA', vhost: '/', durable: true }] });
+  await app.card('WWW_MOMMA').waitFor();
+  await expect.poll(() => app.page.evaluate(findBlemishes)).toEqual([]);
+});
+
+test.each([
   ['desktop', 'light', DESKTOP],
   ['desktop', 'dark', DESKTOP],
   ['phone', 'light', PHONE],

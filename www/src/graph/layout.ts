@@ -2,8 +2,10 @@ import { Graph as Dagre, layout as runDagre } from '@dagrejs/dagre';
 import { KINDS, type NodeId } from '../design/kinds.ts';
 import type { Node } from '../sources/nodes.ts';
 import type { Edge, Graph } from '../state/graph.ts';
-import { shorten } from '../text/format.ts';
+import { nameOf, shorten } from '../text/format.ts';
 import { backwardEdges } from './cycles.ts';
+import { labelWidth, narrowNameWidth, summaryWidth, wideNameWidth } from './measure.ts';
+import { summaryOf } from './summary.ts';
 
 export interface Point {
   x: number;
@@ -29,19 +31,17 @@ export interface Layout {
 const WIDE = {
   width: 164,
   maxWidth: 320,
-  padding: 62,
+  roomFor: (name: string, summary: string) => 64 + Math.max(wideNameWidth(name), summaryWidth(summary)),
   heights: { producer: 58, exchange: 58, queue: 84, consumer: 84 },
   rankGap: 84,
 };
 const NARROW = {
   width: 118,
   maxWidth: 200,
-  padding: 36,
+  roomFor: (name: string, summary: string) => Math.max(47 + narrowNameWidth(name), 20 + summaryWidth(summary)),
   heights: { producer: 48, exchange: 48, queue: 90, consumer: 76 },
   rankGap: 54,
 };
-/** About how wide a character of a name is. */
-const NAME_CHAR = 7.8;
 const GAP = 28;
 const MAX_LINES = 4;
 const MAX_CHARS = 24;
@@ -55,13 +55,11 @@ export function labelLines({ labels }: Edge): string[] {
   return lines.map((line) => shorten(line, MAX_CHARS));
 }
 
-/** Characters outside Latin-1 may be twice as wide. */
-const columnsOf = (text: string): number => text.replace(/[^ -ÿ]/g, '  ').length;
-
 export function labelSize(edge: Edge): Size | undefined {
   const lines = labelLines(edge);
-  const columns = Math.max(...lines.map(columnsOf));
-  return lines.length > 0 ? { width: columns * 7.3 + 16, height: lines.length * 16 + 6 } : undefined;
+  return lines.length > 0
+    ? { width: Math.max(...lines.map(labelWidth)) + 16, height: lines.length * 16 + 6 }
+    : undefined;
 }
 
 /** The parts of a graph that no edge joins. */
@@ -82,10 +80,14 @@ function pieces({ nodes, edges }: Graph): { nodes: Node[]; edges: Edge[] }[] {
 function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout & Size {
   const graph = new Dagre({ multigraph: true });
   const card = isVertical ? NARROW : WIDE;
-  // Cards of one kind are as wide as their longest name needs. A made-up consumer tag is not worth the room.
+  // Cards of one kind are as wide as their longest text needs. A made-up consumer tag is not worth the room, and only
+  // a queue's summary holds still.
   const widths = new Map<string, number>();
-  for (const { kind, name } of nodes) {
-    const wanted = name.startsWith('amq.ctag') ? 0 : Math.round(card.padding + columnsOf(name) * NAME_CHAR);
+  for (const node of nodes) {
+    const { kind, name } = node;
+    const wanted = name.startsWith('amq.ctag')
+      ? 0
+      : card.roomFor(nameOf(name), kind === 'queue' ? summaryOf(node) : '');
     widths.set(kind, Math.max(widths.get(kind) ?? card.width, Math.min(wanted, card.maxWidth)));
   }
   const isLarge = nodes.length > MANY_NODES;
