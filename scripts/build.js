@@ -7,7 +7,6 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { unlessFresh } from './fresh.js';
 import { wrapGlue } from './glue.js';
-import { writeNotices } from './notices.js';
 import { installPackages, installWasmTools, WASM } from './setup.js';
 import { root, run, runTool } from './shell.js';
 import { optimise, RUST_FLAGS } from './wasm.js';
@@ -56,13 +55,13 @@ function build() {
     'www',
     'tsdown.config.js',
     'tsconfig.json',
+    'scripts/bundle.js',
     'scripts/notices.js',
     'package.json',
     'package-lock.json',
   ];
   unlessFresh({ name: 'package', files: rest, settings: profile }, () => {
-    runTool('tsdown', ['--log-level', 'error']);
-    writeNotices();
+    run(process.execPath, ['scripts/bundle.js']);
     if (!flags.quick) runTool('vite', ['build', 'www', '--logLevel', 'warn']);
   });
 }

@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import { WASM } from './setup.js';
 import { root, run } from './shell.js';
 
-const dist = join(root, 'pkg/dist');
 const read = (...path) => readFileSync(join(...path), 'utf8');
 
 function crates() {
@@ -15,11 +14,9 @@ function crates() {
     .map(({ name, license, manifest_path }) => ({ name, license, folder: dirname(manifest_path) }));
 }
 
-/** The bundler marks where each module came from. */
-function packages() {
-  const bundles = readdirSync(dist).filter((file) => file.endsWith('.js'));
-  const marks = bundles.flatMap((file) => [...read(dist, file).matchAll(/#region (node_modules\/(@[^/]+\/)?[^/]+)/g)]);
-  return [...new Set(marks.map(([, path]) => join(root, path)))].sort().map((folder) => {
+function packages(modules) {
+  const folders = modules.flatMap((path) => /^.*node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/.exec(path) ?? []);
+  return [...new Set(folders)].sort().map((folder) => {
     const { name, license } = JSON.parse(read(folder, 'package.json'));
     return { name, license, folder };
   });
@@ -32,6 +29,7 @@ function notice({ name, license, folder }) {
   return [`== ${name} (${license})`, ...(mit.length > 0 ? mit : files).map((file) => read(folder, file))].join('\n\n');
 }
 
-export function writeNotices() {
-  writeFileSync(join(dist, 'THIRD-PARTY.txt'), [...crates(), ...packages()].map(notice).join('\n\n'));
+/** `modules` are the paths of the files in the bundles. */
+export function writeNotices(modules) {
+  writeFileSync(join(root, 'pkg/dist/THIRD-PARTY.txt'), [...crates(), ...packages(modules)].map(notice).join('\n\n'));
 }

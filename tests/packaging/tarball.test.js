@@ -49,5 +49,6 @@ test('the types keep their doc comments', async () => {
 
 test('it carries the licences of what is bundled in it', async () => {
   const notices = await readFile(join(installed, 'pkg/dist/THIRD-PARTY.txt'), 'utf8');
-  for (const name of ['serde', 'idb']) expect(notices).toMatch(new RegExp(`== ${name} .*\n\n[^=]*Permission`));
+  for (const name of ['serde', 'idb', 'fzstd', 'mrmime'])
+    expect(notices).toMatch(new RegExp(`== ${name} .*\n\n[^=]*Permission`));
 });
