@@ -99,7 +99,7 @@ export async function byConsumer(peer, tally) {
   await (consumer?.cancel ? consumer.cancel() : peer.close());
 }
 
-export async function byGet(peer, tally, depth) {
+async function byGet(peer, tally, depth) {
   for (let got = 0; got < depth; got++) tally.handle(peer.isGetAsync ? await peer.get('q') : peer.get('q'));
 }
 

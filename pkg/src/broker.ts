@@ -5,11 +5,12 @@ import * as check from './check.ts';
 import { parseDefinitions } from './definitions.ts';
 import { ENGINE } from './engine/door.ts';
 import { Engine } from './engine/engine.ts';
+import { readEvents } from './engine/events.ts';
 import { IDLE_TIMEOUT, idle } from './engine/idle.ts';
 import type { BrokerEvents, Listener } from './engine/listeners.ts';
 import { startEmpty, startFromSnapshot, startFromStorage } from './engine/start.ts';
 import { Faults } from './faults.ts';
-import { type HistoryFilter, matcherFor, readEvents, type TraceEvent } from './trace.ts';
+import { type HistoryFilter, matcherFor, type TraceEvent } from './trace.ts';
 import type { Definitions, Inspection } from './types/inspection.ts';
 import type { BrokerOptions, ConnectOptions, Permissions, Policy, VhostOptions } from './types/options.ts';
 

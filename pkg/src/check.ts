@@ -1,6 +1,7 @@
 // Checks of callers' arguments. Each returns the value, or throws an error that names the argument.
-import { encoder } from './codec/text.ts';
+
 import { describe, kindOf } from './errors.ts';
+import { encoder } from './utf8.ts';
 
 export type Check<T> = (value: unknown, what: string) => T;
 

@@ -1,8 +1,8 @@
 import { exchangeAt, propertiesAt, routingKeyAt } from './codec/item.ts';
 import type { Block } from './codec/reader.ts';
-import { decoder } from './codec/text.ts';
 import type { JsonObject } from './types/inspection.ts';
 import type { Properties } from './types/message.ts';
+import { decoder } from './utf8.ts';
 
 /** Who a message is delivered to. */
 export interface Recipient {

@@ -1,9 +1,8 @@
 import * as check from './check.ts';
-import type { Batch } from './engine/batch.ts';
-import { type Message, NOBODY } from './message.ts';
+import type { Message } from './message.ts';
 
 /** In the order of the codes that `src/wasm/events.rs` gives them. */
-const TYPES = [
+export const EVENT_TYPES = [
   'published',
   'routed',
   'unroutable',
@@ -17,11 +16,7 @@ const TYPES = [
   'dropped',
 ] as const;
 
-/** How an event gives a name. Between these is "the same as the last". */
-const ABSENT = 0;
-const NEW = 2;
-
-export type TraceEventType = (typeof TYPES)[number];
+export type TraceEventType = (typeof EVENT_TYPES)[number];
 
 /** One step of the route that a message took. */
 export interface Hop {
@@ -77,62 +72,8 @@ export interface HistoryFilter {
   routingKey?: string;
 }
 
-interface Route {
-  readonly queues: readonly string[];
-  readonly hops: readonly Hop[];
-}
-
-/** An event leaves out the message, the names and the route that it shares with those before it. */
-export function readEvents(batch: Batch, visit: (event: TraceEvent) => void): void {
-  let message!: Message;
-  let route!: Route;
-  const names = ['', '', ''];
-  const readName = (which: number): string => {
-    const presence = batch.u8();
-    if (presence === NEW) names[which] = batch.shortText();
-    return presence === ABSENT ? '' : (names[which] as string);
-  };
-  while (!batch.isDone()) {
-    const type = TYPES[batch.u8()] as TraceEventType;
-    if (batch.u8() !== 0) message = batch.message(0, NOBODY);
-    const time = batch.f64();
-    const id = batch.f64();
-    const connection = batch.f64();
-    const event: TraceEvent = { type, time, id, vhost: readName(0), message };
-    const queue = readName(1);
-    const consumerTag = readName(2);
-    if (queue) event.queue = queue;
-    if (connection) event.connection = connection;
-    if (consumerTag) event.consumerTag = consumerTag;
-    if (type === 'delivered') {
-      event.redelivered = batch.u8() !== 0;
-    } else if (type === 'routed') {
-      route = readRoute(batch) ?? route;
-      event.queues = route.queues;
-      event.hops = route.hops;
-    } else if (type === 'dead-lettered' || type === 'dropped') {
-      event.reason = batch.shortText() as TraceEvent['reason'];
-    }
-    visit(event);
-  }
-}
-
-function readRoute(batch: Batch): Route | undefined {
-  const length = batch.u32();
-  if (length === 0) return undefined;
-  const hops = Array.from({ length }, (): Hop => {
-    const [exchange, destination] = [batch.shortText(), batch.shortText()];
-    const [toQueue, isBinding, bindingKey] = [batch.u8(), batch.u8(), batch.shortText()];
-    const destinationType = toQueue ? 'queue' : 'exchange';
-    if (isBinding) return { exchange, via: 'binding', bindingKey, destination, destinationType };
-    return { exchange, via: toQueue ? 'default' : 'alternate', destination, destinationType };
-  });
-  const queues = hops.filter((hop) => hop.destinationType === 'queue').map((hop) => hop.destination);
-  return { queues: queues.length > 1 ? [...new Set(queues)] : queues, hops };
-}
-
 export function matcherFor(filter: HistoryFilter | undefined): (event: TraceEvent) => boolean {
-  const types = check.listOf(check.oneOf(...TYPES));
+  const types = check.listOf(check.oneOf(...EVENT_TYPES));
   const { type, id, vhost, queue, exchange, routingKey } = check.options(filter, {
     type: (value, what) => types([value].flat(), what),
     id: check.count,

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import manifest from '../../package.json';
 
-export const COMMAND = fileURLToPath(new URL(`../../${manifest.bin.leveret}`, import.meta.url));
+const COMMAND = fileURLToPath(new URL(`../../${manifest.bin.leveret}`, import.meta.url));
 export const FREE_PORTS = ['--port', '0', '--http-port', '0'];
 
 /** `nodeFlags` are for Node itself. A concurrent test passes its context's `onTestFinished` as `atEnd`. */

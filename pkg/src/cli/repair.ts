@@ -1,6 +1,6 @@
 export async function repairStore(directory: string): Promise<void> {
   // Loaded only now, as a start has no use for it.
-  const { repair } = await import('../storage/repair.ts');
+  const { repair } = await import('./salvage.ts');
   const losses = await repair(directory);
   if (losses.length === 0) {
     console.log(`${directory} is sound`);

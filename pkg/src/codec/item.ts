@@ -1,9 +1,9 @@
 // An item of a batch, as `src/wasm/batch.rs` writes it: a head, and for a message its parts, end to end.
 import type { Properties } from '../types/message.ts';
+import { decodeName } from './names.ts';
 import { readProperties } from './properties.ts';
 import { type Originals, readTable } from './read-fields.ts';
 import { type Block, Reader } from './reader.ts';
-import { decodeName } from './text.ts';
 
 /** Where each field of the head is. */
 const EXCHANGE = 1;

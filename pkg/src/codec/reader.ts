@@ -1,4 +1,4 @@
-import { decodeName } from './text.ts';
+import { decodeName } from './names.ts';
 
 /** A buffer, with the views that are too slow to make or to ask for once for each message. */
 export class Block {

@@ -1,5 +1,5 @@
 import { MAX_NAME, tooLong, wrongType } from '../check.ts';
-import { encoder } from './text.ts';
+import { encoder } from '../utf8.ts';
 
 /** Past this many characters, the platform's encoder is faster than a loop. */
 const SHORT = 24;

@@ -1,7 +1,8 @@
 import { nextTurn } from '#platform';
-import { readEvents, type TraceEvent } from '../trace.ts';
+import type { TraceEvent } from '../trace.ts';
 import { type Core, Signal } from './core.ts';
 import type { Engine } from './engine.ts';
+import { readEvents } from './events.ts';
 import { Runaway } from './runaway.ts';
 
 /** The work that may be done, in deliveries, before the event loop gets a turn. */

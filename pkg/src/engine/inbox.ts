@@ -2,8 +2,8 @@ import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { toJson } from '../codec/json.ts';
 import { PropertyWriter } from '../codec/properties.ts';
-import { encoder } from '../codec/text.ts';
 import { Writer } from '../codec/writer.ts';
+import { encoder } from '../utf8.ts';
 import type { Core, Instance } from './core.ts';
 
 /** What fits in one frame at RabbitMQ's `frame_max`, as a message's properties must. */

@@ -1,8 +1,5 @@
-import { TextDecoder, TextEncoder } from '#platform';
+import { decoder } from '../utf8.ts';
 import type { Block } from './reader.ts';
-
-export const encoder = new TextEncoder();
-export const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
 /** Of names that are kept: how many, and how many 32-bit words each may take. */
 const SLOT_BITS = 10;

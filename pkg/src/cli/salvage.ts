@@ -3,8 +3,8 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { instantiate } from '../engine/core.ts';
 import { settingsFrom } from '../engine/start.ts';
-import { Files, segmentNames, syncDirectory, UNFINISHED_REPAIR } from './files.ts';
-import { lock } from './lock.ts';
+import { Files, segmentNames, syncDirectory, UNFINISHED_REPAIR } from '../storage/files.ts';
+import { lock } from '../storage/lock.ts';
 
 /** The repair's folder while the copy is being made. Until it is renamed, the store is as it was. */
 const DRAFT = 'draft-repair';

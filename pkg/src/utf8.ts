@@ -1,0 +1,4 @@
+import { TextDecoder, TextEncoder } from '#platform';
+
+export const encoder = new TextEncoder();
+export const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
