@@ -62,12 +62,26 @@ test('a link carries the design to another browser, and no user, hash or URI', a
   await expect.poll(() => other.names()).toEqual(await app.names());
 });
 
-test('exported definitions make the same topology in another broker', async () => {
-  const app = await open('#example=retry');
+async function exported(app) {
   await app.press('Export');
   const [download] = await Promise.all([app.page.waitForEvent('download'), app.press('Download')]);
-  const definitions = JSON.parse(await readFile(await download.path(), 'utf8'));
-  expect(definitions.users).toEqual([]);
+  return JSON.parse(await readFile(await download.path(), 'utf8'));
+}
+
+test("a vhost's settings come out as they went in", async () => {
+  const metadata = { default_queue_type: 'quorum', description: 'The shop', tags: ['eu'] };
+  const app = await open();
+  await app.drop({
+    vhosts: [{ name: 'shop', metadata }],
+    queues: [{ ...queue('shop', 'orders'), arguments: { 'x-queue-type': 'classic' } }],
+  });
+  await app.card('orders').waitFor();
+  expect(await exported(app)).toMatchObject({ vhosts: [{ name: 'shop', metadata }], queues: [{ type: 'classic' }] });
+});
+
+test('exported definitions make the same topology in another broker', async () => {
+  const definitions = await exported(await open('#example=retry'));
+  expect([definitions.users, definitions.vhosts]).toEqual([[], []]);
   const broker = new Broker({ definitions });
   expect(broker.explain('work', 'pay').queues).toEqual(['payments']);
   expect(broker.inspect('queues').map((each) => each.deadLetterExchange)).toEqual(['retry', 'work']);

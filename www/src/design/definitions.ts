@@ -1,5 +1,6 @@
 import { type BindingInfo, Broker, type Inspection, type JsonObject } from 'leveret';
 import { type Design, isBuiltIn, isTable, parseDesign } from './schema.ts';
+import { Topology } from './topology.ts';
 
 /** Lends a broker for as long as `use` runs. A browser allows only so many at once. */
 export function withBroker<Result>(use: (broker: Broker) => Result): Result {
@@ -32,11 +33,25 @@ export function readDefinitions(file: ArrayBuffer): { design: Design; warnings: 
   });
 }
 
+/** What RabbitMQ can import. The page's own `guest` and `/` stay behind, or they would replace theirs. */
+export function writeDefinitions(design: Design): object {
+  return withBroker((broker) => {
+    new Topology(broker).follow(design);
+    for (const { vhost, ...settings } of design.vhostSettings) broker.addVhost(vhost, settings);
+    const { vhosts, ...rest } = broker.exportDefinitions();
+    const hasOwnRoot = design.vhostSettings.some(({ vhost }) => vhost === '/');
+    return { ...rest, vhosts: vhosts.filter(({ name }) => name !== '/' || hasOwnRoot), users: [], permissions: [] };
+  });
+}
+
 export function designOf({ vhosts, exchanges, queues, bindings }: Inspection, policies: object[] = []): Design {
   // The page opens on the first vhost, so that is the fullest.
   const size = (name: string) => queues.filter((queue) => queue.vhost === name).length;
   return parseDesign({
     vhosts: vhosts.map(({ name }) => name).sort((one, other) => size(other) - size(one)),
+    vhostSettings: vhosts
+      .filter(({ defaultQueueType, description, tags }) => defaultQueueType !== 'classic' || description || tags.length)
+      .map(({ name, ...settings }) => ({ vhost: name, ...settings })),
     exchanges: exchanges.filter(({ name }) => !isBuiltIn(name)),
     queues,
     bindings: bindings.filter((binding) => !isFromPlugin(binding)),

@@ -24,6 +24,13 @@ const vhost = v.optional(v.string(), '/');
 const named = { vhost, name: v.pipe(v.string(), v.nonEmpty('A name is needed')) };
 const declared = { ...named, durable: flag(true), autoDelete: flag(false), arguments: table };
 
+const VhostSettings = v.object({
+  vhost,
+  defaultQueueType: v.picklist(['classic', 'quorum', 'stream']),
+  description: v.string(),
+  tags: v.array(v.string()),
+});
+
 const Exchange = v.object({ ...declared, type: v.optional(v.string(), 'direct'), internal: flag(false) });
 const Queue = v.object({ ...declared, exclusive: flag(false) });
 
@@ -77,6 +84,8 @@ const coordinate = v.pipe(v.number(), v.minValue(-1e7), v.maxValue(1e7));
 
 const Design = v.object({
   vhosts: v.optional(v.pipe(v.array(v.string()), v.nonEmpty(), v.maxLength(1000)), ['/']),
+  /** Those that are not the defaults. They are kept only to be exported, since an import into RabbitMQ resets them. */
+  vhostSettings: list(VhostSettings, 1000),
   exchanges: list(Exchange, 10_000),
   queues: list(Queue, 10_000),
   bindings: list(Binding, 50_000),

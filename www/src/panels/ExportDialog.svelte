@@ -1,5 +1,6 @@
 <script lang="ts">
   import { generateCode } from '../design/code.ts';
+  import { writeDefinitions } from '../design/definitions.ts';
   import CopyButton from '../forms/CopyButton.svelte';
   import Dialog from '../forms/Dialog.svelte';
   import { getWorkspace } from '../state/context.ts';
@@ -14,7 +15,7 @@
   let format = $state<Format>('definitions');
   const text = $derived(
     format === 'definitions'
-      ? JSON.stringify(workspace.simulation?.definitions(), null, 2)
+      ? JSON.stringify(writeDefinitions(workspace.work.design), null, 2)
       : generateCode(workspace.work.design, workspace.work.vhost, format),
   );
 

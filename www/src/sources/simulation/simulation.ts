@@ -271,14 +271,6 @@ export class Simulation implements Source, Clock {
     this.#run();
   }
 
-  /** What RabbitMQ can import. The page's own `guest` stays behind, or it would replace theirs. */
-  definitions(): object {
-    return withBroker((broker) => {
-      new Topology(broker).follow(this.#design);
-      return { ...broker.exportDefinitions(), users: [], permissions: [] };
-    });
-  }
-
   close(): void {
     this.#isOpen = false;
     this.#broker.close();
