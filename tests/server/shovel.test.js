@@ -33,6 +33,13 @@ async function pair(direction, queueOptions) {
   return { local, remote, source, target, server, errors, start };
 }
 
+test('a stream on the other broker is reported, not read from its end', async () => {
+  const { errors, start } = await pair('pull', { source: { type: 'stream' } });
+  const mover = await start();
+  await eventually(() => expect(errors.join()).toContain('of queue type rabbit_stream_queue'));
+  expect(mover.state).toBe('connecting');
+});
+
 describe.for(['push', 'pull'])('%s', (direction) => {
   test('what is queued and what comes later arrive once and in order', async () => {
     const { source, target, remote, errors, start } = await pair(direction);

@@ -69,7 +69,7 @@ export function remoteSource(dial: Dial, url: string, { from: { queue }, prefetc
   return (take, fail) =>
     dial(url, fail, async (channel) => {
       await channel.prefetch(prefetch);
-      await channel.consume(queue, (message) => {
+      const onMessage = (message: Message | null) => {
         if (!message) return fail(cancelled(queue));
         const { fields, content, properties } = message;
         take({
@@ -78,7 +78,9 @@ export function remoteSource(dial: Dial, url: string, { from: { queue }, prefetc
           properties: properties as Parcel['properties'],
           ack: () => channel.ack(message),
         });
-      });
+      };
+      // The default priority, which only a stream refuses. Reading one would skip all that it holds.
+      await channel.consume(queue, onMessage, { priority: 0 });
       return { depth: async () => (await channel.checkQueue(queue)).messageCount };
     });
 }
