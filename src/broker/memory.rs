@@ -37,6 +37,17 @@ impl Memory {
     /// so only a backlog that is being read from disk goes this far past it.
     #[inline(always)]
     pub fn rations(&self, queue: &Queue) -> bool {
-        queue.store_id.is_some() && self.used.saturating_sub(self.limit) > self.limit / 4
+        queue.store_id.is_some() && self.excess() > self.limit / 4
+    }
+
+    /// Whether queues that dead-letter must leave their backlog on disk. Its dead letters may be for a queue that has
+    /// only memory, and no publisher is there to block.
+    pub fn is_overrun(&self) -> bool {
+        self.excess() > (self.limit / 2).max(2 * Message::MAX_BODY)
+    }
+
+    #[inline(always)]
+    fn excess(&self) -> usize {
+        self.used.saturating_sub(self.limit)
     }
 }

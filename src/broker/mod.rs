@@ -47,7 +47,7 @@ use self::timers::Timers;
 use self::topology::Vhost;
 use crate::exchange::{Destination, Exchange, Filed};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, ExchangeId, OutboxId, QueueId, VhostId};
-use crate::message::{Map, Millis, Name};
+use crate::message::{Map, Millis, Name, Set};
 use crate::queue::Queue;
 use crate::store::Store;
 
@@ -108,6 +108,8 @@ pub struct Broker {
     stirred: VecDeque<QueueId>,
     /// Channels that may have room again for the consumers parked on them.
     unparked: Vec<ChannelId>,
+    /// Queues that wait for memory to read their head into.
+    stalled: Set<QueueId>,
 
     timers: Timers,
     memory: Memory,
@@ -151,6 +153,7 @@ impl Broker {
             dead_letters: VecDeque::new(),
             stirred: VecDeque::new(),
             unparked: Vec::new(),
+            stalled: Set::default(),
             timers: Timers::default(),
             memory: Memory::new(options.memory_limit),
             published: 0,
@@ -175,10 +178,14 @@ impl Broker {
         }
     }
 
-    /// Finishes what a command set in motion. Every public command that moves messages ends with it.
+    /// Finishes what a command set in motion. Every public command that moves or frees messages ends with it.
     #[inline(always)]
     fn conclude(&mut self) {
-        if !(self.stirred.is_empty() && self.dead_letters.is_empty() && self.unparked.is_empty()) {
+        if !(self.stirred.is_empty()
+            && self.dead_letters.is_empty()
+            && self.unparked.is_empty()
+            && self.stalled.is_empty())
+        {
             self.work_off();
         }
     }
@@ -193,6 +200,10 @@ impl Broker {
                 self.forward(dead_letter);
             } else if let Some(&channel) = self.unparked.last() {
                 self.unpark_one(channel);
+            } else if !self.memory.is_overrun()
+                && let Some(queue) = self.stalled.pop()
+            {
+                self.stir(queue);
             } else {
                 return;
             }

@@ -110,6 +110,39 @@ test('a backlog on disk that is taken and not acked does not all come into memor
   ]);
 });
 
+test.for([
+  ['expires', (broker) => broker.advance(1000)],
+  ['is rejected', (broker) => broker.consume('q', (message) => broker.reject(message, false), { prefetch: 10 })],
+  ['overflows', (broker) => broker.setPolicy('none', { pattern: '^q$', definition: { 'max-length': 0 } })],
+])('a backlog on disk that %s into a queue in memory waits for room, and none of it is lost', async ([, kill]) => {
+  const directory = mkdtempSync(join(tmpdir(), 'leveret-'));
+  onTestFinished(() => rmSync(directory, { recursive: true }));
+  const overrun = `async (Broker) => {
+    const broker = await Broker.open(${JSON.stringify(directory)}, { memoryLimit: 20 << 20, clock: 'manual' });
+    broker.declareQueue('dead', { durable: false });
+    broker.declareQueue('q', { messageTtl: 1000, deadLetterExchange: '', deadLetterRoutingKey: 'dead' });
+    for (let sent = 0; sent < 400; sent++) broker.sendToQueue('q', new Uint8Array(256 << 10));
+    await (${kill})(broker);
+    await broker.idle();
+    console.log(broker.inspect('totals').memoryUsed < 54 << 20);
+    try {
+      broker.get('q');
+    } catch (error) {
+      console.log(error.message);
+    }
+    let count = 0;
+    broker.consume('dead', () => count++, { noAck: true });
+    await broker.idle();
+    console.log(count);
+    await broker.close();
+  }`;
+  expect((await inProcess(overrun, CAPPED)).split('\n')).toEqual([
+    'true',
+    "RESOURCE_ERROR - queue 'q' in vhost '/' waits for memory, which other queues have taken",
+    '400',
+  ]);
+});
+
 test('queues that dead-letter to each other stop multiplying a message, within the cap', async () => {
   const output = await inProcess((Broker) => {
     for (const count of [7, 20]) {

@@ -48,7 +48,7 @@ impl Broker {
         self.timers.set_lazily(Timer::Expiry(id), &mut queue.expiry_due, deadline);
     }
 
-    /// When the head expires. It is read into memory if need be; `None` if there is none, or it cannot be read.
+    /// When the head expires. It is read into memory if need be; `None` if there is none, or it cannot be read now.
     #[inline(always)]
     pub(super) fn head_expiry(&mut self, id: QueueId) -> Option<Millis> {
         match self.queues[id].backlog.head()? {
@@ -61,6 +61,10 @@ impl Broker {
     fn page_in(&mut self, id: QueueId, mut offset: u64) -> Option<Millis> {
         loop {
             let queue = &mut self.queues[id];
+            if queue.settings.dead_letter.is_some() && self.memory.is_overrun() {
+                self.stalled.insert(id);
+                return None;
+            }
             let entry = self.store.as_mut()?.load(queue.store_id?, offset)?;
             let (expiry, is_poison) = (entry.time, u64::from(entry.returns) > queue.settings.delivery_limit);
             self.memory.hold(&entry.message);

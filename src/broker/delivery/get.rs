@@ -4,7 +4,7 @@ use super::outbox::as_delivered;
 use crate::broker::Broker;
 use crate::broker::persistence::resident;
 use crate::ids::{ChannelId, QueueId};
-use crate::message::{Message, Result, refusal};
+use crate::message::{Message, Refusal, Result, refusal};
 use crate::queue::{Entry, Kind, Queue};
 use crate::store::Store;
 
@@ -51,8 +51,18 @@ impl Broker {
         }
         let got = self.take_head(channel, id, no_ack);
         self.renew_lease(id);
+        let is_unreadable = got.is_none() && !self.queues[id].backlog.is_empty();
         self.conclude();
-        Ok(got)
+        if is_unreadable { Err(self.unreadable(id)) } else { Ok(got) }
+    }
+
+    /// Why what a queue has on disk cannot be had.
+    #[cold]
+    fn unreadable(&self, id: QueueId) -> Refusal {
+        match self.store().and_then(Store::failure) {
+            Some(failure) => refusal!(InternalError, "storage has failed: {failure}"),
+            None => refusal!(ResourceError, "{} waits for memory, which other queues have taken", self.resource(id)),
+        }
     }
 
     fn take_head(&mut self, channel: ChannelId, id: QueueId, no_ack: bool) -> Option<Got> {
@@ -81,10 +91,7 @@ impl Broker {
         };
         let (queue, mut shown, mut size) = (&self.queues[id], Vec::new(), 0);
         for ready in queue.ready().take(limit) {
-            let Some(entry) = resident(ready, queue, &mut self.store) else {
-                let failure = self.store().and_then(Store::failure).unwrap_or_default();
-                return Err(refusal!(InternalError, "storage has failed: {failure}"));
-            };
+            let Some(entry) = resident(ready, queue, &mut self.store) else { return Err(self.unreadable(id)) };
             size += entry.message.footprint();
             if size > MAX_PEEK {
                 let fits = shown.len();

@@ -117,7 +117,10 @@ impl Broker {
     }
 
     pub fn next_event(&mut self) -> Option<Event> {
-        self.trace.unheard.pop_front().inspect(|event| self.memory.release(&event.message))
+        let event = self.trace.unheard.pop_front()?;
+        self.memory.release(&event.message);
+        self.conclude();
+        Some(event)
     }
 
     #[inline(always)]

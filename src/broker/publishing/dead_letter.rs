@@ -54,11 +54,13 @@ impl Broker {
         let death = Death { queue: &queue.name, reason, time: self.now, failures };
         let (vhost, message) = (queue.vhost, death.apply(message, &route.exchange, route.routing_key.as_deref()));
         self.trace_in(id, &message, EventKind::DeadLettered(reason));
+        self.memory.hold(&message);
         self.dead_letters.push_back(DeadLetter { message, vhost, queue: id, reason, original });
     }
 
     pub(in crate::broker) fn forward(&mut self, letter: DeadLetter) {
         let DeadLetter { mut message, vhost, queue, reason, original } = letter;
+        self.memory.release(&message);
         let exchange = self.vhosts.get(vhost).and_then(|vhost| vhost.exchanges.get(message.exchange()).copied());
         let is_taken = if let Some(exchange) = exchange {
             self.route_and_trace(exchange, &message);

@@ -65,6 +65,7 @@ impl Broker {
         let Transaction { publishes, verdicts } = self.end_transaction(id)?;
         publishes.iter().for_each(|(message, ..)| self.memory.release(message));
         verdicts.into_iter().rev().for_each(|(held, _)| self.channels[id].unacked.restore(held));
+        self.conclude();
         Ok(())
     }
 

@@ -60,6 +60,7 @@ impl Broker {
             return Err(refusal!(PreconditionFailed, "{resource} in use"));
         }
         self.remove_exchange(id);
+        self.conclude();
         Ok(())
     }
 
