@@ -40,8 +40,7 @@ impl Memory {
         queue.store_id.is_some() && self.excess() > self.limit / 4
     }
 
-    /// Whether queues that dead-letter must leave their backlog on disk. Its dead letters may be for a queue that has
-    /// only memory, and no publisher is there to block.
+    /// Whether dead-lettering must wait if it would take more. It has no publisher that could be blocked.
     pub fn is_overrun(&self) -> bool {
         self.excess() > (self.limit / 2).max(2 * Message::MAX_BODY)
     }

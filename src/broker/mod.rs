@@ -108,7 +108,7 @@ pub struct Broker {
     stirred: VecDeque<QueueId>,
     /// Channels that may have room again for the consumers parked on them.
     unparked: Vec<ChannelId>,
-    /// Queues that wait for memory to read their head into.
+    /// Queues that wait for memory: to read their head into, or to make dead letters in.
     stalled: Set<QueueId>,
 
     timers: Timers,
@@ -200,10 +200,8 @@ impl Broker {
                 self.forward(dead_letter);
             } else if let Some(&channel) = self.unparked.last() {
                 self.unpark_one(channel);
-            } else if !self.memory.is_overrun()
-                && let Some(queue) = self.stalled.pop()
-            {
-                self.stir(queue);
+            } else if let Some(&queue) = self.stalled.last().filter(|_| !self.memory.is_overrun()) {
+                self.unstall(queue);
             } else {
                 return;
             }

@@ -235,6 +235,11 @@ impl Message {
         if holders.replace(holders.get() - 1) == 1 { self.footprint() } else { 0 }
     }
 
+    /// Whether it has several holders, so that one's letting go frees nothing.
+    pub fn is_shared(&self) -> bool {
+        self.0.header.holders.get() > 1
+    }
+
     #[inline]
     pub fn footprint(&self) -> usize {
         const ALLOCATION: usize = 48;

@@ -73,6 +73,8 @@ pub struct Queue {
     pub undelivered: VecDeque<(Entry, Reason)>,
     /// When to offer those again.
     pub retry_at: Millis,
+    /// Entries that have died, and wait for memory to make their dead letters in.
+    pub unburied: VecDeque<(Entry, Reason)>,
     pub counters: Counters,
 
     pub consumers: BTreeSet<Seniority>,
@@ -114,6 +116,7 @@ impl Queue {
             unacked: 0,
             undelivered: VecDeque::new(),
             retry_at: NEVER,
+            unburied: VecDeque::new(),
             counters: Counters::default(),
             consumers: BTreeSet::new(),
             rotation: Rotation::default(),
@@ -163,6 +166,11 @@ impl Queue {
     /// In the order that they would be delivered.
     pub fn ready(&self) -> impl Iterator<Item = Ready<'_>> {
         self.backlog.iter().chain(self.log.iter())
+    }
+
+    /// Those that it has given up on, and still keeps.
+    pub fn dead(&self) -> impl Iterator<Item = &Entry> {
+        self.undelivered.iter().chain(&self.unburied).map(|(entry, _)| entry)
     }
 
     #[inline(always)]

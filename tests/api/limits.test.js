@@ -143,6 +143,38 @@ test.for([
   ]);
 });
 
+test.for([
+  ['expires', (broker) => broker.advance(1000)],
+  [
+    'is rejected',
+    (broker) => {
+      for (const queue of 'abcdefgh') broker.consume(queue, (message) => broker.reject(message, false));
+    },
+  ],
+])(
+  'what %s in eight queues at once waits for room for its dead letters, and they keep their order',
+  async ([, kill]) => {
+    const overrun = `async (Broker) => {
+    const broker = new Broker({ memoryLimit: 20 << 20, clock: 'manual' });
+    broker.declareQueue('dead');
+    for (const queue of 'abcdefgh') {
+      broker.declareQueue(queue, { messageTtl: 1000, deadLetterExchange: '', deadLetterRoutingKey: 'dead' });
+      broker.bindQueue(queue, 'amq.fanout');
+    }
+    for (let sent = 0; sent < 60; sent++) broker.publish('amq.fanout', '', new Uint8Array(256 << 10).fill(sent));
+    await (${kill})(broker);
+    await broker.idle();
+    const seen = {};
+    broker.consume('dead', ({ body, properties }) => {
+      (seen[properties.headers['x-first-death-queue']] ??= []).push(body[0]);
+    }, { noAck: true });
+    await broker.idle();
+    console.log(JSON.stringify([Object.values(seen), broker.inspect('totals').memoryUsed]));
+  }`;
+    expect(JSON.parse(await inProcess(overrun, CAPPED))).toEqual([Array(8).fill([...Array(60).keys()]), 0]);
+  },
+);
+
 test('queues that dead-letter to each other stop multiplying a message, within the cap', async () => {
   const output = await inProcess((Broker) => {
     for (const count of [7, 20]) {

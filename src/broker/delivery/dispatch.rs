@@ -98,11 +98,11 @@ impl Broker {
     pub(in crate::broker) fn drop_ready(&mut self, id: QueueId, why: &'static str) {
         let queue = &mut self.queues[id];
         let (backlog, log) = (mem::replace(&mut queue.backlog, Backlog::new(queue.kind)), mem::take(&mut queue.log));
-        let undelivered = mem::take(&mut queue.undelivered);
+        let mut dead = mem::take(&mut queue.undelivered);
+        dead.append(&mut queue.unburied);
         queue.counters.dropped += backlog.len() as u64;
         let store_id = queue.store_id;
-        for ready in backlog.iter().chain(log.iter()).chain(undelivered.iter().map(|(entry, _)| Ready::InMemory(entry)))
-        {
+        for ready in backlog.iter().chain(log.iter()).chain(dead.iter().map(|(entry, _)| Ready::InMemory(entry))) {
             match (ready, &mut self.store, store_id) {
                 (Ready::InMemory(entry), ..) => {
                     self.trace_in(id, &entry.message, EventKind::Dropped(why));
@@ -119,7 +119,12 @@ impl Broker {
     pub(in crate::broker) fn drop_transient_messages(&mut self, id: QueueId) {
         let queue = &mut self.queues[id];
         if queue.kind == Kind::Classic {
-            for entry in queue.backlog.extract(|entry| !entry.message.is_persistent()) {
+            let mut lost = queue.backlog.extract(|entry| !entry.message.is_persistent());
+            queue.unburied.retain(|(entry, _)| {
+                lost.extend((!entry.message.is_persistent()).then(|| entry.clone()));
+                entry.message.is_persistent()
+            });
+            for entry in lost {
                 self.trace_in(id, &entry.message, EventKind::Dropped("restart"));
                 self.forget(id, entry);
             }

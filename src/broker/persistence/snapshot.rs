@@ -35,7 +35,7 @@ impl Broker {
         }
         for (&queue, &id) in &queues {
             let queue = &self.queues[queue];
-            for ready in queue.ready().chain(queue.undelivered.iter().map(|(entry, _)| Ready::InMemory(entry))) {
+            for ready in queue.ready().chain(queue.dead().map(Ready::InMemory)) {
                 if !resident(ready, queue, &mut source).is_some_and(|entry| copy.add(id, &entry)) {
                     break;
                 }

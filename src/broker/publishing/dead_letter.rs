@@ -27,6 +27,28 @@ pub struct DeadLetter {
 impl Broker {
     /// Ends an entry that was not acknowledged: it is dead-lettered if the queue says where to, or else dropped.
     pub(in crate::broker) fn bury(&mut self, id: QueueId, entry: Entry, reason: Reason) {
+        let queue = &mut self.queues[id];
+        // Each queue that shares a message makes its own dead letter, so together they can outgrow any memory.
+        let adds_copy = queue.settings.dead_letter.is_some() && entry.message.is_shared();
+        if !queue.unburied.is_empty() || (adds_copy && self.memory.is_overrun()) {
+            queue.unburied.push_back((entry, reason));
+            self.stalled.insert(id);
+        } else {
+            self.bury_now(id, entry, reason);
+        }
+    }
+
+    /// Takes one step for the last of the stalled queues, now that there is room.
+    pub(in crate::broker) fn unstall(&mut self, id: QueueId) {
+        if let Some((entry, reason)) = self.queues.get_mut(id).and_then(|queue| queue.unburied.pop_front()) {
+            self.bury_now(id, entry, reason);
+        } else {
+            self.stalled.pop();
+            self.stir(id);
+        }
+    }
+
+    fn bury_now(&mut self, id: QueueId, entry: Entry, reason: Reason) {
         if reason == Reason::Expired {
             self.trace_in(id, &entry.message, EventKind::Expired);
         }
