@@ -1,6 +1,6 @@
 //! Things going wrong on purpose, for tests of how an application copes.
 
-use super::{Broker, Verdict};
+use super::Broker;
 
 #[derive(Debug, Default)]
 pub struct Faults {
@@ -21,7 +21,7 @@ impl Broker {
         // A broker that goes down has no chance to auto-delete or deliver anything.
         self.faults.restarting = true;
         let own = self.channels.iter().filter(|(_, channel)| channel.is_own);
-        own.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.requeue_unacked(id, Verdict::Abandon));
+        own.map(|(id, _)| id).collect::<Vec<_>>().into_iter().for_each(|id| self.abandon_in_order(id));
         self.evict_where(&|connection| !connection.is_own, "broker forced connection closure with reason 'shutdown'");
         self.recall_unseen();
         for id in self.queues.keys().collect::<Vec<_>>() {

@@ -50,22 +50,37 @@ impl Broker {
 
     #[inline(never)]
     fn pronounce_up_to(&mut self, id: ChannelId, last: u64, verdict: Verdict) {
+        if verdict != Verdict::Ack && self.channels[id].transaction.is_none() {
+            return self.give_back(id, last, verdict);
+        }
         while let Some(held) = self.channels[id].unacked.take_oldest(last) {
             self.pronounce(id, held, verdict);
+        }
+    }
+
+    /// As in RabbitMQ, one consumer's messages go back at a time, in the order of their tags, with deliveries between.
+    fn give_back(&mut self, id: ChannelId, last: u64, verdict: Verdict) {
+        let holder = |held: &Held| Some(self.consumers.get(held.consumer?)?.options.tag.clone());
+        let covered = self.channels[id].unacked.iter().take_while(|held| held.tag <= last);
+        let order = covered.map(|held| (holder(held), held.tag)).collect::<BinaryHeap<_>>().into_sorted_vec();
+        for run in order.chunk_by(|one, next| one.0 == next.0) {
+            for &(_, tag) in run {
+                self.channels[id].unacked.take(tag).into_iter().for_each(|held| self.resolve(id, held, verdict));
+            }
+            self.conclude();
         }
     }
 
     /// Requeues all that the channel has not acknowledged.
     pub fn recover(&mut self, id: ChannelId) -> Result<()> {
         self.channel(id)?;
-        self.requeue_unacked(id, Verdict::Requeue);
-        self.conclude();
+        self.give_back(id, u64::MAX, Verdict::Requeue);
         Ok(())
     }
 
-    pub(in crate::broker) fn requeue_unacked(&mut self, id: ChannelId, verdict: Verdict) {
+    pub(in crate::broker) fn abandon_in_order(&mut self, id: ChannelId) {
         while let Some(held) = self.channels[id].unacked.take_oldest(u64::MAX) {
-            self.resolve(id, held, verdict);
+            self.resolve(id, held, Verdict::Abandon);
         }
     }
 
@@ -79,7 +94,7 @@ impl Broker {
         for (_, tag) in order.into_sorted_vec() {
             self.channels[id].unacked.take(tag).into_iter().for_each(|held| self.resolve(id, held, Verdict::Abandon));
         }
-        self.requeue_unacked(id, Verdict::Abandon);
+        self.abandon_in_order(id);
     }
 
     /// Carries out a verdict now, or at the commit.

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { test } from '../fixtures.js';
-import { bodies, collect, contents, depth, drain, fill, ignore, roundTrip, stock } from '../helpers.js';
+import { bodies, collect, contents, depth, drain, fill, ignore, roundTrip, settle, stock } from '../helpers.js';
 import { failed } from './texts.js';
 
 const tag = (deliveryTag) => ({ fields: { deliveryTag } });
@@ -8,7 +8,7 @@ const unknown = (method, deliveryTag) => failed(method, `unknown delivery tag ${
 const hold = (channel, queue) => drain(channel, queue, { noAck: false });
 
 test('each way of settling leaves the right messages', async ({ connection, channel }) => {
-  for (const [settle, requeued, held] of [
+  for (const [act, requeued, held] of [
     [(c) => c.ack(tag(2)), '', 'a* c*'],
     [(c) => c.ack(tag(2), true), '', 'c*'],
     [(c) => c.ack(tag(0), true), '', ''],
@@ -24,10 +24,10 @@ test('each way of settling leaves the right messages', async ({ connection, chan
     await stock(channel, 'q', 'abc');
     const worker = await connection.createChannel();
     await hold(worker, 'q');
-    await settle(worker);
-    expect.soft(bodies(await drain(worker, 'q')).join(' '), `requeued by ${settle}`).toBe(requeued);
+    await act(worker);
+    expect.soft(bodies(await drain(worker, 'q')).join(' '), `requeued by ${act}`).toBe(requeued);
     await worker.recover();
-    expect.soft(bodies(await drain(worker, 'q')).join(' '), `held after ${settle}`).toBe(held);
+    expect.soft(bodies(await drain(worker, 'q')).join(' '), `held after ${act}`).toBe(held);
   }
 });
 
@@ -37,6 +37,23 @@ test('a requeued message returns to its place', async ({ channel }) => {
   for (const message of [b, c, a]) channel.nack(message);
   expect(await contents(channel, 'q')).toEqual({ q: ['a*', 'b*', 'c*', 'd', 'e'] });
 });
+
+test.for([
+  ['recover', (channel) => channel.recover()],
+  ['a multiple nack', (channel) => channel.nackAll()],
+])(
+  '%s gives back and redelivers consumer by consumer, in the order of their tags',
+  async ([, giveBack], { channel }) => {
+    await channel.assertQueue('q');
+    const seen = [];
+    for (const consumerTag of ['z', 'y']) await channel.consume('q', (message) => seen.push(message), { consumerTag });
+    await fill(channel, 'q', [...'abcd']);
+    await settle(channel, 'q');
+    await giveBack(channel);
+    await settle(channel, 'q');
+    expect(bodies(seen.slice(4))).toEqual(['b*', 'd*', 'a*', 'c*']);
+  },
+);
 
 test('tags count up per channel, across queues, gets, consumers and redeliveries', async ({ connection, channel }) => {
   await stock(channel, 'first', 'ab');
