@@ -5,15 +5,25 @@ import { launchBrowser } from '../scripts/browser.js';
 import { chosen } from './support/measure.js';
 import { ratio, report } from './support/report.js';
 
-const LOADS = ['one queue, 100 B', 'with properties', 'fan-out to 8', 'topic, 10 patterns', 'body of 1 KiB'];
+const LOADS = [
+  'one queue, 100 B',
+  'body of 1 KiB',
+  'body of 1 MiB',
+  'with properties',
+  'fan-out to 8',
+  'topic, 10 patterns',
+  'get',
+];
 
 const ENTRY = `
   import { copiesAlone } from './support/floor.js';
-  import { loads } from './support/loads.js';
+  import { loads, SIZES } from './support/loads.js';
   import { peers } from './support/peers.js';
   import { nanosEach } from './support/rounds.js';
-  globalThis.measure = async (load, peer) =>
-    nanosEach(peer ? await loads[load](peers[peer]()) : copiesAlone(load), () => performance.now());`;
+  globalThis.measure = async (load, peer) => {
+    const batch = peer ? await loads[load](peers[peer]()) : SIZES[load] && copiesAlone(...SIZES[load]);
+    return batch && nanosEach(batch, () => performance.now());
+  };`;
 
 export default async function () {
   const resolveDir = fileURLToPath(new URL('.', import.meta.url));
@@ -33,12 +43,9 @@ export default async function () {
     const rows = [];
     for (const load of chosen(LOADS)) {
       const [ours, smqp] = [await measure(load, 'Leveret'), await measure(load, 'smqp')];
-      rows.push({ load, Leveret: ours, smqp, 'vs smqp': ratio(smqp, ours) });
+      rows.push({ load, floor: await measure(load), Leveret: ours, smqp, 'vs smqp': ratio(smqp, ours) });
     }
     report('The class in Chromium: nanoseconds for each publish, delivered, read and acked', rows);
-    const floors = [];
-    for (const bytes of [100, 1 << 10]) floors.push({ bytes, nanoseconds: await measure(bytes) });
-    report('The floor in Chromium: two copies of a body, and no broker', floors);
   } finally {
     await browser.close();
   }

@@ -1,17 +1,17 @@
 // The least that copy semantics cost, with no broker at all.
 
-const BATCH = 32 << 10;
+const CHUNK = 32 << 10;
 
-/** Copies bodies in, copies them out again many at a time, and makes a view of each. */
-export function copiesAlone(size) {
-  const [body, count] = [new Uint8Array(size).fill(1), Math.ceil(BATCH / size)];
-  const inbox = new Uint8Array(count * size);
+/** Copies a batch of bodies in, copies them out again to new buffers many at a time, and makes a view of each. */
+export function copiesAlone(size, batch) {
+  const [body, perChunk] = [new Uint8Array(size).fill(1), Math.ceil(CHUNK / size)];
+  const held = new Uint8Array(batch * size);
   return () => {
     let read = 0;
-    for (let round = 0; round < 30; round++) {
-      for (let index = 0; index < count; index++) inbox.set(body, index * size);
-      const { buffer } = new Uint8Array(inbox);
-      for (let index = 0; index < count; index++) read += new Uint8Array(buffer, index * size, size)[size - 1];
+    for (let index = 0; index < batch; index++) held.set(body, index * size);
+    for (let first = 0; first < batch; first += perChunk) {
+      const { buffer, length } = new Uint8Array(held.subarray(first * size, (first + perChunk) * size));
+      for (let start = 0; start < length; start += size) read += new Uint8Array(buffer, start, size)[size - 1];
     }
     return read;
   };

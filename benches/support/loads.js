@@ -117,10 +117,19 @@ async function outOfOrder(peer) {
   };
 }
 
-const sized = (size, batch) => flow('direct', ONE_QUEUE, { size, batch });
+/** The plainest loads: the size of a body, and how many are in flight. */
+export const SIZES = {
+  'one queue, 100 B': [100, BATCH],
+  'body of 16 B': [16, BATCH],
+  'body of 1 KiB': [1 << 10, BATCH],
+  'body of 64 KiB': [64 << 10, 100],
+  'body of 1 MiB': [1 << 20, 10],
+};
 
 export const loads = {
-  'one queue, 100 B': sized(100),
+  ...Object.fromEntries(
+    Object.entries(SIZES).map(([name, [size, batch]]) => [name, flow('direct', ONE_QUEUE, { size, batch })]),
+  ),
   'with properties': flow('direct', ONE_QUEUE, { properties: [PROPERTIES] }),
   'with properties that vary, read back': flow('direct', ONE_QUEUE, {
     properties: times(5000, (index) => ({ ...PROPERTIES, messageId: `order-${index}` })),
@@ -138,8 +147,4 @@ export const loads = {
   'backlog of 20,000 drained': backlog(20_000, byConsumer),
   get: backlog(BATCH, byGet),
   'out-of-order acks': outOfOrder,
-  'body of 16 B': sized(16),
-  'body of 1 KiB': sized(1024),
-  'body of 64 KiB': sized(64 << 10, 100),
-  'body of 1 MiB': sized(1 << 20, 10),
 };
