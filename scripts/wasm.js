@@ -15,6 +15,8 @@ export function optimise(path) {
   // Instances of one generic function compress better side by side than inlined, or apart.
   runTool('wasm-opt', [
     '-O2',
+    '--strip-producers',
+    '--strip-target-features',
     '--one-caller-inline-max-function-size=30',
     '--reorder-functions-by-name',
     path,

@@ -1,6 +1,7 @@
 //! Messages, their properties and field tables, and the few types that every other module speaks in.
 
 mod codec;
+mod collections;
 pub mod death;
 mod field;
 mod head;
@@ -12,9 +13,10 @@ mod refusal;
 mod table;
 
 pub use codec::{Malformed, Put, Reader};
+pub use collections::{Map, Set, seed_hashers, sorted, stable_hash};
 pub use field::{Array, Field, Width};
 pub use head::{Layout, Traits};
-pub use name::{Key, Map, Name, Resource, Set, seed_hashers, stable_hash, text};
+pub use name::{Key, Name, Resource, text};
 pub use properties::{Properties, Property};
 pub use record::{Message, Parts};
 pub(crate) use refusal::refusal;

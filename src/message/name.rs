@@ -1,14 +1,11 @@
-//! Names, and the maps that they key.
+//! The names of things, and how refusals show them.
 
 use std::borrow::{Borrow, Cow};
 use std::fmt;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
-use std::sync::OnceLock;
 
-use foldhash::SharedSeed;
-use foldhash::fast::FoldHasher;
 use serde::Serialize;
 
 /// A shared string that is looked up by its bytes, since a publish need not carry valid UTF-8.
@@ -107,39 +104,4 @@ impl fmt::Display for Resource<'_> {
 /// Bytes from a client, as text for a person to read.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
-}
-
-/// Iterates in an order that depends only on what was done to it, so runs repeat whatever the hash seed.
-pub type Map<K, V> = indexmap::IndexMap<K, V, Seeded>;
-pub type Set<T> = indexmap::IndexSet<T, Seeded>;
-
-static SEED: OnceLock<SharedSeed> = OnceLock::new();
-
-/// Keeps clients from choosing names that collide. WebAssembly has no entropy of its own, so the host supplies it,
-/// before it makes a broker.
-pub fn seed_hashers(entropy: u64) {
-    SEED.get_or_init(|| SharedSeed::from_u64(entropy));
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct Seeded(&'static SharedSeed);
-
-impl Default for Seeded {
-    fn default() -> Self {
-        Self(SEED.get().unwrap_or(SharedSeed::global_fixed()))
-    }
-}
-
-impl BuildHasher for Seeded {
-    type Hasher = FoldHasher<'static>;
-
-    #[inline]
-    fn build_hasher(&self) -> Self::Hasher {
-        FoldHasher::with_seed(0, self.0)
-    }
-}
-
-/// The same in every run and every version: the store checksums with it, and consistent hashing places keys by it.
-pub fn stable_hash(bytes: &[u8]) -> u64 {
-    twox_hash::XxHash64::oneshot(0, bytes)
 }

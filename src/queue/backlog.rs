@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
+use std::iter;
 use std::ops::Range;
 
 use super::{Entry, Kind};
@@ -85,8 +86,7 @@ impl Lane {
 
     /// In the order that they would leave.
     fn iter(&self) -> impl Iterator<Item = Ready<'_>> {
-        let mut returned: Vec<_> = self.returned.iter().map(|Oldest(entry)| entry).collect();
-        returned.sort_unstable_by_key(|entry| entry.offset);
+        let mut returned: BinaryHeap<_> = self.returned.iter().collect();
         let fresh = self.fresh.iter().flat_map(|slot| {
             let (entry, run) = match slot {
                 Slot::InMemory(entry) => (Some(Ready::InMemory(entry)), 0..0),
@@ -94,7 +94,7 @@ impl Lane {
             };
             entry.into_iter().chain(run.map(|offset| Ready::OnDisk { offset }))
         });
-        returned.into_iter().map(Ready::InMemory).chain(fresh)
+        iter::from_fn(move || returned.pop()).map(|Oldest(entry)| Ready::InMemory(entry)).chain(fresh)
     }
 }
 

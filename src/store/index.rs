@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::record::Place;
-use crate::message::Map;
+use crate::message::{Map, sorted};
 
 const PAGE: u64 = 64;
 
@@ -64,9 +64,7 @@ impl Index {
 
     /// In the order of their offsets.
     pub fn iter(&self) -> impl Iterator<Item = (u64, &Slot)> {
-        let mut pages: Vec<_> = self.0.keys().copied().collect();
-        pages.sort_unstable();
-        pages
+        sorted(self.0.keys().copied())
             .into_iter()
             .flat_map(|page| self.0[&page].iter().map(move |slot| (page * PAGE + u64::from(slot.low), slot)))
     }

@@ -19,7 +19,7 @@ use self::index::{Index, Slot};
 use self::log::Log;
 use self::record::{Added, Content, Place, Record, Run};
 use self::sync::Checkpoint;
-use crate::message::{Map, Message, Reader};
+use crate::message::{Map, Message, Reader, sorted};
 use crate::queue::Entry;
 
 #[derive(Debug, Clone, Copy)]
@@ -241,13 +241,11 @@ impl Store {
     /// The definitions' values, in the order that they were first put.
     pub fn definitions(&mut self) -> DiskResult<Vec<Vec<u8>>> {
         let places: Map<_, _> = self.definitions.values().copied().collect();
-        let mut orders: Vec<_> = places.keys().copied().collect();
-        orders.sort_unstable();
         let value = |order| match self.log.read(places[&order].start)? {
             (Record::Put { value, .. }, _) => Ok(value.to_vec()),
             (_, place) => Err(format!("the record in {} is not a definition", place.start)),
         };
-        orders.into_iter().map(value).collect()
+        sorted(places.keys().copied()).into_iter().map(value).collect()
     }
 
     fn fail(&mut self, failure: String) {

@@ -1,5 +1,6 @@
 import { copyFile, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, inject, test } from 'vitest';
 import { consumer } from './consumer.js';
 import { APP } from './fixtures.js';
@@ -15,6 +16,10 @@ test('it holds the build, the playground, the README and the licences, and no mo
   expect(await readdir(installed)).toEqual(['LICENSE-APACHE', 'LICENSE-MIT', 'README.md', 'package.json', 'pkg']);
   expect(await readdir(join(installed, 'pkg'))).toEqual(['dist']);
   expect(await readdir(join(installed, 'pkg/dist/www'))).toContain('index.html');
+});
+
+test.for(['index.cjs', 'browser.js', 'leveret.iife.js'])('the core, as %s, is under 250 KB gzipped', async (file) => {
+  expect(gzipSync(await readFile(join(installed, 'pkg/dist', file)), { level: 9 }).length).toBeLessThan(250_000);
 });
 
 test('publint finds nothing', async () => {

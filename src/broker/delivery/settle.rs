@@ -1,7 +1,5 @@
 //! Acks, nacks and rejects, and the time-out for giving none.
 
-use std::collections::BinaryHeap;
-
 use super::Held;
 use super::consumers::State;
 use crate::broker::Broker;
@@ -9,7 +7,7 @@ use crate::broker::observe::EventKind;
 use crate::broker::timers::Timer;
 use crate::ids::{ChannelId, ConsumerId, QueueId};
 use crate::message::death::Reason;
-use crate::message::{Millis, NEVER, Result, refusal};
+use crate::message::{Millis, NEVER, Result, refusal, sorted};
 use crate::queue::{Entry, Kind, UNLIMITED};
 
 /// RabbitMQ's `consumer_timeout`.
@@ -62,7 +60,7 @@ impl Broker {
     fn give_back(&mut self, id: ChannelId, last: u64, verdict: Verdict) {
         let holder = |held: &Held| Some(self.consumers.get(held.consumer?)?.options.tag.clone());
         let covered = self.channels[id].unacked.iter().take_while(|held| held.tag <= last);
-        let order = covered.map(|held| (holder(held), held.tag)).collect::<BinaryHeap<_>>().into_sorted_vec();
+        let order = sorted(covered.map(|held| (holder(held), held.tag)));
         for run in order.chunk_by(|one, next| one.0 == next.0) {
             for &(_, tag) in run {
                 self.channels[id].unacked.take(tag).into_iter().for_each(|held| self.resolve(id, held, verdict));
@@ -90,8 +88,7 @@ impl Broker {
         let arrival =
             |held: &Held| held.consumer.and_then(|id| self.consumers.get(id)).map(|each| each.seniority.arrival);
         let quorum = self.channels[id].unacked.iter().filter(from_quorum);
-        let order: BinaryHeap<_> = quorum.filter_map(|held| Some((arrival(held)?, held.tag))).collect();
-        for (_, tag) in order.into_sorted_vec() {
+        for (_, tag) in sorted(quorum.filter_map(|held| Some((arrival(held)?, held.tag)))) {
             self.channels[id].unacked.take(tag).into_iter().for_each(|held| self.resolve(id, held, Verdict::Abandon));
         }
         self.abandon_in_order(id);
