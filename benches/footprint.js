@@ -1,7 +1,8 @@
 // What it costs to have a broker at all: time to load and start, memory, and bytes to download.
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { gzipSync } from 'node:zlib';
+import { join } from 'node:path';
+import { root } from '../scripts/shell.js';
+import { CORE_ENTRIES, gzippedSize } from '../scripts/size.js';
 import { isolated } from './support/measure.js';
 import { median, report } from './support/report.js';
 
@@ -60,14 +61,14 @@ export async function bigImport() {
 
 export default function () {
   const fresh = (name, runs) => median(Array.from({ length: runs }, () => isolated(import.meta.url, name)));
-  const gzipped = (file) =>
-    gzipSync(readFileSync(new URL(`../pkg/dist/${file}`, import.meta.url)), { level: 9 }).length / 1000;
   report('Footprint', [
     { measure: 'import to first delivery, ms', value: fresh('firstDelivery', 9) },
     { measure: '`new Broker()` once loaded, ms', value: fresh('newBroker', 1) },
     { measure: 'the process with a million 100 B messages queued, MB', value: fresh('millionMessages', 1) },
     { measure: 'importing 10,000 queues and 50,000 bindings, ms', value: fresh('bigImport', 3) },
-    { measure: 'the core for Node, KB gzipped', value: gzipped('index.cjs') },
-    { measure: 'the core for browsers, minified, KB gzipped', value: gzipped('leveret.iife.js') },
+    ...CORE_ENTRIES.map((file) => ({
+      measure: `the core as \`${file}\`, KB gzipped`,
+      value: gzippedSize(join(root, 'pkg/dist', file)) / 1000,
+    })),
   ]);
 }

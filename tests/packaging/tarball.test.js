@@ -1,7 +1,7 @@
 import { copyFile, readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
 import { beforeAll, expect, inject, test } from 'vitest';
+import { CORE_ENTRIES, gzippedSize } from '../../scripts/size.js';
 import { consumer } from './consumer.js';
 import { APP } from './fixtures.js';
 
@@ -18,8 +18,8 @@ test('it holds the build, the playground, the README and the licences, and no mo
   expect(await readdir(join(installed, 'pkg/dist/www'))).toContain('index.html');
 });
 
-test.for(['index.cjs', 'browser.js', 'leveret.iife.js'])('the core, as %s, is under 250 KB gzipped', async (file) => {
-  expect(gzipSync(await readFile(join(installed, 'pkg/dist', file)), { level: 9 }).length).toBeLessThan(250_000);
+test.for(CORE_ENTRIES)('the core, as %s, is under 250 KB gzipped', (file) => {
+  expect(gzippedSize(join(installed, 'pkg/dist', file))).toBeLessThan(250_000);
 });
 
 test('publint finds nothing', async () => {
