@@ -28,7 +28,12 @@ pub struct BindingSpec<'a> {
 impl Broker {
     pub fn bind(&mut self, channel: ChannelId, spec: BindingSpec<'_>) -> Result<()> {
         let binding = self.authorise_binding(channel, spec)??;
-        self.check_destination_owner(channel, &binding)?;
+        if let Err(locked) = self.check_destination_owner(channel, &binding) {
+            // RabbitMQ finds fault with the binding itself first.
+            return self.exchanges[binding.source]
+                .check_binding(&binding.key, binding.arguments.fields())
+                .and(Err(locked));
+        }
         self.add_binding(binding)
     }
 

@@ -85,11 +85,16 @@ test('values match within a family of types', async ({ channel }) => {
 
 test('a headers exchange checks x-match when binding', async ({ channel, outcomes }) => {
   await channel.assertQueue('q');
-  const bind = (mode) => (c) => c.bindQueue('q', 'amq.match', '', { 'x-match': mode });
+  await channel.assertQueue('mine', { exclusive: true });
+  const bind =
+    (mode, queue = 'q') =>
+    (c) =>
+      c.bindQueue(queue, 'amq.match', '', { 'x-match': mode });
   const invalid = (detail) => failed('queue.bind', `Invalid x-match field ${detail}`);
   await outcomes([
     [bind('ALL'), invalid('value <<"ALL">>; expected all, any, all-with-x, or any-with-x')],
     [bind(1), invalid('type byte (value 1); expected longstr')],
+    [bind(1, 'mine'), invalid('type byte (value 1); expected longstr')],
     [bind(true), invalid('type bool (value true); expected longstr')],
     [bind(null), invalid('type void (value undefined); expected longstr')],
     [(c) => c.unbindQueue('q', 'amq.match', '', { 'x-match': 'ALL' }), 'accepted'],
