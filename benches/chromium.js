@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import { buildSync } from 'esbuild';
 import { launchBrowser } from '../scripts/browser.js';
-import { chosen } from './support/measure.js';
+import { bestOfTurns, chosen } from './support/measure.js';
 import { ratio, report } from './support/report.js';
 
 const LOADS = [
@@ -42,8 +42,10 @@ export default async function () {
   try {
     const rows = [];
     for (const load of chosen(LOADS)) {
-      const [ours, smqp] = [await measure(load, 'Leveret'), await measure(load, 'smqp')];
-      rows.push({ load, floor: await measure(load), Leveret: ours, smqp, 'vs smqp': ratio(smqp, ours) });
+      const [floor, ours, smqp] = await bestOfTurns(
+        [undefined, 'Leveret', 'smqp'].map((peer) => () => measure(load, peer)),
+      );
+      rows.push({ load, floor, Leveret: ours, smqp, 'vs smqp': ratio(smqp, ours) });
     }
     report('The class in Chromium: nanoseconds for each publish, delivered, read and acked', rows);
   } finally {

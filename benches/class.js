@@ -1,7 +1,7 @@
 // The Broker class beside the JavaScript brokers that people test with.
 import { copiesAlone } from './support/floor.js';
 import { loads, SIZES } from './support/loads.js';
-import { chosen, isolated } from './support/measure.js';
+import { bestOfTurns, chosen, isolated } from './support/measure.js';
 import { peers } from './support/peers.js';
 import { ratio, report } from './support/report.js';
 import { nanosEach } from './support/rounds.js';
@@ -14,18 +14,22 @@ export async function measure(load, name) {
 
 export const floor = (load) => SIZES[load] && nanosEach(copiesAlone(...SIZES[load]));
 
-export default function () {
-  const rows = chosen(Object.keys(loads)).map((load) => {
-    const [ours, smqp, mock] = Object.keys(peers).map((name) => isolated(import.meta.url, 'measure', load, name));
-    return {
+export default async function () {
+  const rows = [];
+  for (const load of chosen(Object.keys(loads))) {
+    const [floor, ours, smqp, mock] = await bestOfTurns([
+      () => isolated(import.meta.url, 'floor', load),
+      ...Object.keys(peers).map((name) => () => isolated(import.meta.url, 'measure', load, name)),
+    ]);
+    rows.push({
       load,
-      floor: isolated(import.meta.url, 'floor', load),
+      floor,
       Leveret: ours,
       smqp,
       'mock-amqplib': mock,
       'vs smqp': ratio(smqp, ours),
       'vs mock-amqplib': ratio(mock, ours),
-    };
-  });
+    });
+  }
   report('The class: nanoseconds of CPU for each publish, delivered, read and acked', rows);
 }

@@ -2,7 +2,7 @@
 import amqplib from 'amqplib';
 import { Broker } from 'leveret';
 import { intercept } from 'leveret/node';
-import { chosen } from './support/measure.js';
+import { bestOfTurns, chosen } from './support/measure.js';
 import { ratio, report } from './support/report.js';
 import { nanosEach } from './support/rounds.js';
 import { rabbitmqServer, using } from './support/servers.js';
@@ -47,7 +47,7 @@ export default async function () {
   await using(rabbitmqServer, async ({ url }) => {
     const rows = [];
     for (const load of chosen(Object.keys(loads))) {
-      const [ours, theirs] = [await intercepted(loads[load]), await measure(url, loads[load])];
+      const [ours, theirs] = await bestOfTurns([() => intercepted(loads[load]), () => measure(url, loads[load])]);
       rows.push({ load, Leveret: ours, RabbitMQ: theirs, speed: ratio(theirs, ours) });
     }
     report('Intercepted amqplib: microseconds for each message, published, delivered and acked', rows);

@@ -11,6 +11,21 @@ export function isolated(url, name, ...args) {
   );
 }
 
+/**
+ * The least that each of `measures` gives in several turns. They take turns, since a shared machine's speed changes
+ * from one second to the next. One that gives nothing stays undefined.
+ */
+export async function bestOfTurns(measures, turns = 5) {
+  const best = measures.map(() => undefined);
+  for (let turn = 0; turn < turns; turn++) {
+    for (const [index, measure] of measures.entries()) {
+      const result = await measure();
+      if (result !== undefined) best[index] = Math.min(result, best[index] ?? result);
+    }
+  }
+  return best;
+}
+
 /** The names that the command line picks out, by any part of them. All, if it names none. */
 export function chosen(names) {
   const wanted = process.argv.slice(2);
