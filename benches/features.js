@@ -1,6 +1,6 @@
 // What each feature costs through the class, beside a plain queue in the same run.
 import { backlog, byConsumer, flow, ONE_QUEUE } from './support/loads.js';
-import { chosen, isolated } from './support/measure.js';
+import { bestOfTurns, chosen, isolated } from './support/measure.js';
 import { peers } from './support/peers.js';
 import { ratio, report } from './support/report.js';
 import { nanosEach } from './support/rounds.js';
@@ -101,11 +101,9 @@ export async function measure(name) {
   return nanosEach(await load(peers.Leveret(options)));
 }
 
-export default function () {
-  const plain = isolated(import.meta.url, 'measure', PLAIN);
-  const rows = chosen(Object.keys(features)).map((feature) => {
-    const nanos = feature === PLAIN ? plain : isolated(import.meta.url, 'measure', feature);
-    return { feature, nanoseconds: nanos, cost: ratio(nanos, plain) };
-  });
+export default async function () {
+  const names = [...new Set([PLAIN, ...chosen(Object.keys(features))])];
+  const nanos = await bestOfTurns(names.map((name) => () => isolated(import.meta.url, 'measure', name)));
+  const rows = names.map((feature, at) => ({ feature, nanoseconds: nanos[at], cost: ratio(nanos[at], nanos[0]) }));
   report('Features: nanoseconds of CPU for each message, published, delivered and acked', rows);
 }
