@@ -76,6 +76,18 @@ async function openLarge(page, exchanges) {
   return { opened, frames };
 }
 
+/** Runs in the page before its scripts. Asking DevTools to search the heap for them can crash Chromium. */
+function noteWasmMemories() {
+  const memories = [];
+  WebAssembly.Instance = class extends WebAssembly.Instance {
+    constructor(...args) {
+      super(...args);
+      memories.push(new WeakRef(this.exports.memory));
+    }
+  };
+  globalThis.wasmBytes = () => memories.reduce((sum, memory) => sum + (memory.deref()?.buffer.byteLength ?? 0), 0);
+}
+
 /** Each row is taken after a collection. */
 async function watchMemory(page) {
   const devtools = await page.context().newCDPSession(page);
@@ -86,20 +98,13 @@ async function watchMemory(page) {
     const { usedSize, backingStorageSize } = await devtools.send('Runtime.getHeapUsage');
     const { nodes } = await devtools.send('Memory.getDOMCounters');
     const { sent } = await page.evaluate(readCounts);
-    const { objectId: prototypeObjectId } = (
-      await devtools.send('Runtime.evaluate', { expression: 'WebAssembly.Memory.prototype' })
-    ).result;
-    const { objects } = await devtools.send('Runtime.queryObjects', { prototypeObjectId });
-    const { result } = await devtools.send('Runtime.callFunctionOn', {
-      objectId: objects.objectId,
-      functionDeclaration: 'function () { return this.reduce((sum, memory) => sum + memory.buffer.byteLength, 0); }',
-    });
+    const wasm = await page.evaluate(() => wasmBytes());
     rows.push({
       minute,
       messages: sent,
       'heap, MB': usedSize / 1e6,
       'buffers, MB': backingStorageSize / 1e6,
-      'wasm, MB': result.value / 1e6,
+      'wasm, MB': wasm / 1e6,
       'DOM nodes': nodes,
     });
   }
@@ -112,8 +117,10 @@ export default async function () {
   /** Each visit is a first one, with nothing cached or saved. */
   async function visit(fragment, use) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 }, locale: 'en' });
+    const crash = new Promise((_, reject) => page.on('crash', () => reject(new Error('the page crashed'))));
+    await page.addInitScript(noteWasmMemories);
     await page.goto(site.url + fragment, { waitUntil: 'commit' });
-    return use(page).finally(() => page.close());
+    return Promise.race([use(page), crash]).finally(() => page.close());
   }
 
   try {
