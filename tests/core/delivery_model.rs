@@ -72,7 +72,10 @@ impl Model {
     }
 
     fn settle(&mut self, tags: impl std::ops::RangeBounds<u64>, verdict: Verdict) {
-        for (_, (id, _)) in self.unacked.extract_if(tags, |_, _| true) {
+        let mut settled: Vec<_> = self.unacked.extract_if(tags, |_, _| true).map(|(_, held)| held).collect();
+        // Gets go first, and then consumer by consumer.
+        settled.sort_by_key(|(_, holder)| holder.clone());
+        for (id, _) in settled {
             match verdict {
                 Verdict::Ack => {}
                 Verdict::Requeue | Verdict::Abandon => _ = self.waiting.insert(id),

@@ -55,6 +55,19 @@ test.for([
   },
 );
 
+test('a multiple nack dead-letters gets first, and then consumer by consumer', async ({ channel }) => {
+  await channel.assertQueue('dead');
+  await channel.assertQueue('q', { deadLetterExchange: '', deadLetterRoutingKey: 'dead' });
+  await fill(channel, 'q', [...'abcd']);
+  await channel.prefetch(1);
+  for (const consumerTag of ['z', 'y']) await (await collect(channel, 'q', { consumerTag })).take(1);
+  await hold(channel, 'q');
+  await channel.prefetch(0);
+  const dead = await collect(channel, 'dead', { noAck: true });
+  channel.nackAll(false);
+  expect(bodies(await dead.take(4))).toEqual([...'cdba']);
+});
+
 test('tags count up per channel, across queues, gets, consumers and redeliveries', async ({ connection, channel }) => {
   await stock(channel, 'first', 'ab');
   await stock(channel, 'second', 'c');
