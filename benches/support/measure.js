@@ -1,6 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
+const TURNS = 5;
+
 /** Calls an export of a module in a new process, so that no measurement warms up or clutters another. */
 export function isolated(url, name, ...args) {
   const source = `console.log(JSON.stringify((await (await import(${JSON.stringify(url)})).${name}(...${JSON.stringify(args)})) ?? null))`;
@@ -15,9 +17,9 @@ export function isolated(url, name, ...args) {
  * The least that each of `measures` gives in several turns. They take turns, since a shared machine's speed changes
  * from one second to the next. One that gives nothing stays undefined.
  */
-export async function bestOfTurns(measures, turns = 5) {
+export async function bestOfTurns(measures) {
   const best = measures.map(() => undefined);
-  for (let turn = 0; turn < turns; turn++) {
+  for (let turn = 0; turn < TURNS; turn++) {
     for (const [index, measure] of measures.entries()) {
       const result = await measure();
       if (result !== undefined) best[index] = Math.min(result, best[index] ?? result);

@@ -61,7 +61,7 @@ fn renew<T: Clone, U: ?Sized>(recent: &mut Option<T>, value: &T, identity: fn(&T
 }
 
 impl Recent {
-    /// `pkg/src/trace.ts` reads this.
+    /// `pkg/src/engine/events.ts` reads this.
     fn write(&mut self, event: &Event, batch: &mut Batch) {
         let (kind, reason) = match event.kind {
             EventKind::Published => (0, ""),

@@ -1,4 +1,5 @@
 import type { Broker } from '../broker.ts';
+import { engineOf } from '../engine/door.ts';
 import type { Message } from '../message.ts';
 import { addressed, cancelled, type OpenSource, type OpenTarget } from './ends.ts';
 import type { Settings } from './options.ts';
@@ -7,7 +8,7 @@ import type { Settings } from './options.ts';
 export function localSource(broker: Broker, { from: { vhost = '/', queue }, prefetch }: Settings): OpenSource {
   broker.vhost(vhost).checkQueue(queue);
   // An ack does not keep a reader's place in a stream, so each new start would skip what had come meanwhile.
-  if (broker.inspect('queues').some((each) => each.vhost === vhost && each.name === queue && each.type === 'stream')) {
+  if (engineOf(broker).call((core) => core.inspectOne('queues', vhost, queue))?.type === 'stream') {
     throw new RangeError(`from.queue must be a classic or quorum queue, and '${queue}' is a stream`);
   }
   return async (take, fail) => {

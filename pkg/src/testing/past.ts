@@ -76,10 +76,9 @@ function showCandidate({ message }: TraceEvent, difference: string | undefined):
 /** Messages from a snapshot or from storage were never published here, so dead letters are counted as well. */
 function hasLostEvents(broker: Broker): boolean {
   const deadLettered = broker.inspect('queues').reduce((sum, { counters }) => sum + counters.deadLettered, 0);
-  return (
-    broker.history({ type: 'published' }).length < broker.inspect('totals').published ||
-    broker.history({ type: 'dead-lettered' }).length < deadLettered
-  );
+  const kept = broker.history({ type: ['published', 'dead-lettered'] });
+  const published = kept.filter(({ type }) => type === 'published').length;
+  return published < broker.inspect('totals').published || kept.length - published < deadLettered;
 }
 
 function tally(

@@ -1,4 +1,5 @@
 // How wide text will be drawn. That depends on the fonts that the machine has, so the browser is asked.
+import { cssValue } from '../preferences/theme.ts';
 
 const pen = document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D;
 
@@ -6,7 +7,7 @@ const pen = document.createElement('canvas').getContext('2d') as CanvasRendering
 function measurer(font: string, family: string): (text: string) => number {
   let whole: string | undefined;
   return (text) => {
-    whole ??= `${font} ${getComputedStyle(document.documentElement).getPropertyValue(family)}`;
+    whole ??= `${font} ${cssValue(family)}`;
     pen.font = whole;
     return Math.ceil(pen.measureText(text).width);
   };
