@@ -1,12 +1,12 @@
 //! From the protocol header to an open connection.
 
+use super::frame::PROTOCOL_HEADER;
 use super::method::{Long, MethodId, NO_METHOD};
 use super::session::{Phase, Session};
 use super::{Reply, Request};
 use crate::broker::{Broker, GUEST, Login, Peer, RABBITMQ_VERSION};
 use crate::message::{Field, Fields, Put, Table, refusal};
 
-const PROTOCOL_HEADER: &[u8; 8] = b"AMQP\x00\x00\x09\x01";
 /// Some clients say 0-9 for 0-9-1.
 const OLD_PROTOCOL_HEADER: &[u8; 8] = b"AMQP\x01\x01\x00\x09";
 pub const CHANNEL_MAX: u16 = 2047;

@@ -61,9 +61,9 @@ impl Session {
                     }
                 }
                 Ok(_) => return bytes,
-                Err(refusal) => {
+                Err(bad) => {
                     // With the framing lost, no answer could be understood.
-                    self.refuse(broker, 0, &refusal, NO_METHOD);
+                    self.refuse(broker, 0, &refusal!(FrameError, "{bad}"), NO_METHOD);
                     self.phase = Phase::Finished;
                 }
             }
@@ -98,7 +98,7 @@ impl Session {
 
     fn read_on_connection(&mut self, broker: &mut Broker, frame: Frame<'_>) -> Result<(), Fault> {
         let method = frame.method().filter(|_| frame.channel == 0);
-        let (id, arguments) = method.ok_or_else(|| (frame.unexpected(), NO_METHOD))?;
+        let (id, arguments) = method.ok_or_else(|| (refusal!(UnexpectedFrame, "{frame}"), NO_METHOD))?;
         match (decode(id, arguments)?, &self.phase) {
             (Request::Close { .. }, _) => {
                 self.tell(broker);

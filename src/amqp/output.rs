@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use super::Reply;
-use super::frame::{BODY, END, HEADER, HEARTBEAT, METHOD, OVERHEAD};
-use super::method::{BASIC, MethodId};
+use super::frame::{self, HEARTBEAT, METHOD};
+use super::method::MethodId;
 use crate::message::{Message, Put, Refusal};
 
 #[derive(Debug)]
@@ -20,20 +20,12 @@ impl Output {
         Self { bytes: Vec::new(), frame_max, gates: VecDeque::new() }
     }
 
-    #[inline]
-    fn frame(&mut self, kind: u8, channel: u16, payload: impl FnOnce(&mut Vec<u8>)) {
-        let [high, low] = channel.to_be_bytes();
-        self.bytes.put(&[kind, high, low]);
-        self.bytes.put_nested(payload);
-        self.bytes.put_u8(END);
-    }
-
     pub fn method(&mut self, channel: u16, reply: Reply<'_>) {
-        self.frame(METHOD, channel, |out| reply.write(out));
+        frame::write(&mut self.bytes, METHOD, channel, |out| reply.write(out));
     }
 
     pub fn heartbeat(&mut self) {
-        self.frame(HEARTBEAT, 0, |_| ());
+        frame::write(&mut self.bytes, HEARTBEAT, 0, |_| ());
     }
 
     /// `connection.close` on channel zero, `channel.close` on any other.
@@ -57,19 +49,15 @@ impl Output {
     #[inline]
     pub fn content(&mut self, channel: u16, reply: Reply<'_>, message: &Message) {
         self.method(channel, reply);
-        self.frame(HEADER, channel, |out| {
-            out.put_u32(u32::from(BASIC) << 16);
-            out.put_u64(message.body_size() as u64);
+        let properties = |out: &mut Vec<u8>| {
             if message.has_sorted_headers() {
                 out.put(message.property_bytes());
             } else {
                 let properties = message.properties();
                 properties.with_headers(properties.headers().sorted().fields()).write(out);
             }
-        });
-        for chunk in message.body().chunks(self.frame_max - OVERHEAD) {
-            self.frame(BODY, channel, |out| out.put(chunk));
-        }
+        };
+        frame::write_content(&mut self.bytes, channel, self.frame_max, properties, message.body());
     }
 
     /// Holds back all that is written from now on, until the store has synced that many changes.

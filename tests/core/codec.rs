@@ -23,7 +23,7 @@ fn every_request_has_the_arguments_that_the_specification_gives_it() {
     for id in (10..=90).flat_map(|class| (10..=120).map(move |method| (class, method))) {
         // Zeros are a valid value of every type, so the shortest run that parses is the method's size.
         let Some(size) =
-            (0..32).find(|&size| Request::read(id, &vec![0; size]).is_ok_and(|read| read != Request::Other))
+            (0..32).find(|&size| Request::read(id, &vec![0; size]).is_ok_and(|read| read != Request::Other(id)))
         else {
             continue;
         };
