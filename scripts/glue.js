@@ -2,6 +2,16 @@
 
 const ENUM = /const (\w+) = Object\.freeze\(\{.*?\}\);/gs;
 
+/** A method of a class in the glue: its first line, and its body. */
+const METHOD = /^( {8}\w.*\{\n)((?: {12}.*\n)*)(?= {8}\})/gm;
+
+/** Has each method pass what it throws through `explain`, which knows a trap from a refusal. */
+function catchTraps(classes) {
+  // A core goes with its instance, and one that has trapped could not be freed, so it needs no finalizer.
+  const unfinalized = classes.replace(/^ *CoreFinalization\.register.*\n/gm, '');
+  return unfinalized.replace(METHOD, '$1try {\n$2} catch (error) { throw explain(error); }\n');
+}
+
 function between(text, start, end) {
   const [from, to] = [text.indexOf(start), text.indexOf(end)];
   if (from < 0 || to < 0) throw new Error(`wasm-bindgen's output no longer has '${start}' and '${end}'`);
@@ -10,13 +20,14 @@ function between(text, start, end) {
 
 /** From the output of `--target no-modules`, the source of an ES module and of its declarations. */
 export function wrapGlue(glue, types) {
-  const body = between(glue, 'class Core', 'async function __wbg_load');
+  const classes = between(glue, 'class Core', 'exports.Core = Core');
+  const body = catchTraps(classes) + between(glue, 'exports.Core = Core', 'async function __wbg_load');
   // Enums belong to no instance, so they move out of the factory.
   const enums = [...body.matchAll(ENUM)];
   return {
     source: `import { TextDecoder, TextEncoder } from '#platform';
 ${enums.map(([declaration]) => `export ${declaration}`).join('\n')}
-export function bind(module) {
+export function bind(module, explain) {
 const exports = {};
 ${body.replace(ENUM, '')}
 return { Core, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module).memory };
@@ -24,7 +35,7 @@ return { Core, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wb
 `,
     declarations: `export ${between(types, 'declare namespace', 'declare type InitInput')}
 ${enums.map(([, name]) => `export const ${name}: typeof wasm_bindgen.${name};`).join('\n')}
-export function bind(module: WebAssembly.Module): { Core: typeof wasm_bindgen.Core; memory: WebAssembly.Memory };
+export function bind(module: WebAssembly.Module, explain: (error: unknown) => unknown): { Core: typeof wasm_bindgen.Core; memory: WebAssembly.Memory };
 `,
   };
 }

@@ -6,8 +6,7 @@ use leveret::wasm::{Core, Signal};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_test::wasm_bindgen_test;
 
-const SETTINGS: &str =
-    r#"{ "entropy": 1, "seed": 1, "manualTime": 0, "memoryLimit": 1000000, "history": 0, "ignoreRedeclare": false }"#;
+const SETTINGS: &str = r#"{ "entropy": 1, "seed": 1, "manual_time": 0, "memory_limit": 1000000, "history": 0, "ignore_redeclare": false }"#;
 
 fn json(text: &str) -> JsValue {
     JSON::parse(text).unwrap()

@@ -5,14 +5,21 @@ import * as check from './check.ts';
 import { parseDefinitions } from './definitions.ts';
 import { ENGINE } from './engine/door.ts';
 import { Engine } from './engine/engine.ts';
-import { readEvents } from './engine/events.ts';
-import { IDLE_TIMEOUT, idle } from './engine/idle.ts';
-import type { BrokerEvents, Listener } from './engine/listeners.ts';
+import type { Listener } from './engine/error-route.ts';
 import { startEmpty, startFromSnapshot, startFromStorage } from './engine/start.ts';
 import { Faults } from './faults.ts';
 import { type HistoryFilter, matcherFor, type TraceEvent } from './trace.ts';
 import type { Definitions, Inspection } from './types/inspection.ts';
 import type { BrokerOptions, ConnectOptions, Permissions, Policy, VhostOptions } from './types/options.ts';
+import { advance } from './waiting/advance.ts';
+import { flush } from './waiting/flush.ts';
+import { IDLE_TIMEOUT, idle } from './waiting/idle.ts';
+
+export interface BrokerEvents {
+  /** What a handler threw while no `flush` or `idle` was under way, or a failure of storage or of the broker itself. */
+  error: unknown;
+  trace: TraceEvent;
+}
 
 const PARTS = ['totals', 'vhosts', 'exchanges', 'queues', 'bindings', 'connections', 'channels', 'consumers'] as const;
 /** The last moment that a `Date` can hold. */
@@ -102,8 +109,7 @@ export class Broker extends ChannelMethods {
 
   /** Runs every pending handler now. Throws what they throw, or an error if they would go round for ever. */
   flush(): void {
-    this.#engine.tick();
-    this.#engine.dispatcher.flush();
+    flush(this.#engine);
   }
 
   /**
@@ -112,15 +118,12 @@ export class Broker extends ChannelMethods {
    */
   async idle(options?: { timeout?: number }): Promise<void> {
     const { timeout = IDLE_TIMEOUT } = check.options(options, { timeout: check.delay });
-    this.#engine.tick();
-    // An endless loop that was given up on has work left that the core has signalled already.
-    this.#engine.dispatcher.schedule();
     await idle(this.#engine, timeout);
   }
 
   /** Moves a manual clock on, through each deadline in order, letting handlers run between them. */
   async advance(ms: number): Promise<void> {
-    await this.#engine.clock.advance(check.integer(0, MAX_TIME - this.now())(ms, 'ms'));
+    await advance(this.#engine, check.integer(0, MAX_TIME - this.now())(ms, 'ms'));
   }
 
   /** The broker's time, in milliseconds since 1970. */
@@ -152,32 +155,26 @@ export class Broker extends ChannelMethods {
     listener: Listener<BrokerEvents[Event]>,
     options?: { every?: number },
   ): this {
-    const { listeners } = this.#engine;
+    const { errors, tracing } = this.#engine;
     const { every = 1 } = check.options(options, { every: check.integer(1, 0xffff_ffff) });
     check.callback(listener, 'listener');
-    if (eventName(event, 'event') === 'error') listeners.error.add(listener as Listener<unknown>);
-    else listeners.setTrace(listener as Listener<TraceEvent>, every);
-    this.#engine.call((core) => core.listen(listeners.sampling));
+    if (eventName(event, 'event') === 'error') errors.listeners.add(listener as Listener<unknown>);
+    else tracing.add(listener as Listener<TraceEvent>, every);
     return this;
   }
 
   /** Undoes `on`. */
   off<Event extends keyof BrokerEvents>(event: Event, listener: Listener<BrokerEvents[Event]>): this {
-    const { listeners, isOpen } = this.#engine;
-    if (eventName(event, 'event') === 'error') listeners.error.delete(listener as Listener<unknown>);
-    else listeners.setTrace(listener as Listener<TraceEvent>);
-    if (isOpen) this.#engine.call((core) => core.listen(listeners.sampling));
+    const { errors, tracing } = this.#engine;
+    if (eventName(event, 'event') === 'error') errors.listeners.delete(listener as Listener<unknown>);
+    else tracing.remove(listener as Listener<TraceEvent>);
     return this;
   }
 
   /** What has happened to messages, oldest first. `JSON.stringify` of it is a file that the playground can replay. */
   history(filter?: HistoryFilter): TraceEvent[] {
     if (!this.#hasHistory) throw new TypeError('history() needs a broker made with { history: true }');
-    const matches = matcherFor(filter);
-    const events: TraceEvent[] = [];
-    const batch = this.#engine.call((core) => this.#engine.parts().batches.copy(core.history()));
-    readEvents(batch, (event) => matches(event) && events.push(event));
-    return events;
+    return this.#engine.tracing.history(matcherFor(filter));
   }
 
   /** A plain-data view of everything, or of one part. */
@@ -271,7 +268,7 @@ export class Broker extends ChannelMethods {
       operator: check.flag,
       vhost: check.name,
     });
-    const length = this.#engine.parts().inbox.writeTable(check.record(definition, 'definition'), 'definition');
+    const length = this.#engine.boundary.wasm.inbox.writeTable(check.record(definition, 'definition'), 'definition');
     this.#engine.call((core) =>
       core.setPolicy(
         vhost,

@@ -1,6 +1,6 @@
 /** A refusal by the broker. Its `message` is RabbitMQ's reply text, such as `NOT_FOUND - no queue 'x' in vhost '/'`. */
 export class BrokerError extends Error {
-  override readonly name = 'BrokerError';
+  override readonly name: string = 'BrokerError';
   /** The AMQP reply code, such as 404 or 406. */
   readonly code: number;
 
@@ -11,6 +11,16 @@ export class BrokerError extends Error {
 }
 
 export const CHANNEL_ERROR = 504;
+export const INTERNAL_ERROR = 541;
+
+/** The core has trapped, and the broker has closed. Every later call throws the same error. */
+export class BrokerFailure extends BrokerError {
+  override readonly name = 'BrokerFailure';
+
+  constructor(why: string, cause: unknown) {
+    super(INTERNAL_ERROR, `INTERNAL_ERROR - the broker has stopped: ${why}`, { cause });
+  }
+}
 
 export function closedError(what: string, cause?: Error): BrokerError {
   const text = `CHANNEL_ERROR - the ${what} is closed`;

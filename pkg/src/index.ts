@@ -1,9 +1,8 @@
-export { Broker } from './broker.ts';
+export { Broker, type BrokerEvents } from './broker.ts';
 export type { Channel, Connection } from './channel/connection.ts';
 export type { Consumer, Handler } from './channel/consumer.ts';
 export type { Messages } from './channel/messages.ts';
 export type { ChannelMethods, QueueStatus } from './channel/methods.ts';
-export type { BrokerEvents } from './engine/listeners.ts';
 export { BrokerError } from './errors.ts';
 export type { Explanation, Step } from './explanation.ts';
 export type { Faults } from './faults.ts';

@@ -1,5 +1,5 @@
+import type { Block } from './codec/block.ts';
 import { exchangeAt, propertiesAt, routingKeyAt } from './codec/item.ts';
-import type { Block } from './codec/reader.ts';
 import type { JsonObject } from './types/inspection.ts';
 import type { Properties } from './types/message.ts';
 import { decoder } from './utf8.ts';

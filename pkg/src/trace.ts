@@ -1,22 +1,24 @@
+import { EventType } from '../generated/core.js';
 import * as check from './check.ts';
 import type { Message } from './message.ts';
 
-/** In the order of the codes that `src/wasm/events.rs` gives them. */
-export const EVENT_TYPES = [
-  'published',
-  'routed',
-  'unroutable',
-  'delayed',
-  'delivered',
-  'acked',
-  'requeued',
-  'rejected',
-  'expired',
-  'dead-lettered',
-  'dropped',
-] as const;
+export type TraceEventType =
+  | 'published'
+  | 'routed'
+  | 'unroutable'
+  | 'delayed'
+  | 'delivered'
+  | 'acked'
+  | 'requeued'
+  | 'rejected'
+  | 'expired'
+  | 'dead-lettered'
+  | 'dropped';
 
-export type TraceEventType = (typeof EVENT_TYPES)[number];
+/** By the core's code for each. Its `DeadLettered` is `'dead-lettered'` here. */
+export const EVENT_TYPES = Object.values(EventType)
+  .filter((name) => typeof name === 'string')
+  .map((name) => name.replace(/\B[A-Z]/g, '-$&').toLowerCase() as TraceEventType);
 
 /** One step of the route that a message took. */
 export interface Hop {

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use wasm_bindgen::prelude::*;
-
+use super::layout::{Head, Item};
 use super::to_handle;
 use crate::broker::Notice;
 use crate::message::{Layout, Message, Put, Refusal};
@@ -12,16 +11,6 @@ use crate::message::{Layout, Message, Put, Refusal};
 const SIZE: usize = 32 << 10;
 /// The host copies a larger message straight from where it lies.
 const LARGE: usize = 4 << 10;
-
-#[wasm_bindgen]
-#[derive(Clone, Copy)]
-pub enum Item {
-    Message,
-    Redelivered,
-    Cancelled,
-    ChannelClosed,
-    ConnectionClosed,
-}
 
 #[derive(Default)]
 pub struct Batch {
@@ -43,14 +32,18 @@ impl Batch {
         self.bytes.len() + self.elsewhere >= SIZE
     }
 
-    /// Every item starts with six little-endian words: its kind with the lengths of two names, a consumer's token,
-    /// the properties' length, where among the parts the body starts and ends, and their address if they do not follow.
     #[inline(always)]
     fn put_head(&mut self, item: Item, token: u32, layout: Layout, size: usize, address: usize) {
-        let Layout { exchange, routing_key, properties, .. } = layout;
-        let first = u32::from_le_bytes([item as u8, exchange, routing_key, 0]);
-        let words = [first, token, properties, layout.body_start() as u32, size as u32, address as u32];
-        self.bytes.put(words.map(u32::to_le_bytes).as_flattened());
+        let mut head = [0; Head::Size as usize];
+        head[Head::Item as usize] = item as u8;
+        head[Head::ExchangeLength as usize] = layout.exchange;
+        head[Head::RoutingKeyLength as usize] = layout.routing_key;
+        put_word(&mut head, Head::Token, token);
+        put_word(&mut head, Head::PropertiesLength, layout.properties);
+        put_word(&mut head, Head::BodyStart, layout.body_start() as u32);
+        put_word(&mut head, Head::BodyEnd, size as u32);
+        put_word(&mut head, Head::Address, address as u32);
+        self.bytes.put_array(head);
     }
 
     #[inline(always)]
@@ -70,7 +63,7 @@ impl Batch {
                 }
                 message => self.put_message(&message, offer.redelivered, offer.token),
             },
-            Notice::Cancelled { token, .. } => self.put_news(Item::Cancelled, token),
+            Notice::Cancelled { token, .. } => self.put_bare_head(Item::Cancelled, token),
             Notice::ChannelClosed { channel, refusal, .. } => {
                 self.put_close(Item::ChannelClosed, to_handle(channel), refusal);
             }
@@ -82,17 +75,22 @@ impl Batch {
     }
 
     #[cold]
-    fn put_news(&mut self, item: Item, token: u32) {
+    fn put_bare_head(&mut self, item: Item, token: u32) {
         self.put_head(item, token, Layout::default(), 0, 0);
     }
 
     #[cold]
     fn put_close(&mut self, item: Item, handle: f64, refusal: &Refusal) {
-        self.put_news(item, 0);
+        self.put_bare_head(item, 0);
         self.bytes.put_u64(handle.to_bits());
         self.bytes.put_u16(refusal.code() as u16);
         self.bytes.put_long(refusal.to_string().as_bytes());
     }
+}
+
+#[inline(always)]
+fn put_word(head: &mut [u8; Head::Size as usize], field: Head, word: u32) {
+    head[field as usize..][..4].copy_from_slice(&word.to_le_bytes());
 }
 
 impl Item {

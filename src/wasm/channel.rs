@@ -6,13 +6,13 @@ use super::{Core, from_handle, to_handle, to_js};
 use crate::broker::{BindingSpec, Broker, ConsumeOptions, Peer, Target};
 use crate::exchange::ExchangeSpec;
 use crate::ids::{ChannelId, OutboxId};
-use crate::message::{Fields, Refusal, Result, refusal};
+use crate::message::{Fields, Layout, Refusal, Result, refusal};
 use crate::queue::QueueSpec;
 
 #[wasm_bindgen]
 impl Core {
-    /// Closes what a refusal closes.
-    pub(super) fn closing(&mut self, channel: ChannelId, refusal: Refusal) -> Refusal {
+    /// Closes the channel or its connection, as the refusal requires, and returns the refusal.
+    pub(super) fn close_for(&mut self, channel: ChannelId, refusal: Refusal) -> Refusal {
         self.broker.close_for(channel, &refusal);
         refusal
     }
@@ -25,7 +25,7 @@ impl Core {
     ) -> Result<T> {
         let channel = from_handle(channel);
         let result = command(&mut self.broker, channel, self.inbox.table(arguments)?);
-        result.map_err(|refusal| self.closing(channel, refusal))
+        result.map_err(|refusal| self.close_for(channel, refusal))
     }
 
     pub fn connect(&mut self, vhost: &str, user: &str, password: &str) -> Result<f64> {
@@ -64,17 +64,18 @@ impl Core {
         self.broker.is_open(from_handle(channel))
     }
 
-    /// `flags` are durable, auto-delete and internal, from the lowest bit up.
     #[wasm_bindgen(js_name = declareExchange)]
+    #[expect(clippy::too_many_arguments, reason = "each crosses as a plain value")]
     pub fn declare_exchange(
         &mut self,
         channel: f64,
         name: &str,
         kind: &str,
-        flags: u8,
+        durable: bool,
+        auto_delete: bool,
+        internal: bool,
         arguments: usize,
     ) -> Result<()> {
-        let [durable, auto_delete, internal] = bits(flags);
         self.on(channel, arguments, |broker, id, arguments| {
             let spec =
                 ExchangeSpec { kind: kind.into(), durable, auto_delete, internal, arguments: arguments.to_table() };
@@ -92,10 +93,16 @@ impl Core {
         self.on(channel, 0, |broker, id, _| broker.delete_exchange(id, name, if_unused))
     }
 
-    /// `flags` are durable, auto-delete and exclusive, from the lowest bit up.
     #[wasm_bindgen(js_name = declareQueue)]
-    pub fn declare_queue(&mut self, channel: f64, name: &str, flags: u8, arguments: usize) -> Result<JsValue, JsValue> {
-        let [durable, auto_delete, exclusive] = bits(flags);
+    pub fn declare_queue(
+        &mut self,
+        channel: f64,
+        name: &str,
+        durable: bool,
+        auto_delete: bool,
+        exclusive: bool,
+        arguments: usize,
+    ) -> Result<JsValue, JsValue> {
         to_js(&self.on(channel, arguments, |broker, id, arguments| {
             broker.declare_queue(
                 id,
@@ -120,17 +127,17 @@ impl Core {
         self.on(channel, 0, |broker, id, _| broker.purge_queue(id, name))
     }
 
-    /// `flags` are for unbinding, and for a destination that is an exchange, from the lowest bit up.
+    #[expect(clippy::too_many_arguments, reason = "each crosses as a plain value")]
     pub fn bind(
         &mut self,
         channel: f64,
         destination: &str,
         source: &str,
         key: &str,
-        flags: u8,
+        to_exchange: bool,
+        unbinds: bool,
         arguments: usize,
     ) -> Result<()> {
-        let [unbinds, to_exchange] = bits(flags);
         let target = if to_exchange { Target::Exchange } else { Target::Queue };
         self.on(channel, arguments, |broker, id, arguments| {
             let spec = BindingSpec { source, target, destination, key, arguments };
@@ -138,27 +145,27 @@ impl Core {
         })
     }
 
-    /// An outbox for a consumer that is read on demand. `wakePulled` names `token` whenever it has had a notice.
-    #[wasm_bindgen(js_name = openPulled)]
-    pub fn open_pulled(&mut self, token: u32) -> f64 {
+    /// An outbox for a `for await` consumer. `collectWork` returns `token` whenever it has had a notice.
+    #[wasm_bindgen(js_name = openIterator)]
+    pub fn open_iterator(&mut self, token: u32) -> f64 {
         let outbox = self.broker.open_outbox(self.outbox_limit);
-        self.pulled.insert(outbox, token);
+        self.iterators.insert(outbox, token);
         to_handle(outbox)
     }
 
     /// Its consumer must have ended.
-    #[wasm_bindgen(js_name = closePulled)]
-    pub fn close_pulled(&mut self, outbox: f64) {
-        self.pulled.swap_remove(&from_handle::<OutboxId>(outbox));
+    #[wasm_bindgen(js_name = closeIterator)]
+    pub fn close_iterator(&mut self, outbox: f64) {
+        self.iterators.swap_remove(&from_handle::<OutboxId>(outbox));
         self.broker.close_outbox(from_handle(outbox));
     }
 
-    /// Notes which outboxes have had notices, and returns the tokens of the consumers to wake.
-    #[wasm_bindgen(js_name = wakePulled)]
-    pub fn wake_pulled(&mut self) -> Option<Vec<u32>> {
+    /// Lines up the sockets that have had notices for `nextSocket`, and returns the tokens of the iterators that have.
+    #[wasm_bindgen(js_name = collectWork)]
+    pub fn collect_work(&mut self) -> Option<Vec<u32>> {
         let mut tokens = Vec::new();
         for outbox in self.broker.filled_outboxes().filter(|&outbox| outbox != self.outbox) {
-            match self.pulled.get(&outbox) {
+            match self.iterators.get(&outbox) {
                 Some(&token) => tokens.push(token),
                 None => self.server.stir(outbox),
             }
@@ -166,20 +173,20 @@ impl Core {
         (!tokens.is_empty()).then_some(tokens)
     }
 
-    /// `flags` are no-ack and exclusive, from the lowest bit up.
     #[expect(clippy::too_many_arguments, reason = "each crosses as a plain value")]
     pub fn consume(
         &mut self,
         channel: f64,
         queue: &str,
         tag: &str,
-        flags: u8,
+        no_ack: bool,
+        exclusive: bool,
         prefetch: Option<u32>,
         token: u32,
         outbox: Option<f64>,
         arguments: usize,
     ) -> Result<String> {
-        let ([no_ack, exclusive], outbox) = (bits(flags), outbox.map(from_handle));
+        let outbox = outbox.map(from_handle);
         self.on(channel, arguments, |broker, id, arguments| {
             let (tag, arguments) = (tag.into(), arguments.to_table());
             let options = ConsumeOptions { tag, no_ack, exclusive, prefetch, arguments, token, outbox };
@@ -208,20 +215,18 @@ impl Core {
     }
 
     /// Of the message in the inbox, given as to `publish`.
+    #[expect(clippy::too_many_arguments, reason = "each crosses as a plain value")]
     pub fn explain(
         &mut self,
         channel: f64,
-        names: u16,
+        exchange: u8,
+        routing_key: u8,
         properties: u32,
         notes: u32,
         length: usize,
         edition: u32,
     ) -> Result<JsValue, JsValue> {
-        let message = self.inbox.message(names, properties, notes, length, edition)?;
+        let message = self.inbox.message(Layout { exchange, routing_key, properties, notes }, length, edition)?;
         to_js(&self.broker.explain(from_handle(channel), &message)?)
     }
-}
-
-fn bits<const N: usize>(flags: u8) -> [bool; N] {
-    std::array::from_fn(|bit| flags >> bit & 1 == 1)
 }

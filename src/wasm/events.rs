@@ -7,6 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use super::Core;
 use super::batch::Batch;
+use super::layout::{EventType, Presence};
 use crate::broker::{Event, EventKind, Leg};
 use crate::message::{Message, Name, Put};
 
@@ -41,7 +42,7 @@ impl Core {
     }
 }
 
-/// What the events so far in a batch have named. Most name the same again, and then one bit says so.
+/// What the events so far in a batch have named. Most name the same again, and then one byte says so.
 #[derive(Default)]
 struct Recent {
     message: Option<Message>,
@@ -50,35 +51,35 @@ struct Recent {
     legs: Option<Rc<[Leg]>>,
 }
 
-/// Puts `value` in `recent`, and returns whether it is new there.
+/// Whether `value` is the one in `last`, by address. If it is not, it takes that place.
 #[inline]
-fn renew<T: Clone, U: ?Sized>(recent: &mut Option<T>, value: &T, identity: fn(&T) -> &U) -> bool {
-    let is_new = !recent.as_ref().is_some_and(|recent| ptr::eq(identity(recent), identity(value)));
-    if is_new {
-        *recent = Some(value.clone());
+fn presence<T: Clone, U: ?Sized>(last: &mut Option<T>, value: &T, identity: fn(&T) -> &U) -> Presence {
+    if last.as_ref().is_some_and(|last| ptr::eq(identity(last), identity(value))) {
+        return Presence::SameAsLast;
     }
-    is_new
+    *last = Some(value.clone());
+    Presence::Follows
 }
 
 impl Recent {
     /// `pkg/src/engine/events.ts` reads this.
     fn write(&mut self, event: &Event, batch: &mut Batch) {
         let (kind, reason) = match event.kind {
-            EventKind::Published => (0, ""),
-            EventKind::Routed(_) => (1, ""),
-            EventKind::Unroutable => (2, ""),
-            EventKind::Delayed => (3, ""),
-            EventKind::Delivered { .. } => (4, ""),
-            EventKind::Acked => (5, ""),
-            EventKind::Requeued => (6, ""),
-            EventKind::Rejected => (7, ""),
-            EventKind::Expired => (8, ""),
-            EventKind::DeadLettered(reason) => (9, reason.name()),
-            EventKind::Dropped(reason) => (10, reason),
+            EventKind::Published => (EventType::Published, ""),
+            EventKind::Routed(_) => (EventType::Routed, ""),
+            EventKind::Unroutable => (EventType::Unroutable, ""),
+            EventKind::Delayed => (EventType::Delayed, ""),
+            EventKind::Delivered { .. } => (EventType::Delivered, ""),
+            EventKind::Acked => (EventType::Acked, ""),
+            EventKind::Requeued => (EventType::Requeued, ""),
+            EventKind::Rejected => (EventType::Rejected, ""),
+            EventKind::Expired => (EventType::Expired, ""),
+            EventKind::DeadLettered(reason) => (EventType::DeadLettered, reason.name()),
+            EventKind::Dropped(reason) => (EventType::Dropped, reason),
         };
-        let is_new = renew(&mut self.message, &event.message, Message::as_bytes);
-        batch.bytes.put_array([kind, is_new.into()]);
-        if is_new {
+        let message = presence(&mut self.message, &event.message, Message::as_bytes);
+        batch.bytes.put_array([kind as u8, message as u8]);
+        if message == Presence::Follows {
             batch.put_message(&event.message, false, 0);
         }
         let out = &mut batch.bytes;
@@ -88,22 +89,27 @@ impl Recent {
         for (recent, name) in
             self.names.iter_mut().zip([Some(&event.vhost), event.queue.as_ref(), event.consumer_tag.as_ref()])
         {
-            // Absent, the same, or new.
-            let is_new = name.is_some_and(|name| renew(recent, name, |name| &**name));
-            out.put_u8(u8::from(name.is_some()) + u8::from(is_new));
-            name.filter(|_| is_new).into_iter().for_each(|name| out.put_short(name.as_bytes()));
+            let presence = name.map_or(Presence::Absent, |name| presence(recent, name, |name| &**name));
+            out.put_u8(presence as u8);
+            if let (Presence::Follows, Some(name)) = (presence, name) {
+                out.put_short(name.as_bytes());
+            }
         }
         match &event.kind {
             EventKind::Delivered { redelivered } => out.put_u8((*redelivered).into()),
             EventKind::DeadLettered(_) | EventKind::Dropped(_) => out.put_short(reason.as_bytes()),
-            EventKind::Routed(legs) if renew(&mut self.legs, legs, |legs| &**legs) => write_legs(legs, out),
-            EventKind::Routed(_) => write_legs(&[], out),
+            EventKind::Routed(legs) => {
+                let presence = presence(&mut self.legs, legs, |legs| &**legs);
+                out.put_u8(presence as u8);
+                if presence == Presence::Follows {
+                    write_legs(legs, out);
+                }
+            }
             _ => {}
         }
     }
 }
 
-/// None at all stand for the last route.
 fn write_legs(legs: &[Leg], out: &mut Vec<u8>) {
     out.put_u32(legs.len() as u32);
     for Leg { from, to, to_queue, binding_key } in legs {

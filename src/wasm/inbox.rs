@@ -18,7 +18,7 @@ pub struct Inbox {
     large: Vec<u8>,
     /// The size of the next message's body, if it is there.
     large_body: Option<u64>,
-    /// What the last properties came to, and the host's number for them.
+    /// The edition of the properties that were checked last, and what the check found.
     checked: Option<(u32, Traits)>,
 }
 
@@ -44,15 +44,14 @@ impl Inbox {
         self.large[envelope..].as_mut_ptr()
     }
 
-    /// `names` has the exchange's length in its low byte and the key's in the next.
+    /// The host changes `edition` whenever it writes other properties, so the same ones are checked only once.
     #[inline(always)]
-    pub fn message(&mut self, names: u16, properties: u32, notes: u32, length: usize, edition: u32) -> Result<Message> {
+    pub fn message(&mut self, layout: Layout, length: usize, edition: u32) -> Result<Message> {
         let source = match self.large_body.take() {
             Some(size) => Broker::check_body_size(size).map(|()| &*self.large)?,
             None => &self.bytes,
         };
-        let [exchange, routing_key] = names.to_le_bytes();
-        let (layout, bytes) = (Layout { exchange, routing_key, properties, notes }, &source[..length]);
+        let bytes = &source[..length];
         let traits = match self.checked {
             Some((checked, traits)) if checked == edition => traits,
             _ => self.checked.insert((edition, Traits::of(layout, bytes).map_err(malformed)?)).1,

@@ -1,7 +1,7 @@
 //! The door for JavaScript, and the only module that knows wasm-bindgen.
 //!
 //! Rare calls take and return ordinary values. Publishing, delivering and acking pass integers, and bytes in two
-//! shared buffers: see `traffic`.
+//! shared buffers: see `traffic`, and `layout` for the numbers that both sides use.
 
 mod admin;
 mod batch;
@@ -10,71 +10,30 @@ mod events;
 mod heap;
 mod host;
 mod inbox;
+mod layout;
+mod panic;
+mod settings;
 mod storage;
 mod traffic;
 mod wire;
 
 use std::mem;
-use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use slotmap::{Key, KeyData};
 use wasm_bindgen::prelude::*;
 
 use self::batch::Batch;
 use self::heap::Heap;
-use self::host::JsRegex;
 use self::inbox::Inbox;
+pub use self::layout::Signal;
+use self::layout::SocketStatus;
+use self::settings::Settings;
 use crate::amqp::Server;
-use crate::broker::{Broker, MAX_TIME, Options};
+use crate::broker::{Broker, MAX_TIME};
 use crate::ids::OutboxId;
-use crate::message::{Map, Millis, NEVER, Refusal, seed_hashers};
+use crate::message::{Map, Millis, NEVER, Refusal};
 use crate::store::Store;
-
-/// What the host must see to after a call, as bits.
-#[wasm_bindgen]
-pub enum Signal {
-    /// There are notices, trace events or bytes to hand out.
-    Work = 1,
-    /// `nextDeadline` or `awaitsExpiry` has changed.
-    Deadline = 2,
-    Sync = 4,
-    /// It matters when an ack comes, so the host must not hold one back.
-    Timed = 8,
-}
-
-/// A call that returns a count and the signals in one integer has the signals in this many low bits.
-const SIGNAL_BITS: u32 = 4;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Settings {
-    entropy: u64,
-    seed: u64,
-    /// Where a manual clock starts. Without it, the clock is the system's.
-    manual_time: Option<Millis>,
-    memory_limit: usize,
-    history: usize,
-    ignore_redeclare: bool,
-}
-
-impl Settings {
-    fn read(value: JsValue) -> Result<Self, JsValue> {
-        console_error_panic_hook::set_once();
-        let settings: Self = serde_wasm_bindgen::from_value(value)?;
-        seed_hashers(settings.entropy);
-        Ok(settings)
-    }
-
-    fn options(&self) -> Options {
-        let Self { seed, memory_limit, history, ignore_redeclare, .. } = *self;
-        Options { seed, memory_limit, history, ignore_redeclare, ..Options::new(Rc::new(JsRegex)) }
-    }
-
-    fn now(&self) -> Millis {
-        self.manual_time.unwrap_or_else(system_time)
-    }
-}
 
 fn system_time() -> Millis {
     js_sys::Date::now() as Millis
@@ -88,15 +47,15 @@ pub struct Core {
     /// For every channel of the `Broker` class, so that handlers run in the order of their deliveries.
     outbox: OutboxId,
     outbox_limit: usize,
-    /// The tokens of consumers that are read on demand, by the outbox that each has to itself.
-    pulled: Map<OutboxId, u32>,
+    /// The tokens of the consumers that `for await` reads. Each has an outbox to itself.
+    iterators: Map<OutboxId, u32>,
     inbox: Inbox,
     batch: Batch,
     /// Why the last call that returns a bare integer failed.
     refusal: Option<Refusal>,
     signalled_timer: (Millis, bool),
-    /// What the last call returned besides its result.
-    extra: u32,
+    /// Of the socket that was polled last.
+    socket_status: SocketStatus,
     heap: Heap,
 }
 
@@ -105,10 +64,10 @@ impl Core {
     #[wasm_bindgen(constructor)]
     pub fn new(settings: JsValue) -> Result<Core, JsValue> {
         let settings = Settings::read(settings)?;
-        Ok(Self::around(Broker::new(settings.options(), settings.now()), &settings))
+        Ok(Self::with_broker(Broker::new(settings.options(), settings.now()), &settings))
     }
 
-    fn around(mut broker: Broker, settings: &Settings) -> Self {
+    fn with_broker(mut broker: Broker, settings: &Settings) -> Self {
         // A backlog on disk must not follow a consumer with no prefetch limit into memory.
         let outbox_limit = if broker.store().is_some() { 8 << 20 } else { usize::MAX };
         Self {
@@ -117,12 +76,12 @@ impl Core {
             broker,
             server: Server::default(),
             is_manual: settings.manual_time.is_some(),
-            pulled: Map::default(),
+            iterators: Map::default(),
             inbox: Inbox::new(),
             batch: Batch::default(),
             refusal: None,
             signalled_timer: (NEVER, false),
-            extra: 0,
+            socket_status: SocketStatus::Read,
             heap: Heap::new(),
         }
     }
@@ -171,10 +130,6 @@ impl Core {
             | bit(Signal::Deadline, moved)
             | bit(Signal::Sync, broker.store().is_some_and(Store::wants_sync))
             | bit(Signal::Timed, !self.is_manual && broker.depends_on_time())
-    }
-
-    pub fn extra(&self) -> u32 {
-        self.extra
     }
 }
 

@@ -17,7 +17,7 @@ impl From<OpenError> for JsValue {
 impl Core {
     pub fn open(settings: JsValue, disk: JsDisk, segment_size: u32, capacity: f64) -> Result<Core, JsValue> {
         let (settings, limits) = (Settings::read(settings)?, Limits { segment_size, capacity: capacity as u64 });
-        Ok(Self::around(Broker::open(settings.options(), settings.now(), Box::new(disk), limits)?, &settings))
+        Ok(Self::with_broker(Broker::open(settings.options(), settings.now(), Box::new(disk), limits)?, &settings))
     }
 
     /// Returns an account of what was lost.
@@ -29,15 +29,16 @@ impl Core {
     pub fn restore(settings: JsValue, snapshot: Vec<u8>) -> Result<Core, JsValue> {
         let settings = Settings::read(settings)?;
         let now = settings.manual_time.is_none().then(|| settings.now());
-        Ok(Self::around(Broker::restore(settings.options(), now, snapshot)?, &settings))
+        Ok(Self::with_broker(Broker::restore(settings.options(), now, snapshot)?, &settings))
     }
 
     pub fn snapshot(&mut self) -> Result<Vec<u8>, OpenError> {
         self.broker.snapshot()
     }
 
-    /// A number that `hasSynced` says yes to once all that has been done is safe.
-    pub fn insist(&mut self) -> f64 {
+    /// Asks for all changes so far to be synced, and returns their number for `hasSynced`.
+    #[wasm_bindgen(js_name = requestSync)]
+    pub fn request_sync(&mut self) -> f64 {
         self.broker.store_mut().map_or(0, Store::insist) as f64
     }
 
@@ -47,13 +48,18 @@ impl Core {
     }
 
     /// Before closing: rewrites a store that is mostly garbage.
-    pub fn tidy(&mut self) {
-        self.broker.store_mut().into_iter().for_each(Store::tidy);
+    #[wasm_bindgen(js_name = compactStore)]
+    pub fn compact_store(&mut self) {
+        if let Some(store) = self.broker.store_mut() {
+            store.tidy();
+        }
     }
 
     #[wasm_bindgen(js_name = beginSync)]
     pub fn begin_sync(&mut self) {
-        self.broker.store_mut().into_iter().for_each(Store::begin_sync);
+        if let Some(store) = self.broker.store_mut() {
+            store.begin_sync();
+        }
     }
 
     /// With the host's error, if the sync failed. Returns why the store has failed, if it has.

@@ -1,16 +1,17 @@
 //! Publishing, delivering and acking, which cross as integers and as bytes in wasm's own memory.
 //!
 //! A publish comes in through the inbox. Notices go out in a batch, and the host runs their handlers before it takes
-//! them: it has the core catch up with all that it has handled and acked before it asks anything else.
+//! them: it reports all that it has handled and acked, in one call, before it asks anything else.
 
 use std::ops::ControlFlow::{Break, Continue};
 
 use wasm_bindgen::prelude::*;
 
-use super::{Core, SIGNAL_BITS, from_handle, inbox};
+use super::layout::Packed;
+use super::{Core, from_handle, inbox};
 use crate::broker::{Got, Notice, Outcome, Verdict};
 use crate::ids::{ChannelId, OutboxId};
-use crate::message::{Put, Refusal, Result, refusal};
+use crate::message::{Layout, Put, Refusal, Result, refusal};
 
 const REFUSED: i32 = -1;
 
@@ -42,12 +43,14 @@ impl Core {
         self.inbox.reserve_body(envelope, body as u64)
     }
 
+    /// Publishes the message in the inbox, given the length of each of its parts.
     /// Returns the number of queues reached, above the signals, or `REFUSED`.
     #[expect(clippy::too_many_arguments, reason = "each crosses as a plain value")]
     pub fn publish(
         &mut self,
         channel: f64,
-        names: u16,
+        exchange: u8,
+        routing_key: u8,
         properties: u32,
         notes: u32,
         length: usize,
@@ -55,7 +58,8 @@ impl Core {
         mandatory: bool,
     ) -> i32 {
         let channel = from_handle(channel);
-        let outcome = self.inbox.message(names, properties, notes, length, edition).and_then(|message| {
+        let layout = Layout { exchange, routing_key, properties, notes };
+        let outcome = self.inbox.message(layout, length, edition).and_then(|message| {
             if self.broker.depends_on_time() || message.may_expire() {
                 self.tick();
             }
@@ -72,7 +76,7 @@ impl Core {
 
     #[inline(always)]
     fn with_signals(&mut self, count: usize) -> i32 {
-        ((count as u32) << SIGNAL_BITS | self.signals()) as i32
+        ((count as u32) << Packed::SignalBits as u32 | self.signals()) as i32
     }
 
     #[cold]
@@ -87,7 +91,7 @@ impl Core {
             Ok(Outcome::Returned(message)) => Some(self.broker.no_route(channel, &message)),
             Ok(Outcome::Refused(refusal)) => Some(refusal),
             Ok(Outcome::Accepted(_)) => None,
-            Err(refusal) => Some(self.closing(channel, refusal)),
+            Err(refusal) => Some(self.close_for(channel, refusal)),
         };
         REFUSED
     }
@@ -120,8 +124,8 @@ impl Core {
     }
 
     /// False once a consumer in the batch has been cancelled. Then `nextBatch` gives what is left.
-    #[wasm_bindgen(js_name = batchHolds)]
-    pub fn batch_holds(&self) -> bool {
+    #[wasm_bindgen(js_name = isBatchCurrent)]
+    pub fn is_batch_current(&self) -> bool {
         self.broker.preview_holds(self.outbox)
     }
 
@@ -133,22 +137,22 @@ impl Core {
 
     /// Takes the first `handled` notices, of which the first `acked` were deliveries that their handlers acked.
     /// Returns the signals.
-    #[wasm_bindgen(js_name = catchUp)]
-    pub fn catch_up(&mut self, handled: u32, acked: u32) -> u32 {
+    #[wasm_bindgen(js_name = takeHandled)]
+    pub fn take_handled(&mut self, handled: u32, acked: u32) -> u32 {
         self.take(self.outbox, handled, acked);
         self.signals()
     }
 
-    /// Puts the next notice of a consumer that is read on demand in the batch, and returns the batch's length.
-    #[wasm_bindgen(js_name = nextPulled)]
-    pub fn next_pulled(&mut self, outbox: f64) -> usize {
+    /// Puts the next notice of a `for await` consumer in the batch, and returns the batch's length.
+    #[wasm_bindgen(js_name = peekIterator)]
+    pub fn peek_iterator(&mut self, outbox: f64) -> usize {
         self.tick();
         self.fill_batch(from_handle(outbox), 1)
     }
 
-    /// Returns the signals.
-    #[wasm_bindgen(js_name = takePulled)]
-    pub fn take_pulled(&mut self, outbox: f64) -> u32 {
+    /// Takes the notice that `peekIterator` showed. Returns the signals.
+    #[wasm_bindgen(js_name = advanceIterator)]
+    pub fn advance_iterator(&mut self, outbox: f64) -> u32 {
         self.take(from_handle(outbox), 1, 0);
         self.signals()
     }
@@ -176,7 +180,7 @@ impl Core {
             if count == most || batch.is_full() { Break(()) } else { Continue(()) }
         });
         if count == 0 {
-            // All that is there is void, and no `catchUp` will come to clear it.
+            // All that is there is void, and no `takeHandled` will come to clear it.
             self.take(outbox, 1, 0);
         }
         self.batch.bytes.len()

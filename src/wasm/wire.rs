@@ -2,17 +2,10 @@
 
 use wasm_bindgen::prelude::*;
 
+use super::layout::SocketStatus;
 use super::{Core, from_handle, to_handle};
 use crate::amqp::{Status, Transport};
 use crate::store::Store;
-
-/// What the host is to do with a socket after `pollSocket`.
-#[wasm_bindgen]
-pub enum SocketStatus {
-    Read,
-    Pause,
-    HangUp,
-}
 
 #[wasm_bindgen]
 impl Core {
@@ -66,20 +59,25 @@ impl Core {
         self.server.next_stirred(&self.broker).map_or(0.0, to_handle)
     }
 
-    /// Returns the bytes to send, if any. `extra` is the socket's status.
+    /// Returns the bytes to send, if any. `socketStatus` then says what to do with the socket.
     #[wasm_bindgen(js_name = pollSocket)]
     pub fn poll_socket(&mut self, socket: f64) -> Option<js_sys::Uint8Array> {
         // An ack time-out runs from the delivery.
         self.tick();
         let mut output = None;
-        self.extra = match self.server.poll(&mut self.broker, from_handle(socket), |bytes| output = Some(bytes.into()))
-        {
-            Status::Read => SocketStatus::Read,
-            Status::Pause => SocketStatus::Pause,
-            Status::HangUp => SocketStatus::HangUp,
-        } as u32;
+        self.socket_status =
+            match self.server.poll(&mut self.broker, from_handle(socket), |bytes| output = Some(bytes.into())) {
+                Status::Read => SocketStatus::Read,
+                Status::Pause => SocketStatus::Pause,
+                Status::HangUp => SocketStatus::HangUp,
+            };
         // A client that has seen a delivery must find it redelivered after a crash.
         self.broker.store_mut().into_iter().for_each(Store::commit_deliveries);
         output
+    }
+
+    #[wasm_bindgen(js_name = socketStatus)]
+    pub fn socket_status(&self) -> SocketStatus {
+        self.socket_status
     }
 }

@@ -1,12 +1,7 @@
 // From the options of declarations and consumers to RabbitMQ's arguments.
 import * as check from '../check.ts';
 import { kindOf } from '../errors.ts';
-import type { FieldTable } from '../types/message.ts';
 import type { ConsumeOptions, ExchangeOptions, QueueOptions } from '../types/options.ts';
-
-/** Packs flags as the core takes them: the first is the lowest bit. */
-export const bits = (...flags: (boolean | undefined)[]): number =>
-  flags.reduce<number>((packed, flag, index) => packed | (Number(flag ?? false) << index), 0);
 
 const QUEUE_SHORTHANDS = {
   type: check.name,
@@ -32,24 +27,24 @@ const QUEUE_CHECKS = {
 const argumentFor = (shorthand: string): string =>
   shorthand === 'type' ? 'x-queue-type' : `x-${shorthand.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
 
-export function queueSpec(options: QueueOptions | undefined): { flags: number; table: FieldTable } {
+export function queueSpec(options: QueueOptions | undefined) {
   const {
     durable = true,
-    autoDelete,
-    exclusive,
+    autoDelete = false,
+    exclusive = false,
     arguments: given,
     ...shorthands
   } = check.options(options, QUEUE_CHECKS);
   const table = { ...given };
   for (const [name, value] of Object.entries(shorthands)) table[argumentFor(name)] = value;
-  return { flags: bits(durable, autoDelete, exclusive), table };
+  return { durable, autoDelete, exclusive, table };
 }
 
-export function exchangeSpec(options: ExchangeOptions | undefined): { flags: number; table: FieldTable } {
+export function exchangeSpec(options: ExchangeOptions | undefined) {
   const {
     durable = true,
-    autoDelete,
-    internal,
+    autoDelete = false,
+    internal = false,
     alternateExchange,
     arguments: given,
   } = check.options(options, {
@@ -60,7 +55,7 @@ export function exchangeSpec(options: ExchangeOptions | undefined): { flags: num
     arguments: check.record,
   });
   const table = { ...given, ...(alternateExchange !== undefined && { 'alternate-exchange': alternateExchange }) };
-  return { flags: bits(durable, autoDelete, internal), table };
+  return { durable, autoDelete, internal, table };
 }
 
 const position = check.oneOf('first', 'last', 'next');
@@ -74,7 +69,7 @@ const offset: check.Check<unknown> = (value, what) => {
 export function consumerSpec(options: ConsumeOptions | undefined) {
   const {
     noAck = false,
-    exclusive,
+    exclusive = false,
     priority,
     offset: start,
     arguments: given,
@@ -92,5 +87,5 @@ export function consumerSpec(options: ConsumeOptions | undefined) {
   const table = { ...given };
   if (priority !== undefined) table['x-priority'] = priority;
   if (start !== undefined) table['x-stream-offset'] = start;
-  return { flags: bits(noAck, exclusive), table, noAck, ...rest };
+  return { table, noAck, exclusive, ...rest };
 }

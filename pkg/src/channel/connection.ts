@@ -56,7 +56,7 @@ export class Connection {
   }
 
   get #isOpen(): boolean {
-    return this.#engine.isOpen && this.#engine.parts().core.isConnected(this.#id);
+    return this.#engine.isOpen && this.#engine.boundary.wasm.core.isConnected(this.#id);
   }
 
   /** Opens a channel. */

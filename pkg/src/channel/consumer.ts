@@ -15,8 +15,8 @@ export interface Consumer {
   cancel(): void;
 }
 
-/** What a consumer that is read on demand needs to be told. */
-export interface Puller {
+/** The `for await` loop that reads a consumer, which has an outbox of its own. */
+export interface Reader {
   readonly token: number;
   readonly outbox: number;
   wake(): void;
@@ -34,7 +34,7 @@ export class Subscription implements Receiver {
   readonly consumerTag: string;
   readonly #all: Subscriptions;
   readonly #token: number;
-  readonly #puller: Puller | undefined;
+  readonly #reader: Reader | undefined;
   readonly #onCancel: (() => unknown) | undefined;
 
   constructor(
@@ -43,21 +43,21 @@ export class Subscription implements Receiver {
     queue: string,
     handler: Handler,
     options?: ConsumeOptions,
-    puller?: Puller,
+    reader?: Reader,
   ) {
     const { engine } = link;
-    const { flags, table, noAck, consumerTag = '', prefetch, onCancel } = consumerSpec(options);
+    const { table, noAck, exclusive, consumerTag = '', prefetch, onCancel } = consumerSpec(options);
     this.channel = link;
     this.queue = check.name(queue, 'queue');
     this.noAck = noAck;
     this.handler = handler;
     this.#all = all;
-    this.#puller = puller;
+    this.#reader = reader;
     this.#onCancel = onCancel;
-    this.#token = puller?.token ?? engine.deliveries.newToken();
-    const length = engine.parts().inbox.writeTable(table, 'arguments');
+    this.#token = reader?.token ?? engine.deliveries.newToken();
+    const length = engine.boundary.wasm.inbox.writeTable(table, 'arguments');
     this.consumerTag = link.call((core, id) =>
-      core.consume(id, queue, consumerTag, flags, prefetch, this.#token, puller?.outbox, length),
+      core.consume(id, queue, consumerTag, noAck, exclusive, prefetch, this.#token, reader?.outbox, length),
     );
     engine.deliveries.receivers.set(this.#token, this);
     all.set(this.consumerTag, this);
@@ -71,7 +71,7 @@ export class Subscription implements Receiver {
   };
 
   wake(): void {
-    this.#puller?.wake();
+    this.#reader?.wake();
   }
 
   cancelled(): void {
@@ -84,6 +84,6 @@ export class Subscription implements Receiver {
     this.channel.onClose.delete(this.end);
     if (this.#all.get(this.consumerTag) === this) this.#all.delete(this.consumerTag);
     this.channel.engine.deliveries.receivers.delete(this.#token);
-    this.#puller?.end(error);
+    this.#reader?.end(error);
   };
 }

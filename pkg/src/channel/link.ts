@@ -17,7 +17,7 @@ export class Link {
   }
 
   get isOpen(): boolean {
-    return this.engine.isOpen && this.engine.parts().core.isOpen(this.id);
+    return this.engine.isOpen && this.engine.boundary.wasm.core.isOpen(this.id);
   }
 
   call<T>(command: (core: Core, id: number) => T): T {

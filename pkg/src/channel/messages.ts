@@ -9,11 +9,8 @@ import type { Link } from './link.ts';
 /** A consumer to use with `for await`. Leaving the loop cancels it. */
 export interface Messages extends Consumer, AsyncIterableIterator<Message, undefined> {}
 
-/** What one message costs of the dispatcher's budget, so that an endless loop yields to the event loop too. */
-const COST = 8;
-
 /** Takes each message from the core only when it is asked for one, so leaving the loop loses none. */
-export class PulledMessages implements Messages {
+export class MessageIterator implements Messages {
   readonly #link: Link;
   readonly #outbox: number;
   readonly #subscription: Subscription;
@@ -25,15 +22,15 @@ export class PulledMessages implements Messages {
   constructor(link: Link, all: Subscriptions, queue: string, options: ConsumeOptions | undefined) {
     const token = link.engine.deliveries.newToken();
     this.#link = link;
-    this.#outbox = link.call((core) => core.openPulled(token));
-    const puller = {
+    this.#outbox = link.call((core) => core.openIterator(token));
+    const reader = {
       token,
       outbox: this.#outbox,
       wake: () => this.#wake(),
       end: (error?: BrokerError) => this.#end(error),
     };
     try {
-      this.#subscription = new Subscription(link, all, queue, () => {}, options, puller);
+      this.#subscription = new Subscription(link, all, queue, () => {}, options, reader);
     } catch (error) {
       this.#end(undefined);
       throw error;
@@ -51,9 +48,10 @@ export class PulledMessages implements Messages {
   }
 
   async next(): Promise<IteratorResult<Message, undefined>> {
-    const { dispatcher, deliveries } = this.#link.engine;
-    this.#rest();
-    if (dispatcher.spend(COST)) await dispatcher.pause();
+    const { scheduler, deliveries } = this.#link.engine;
+    this.#finishBody();
+    const turn = scheduler.beforeIteration();
+    if (turn) await turn;
     while (!this.#isDone) {
       const value = this.#take();
       if (value) {
@@ -75,26 +73,26 @@ export class PulledMessages implements Messages {
   }
 
   #take(): Message | undefined {
-    const { engine } = this.#link;
-    const { core, batches } = engine.parts();
-    const length = core.nextPulled(this.#outbox);
+    const { boundary, activity } = this.#link.engine;
+    boundary.flushAcks();
+    const { core, batches } = boundary.wasm;
+    const length = core.peekIterator(this.#outbox);
     const batch = length > 0 ? batches.copy(length) : undefined;
     const kind = batch?.kind();
     const message = isMessage(kind) ? batch?.message(core.upcomingTag(this.#link.id), this.#subscription) : undefined;
-    engine.attend(core.takePulled(this.#outbox));
+    boundary.handleSignals(core.advanceIterator(this.#outbox));
     if (kind === Item.Cancelled) this.#subscription.cancelled();
-    if (message) engine.dispatcher.activity++;
+    if (message) activity.count++;
     return message;
   }
 
   /** The loop's body has finished with the last message. */
-  #rest(): void {
-    const { dispatcher, deliveries } = this.#link.engine;
+  #finishBody(): void {
+    const { activity, deliveries } = this.#link.engine;
     if (!this.#hasYielded) return;
     this.#hasYielded = false;
     deliveries.iterating--;
-    dispatcher.activity++;
-    dispatcher.stir();
+    activity.note();
   }
 
   #wake(): void {
@@ -104,11 +102,12 @@ export class PulledMessages implements Messages {
   #end(error: BrokerError | undefined): void {
     const { engine } = this.#link;
     this.#isDone = true;
-    this.#rest();
+    this.#finishBody();
     if (engine.isOpen) {
       this.#error = error;
-      engine.parts().core.closePulled(this.#outbox);
+      engine.boundary.wasm.core.closeIterator(this.#outbox);
     }
+    this.#error ??= engine.boundary.failure;
     this.#wake();
   }
 }

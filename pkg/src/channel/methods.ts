@@ -1,13 +1,14 @@
 import * as check from '../check.ts';
-import type { Engine } from '../engine/engine.ts';
+import type { Boundary } from '../engine/boundary.ts';
+import { Packed } from '../engine/core.ts';
 import { Explanation } from '../explanation.ts';
 import { Message, NOBODY, type Recipient } from '../message.ts';
 import type { Body, FieldTable, PublishOptions, RequestOptions } from '../types/message.ts';
 import type { ConsumeOptions, ExchangeOptions, ExchangeType, QueueOptions } from '../types/options.ts';
-import { bits, exchangeSpec, queueSpec } from './arguments.ts';
+import { exchangeSpec, queueSpec } from './arguments.ts';
 import { type Consumer, type Handler, Subscription, type Subscriptions } from './consumer.ts';
 import type { Link } from './link.ts';
-import { type Messages, PulledMessages } from './messages.ts';
+import { MessageIterator, type Messages } from './messages.ts';
 import { Requests } from './requests.ts';
 
 export interface QueueStatus {
@@ -18,11 +19,11 @@ export interface QueueStatus {
 }
 
 /** The low bits of what the core returns from a publish or a get are its signals. */
-const SIGNAL_BITS = 4;
+const SIGNAL_BITS = Packed.SignalBits;
 
 /** What a `Broker` and a `Channel` can both do. Names, arguments and meanings follow amqplib. */
 export class ChannelMethods {
-  readonly #engine: Engine;
+  readonly #boundary: Boundary;
   readonly #link: Link;
   readonly #subscriptions: Subscriptions = new Map();
   readonly #getter: Recipient;
@@ -30,17 +31,25 @@ export class ChannelMethods {
 
   /** @internal */
   constructor(link: Link) {
-    this.#engine = link.engine;
+    this.#boundary = link.engine.boundary;
     this.#link = link;
     this.#getter = { channel: link, consumerTag: undefined };
   }
 
   /** Makes an exchange. Declaring the same one again is harmless; with other settings it is refused with 406. */
   declareExchange(name: string, type: ExchangeType | (string & {}), options?: ExchangeOptions): void {
-    const { flags, table } = exchangeSpec(options);
+    const { durable, autoDelete, internal, table } = exchangeSpec(options);
     const length = this.#table(table);
     this.#link.call((core, id) =>
-      core.declareExchange(id, check.name(name, 'name'), check.name(type, 'type'), flags, length),
+      core.declareExchange(
+        id,
+        check.name(name, 'name'),
+        check.name(type, 'type'),
+        durable,
+        autoDelete,
+        internal,
+        length,
+      ),
     );
   }
 
@@ -57,9 +66,11 @@ export class ChannelMethods {
 
   /** Makes a queue, with a generated name if it is given none. Declaring the same one again is harmless. */
   declareQueue(name = '', options?: QueueOptions): QueueStatus {
-    const { flags, table } = queueSpec(options);
+    const { durable, autoDelete, exclusive, table } = queueSpec(options);
     const length = this.#table(table);
-    return this.#link.call((core, id) => core.declareQueue(id, check.name(name, 'name'), flags, length));
+    return this.#link.call((core, id) =>
+      core.declareQueue(id, check.name(name, 'name'), durable, autoDelete, exclusive, length),
+    );
   }
 
   /** Throws 404 unless the queue exists. */
@@ -82,31 +93,40 @@ export class ChannelMethods {
 
   /** Has `exchange` send to `queue` what matches `key` or, in a headers exchange, `args`. */
   bindQueue(queue: string, exchange: string, key?: string, args?: FieldTable): void {
-    this.#bind(check.name(queue, 'queue'), check.name(exchange, 'exchange'), key, args, bits(false, false));
+    this.#bind('bind', 'queue', check.name(queue, 'queue'), check.name(exchange, 'exchange'), key, args);
   }
 
   /** Undoes `bindQueue`, given the same arguments. */
   unbindQueue(queue: string, exchange: string, key?: string, args?: FieldTable): void {
-    this.#bind(check.name(queue, 'queue'), check.name(exchange, 'exchange'), key, args, bits(true, false));
+    this.#bind('unbind', 'queue', check.name(queue, 'queue'), check.name(exchange, 'exchange'), key, args);
   }
 
   /** Has `source` send on to `destination` what matches `key` or, in a headers exchange, `args`. */
   bindExchange(destination: string, source: string, key?: string, args?: FieldTable): void {
-    this.#bind(check.name(destination, 'destination'), check.name(source, 'source'), key, args, bits(false, true));
+    this.#bind('bind', 'exchange', check.name(destination, 'destination'), check.name(source, 'source'), key, args);
   }
 
   /** Undoes `bindExchange`, given the same arguments. */
   unbindExchange(destination: string, source: string, key?: string, args?: FieldTable): void {
-    this.#bind(check.name(destination, 'destination'), check.name(source, 'source'), key, args, bits(true, true));
+    this.#bind('unbind', 'exchange', check.name(destination, 'destination'), check.name(source, 'source'), key, args);
   }
 
-  #bind(destination: string, source: string, key = '', args: FieldTable | undefined, flags: number): void {
+  #bind(
+    action: 'bind' | 'unbind',
+    to: 'queue' | 'exchange',
+    destination: string,
+    source: string,
+    key = '',
+    args?: FieldTable,
+  ): void {
     const length = this.#table(args);
-    this.#link.call((core, id) => core.bind(id, destination, source, check.name(key, 'key'), flags, length));
+    this.#link.call((core, id) =>
+      core.bind(id, destination, source, check.name(key, 'key'), to === 'exchange', action === 'unbind', length),
+    );
   }
 
   #table(table: FieldTable | undefined): number {
-    return this.#engine.parts().inbox.writeTable(table, 'arguments');
+    return this.#boundary.wasm.inbox.writeTable(table, 'arguments');
   }
 
   /**
@@ -116,20 +136,22 @@ export class ChannelMethods {
    * Neither closes the channel.
    */
   publish(exchange: string, routingKey: string, body: Body, options?: PublishOptions): number {
-    const engine = this.#engine;
-    const { core, inbox } = engine.parts();
+    const boundary = this.#boundary;
+    boundary.flushAcks();
+    const { core, inbox } = boundary.wasm;
     inbox.writeMessage(exchange, routingKey, body, options);
     const result = core.publish(
       this.#link.id,
-      inbox.names,
-      inbox.properties,
-      inbox.notes,
+      inbox.exchangeLength,
+      inbox.routingKeyLength,
+      inbox.propertiesLength,
+      inbox.notesLength,
       inbox.length,
       inbox.edition,
       inbox.isMandatory,
     );
     if (result < 0) this.#link.refused();
-    engine.attend(result);
+    boundary.handleSignals(result);
     return result >> SIGNAL_BITS;
   }
 
@@ -140,7 +162,7 @@ export class ChannelMethods {
 
   /** Resolves once all that has been published so far is safe: at once in memory, or when storage has synced it. */
   waitForConfirms(): Promise<void> {
-    return this.#engine.synced();
+    return this.#link.engine.synced();
   }
 
   /** Calls `handler` with each message, soon after it arrives and never inside the call that sent it. */
@@ -152,7 +174,7 @@ export class ChannelMethods {
 
   /** Like `consume`, for `for await`. */
   messages(queue: string, options?: ConsumeOptions): Messages {
-    return new PulledMessages(this.#link, this.#subscriptions, queue, options);
+    return new MessageIterator(this.#link, this.#subscriptions, queue, options);
   }
 
   /** Ends a consumer. An unknown tag is no error. */
@@ -164,11 +186,12 @@ export class ChannelMethods {
   /** Takes the next message, if there is one. */
   get(queue: string, options?: { noAck?: boolean }): Message | undefined {
     const noAck = options !== undefined && check.options(options, { noAck: check.flag }).noAck === true;
-    const { core, inbox, batches } = this.#engine.parts();
+    this.#boundary.flushAcks();
+    const { core, inbox, batches } = this.#boundary.wasm;
     const result = core.get(this.#link.id, inbox.writeQueue(queue), noAck);
     if (result < 0) this.#link.refused();
     const batch = result >> SIGNAL_BITS > 0 ? batches.copy(result >> SIGNAL_BITS) : undefined;
-    this.#engine.attend(result);
+    this.#boundary.handleSignals(result);
     return batch?.message(batch.f64(), this.#getter);
   }
 
@@ -192,12 +215,12 @@ export class ChannelMethods {
     const channel = Message.channelOf(message);
     if (channel === false) throw check.wrongType('message', 'a delivered message', message);
     if (channel !== link) link.call((core, id) => core.refuseTag(id, message.deliveryTag));
-    if (isAck && allUpTo === false && this.#engine.lead.ack(link.id, message.deliveryTag)) return;
-    const result = this.#engine
-      .parts()
-      .core.settle(link.id, message.deliveryTag, check.flag(allUpTo, 'allUpTo'), isAck, requeue);
+    if (isAck && allUpTo === false && this.#boundary.handled.ack(link.id, message.deliveryTag)) return;
+    this.#boundary.flushAcks();
+    const { core } = this.#boundary.wasm;
+    const result = core.settle(link.id, message.deliveryTag, check.flag(allUpTo, 'allUpTo'), isAck, requeue);
     if (result < 0) link.refused();
-    this.#engine.attend(result);
+    this.#boundary.handleSignals(result);
   }
 
   /** Requeues every message that this channel has not acknowledged. */
@@ -228,7 +251,7 @@ export class ChannelMethods {
   peek(queue: string, options?: { limit?: number }): Message[] {
     const { limit = 0xffff_ffff } = check.options(options, { limit: check.long });
     const batch = this.#link.call((core, id) =>
-      this.#engine.parts().batches.copy(core.peek(id, check.name(queue, 'queue'), limit)),
+      this.#boundary.wasm.batches.copy(core.peek(id, check.name(queue, 'queue'), limit)),
     );
     const messages: Message[] = [];
     while (!batch.isDone()) messages.push(batch.message(0, NOBODY));
@@ -237,10 +260,18 @@ export class ChannelMethods {
 
   /** Where a publish would go and why, binding by binding. Nothing is published. */
   explain(exchange: string, routingKey: string, options?: PublishOptions): Explanation {
-    const { inbox } = this.#engine.parts();
+    const { inbox } = this.#boundary.wasm;
     inbox.writeMessage(exchange, routingKey, '', options);
     const route = this.#link.call((core, id) =>
-      core.explain(id, inbox.names, inbox.properties, inbox.notes, inbox.length, inbox.edition),
+      core.explain(
+        id,
+        inbox.exchangeLength,
+        inbox.routingKeyLength,
+        inbox.propertiesLength,
+        inbox.notesLength,
+        inbox.length,
+        inbox.edition,
+      ),
     );
     return new Explanation(exchange, routingKey, route);
   }

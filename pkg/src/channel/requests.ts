@@ -1,22 +1,28 @@
 import * as check from '../check.ts';
 import { closedError } from '../errors.ts';
 import type { Message } from '../message.ts';
-import type { Body, RequestOptions } from '../types/message.ts';
+import type { Body, PublishOptions, RequestOptions } from '../types/message.ts';
+import type { ConsumeOptions } from '../types/options.ts';
 import type { Link } from './link.ts';
-import type { ChannelMethods } from './methods.ts';
 
 const REPLY_TO = 'amq.rabbitmq.reply-to';
 const DEFAULT_TIMEOUT = 30_000;
 
+/** What it takes of a channel to make a request. */
+interface Requester {
+  publish(exchange: string, routingKey: string, body: Body, options: PublishOptions): unknown;
+  consume(queue: string, handler: (reply: Message) => unknown, options: ConsumeOptions): unknown;
+}
+
 /** A channel's requests that wait for their replies, which come by direct reply-to. */
 export class Requests {
-  readonly #channel: ChannelMethods;
+  readonly #channel: Requester;
   readonly #link: Link;
   /** By correlation id. */
   readonly #waiting = new Map<string, (outcome: Message | Error) => void>();
   #sent = 0;
 
-  constructor(channel: ChannelMethods, link: Link) {
+  constructor(channel: Requester, link: Link) {
     this.#channel = channel;
     this.#link = link;
     channel.consume(REPLY_TO, (reply) => this.#waiting.get(reply.properties.correlationId ?? '')?.(reply), {

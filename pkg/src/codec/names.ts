@@ -1,5 +1,5 @@
 import { decoder } from '../utf8.ts';
-import type { Block } from './reader.ts';
+import type { Block } from './block.ts';
 
 /** Of names that are kept: how many, and how many 32-bit words each may take. */
 const SLOT_BITS = 10;

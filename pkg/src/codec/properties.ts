@@ -1,9 +1,9 @@
 // A message's properties: sixteen flag bits, then each property whose bit is set.
 import * as check from '../check.ts';
 import type { Properties } from '../types/message.ts';
+import { LastTable } from './last-table.ts';
 import { type Originals, readTable } from './read-fields.ts';
 import type { Reader } from './reader.ts';
-import { Shadow } from './shadow.ts';
 import { FieldWriter } from './write-fields.ts';
 import type { Writer } from './writer.ts';
 
@@ -59,7 +59,7 @@ export class PropertyWriter {
   readonly #values: unknown[] = OPTIONS.map(() => undefined);
   #given = 0;
   #changes = 0;
-  readonly #headers = new Shadow();
+  readonly #headers = new LastTable();
   /** Of the last options' keys, in order. The next are likely to have the same. */
   readonly #places = OPTIONS.map(() => 0);
   isMandatory = false;

@@ -1,7 +1,10 @@
-import { ADDRESS, BODY_END, BODY_START, HEAD_SIZE, TOKEN } from '../codec/item.ts';
-import { Block, Reader } from '../codec/reader.ts';
+import { Head } from '../../generated/core.js';
+import { Block } from '../codec/block.ts';
+import { Reader } from '../codec/reader.ts';
 import { Message, type Recipient } from '../message.ts';
-import { type Instance, Item } from './core.ts';
+import { type Core, Item } from './core.ts';
+
+const { Token, BodyStart, BodyEnd, Address, Size: HEAD_SIZE } = Head;
 
 /** Small batches share a buffer of this size, since making an `ArrayBuffer` costs as much as several deliveries. */
 const POOL_SIZE = 16 << 10;
@@ -28,16 +31,21 @@ export class Batch extends Reader {
 
   /** Of the consumer that the next item is for. */
   token(): number {
-    return this.block.view.getInt32(this.position + TOKEN, true);
+    return this.block.view.getInt32(this.position + Token, true);
+  }
+
+  /** Moves to what follows the head of an item that is not a message. */
+  skipHead(): void {
+    this.position += HEAD_SIZE;
   }
 
   /** Reads an item that is a message. */
   message(tag: number, recipient: Recipient): Message {
     const { block, position: head } = this;
     const { view } = block;
-    if (view.getInt32(head + ADDRESS, true) !== 0) return this.#fetch().message(tag, recipient);
-    const start = view.getInt32(head + BODY_START, true);
-    const end = view.getInt32(head + BODY_END, true);
+    if (view.getInt32(head + Address, true) !== 0) return this.#copyLarge().message(tag, recipient);
+    const start = view.getInt32(head + BodyStart, true);
+    const end = view.getInt32(head + BodyEnd, true);
     this.position = head + HEAD_SIZE + end;
     const body = new Uint8Array(block.buffer, head + HEAD_SIZE + start, end - start);
     return new Message(block, head, body, tag, view.getUint8(head) === Item.Redelivered, recipient);
@@ -47,41 +55,44 @@ export class Batch extends Reader {
    * A large message is not in the batch but at an address, where it stays only until its notice is taken. This makes
    * a batch of it alone.
    */
-  #fetch(): Batch {
+  #copyLarge(): Batch {
     const { bytes, view } = this.block;
     const head = this.skip(HEAD_SIZE);
-    const size = HEAD_SIZE + view.getInt32(head + BODY_END, true);
+    const size = HEAD_SIZE + view.getInt32(head + BodyEnd, true);
     // Starting early leaves room for the head, without the cost of zeroing a new buffer first.
-    const source = new Uint8Array(this.#memory.buffer, view.getUint32(head + ADDRESS, true) - HEAD_SIZE, size);
+    const source = new Uint8Array(this.#memory.buffer, view.getUint32(head + Address, true) - HEAD_SIZE, size);
     const block = new Block(new Uint8Array(source));
     block.bytes.set(bytes.subarray(head, head + HEAD_SIZE));
-    block.view.setUint32(ADDRESS, 0);
+    block.view.setUint32(Address, 0);
     return new Batch(block, 0, size, this.#memory);
   }
 }
 
 export const isMessage = (kind: number | undefined): boolean => kind === Item.Message || kind === Item.Redelivered;
 
+/** Copies batches out of wasm's memory. */
 export class Batches {
-  readonly #instance: Instance;
+  readonly #core: Core;
+  readonly #memory: WebAssembly.Memory;
   #heap = new Uint8Array();
   #buffer = this.#heap.buffer;
   #pool: Block | undefined;
   #used = 0;
 
-  constructor(instance: Instance) {
-    this.#instance = instance;
+  constructor(core: Core, memory: WebAssembly.Memory) {
+    this.#core = core;
+    this.#memory = memory;
   }
 
   /** The batch that the last call to the core left, given its length. */
   copy(length: number): Batch {
-    const { core, memory } = this.#instance;
+    const memory = this.#memory;
     // Growing the memory empties every view of it.
     if (this.#heap[0] === undefined) {
       this.#buffer = memory.buffer;
       this.#heap = new Uint8Array(this.#buffer);
     }
-    const source = new Uint8Array(this.#buffer, core.batchAddress(), length);
+    const source = new Uint8Array(this.#buffer, this.#core.batchAddress(), length);
     if (length > POOL_SIZE / 2) return new Batch(new Block(new Uint8Array(source)), 0, length, memory);
     if (this.#pool === undefined || this.#pool.bytes[this.#used + length] === undefined) {
       this.#pool = new Block(new Uint8Array(POOL_SIZE));

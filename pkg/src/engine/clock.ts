@@ -1,20 +1,21 @@
 import { MAX_DELAY } from '../check.ts';
-import type { Engine } from './engine.ts';
-import { IDLE_TIMEOUT, settle } from './idle.ts';
+import type { Activity } from './activity.ts';
+import type { Boundary } from './boundary.ts';
+import type { Deliveries } from './deliveries.ts';
+import type { Scheduler } from './scheduler.ts';
 
-export interface Clock {
+interface Clock {
   /** The core's next deadline may have moved. */
-  follow(): void;
+  followDeadline(): void;
   /** Calls back after `ms` on this clock. Returns a function that cancels it. */
   after(ms: number, callback: () => void): () => void;
-  advance(ms: number): Promise<void>;
   stop(): void;
 }
 
-/** All that a timer holds on to, so that a broker that nobody can reach or hear from is collected. */
-class Wake {
+/** A timer that holds its clock weakly, so that a broker that nobody can reach or hear from is collected. */
+class WeakTimer {
   readonly #at: number;
-  // Those of the time: a test may put fake ones in their place, or take them away.
+  // The functions that were current when it was set. A test may since have faked them, or put the real ones back.
   readonly #set = setTimeout;
   readonly #clear = clearTimeout;
   readonly #timer: ReturnType<typeof setTimeout>;
@@ -47,31 +48,31 @@ class Wake {
 
 /** Keeps one timer, for the core's next deadline. It uses the globals, so that it follows fake timers. */
 export class SystemClock implements Clock {
-  readonly #engine: Engine;
-  #wake: Wake | undefined;
+  readonly #boundary: Boundary;
+  readonly #scheduler: Scheduler;
+  #timer: WeakTimer | undefined;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
+  constructor(boundary: Boundary, scheduler: Scheduler) {
+    this.#boundary = boundary;
+    this.#scheduler = scheduler;
   }
 
-  follow(): void {
-    const { core } = this.#engine.parts();
+  followDeadline(): void {
+    const { core } = this.#boundary.wasm;
     const deadline = core.nextDeadline();
     // A timer that is too early is left to fire and find nothing, which is cheaper than moving it each time.
-    if (deadline < (this.#wake?.due ?? Number.POSITIVE_INFINITY)) {
+    if (deadline < (this.#timer?.due ?? Number.POSITIVE_INFINITY)) {
       this.stop();
-      this.#wake = new Wake(new WeakRef(this), deadline);
+      this.#timer = new WeakTimer(new WeakRef(this), deadline);
     }
-    this.#wake?.keep(core.awaitsExpiry() ? this : undefined);
+    this.#timer?.keep(core.awaitsExpiry() ? this : undefined);
   }
 
   fire(): void {
     this.stop();
-    this.#engine.dispatcher.rest();
-    this.#engine.tick();
     // Now and not in a microtask, so that handlers run between the expiries of one synchronous jump of fake timers.
-    this.#engine.dispatcher.run();
-    if (this.#engine.isOpen) this.follow();
+    this.#scheduler.runFromTimer();
+    if (this.#boundary.isOpen) this.followDeadline();
   }
 
   after(ms: number, callback: () => void): () => void {
@@ -79,13 +80,9 @@ export class SystemClock implements Clock {
     return () => clear(timer);
   }
 
-  async advance(): Promise<void> {
-    throw new TypeError("advance() needs a broker made with { clock: 'manual' }");
-  }
-
   stop(): void {
-    this.#wake?.cancel();
-    this.#wake = undefined;
+    this.#timer?.cancel();
+    this.#timer = undefined;
   }
 }
 
@@ -96,58 +93,51 @@ interface Alarm {
   readonly holdsHandler: boolean;
 }
 
-export class ManualClock implements Clock {
-  readonly #engine: Engine;
-  readonly #alarms = new Set<Alarm>();
-  #advancing: Promise<unknown> = Promise.resolve();
+interface ManualClockParts {
+  readonly boundary: Boundary;
+  readonly scheduler: Scheduler;
+  readonly deliveries: Deliveries;
+  readonly activity: Activity;
+}
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
+/** Stands still, except when `advance` moves the core's time and rings the alarms that are then due. */
+export class ManualClock implements Clock {
+  readonly #parts: ManualClockParts;
+  readonly #alarms = new Set<Alarm>();
+
+  constructor(parts: ManualClockParts) {
+    this.#parts = parts;
   }
 
-  follow(): void {}
+  followDeadline(): void {}
 
   stop(): void {}
 
   after(ms: number, callback: () => void): () => void {
-    const { dispatcher, deliveries } = this.#engine;
-    const holdsHandler = dispatcher.isRunning || deliveries.running.length > 0;
-    const alarm = { at: this.#engine.parts().core.now() + ms, callback, holdsHandler };
+    const { boundary, scheduler, deliveries, activity } = this.#parts;
+    const holdsHandler = scheduler.isRunning || deliveries.running.length > 0;
+    const alarm = { at: boundary.wasm.core.now() + ms, callback, holdsHandler };
     this.#alarms.add(alarm);
-    dispatcher.stir();
+    activity.wake();
     return () => this.#alarms.delete(alarm);
   }
 
-  /** Calls that overlap take their turns. */
-  advance(ms: number): Promise<void> {
-    const advanced = this.#advancing.then(() => this.#advance(ms));
-    this.#advancing = advanced.catch(() => {});
-    return advanced;
+  /** How many handlers may be waiting for an alarm. */
+  get waitingHandlers(): number {
+    return [...this.#alarms].filter((alarm) => alarm.holdsHandler).length;
   }
 
-  async #advance(ms: number): Promise<void> {
-    const engine = this.#engine;
-    const end = engine.parts().core.now() + ms;
-    const errors = engine.errors.catch();
-    // A handler that waits for a reply or its time-out cannot settle until the clock has moved.
-    const held = (): number => [...this.#alarms].filter((alarm) => alarm.holdsHandler).length;
-    const runHandlers = (): Promise<void> => settle(engine, IDLE_TIMEOUT, held);
-    try {
-      await runHandlers();
-      while (engine.isOpen) {
-        let next = engine.parts().core.nextDeadline();
-        for (const alarm of this.#alarms) next = Math.min(next, alarm.at);
-        engine.call((core) => core.advanceTo(Math.min(next, end)));
-        if (next > end) break;
-        // A reply that comes at the last moment is in time.
-        if (engine.dispatcher.isBusy) await runHandlers();
-        const due = [...this.#alarms].filter((alarm) => alarm.at <= next);
-        for (const alarm of due) if (this.#alarms.delete(alarm)) alarm.callback();
-        if (due.length > 0) await runHandlers();
-      }
-    } catch (stuck) {
-      errors.add(stuck);
-    }
-    engine.errors.rethrow(errors);
+  /** The core's next deadline or the first alarm, whichever is sooner. */
+  nextDeadline(): number {
+    let next = this.#parts.boundary.call((core) => core.nextDeadline());
+    for (const alarm of this.#alarms) next = Math.min(next, alarm.at);
+    return next;
+  }
+
+  /** Returns whether any was due. */
+  ringAlarms(time: number): boolean {
+    const due = [...this.#alarms].filter((alarm) => alarm.at <= time);
+    for (const alarm of due) if (this.#alarms.delete(alarm)) alarm.callback();
+    return due.length > 0;
   }
 }

@@ -1,10 +1,10 @@
-import { HEAD_SIZE } from '../codec/item.ts';
 import { BrokerError, closedError } from '../errors.ts';
 import type { Message, Recipient } from '../message.ts';
+import type { Activity } from './activity.ts';
 import { type Batch, isMessage } from './batch.ts';
-import { type Core, Item } from './core.ts';
-import type { Engine } from './engine.ts';
-import { isThenable } from './error-route.ts';
+import type { Boundary } from './boundary.ts';
+import { Item } from './core.ts';
+import { type ErrorRoute, isThenable } from './error-route.ts';
 
 /** A consumer, as the engine sees it. */
 export interface Receiver extends Recipient {
@@ -12,7 +12,7 @@ export interface Receiver extends Recipient {
   readonly queue: string;
   readonly noAck: boolean;
   readonly handler: (message: Message) => unknown;
-  /** It is read on demand, and has something to read. */
+  /** It is read by `for await`, and has something to read. */
   wake(): void;
   /** The broker has ended it. */
   cancelled(): void;
@@ -28,7 +28,7 @@ export interface Running {
 
 /** Takes the core's notices, in its order, to the handlers, channels and connections that they are for. */
 export class Deliveries {
-  readonly #engine: Engine;
+  /** By token, which is the number that the core sends with each of a consumer's notices. */
   readonly receivers = new Map<number, Receiver>();
   /** Told when the broker closes a channel or a connection, by its handle. */
   readonly channels = new Map<number, (error: BrokerError) => void>();
@@ -37,11 +37,16 @@ export class Deliveries {
   readonly running: Running[] = [];
   /** How many iterators have yielded a message and have not been asked for the next. */
   iterating = 0;
+  readonly #boundary: Boundary;
+  readonly #errors: ErrorRoute;
+  readonly #activity: Activity;
   #lastToken = 0;
   #batch: Batch | undefined;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
+  constructor(boundary: Boundary, errors: ErrorRoute, activity: Activity) {
+    this.#boundary = boundary;
+    this.#errors = errors;
+    this.#activity = activity;
   }
 
   newToken(): number {
@@ -50,79 +55,87 @@ export class Deliveries {
   }
 
   /** Acts on up to `most` notices. Returns whether there may be more. */
-  deliver(core: Core, most: number): boolean {
-    const engine = this.#engine;
-    const { lead } = engine;
+  deliver(most: number): boolean {
+    const boundary = this.#boundary;
+    const { handled } = boundary;
     let token = 0;
     let receiver: Receiver | undefined;
     for (let count = 0; count < most; count++) {
       const batch = this.#batch;
       const kind = batch?.kind();
       if (batch === undefined || kind === undefined) {
-        if (!engine.isOpen || !this.#refill(core)) return false;
+        if (!boundary.isOpen || !this.#fetchBatch()) return false;
         continue;
       }
       const next = batch.token();
       if (next !== token) receiver = this.receivers.get(next);
       token = next;
       if (!isMessage(kind)) {
-        this.#tell(core, batch, receiver);
-      } else if (
-        receiver &&
-        (lead.follows(receiver.channel.id) || lead.begin(engine.parts().core, receiver.channel.id))
-      ) {
-        this.#handle(receiver, batch.message(lead.deliver(!receiver.noAck), receiver));
+        this.#readEnding(batch, receiver);
+      } else if (receiver && (handled.isFor(receiver.channel.id) || this.#startCounting(receiver.channel.id))) {
+        this.#runHandler(receiver, batch.message(handled.deliver(!receiver.noAck), receiver));
       } else {
         // A handler has cancelled a consumer, and its messages in the rest of the batch are back in their queue.
         this.#batch = undefined;
       }
     }
-    engine.catchUp();
-    return engine.isOpen;
+    boundary.flushAcks();
+    return boundary.isOpen;
   }
 
-  #refill(core: Core): boolean {
-    const { batches } = this.#engine.parts();
+  #fetchBatch(): boolean {
+    this.#boundary.flushAcks();
+    const { core, batches } = this.#boundary.wasm;
     const length = core.nextBatch();
     this.#batch = length > 0 ? batches.copy(length) : undefined;
     return length > 0;
   }
 
-  #handle(receiver: Receiver, message: Message): void {
-    this.#engine.dispatcher.activity++;
+  /** Returns false if the batch is out of date. */
+  #startCounting(channel: number): boolean {
+    this.#boundary.flushAcks();
+    const { core } = this.#boundary.wasm;
+    if (!core.isBatchCurrent()) return false;
+    this.#boundary.handled.start(channel, core.upcomingTag(channel));
+    return true;
+  }
+
+  #runHandler(receiver: Receiver, message: Message): void {
+    this.#activity.count++;
     const { handler } = receiver;
     try {
       const result = handler(message);
-      if (isThenable(result)) this.#await(result, { receiver, message, index: this.running.length });
+      if (isThenable(result)) this.#watch(result, { receiver, message, index: this.running.length });
     } catch (error) {
-      this.#engine.errors.report(error);
+      this.#errors.report(error);
     }
   }
 
-  #await(result: PromiseLike<unknown>, running: Running): void {
-    const settle = (): void => {
+  #watch(result: PromiseLike<unknown>, running: Running): void {
+    const onSettled = (): void => {
       const last = this.running.pop() as Running;
       if (last !== running) this.running[running.index] = last;
       last.index = running.index;
-      this.#engine.dispatcher.activity++;
-      this.#engine.dispatcher.stir();
+      this.#activity.note();
     };
     this.running.push(running);
-    Promise.resolve(result).then(settle, (error) => {
-      this.#engine.errors.report(error);
-      settle();
+    Promise.resolve(result).then(onSettled, (error) => {
+      this.#errors.report(error);
+      onSettled();
     });
   }
 
-  #tell(core: Core, batch: Batch, receiver: Receiver | undefined): void {
+  /** Acts on a notice that the broker has ended a consumer, a channel or a connection. */
+  #readEnding(batch: Batch, receiver: Receiver | undefined): void {
     const kind = batch.kind();
-    this.#engine.catchUp();
-    if (!core.batchHolds()) {
+    this.#boundary.flushAcks();
+    const { core } = this.#boundary.wasm;
+    if (!core.isBatchCurrent()) {
       this.#batch = undefined;
       return;
     }
-    this.#engine.attend(core.catchUp(1, 0));
-    batch.skip(HEAD_SIZE);
+    this.#boundary.handleSignals(core.takeHandled(1, 0));
+    batch.skipHead();
     if (kind === Item.Cancelled) {
       receiver?.cancelled();
     } else {
@@ -133,7 +146,7 @@ export class Deliveries {
   }
 
   close(): void {
-    const error = closedError('broker');
+    const error = this.#boundary.failure ?? closedError('broker');
     for (const close of [...this.connections.values(), ...this.channels.values()]) close(error);
     this.#batch = undefined;
   }

@@ -1,76 +1,61 @@
-import { BrokerError, closedError } from '../errors.ts';
+import type { BrokerError, BrokerFailure } from '../errors.ts';
 import type { Disk } from '../storage/disk.ts';
 import type { Inspection } from '../types/inspection.ts';
-import { Batches } from './batch.ts';
-import { type Clock, ManualClock, SystemClock } from './clock.ts';
-import { type Core, type Instance, Signal } from './core.ts';
+import { Activity } from './activity.ts';
+import { Boundary } from './boundary.ts';
+import { ManualClock, SystemClock } from './clock.ts';
+import type { Core, Instance } from './core.ts';
 import { Deliveries } from './deliveries.ts';
-import { Dispatcher } from './dispatcher.ts';
 import { ErrorRoute } from './error-route.ts';
-import { Inbox } from './inbox.ts';
-import { Lead } from './lead.ts';
-import { Listeners } from './listeners.ts';
+import { Tracing } from './events.ts';
+import { Scheduler } from './scheduler.ts';
 import { Sockets } from './sockets.ts';
 import { Syncer } from './syncer.ts';
 
-/** What is in reach only while the broker is open, so that closing it frees its memory. */
-export interface Parts {
-  readonly core: Core;
-  readonly inbox: Inbox;
-  readonly batches: Batches;
-}
-
-/** One wasm instance, and all that it takes to run it: handlers, a timer, sockets and syncs. */
+/** One core, and all that it takes to run it. This only wires the parts together, and none of them imports it. */
 export class Engine {
-  readonly listeners = new Listeners();
-  readonly errors = new ErrorRoute(this.listeners.error);
-  readonly lead = new Lead();
-  readonly deliveries = new Deliveries(this);
-  readonly dispatcher = new Dispatcher(this);
-  readonly sockets = new Sockets(this);
-  readonly clock: Clock;
+  readonly errors = new ErrorRoute();
+  readonly activity = new Activity();
+  readonly boundary: Boundary;
+  readonly tracing: Tracing;
+  readonly deliveries: Deliveries;
+  readonly sockets: Sockets;
+  readonly scheduler: Scheduler;
+  readonly clock: ManualClock | SystemClock;
   /** Each runs as the broker closes, which waits for what it returns. */
   readonly onClose = new Set<() => unknown>();
-  #parts: Parts | undefined;
+  #onFailure!: (error: Error) => void;
+  /** Resolves if the core traps or the storage fails for good, whoever else is told. */
+  readonly failure = new Promise<Error>((resolve) => {
+    this.#onFailure = resolve;
+  });
   #syncer: Syncer | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(instance: Instance, isManual: boolean, disk?: Disk) {
-    this.#parts = {
-      core: instance.core,
-      inbox: new Inbox(instance, disk !== undefined),
-      batches: new Batches(instance),
-    };
-    this.clock = isManual ? new ManualClock(this) : new SystemClock(this);
-    this.#syncer = disk && new Syncer(instance.core, disk, (failure) => this.#onSynced(failure));
+  constructor(instance: Instance, core: Core, isManual: boolean, disk?: Disk) {
+    const { errors, activity } = this;
+    const boundary = new Boundary(core, instance.memory, disk !== undefined, {
+      onWork: () => this.scheduler.schedule(),
+      onDeadline: () => this.clock.followDeadline(),
+      onSync: () => this.#syncer?.request(),
+    });
+    this.boundary = boundary;
+    this.tracing = new Tracing(boundary, errors);
+    this.deliveries = new Deliveries(boundary, errors, activity);
+    this.sockets = new Sockets(boundary, activity);
+    this.scheduler = new Scheduler(boundary, activity, this);
+    this.clock = isManual ? new ManualClock(this) : new SystemClock(boundary, this.scheduler);
+    this.#syncer = disk && new Syncer(core, disk, (failure, isAwaited) => this.#onSynced(failure, isAwaited));
+    instance.onTrap = (failure) => this.#onTrap(failure);
   }
 
   get isOpen(): boolean {
-    return this.#parts !== undefined;
+    return this.boundary.isOpen;
   }
 
-  /** The one way to the core, so that whoever asks finds it up to date. */
-  parts(): Parts {
-    if (this.#parts === undefined) throw closedError('broker');
-    this.catchUp();
-    return this.#parts;
-  }
-
-  catchUp(): void {
-    if (this.lead.isAhead() && this.#parts) this.attend(this.lead.surrender(this.#parts.core));
-  }
-
-  /** The way into the core for all but publishing, getting and acking. */
+  /** Gives the core a command. It throws if the broker is closed. */
   call<T>(command: (core: Core) => T): T {
-    const { core } = this.parts();
-    core.tick();
-    try {
-      return command(core);
-    } catch (error) {
-      throw Array.isArray(error) ? new BrokerError(error[0], error[1]) : error;
-    } finally {
-      this.attend(core.signals());
-    }
+    return this.boundary.call(command);
   }
 
   /** Brings the broker up to the time. Like any call, it throws if the broker is closed. */
@@ -78,16 +63,13 @@ export class Engine {
     this.call(() => {});
   }
 
-  /** Sees to what the core has signalled. No user code runs here. */
-  attend(signals: number): void {
-    this.lead.isTimed = (signals & Signal.Timed) !== 0;
-    if (signals & Signal.Work) this.dispatcher.schedule();
-    if (signals & Signal.Deadline) this.clock.follow();
-    if (signals & Signal.Sync) this.#syncer?.request();
-  }
-
   inspect<Part extends keyof Inspection>(part: Part): Inspection[Part] {
     return this.call((core) => core.inspect(part));
+  }
+
+  /** Whether storage has a sync under way, which may release confirms and deliveries. */
+  get isSyncing(): boolean {
+    return this.#syncer?.isSyncing ?? false;
   }
 
   async synced(): Promise<void> {
@@ -95,10 +77,20 @@ export class Engine {
     await this.#syncer?.synced();
   }
 
-  #onSynced(failure: BrokerError | undefined): void {
-    if (!this.isOpen) return;
-    if (failure) this.errors.report(failure);
-    this.attend(this.parts().core.signals());
+  #onSynced(failure: BrokerError | undefined, isAwaited: boolean): void {
+    if (failure) this.#onFailure(failure);
+    if (failure && !isAwaited && this.isOpen) this.errors.report(failure);
+    this.boundary.inBackground(() => this.tick());
+    this.activity.wake();
+  }
+
+  #onTrap(failure: BrokerFailure): void {
+    this.boundary.close(failure);
+    this.#onFailure(failure);
+    this.errors
+      .reportFailure(failure)
+      .then(() => this.close())
+      .catch((error) => this.errors.report(error));
   }
 
   close(): Promise<void> {
@@ -107,14 +99,16 @@ export class Engine {
   }
 
   async #close(): Promise<void> {
+    this.boundary.flushAcks();
     this.sockets.close();
     const closing = [...this.onClose].map((close) => close());
-    closing.push(this.#syncer?.close());
+    closing.push(this.boundary.failure ? this.#syncer?.abandon() : this.#syncer?.close());
     this.onClose.clear();
-    this.#parts = this.#syncer = undefined;
+    this.#syncer = undefined;
+    this.boundary.close();
     this.clock.stop();
     this.deliveries.close();
-    this.dispatcher.stir();
+    this.activity.wake();
     await Promise.all(closing);
   }
 }

@@ -1,16 +1,15 @@
 import { reportUncaught } from '#platform';
 import { throwAll } from '../errors.ts';
-import type { Listener } from './listeners.ts';
+
+export type Listener<T> = (value: T) => unknown;
 
 /** Where the errors of user code go, since nobody is there to catch them where they are thrown. */
 export class ErrorRoute {
-  readonly #listeners: ReadonlySet<Listener<unknown>>;
+  readonly listeners = new Set<Listener<unknown>>();
   /** One for each `flush` or `idle` under way. */
-  readonly #catchers: Set<unknown>[] = [];
-
-  constructor(listeners: ReadonlySet<Listener<unknown>>) {
-    this.#listeners = listeners;
-  }
+  readonly #collectors: Set<unknown>[] = [];
+  /** The trap that stopped the broker. Every handler that calls it afterwards throws this again. */
+  #failure: Error | undefined;
 
   /** Runs user code whose errors go where a handler's do. */
   guard(callback: () => unknown): void;
@@ -26,10 +25,21 @@ export class ErrorRoute {
 
   /** Never swallows an error: it goes to the `flush` or `idle` under way, to listeners, or else to the platform. */
   report(error: unknown): void {
-    const catcher = this.#catchers.at(-1);
-    if (catcher) catcher.add(error);
-    else if (this.#listeners.size === 0) reportUncaught(error);
-    else for (const listener of [...this.#listeners]) this.#tellError(listener, error);
+    if (error === undefined || error !== this.#failure) this.#send(error);
+  }
+
+  /** Reports a trap once, when the call that trapped has thrown, and leaves out all later reports of it. */
+  async reportFailure(failure: Error): Promise<void> {
+    this.#failure = failure;
+    await undefined;
+    this.#send(failure);
+  }
+
+  #send(error: unknown): void {
+    const collector = this.#collectors.at(-1);
+    if (collector) collector.add(error);
+    else if (this.listeners.size === 0) reportUncaught(error);
+    else for (const listener of [...this.listeners]) this.#tellError(listener, error);
   }
 
   #tellError(listener: Listener<unknown>, error: unknown): void {
@@ -41,15 +51,15 @@ export class ErrorRoute {
   }
 
   /** Gathers errors from now on. */
-  catch(): Set<unknown> {
+  collect(): Set<unknown> {
     const errors = new Set();
-    this.#catchers.push(errors);
+    this.#collectors.push(errors);
     return errors;
   }
 
-  /** Ends what `catch` began. */
+  /** Ends what `collect` began, and throws what was gathered. */
   rethrow(errors: Set<unknown>): void {
-    this.#catchers.splice(this.#catchers.indexOf(errors), 1);
+    this.#collectors.splice(this.#collectors.indexOf(errors), 1);
     throwAll(errors);
   }
 }

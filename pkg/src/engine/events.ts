@@ -1,30 +1,84 @@
-// Reads the trace events that `src/wasm/events.rs` writes.
 import { type Message, NOBODY } from '../message.ts';
 import { EVENT_TYPES, type Hop, type TraceEvent, type TraceEventType } from '../trace.ts';
 import type { Batch } from './batch.ts';
+import type { Boundary } from './boundary.ts';
+import { Presence } from './core.ts';
+import type { ErrorRoute, Listener } from './error-route.ts';
 
-/** How an event gives a name. Between these is "the same as the last". */
-const ABSENT = 0;
-const NEW = 2;
+/** Gives trace events to those who listen for them. */
+export class Tracing {
+  readonly #boundary: Boundary;
+  readonly #errors: ErrorRoute;
+  /** Each hears of one message in `every`. The list is replaced, never changed, since a listener may remove itself. */
+  #listeners: readonly { listener: Listener<TraceEvent>; every: number }[] = [];
+
+  constructor(boundary: Boundary, errors: ErrorRoute) {
+    this.#boundary = boundary;
+    this.#errors = errors;
+  }
+
+  add(listener: Listener<TraceEvent>, every = 1): void {
+    this.#listeners = [...this.#without(listener), { listener, every }];
+    this.#setSampling();
+  }
+
+  remove(listener: Listener<TraceEvent>): void {
+    this.#listeners = this.#without(listener);
+    if (this.#boundary.isOpen) this.#setSampling();
+  }
+
+  #without(listener: Listener<TraceEvent>) {
+    return this.#listeners.filter((each) => each.listener !== listener);
+  }
+
+  /** Has the core report as few messages as still give every listener its share. */
+  #setSampling(): void {
+    const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+    const sampling = this.#listeners.reduce((divisor, { every }) => gcd(divisor, every), 0);
+    this.#boundary.call((core) => core.listen(sampling));
+  }
+
+  /** Gives out the next batch of events. Returns whether there was one. */
+  announce(): boolean {
+    const { core, batches } = this.#boundary.wasm;
+    const length = core.nextEvents();
+    if (length > 0) readEvents(batches.copy(length), this.#onEvent);
+    return length > 0;
+  }
+
+  readonly #onEvent = (event: TraceEvent): void => {
+    for (const { listener, every } of this.#listeners) {
+      if (every === 1 || event.id % every === 0) this.#errors.guard(listener, event);
+    }
+  };
+
+  /** The events that the core has kept, oldest first. */
+  history(matches: (event: TraceEvent) => boolean): TraceEvent[] {
+    const events: TraceEvent[] = [];
+    const batch = this.#boundary.call((core) => this.#boundary.wasm.batches.copy(core.history()));
+    readEvents(batch, (event) => matches(event) && events.push(event));
+    return events;
+  }
+}
 
 interface Route {
   readonly queues: readonly string[];
   readonly hops: readonly Hop[];
 }
 
-/** An event leaves out the message, the names and the route that it shares with those before it. */
-export function readEvents(batch: Batch, visit: (event: TraceEvent) => void): void {
+/** Reads what `src/wasm/events.rs` writes. An event leaves out the message, the names and the route that repeat. */
+function readEvents(batch: Batch, visit: (event: TraceEvent) => void): void {
   let message!: Message;
   let route!: Route;
   const names = ['', '', ''];
   const readName = (which: number): string => {
     const presence = batch.u8();
-    if (presence === NEW) names[which] = batch.shortText();
-    return presence === ABSENT ? '' : (names[which] as string);
+    if (presence === Presence.Follows) names[which] = batch.shortText();
+    return presence === Presence.Absent ? '' : (names[which] as string);
   };
   while (!batch.isDone()) {
     const type = EVENT_TYPES[batch.u8()] as TraceEventType;
-    if (batch.u8() !== 0) message = batch.message(0, NOBODY);
+    if (batch.u8() === Presence.Follows) message = batch.message(0, NOBODY);
     const time = batch.f64();
     const id = batch.f64();
     const connection = batch.f64();
@@ -37,7 +91,7 @@ export function readEvents(batch: Batch, visit: (event: TraceEvent) => void): vo
     if (type === 'delivered') {
       event.redelivered = batch.u8() !== 0;
     } else if (type === 'routed') {
-      route = readRoute(batch) ?? route;
+      if (batch.u8() === Presence.Follows) route = readRoute(batch);
       event.queues = route.queues;
       event.hops = route.hops;
     } else if (type === 'dead-lettered' || type === 'dropped') {
@@ -47,10 +101,8 @@ export function readEvents(batch: Batch, visit: (event: TraceEvent) => void): vo
   }
 }
 
-function readRoute(batch: Batch): Route | undefined {
-  const length = batch.u32();
-  if (length === 0) return undefined;
-  const hops = Array.from({ length }, (): Hop => {
+function readRoute(batch: Batch): Route {
+  const hops = Array.from({ length: batch.u32() }, (): Hop => {
     const [exchange, destination] = [batch.shortText(), batch.shortText()];
     const [toQueue, isBinding, bindingKey] = [batch.u8(), batch.u8(), batch.shortText()];
     const destinationType = toQueue ? 'queue' : 'exchange';

@@ -4,7 +4,7 @@ import { toJson } from '../codec/json.ts';
 import { PropertyWriter } from '../codec/properties.ts';
 import { Writer } from '../codec/writer.ts';
 import { encoder } from '../utf8.ts';
-import type { Core, Instance } from './core.ts';
+import type { Core } from './core.ts';
 
 /** What fits in one frame at RabbitMQ's `frame_max`, as a message's properties must. */
 const MAX_TABLE = 131_072 - 20;
@@ -31,17 +31,19 @@ export class Inbox {
   #bodyStart = 0;
   #isWriting = false;
 
-  /** Of the last message written: the lengths of its two names, a byte each, and of its other parts. */
-  names = 0;
-  properties = 0;
-  notes = 0;
+  /** The lengths of the parts of the last message written, and of the whole. */
+  exchangeLength = 0;
+  routingKeyLength = 0;
+  propertiesLength = 0;
+  /** The notes say which headers to turn back into dates and the like. Wire clients never get them. */
+  notesLength = 0;
   length = 0;
   isMandatory = false;
   /** Changes whenever the properties do, so that the core need not check the same ones again. */
   edition = 0;
 
   /** `isPersistent` is the default for messages that do not say. */
-  constructor({ core, memory }: Instance, isPersistent: boolean) {
+  constructor(core: Core, memory: WebAssembly.Memory, isPersistent: boolean) {
     this.#isPersistent = isPersistent;
     this.#core = core;
     this.#memory = memory;
@@ -118,11 +120,11 @@ export class Inbox {
     // If either name is refused, the buffer no longer holds what these say.
     this.#exchange = this.#routingKey = Number.NaN;
     this.#propertiesStart = NOWHERE;
-    out.position = isSameExchange ? this.names & 0xff : 0;
+    out.position = isSameExchange ? this.exchangeLength : 0;
     if (!isSameExchange) out.name(exchange, 'exchange');
-    const split = out.position;
+    this.exchangeLength = out.position;
     out.name(routingKey, 'routingKey');
-    this.names = split | ((out.position - split) << 8);
+    this.routingKeyLength = out.position - this.exchangeLength;
     this.#exchange = exchange;
     this.#routingKey = routingKey;
     if (out.position === propertiesStart) this.#propertiesStart = propertiesStart;
@@ -130,7 +132,7 @@ export class Inbox {
 
   #writeProperties(options: unknown, isJson: boolean): void {
     const isIntact = this.#propertiesStart !== NOWHERE;
-    const start = (this.names & 0xff) + (this.names >> 8);
+    const start = this.exchangeLength + this.routingKeyLength;
     this.#propertiesStart = NOWHERE;
     this.#isWriting = true;
     try {
@@ -147,10 +149,10 @@ export class Inbox {
     const { fields } = this.#properties;
     this.edition = (this.edition + 1) & 0x3fff_ffff;
     this.#properties.write();
-    this.properties = out.position - start;
+    this.propertiesLength = out.position - start;
     const originals = fields.takeOriginals();
     if (originals) fields.write(originals, 'headers');
-    this.notes = out.position - start - this.properties;
+    this.notesLength = out.position - start - this.propertiesLength;
     this.#bodyStart = out.position;
   }
 

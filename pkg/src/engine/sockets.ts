@@ -1,95 +1,80 @@
+import { everyRealTime, realTime } from '#platform';
+import type { Activity } from './activity.ts';
+import type { Boundary } from './boundary.ts';
 import { type Core, SocketStatus } from './core.ts';
-import type { Engine } from './engine.ts';
-
-/** The broker's end of a client's byte stream. */
-export interface Socket {
-  /** Returns false if it can take no more until `Port.drained`. */
-  send(bytes: Uint8Array): boolean;
-  /** Whether the broker wants more of the client's bytes. */
-  setReading(on: boolean): void;
-  /** Closes it, once what was sent has gone. */
-  hangUp(): void;
-  /** Asks a client in this process for any bytes that it is sitting on. */
-  prompt?(): void;
-}
-
-export interface Transport {
-  /** `client -> server` */
-  readonly name: string;
-  readonly isLocal: boolean;
-  readonly isIntercepted: boolean;
-}
-
-/** How a socket tells the broker what has happened to it. All of it is harmless once either has closed. */
-export interface Port {
-  receive(bytes: Uint8Array): void;
-  drained(): void;
-  /** Sends what there is for this socket now, rather than soon. */
-  poll(): void;
-  /** The heartbeat that the client chose, in milliseconds. Zero for none, and until the connection is open. */
-  heartbeat(): number;
-  /** Sends a heartbeat now. */
-  beat(): void;
-  /** Tells the client that the broker is going away. */
-  shutDown(): void;
-  closed(): void;
-}
+import type { Peer, Port, Transport } from './transport.ts';
 
 /** The most sockets that are served before other work has its turn. */
 const ROUND = 16;
 /** The size of a heartbeat. Every other frame is longer. */
 const EMPTY_FRAME = 8;
+/** How often the core is told that real time has passed, in milliseconds. */
+const TICK = 250;
 
-/** Moves bytes between sockets and the core, which speaks the protocol. */
+/** Moves bytes between transports and the core, which speaks the protocol. */
 export class Sockets {
   /** How long an intercepted client may be silent and still be at work. Undefined if none was ever let in. */
   clientGrace: number | undefined;
-  readonly #engine: Engine;
-  readonly #sockets = new Map<number, Socket>();
+  bytesSent = 0;
+  readonly #boundary: Boundary;
+  readonly #activity: Activity;
+  /** By the core's handle for each socket. */
+  readonly #transports = new Map<number, Transport>();
   readonly #intercepted = new Set<number>();
+  #stopTicking: (() => void) | undefined;
 
-  constructor(engine: Engine) {
-    this.#engine = engine;
+  constructor(boundary: Boundary, activity: Activity) {
+    this.#boundary = boundary;
+    this.#activity = activity;
   }
 
-  attach(socket: Socket, { name, isLocal, isIntercepted }: Transport): Port {
-    const engine = this.#engine;
-    const id = engine.call((core) => core.acceptSocket(name, isLocal, isIntercepted));
-    this.#sockets.set(id, socket);
+  /** Whether a client in this process may connect or write at any moment. */
+  get expectsClients(): boolean {
+    return this.clientGrace !== undefined;
+  }
+
+  /** Returns nothing if the broker is closed, or is refusing connections. */
+  attach(transport: Transport, { name, isLocal, isIntercepted }: Peer): Port | undefined {
+    const boundary = this.#boundary;
+    if (!boundary.isOpen || boundary.wasm.core.refusesConnections()) return undefined;
+    const id = boundary.call((core) => core.acceptSocket(name, isLocal, isIntercepted));
+    this.#transports.set(id, transport);
     if (isIntercepted) this.#intercepted.add(id);
+    this.#stopTicking ??= keepTicking(new WeakRef(this));
     const call = (command: (core: Core) => void): void => {
-      if (this.#sockets.has(id)) engine.call(command);
+      if (this.#transports.has(id)) boundary.inBackground(() => boundary.call(command));
     };
+    const flush = (): void => boundary.inBackground(() => this.#poll(id));
     return {
       receive: (bytes) => {
         if (bytes.length > EMPTY_FRAME) this.#noteTraffic(id);
         call((core) => core.receive(id, bytes));
       },
       drained: () => call((core) => core.setWritable(id, true)),
-      poll: () => this.#poll(id),
-      heartbeat: () => (this.#sockets.has(id) ? engine.parts().core.heartbeatOf(id) : 0),
-      beat: () => {
-        call((core) => core.sendHeartbeat(id));
-        this.#poll(id);
-      },
+      closed: () => boundary.inBackground(() => this.#remove(id)),
       shutDown: () => call((core) => core.shutDownSocket(id)),
-      closed: () => this.#remove(id),
+      flush,
+      heartbeat: () => (boundary.isOpen ? boundary.wasm.core.heartbeatOf(id) : 0),
+      sendHeartbeat: () => {
+        call((core) => core.sendHeartbeat(id));
+        flush();
+      },
     };
   }
 
   /** Heartbeats and time-outs run on real time, of which `elapsed` milliseconds have passed. */
   tick(elapsed: number): void {
-    if (this.#engine.isOpen) this.#engine.call((core) => core.tickSockets(elapsed));
+    this.#boundary.inBackground(() => this.#boundary.call((core) => core.tickSockets(elapsed)));
   }
 
   prompt(): void {
-    for (const id of this.#intercepted) this.#sockets.get(id)?.prompt?.();
+    for (const id of this.#intercepted) this.#transports.get(id)?.prompt?.();
   }
 
-  /** Returns whether there may be more to do. */
+  /** Serves the sockets that the core has something for. Returns whether there may be more. */
   poll(): boolean {
     for (let count = 0; count < ROUND; count++) {
-      const id = this.#sockets.size > 0 ? this.#engine.parts().core.nextSocket() : 0;
+      const id = this.#transports.size > 0 && this.#boundary.isOpen ? this.#boundary.wasm.core.nextSocket() : 0;
       if (id === 0) return false;
       this.#poll(id);
     }
@@ -97,49 +82,73 @@ export class Sockets {
   }
 
   #poll(id: number): void {
-    const socket = this.#sockets.get(id);
-    if (!socket) return;
-    const { core } = this.#engine.parts();
+    const transport = this.#transports.get(id);
+    if (!transport) return;
+    this.#boundary.flushAcks();
+    const { core } = this.#boundary.wasm;
     const bytes = core.pollSocket(id);
-    const status = core.extra();
+    const status = core.socketStatus();
     if (bytes) {
       if (bytes.length > EMPTY_FRAME) this.#noteTraffic(id);
-      this.#engine.dispatcher.charge(bytes.length >> 7);
-      if (!socket.send(bytes)) core.setWritable(id, false);
+      this.bytesSent += bytes.length;
+      if (!transport.write(bytes)) core.setWritable(id, false);
     }
     if (status === SocketStatus.HangUp) {
       this.#remove(id);
-      socket.hangUp();
+      transport.end();
     } else {
-      socket.setReading(status === SocketStatus.Read);
+      transport.setReading(status === SocketStatus.Read);
     }
   }
 
   #noteTraffic(id: number): void {
-    if (!this.#intercepted.has(id)) return;
-    this.#engine.dispatcher.activity++;
-    this.#engine.dispatcher.stir();
+    if (this.#intercepted.has(id)) this.#activity.note();
   }
 
   #remove(id: number): void {
     this.#noteTraffic(id);
+    if (this.#forget(id)) this.#boundary.call((core) => core.removeSocket(id));
+  }
+
+  #forget(id: number): boolean {
     this.#intercepted.delete(id);
-    if (this.#sockets.delete(id)) this.#engine.call((core) => core.removeSocket(id));
+    const wasKnown = this.#transports.delete(id);
+    if (this.#transports.size === 0) {
+      this.#stopTicking?.();
+      this.#stopTicking = undefined;
+    }
+    return wasKnown;
   }
 
   /** Tells every client that the broker is going away, without waiting for an answer. */
   close(): void {
-    const { core } = this.#engine.parts();
-    const sockets = [...this.#sockets];
+    const transports = [...this.#transports];
     // First, because a client in this process may answer at once.
-    this.#sockets.clear();
-    this.#intercepted.clear();
-    for (const [id, socket] of sockets) {
-      core.shutDownSocket(id);
-      core.setWritable(id, true);
-      const bytes = core.pollSocket(id);
-      if (bytes) socket.send(bytes);
-      socket.hangUp();
+    for (const [id] of transports) this.#forget(id);
+    for (const [id, transport] of transports) {
+      this.#boundary.inBackground(() => {
+        const { core } = this.#boundary.wasm;
+        core.shutDownSocket(id);
+        core.setWritable(id, true);
+        const bytes = core.pollSocket(id);
+        if (bytes) transport.write(bytes);
+      });
+      // A core that has trapped can say no goodbye.
+      if (this.#boundary.failure) transport.reset();
+      else transport.end();
     }
   }
+}
+
+/** The timer holds the sockets weakly, so that a broker that nobody can reach is collected. */
+function keepTicking(sockets: WeakRef<Sockets>): () => void {
+  let last = realTime();
+  const stop = everyRealTime(TICK, () => {
+    const now = realTime();
+    // Time that this process spent busy, or in a debugger, is not held against its clients.
+    sockets.deref()?.tick(Math.round(Math.min(now - last, 2 * TICK)));
+    last = now;
+    if (!sockets.deref()) stop();
+  });
+  return stop;
 }

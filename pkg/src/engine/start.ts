@@ -4,7 +4,7 @@ import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import type { Disk } from '../storage/disk.ts';
 import type { BrokerOptions } from '../types/options.ts';
-import { instantiate } from './core.ts';
+import { instantiate, type Settings } from './core.ts';
 import { Engine } from './engine.ts';
 
 const GIB = 2 ** 30;
@@ -16,8 +16,7 @@ function random(): number {
   return (high >>> 11) * 2 ** 32 + low;
 }
 
-/** The `Settings` of `src/wasm/mod.rs`. */
-export function settingsFrom(options: BrokerOptions | undefined) {
+export function settingsFrom(options: BrokerOptions | undefined): Settings {
   const {
     clock,
     history = 0,
@@ -36,25 +35,25 @@ export function settingsFrom(options: BrokerOptions | undefined) {
   return {
     entropy: random(),
     seed: seed ?? random(),
-    manualTime,
-    memoryLimit,
-    history,
-    ignoreRedeclare: redeclare === 'ignore',
+    manual_time: manualTime,
+    memory_limit: memoryLimit,
+    history: Number(history),
+    ignore_redeclare: redeclare === 'ignore',
   };
 }
 
 export function startEmpty(options: BrokerOptions | undefined): Engine {
   const settings = settingsFrom(options);
-  const { Core, memory } = instantiate();
-  return new Engine({ core: new Core(settings), memory }, settings.manualTime !== undefined);
+  const instance = instantiate();
+  return new Engine(instance, new instance.Core(settings), settings.manual_time !== undefined);
 }
 
 export function startFromSnapshot(snapshot: unknown, options: BrokerOptions | undefined): Engine {
   const [bytes, settings] = [asBytes(snapshot), settingsFrom(options)];
   if (!bytes) throw check.wrongType('snapshot', 'bytes', snapshot);
-  const { Core, memory } = instantiate();
+  const instance = instantiate();
   try {
-    return new Engine({ core: Core.restore(settings, bytes), memory }, settings.manualTime !== undefined);
+    return new Engine(instance, instance.Core.restore(settings, bytes), settings.manual_time !== undefined);
   } catch (cause) {
     throw new Error(`cannot restore the snapshot: ${(cause as Error).message}`, { cause });
   }
@@ -66,9 +65,9 @@ export async function startFromStorage(location: string, options: BrokerOptions 
   let disk: Disk | undefined;
   try {
     disk = await openDisk(location);
-    const { Core, memory } = instantiate();
-    const core = Core.open(settings, disk, disk.segmentSize, disk.capacity);
-    return new Engine({ core, memory }, settings.manualTime !== undefined, disk);
+    const instance = instantiate();
+    const core = instance.Core.open(settings, disk, disk.segmentSize, disk.capacity);
+    return new Engine(instance, core, settings.manual_time !== undefined, disk);
   } catch (cause) {
     await disk?.close();
     throw new Error(`cannot open ${location}: ${(cause as Error).message}`, { cause });

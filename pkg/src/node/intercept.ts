@@ -1,10 +1,10 @@
 import { Socket } from 'node:net';
+import { everyRealTime } from '#platform';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
-import { DEFAULT_GRACE } from '../engine/idle.ts';
+import { DEFAULT_GRACE } from '../waiting/idle.ts';
 import { type Dial, MemoryConnection } from './memory-connection.ts';
-import { everyRealTime, keepTicking } from './ticker.ts';
 
 export interface InterceptOptions {
   /** The ports to take over, on every host. The default is 5672 and 5671. */
@@ -70,7 +70,7 @@ export function intercept(broker: Broker, options?: InterceptOptions): Intercept
     // Clients that are about to write by themselves keep their order, which real time must not decide.
     if (!process.getActiveResourcesInfo().includes('Immediate')) engine.sockets.prompt();
   };
-  const timers = [keepTicking(engine), everyRealTime(PROMPT_PERIOD, prompt)];
+  const timers = [everyRealTime(PROMPT_PERIOD, prompt)];
   const stopTimers = (): void => {
     engine.onClose.delete(stopTimers);
     for (const stop of timers.splice(0)) stop();

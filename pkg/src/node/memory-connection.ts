@@ -1,9 +1,9 @@
 import { isIP, type Socket } from 'node:net';
 import { constants } from 'node:os';
-import { Writable } from 'node:stream';
 import { nextTurn } from '#platform';
 import type { Engine } from '../engine/engine.ts';
-import type { Socket as BrokerEnd, Port } from '../engine/sockets.ts';
+import { Pipe, type PipeClient } from '../engine/pipe.ts';
+import { nextTick } from '../platform/node.ts';
 
 /** What a client asked `Socket.connect` for. */
 export interface Dial {
@@ -22,38 +22,19 @@ type Done = (error?: Error | null) => void;
 
 const LOOPBACK = '127.0.0.1';
 const FIRST_CLIENT_PORT = 49_152;
-/** What a client may write before the broker has said whether it wants more, as a kernel's buffer would take. */
-const WINDOW = 64 << 10;
-/** The rounds of ticks and promises that a client is given to answer in, ahead of the next timer. */
-const PROMPTS = 3;
-
-/** Calls back as `process.nextTick` does. Jest fakes that, but not for Node's own streams. */
-function nextTick(callback: () => void): void {
-  ticks.write('', callback);
-}
-const ticks = new Writable({ write: (_chunk, _encoding, done) => done() });
-
-/** Calls back once the ticks and the promises that are under way have run out, but ahead of any timer. */
-function soon(callback: () => void): void {
-  nextTick(() => Promise.resolve().then(() => nextTick(callback)));
-}
 
 /** Joins a client's own `Socket` to a broker, in place of the network. There is no TLS on it, though it may say so. */
-export class MemoryConnection implements BrokerEnd {
+export class MemoryConnection implements PipeClient {
   readonly #engine: Engine;
+  readonly #pipe: Pipe;
   readonly #socket: Socket & TlsInternals;
   readonly #overrides: PropertyDescriptorMap;
-  readonly #written: Buffer[] = [];
-  #port: Port | undefined;
   #isDestroyed = false;
   #isFull = false;
-  #window = WINDOW;
-  #heldWrite: (() => void) | undefined;
-  #promptsLeft = 0;
-  #stopBeating: (() => void) | undefined;
 
   constructor(engine: Engine, socket: Socket & TlsInternals, dial: Dial, serial: number) {
     this.#engine = engine;
+    this.#pipe = new Pipe(engine, this);
     this.#socket = socket;
     const localPort = FIRST_CLIENT_PORT + (serial % (0x1_0000 - FIRST_CLIENT_PORT));
     // Node lets a socket that has closed connect again.
@@ -73,9 +54,10 @@ export class MemoryConnection implements BrokerEnd {
     const ignore = (): Socket => socket;
     return {
       _read: () => this.#onRead(),
-      _write: (chunk, encoding, done) => whenConnected(() => this.#onWrite(Buffer.from(chunk, encoding), done)),
+      // A copy, since a client may use its buffer again as soon as it is told that the write is done.
+      _write: (chunk, encoding, done) => whenConnected(() => this.#pipe.send(Buffer.from(chunk, encoding), done)),
       _writev: undefined,
-      _final: (done) => whenConnected(() => soon(() => this.#onEnd(done))),
+      _final: (done) => whenConnected(() => this.#engine.scheduler.afterClientWrite(() => this.#onEnd(done))),
       _destroy: (error, done) => this.#onDestroy(error, done),
       resetAndDestroy: () => socket.destroy(),
       // It is never slow and never lost, and it keeps no process alive.
@@ -95,16 +77,13 @@ export class MemoryConnection implements BrokerEnd {
   }
 
   #answer({ host, port }: Dial, name: string): void {
-    const [engine, socket] = [this.#engine, this.#socket];
+    const socket = this.#socket;
     if (this.#isDestroyed) return;
-    if (!engine.isOpen || engine.parts().core.refusesConnections()) {
-      const details = { errno: -constants.errno.ECONNREFUSED, code: 'ECONNREFUSED', syscall: 'connect' };
-      socket.destroy(
-        Object.assign(new Error(`connect ECONNREFUSED ${host}:${port}`), details, { address: host, port }),
-      );
+    if (!this.#pipe.connect(name)) {
+      const error = systemError('connect', 'ECONNREFUSED', ` ${host}:${port}`);
+      socket.destroy(Object.assign(error, { address: host, port }));
       return;
     }
-    this.#port = engine.sockets.attach(this, { name, isLocal: true, isIntercepted: true });
     Object.assign(socket, { connecting: false }).emit('connect');
     socket.emit('ready');
     if ('encrypted' in socket) {
@@ -117,50 +96,18 @@ export class MemoryConnection implements BrokerEnd {
   #onRead(): void {
     if (!this.#isFull) return;
     this.#isFull = false;
-    this.#port?.drained();
-  }
-
-  /** `bytes` is a copy, since a client may use its buffer again as soon as it is told that the write is done. */
-  #onWrite(bytes: Buffer, done: Done): void {
-    if (this.#window <= 0) {
-      this.#heldWrite = () => this.#onWrite(bytes, done);
-      return;
-    }
-    if (this.#port) {
-      this.#window -= bytes.length;
-      if (this.#written.push(bytes) === 1) this.#passOnSoon();
-    }
-    done();
-  }
-
-  /** Not at once: on a network, a client is done with a write, callback and all, before the answer can come. */
-  #passOnSoon(): void {
-    const count = this.#written.length;
-    soon(() => {
-      this.#passOn(count);
-      if (this.#written.length > 0) this.#passOnSoon();
-    });
-  }
-
-  #passOn(count = this.#written.length): void {
-    const chunks = this.#written.splice(0, count);
-    this.#port?.receive(Buffer.concat(chunks));
+    this.#pipe.drained();
   }
 
   #onEnd(done: Done): void {
-    this.#passOn();
-    this.#port?.poll();
-    this.#port?.closed();
-    this.hangUp();
+    this.#pipe.finish();
     done();
   }
 
   #onDestroy(error: Error | null, done: Done): void {
     const socket = this.#socket;
     this.#isDestroyed = true;
-    this.#passOn();
-    this.#port?.closed();
-    this.#detach();
+    this.#pipe.destroy();
     for (const key of Object.keys(this.#overrides)) Reflect.deleteProperty(socket, key);
     socket._handle?.close();
     Object.assign(socket, { connecting: false, _handle: null });
@@ -168,33 +115,21 @@ export class MemoryConnection implements BrokerEnd {
     nextTick(() => socket.emit('close', Boolean(error)));
   }
 
-  #detach(): void {
-    this.#port = undefined;
-    this.#stopBeating?.();
-    this.setReading(true);
-  }
-
-  send(bytes: Uint8Array): boolean {
-    this.#keepBeating();
-    // A client that listens for 'data' runs its handlers in here.
-    this.#engine.errors.guard(() => {
-      this.#isFull = !this.#socket.push(bytes);
-    });
-    if (this.#promptsLeft === 0) this.#promptSoon();
-    this.#promptsLeft = PROMPTS;
+  push(bytes: Uint8Array): boolean {
+    this.#isFull = !this.#socket.push(bytes);
     return !this.#isFull;
   }
 
-  setReading(on: boolean): void {
-    this.#window = on ? WINDOW : 0;
-    if (!on || !this.#heldWrite) return;
-    nextTick(this.#heldWrite);
-    this.#heldWrite = undefined;
+  readNow(): void {
+    if (this.#socket.readableLength > 0) this.#socket.emit('readable');
   }
 
-  hangUp(): void {
-    this.#detach();
+  end(): void {
     this.#socket.push(null);
+  }
+
+  reset(): void {
+    this.#socket.destroy(systemError('read', 'ECONNRESET'));
   }
 
   /**
@@ -205,26 +140,9 @@ export class MemoryConnection implements BrokerEnd {
     const socket = this.#socket;
     if (socket.writable && !socket.writableNeedDrain) socket.emit('drain');
   }
+}
 
-  #promptSoon(): void {
-    soon(() => {
-      this.prompt();
-      if (--this.#promptsLeft > 0) this.#promptSoon();
-    });
-  }
-
-  /** A client that insists on heartbeats looks for them by the global timers, real or fake, so they are sent by those. */
-  #keepBeating(): void {
-    const heartbeat = this.#stopBeating ? 0 : this.#port?.heartbeat();
-    if (!heartbeat) return;
-    const beat = (): void => {
-      this.#port?.beat();
-      // Now, since a synchronous jump of fake timers leaves no tick to hear it in.
-      if (this.#socket.readableLength > 0) this.#socket.emit('readable');
-    };
-    const [timer, clear] = [setInterval(beat, heartbeat / 2), clearInterval];
-    // Under jsdom a timer is a number.
-    if (typeof timer === 'object') timer.unref();
-    this.#stopBeating = () => clear(timer);
-  }
+/** An error as Node makes one for a system call that failed. */
+function systemError(syscall: string, code: 'ECONNREFUSED' | 'ECONNRESET', detail = ''): Error {
+  return Object.assign(new Error(`${syscall} ${code}${detail}`), { errno: -constants.errno[code], code, syscall });
 }

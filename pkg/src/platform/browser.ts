@@ -2,7 +2,7 @@
 export { openDatabase as openDisk } from '../storage/database.ts';
 
 export const { TextDecoder, TextEncoder } = globalThis;
-const { setTimeout, clearTimeout } = globalThis;
+const { setTimeout, clearTimeout, setInterval, clearInterval, performance } = globalThis;
 
 /** Calls back once the event loop has had a turn. A timer would wait 4 ms, or a second in a hidden tab. */
 export function nextTurn(callback: () => void): void {
@@ -19,6 +19,20 @@ export function afterRealTime(ms: number, callback: () => void): () => void {
   const timer = setTimeout(callback, ms);
   return () => clearTimeout(timer);
 }
+
+/** Calls back until the function returned is called. */
+export function everyRealTime(ms: number, callback: () => void): () => void {
+  const timer = setInterval(callback, ms);
+  return () => clearInterval(timer);
+}
+
+/** Real milliseconds since some moment. */
+export function realTime(): number {
+  return performance.now();
+}
+
+/** Calls back once the promises that are under way have run out. In a browser, only a new task is sure to be that late. */
+export const afterMicrotasks = nextTurn;
 
 export function reportUncaught(error: unknown): void {
   setTimeout(() => {

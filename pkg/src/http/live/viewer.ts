@@ -33,7 +33,7 @@ export class Viewer {
     const { engine, user } = this.#call;
     // Who may read an exchange could bind to it. Nobody can bind to the default one, where the key names a queue.
     const name = queue ?? (message.exchange || message.routingKey);
-    if (!engine.parts().core.permits(user.name, vhost, 'read', name)) return;
+    if (!engine.boundary.wasm.core.permits(user.name, vhost, 'read', name)) return;
     if (this.#isReady && this.#length < MAX_LINE) {
       const json = toJson();
       this.#events.push(json);

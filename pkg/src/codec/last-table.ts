@@ -1,7 +1,7 @@
 import { isRecord } from '../check.ts';
 
 /** What a table last held. Most publishers give the same headers each time, and comparing them is cheaper than writing. */
-export class Shadow {
+export class LastTable {
   /** Each key and then its value. */
   readonly #seen: unknown[] = [];
   #length = -1;

@@ -1,5 +1,5 @@
 import { afterRealTime } from '#platform';
-import type { Engine } from './engine.ts';
+import type { Engine } from '../engine/engine.ts';
 import { Runaway } from './runaway.ts';
 
 /** How often progress is looked for within the time-out. */
@@ -35,8 +35,8 @@ export class Watchdog {
     }
     const why = this.#runaway.describe() ?? this.#describeHandlers() ?? this.#describeClients();
     this.error = new Error(`idle() got nowhere in ${this.#timeout} ms, because of ${why}`);
-    this.#engine.dispatcher.halt();
-    this.#engine.dispatcher.stir();
+    this.#engine.scheduler.halt();
+    this.#engine.activity.wake();
   }
 
   #describeHandlers(): string | undefined {

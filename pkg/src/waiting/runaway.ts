@@ -1,5 +1,5 @@
+import type { Engine } from '../engine/engine.ts';
 import type { QueueInfo } from '../types/inspection.ts';
-import type { Engine } from './engine.ts';
 
 /** How many slices of a flush pass between two looks at the queues. */
 const CHECK_EVERY = 1024;

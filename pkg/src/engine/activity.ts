@@ -1,0 +1,23 @@
+/** The signs of life that `idle` watches: deliveries, handlers that finish, and clients' traffic. */
+export class Activity {
+  /** Only whether it has changed means anything. */
+  count = 0;
+  #waiters: (() => void)[] = [];
+
+  /** Counts a sign of life, and wakes those who wait. */
+  note(): void {
+    this.count++;
+    this.wake();
+  }
+
+  /** Has those who wait look again. */
+  wake(): void {
+    if (this.#waiters.length === 0) return;
+    for (const resolve of this.#waiters.splice(0)) resolve();
+  }
+
+  /** Resolves at the next `note` or `wake`. */
+  next(): Promise<void> {
+    return new Promise((resolve) => this.#waiters.push(resolve));
+  }
+}

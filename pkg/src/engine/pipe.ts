@@ -1,0 +1,148 @@
+import type { Engine } from './engine.ts';
+import type { Port, Transport } from './transport.ts';
+
+/** What a client may write before the broker has said whether it wants more, as a kernel's buffer would take. */
+const WINDOW = 64 << 10;
+
+/** The client's end of a pipe: an imitation of whatever kind of socket the client thinks that it has. */
+export interface PipeClient {
+  /** Returns false if the client is not keeping up. It gets no more until it calls `Pipe.drained`. */
+  push(bytes: Uint8Array): boolean;
+  /** Has the client read what was pushed now, where it would otherwise do so in a later microtask. */
+  readNow?(): void;
+  /** Asks it for any bytes that it has yet to write. */
+  prompt?(): void;
+  end(): void;
+  reset(): void;
+}
+
+/** A transport to a client in this process. It stands in for the network: its delay, and its buffer. */
+export class Pipe implements Transport {
+  readonly #engine: Engine;
+  readonly #client: PipeClient;
+  /** What the client has sent and the broker has yet to get. */
+  readonly #inFlight: Uint8Array[] = [];
+  #port: Port | undefined;
+  #window = WINDOW;
+  #heldSend: (() => void) | undefined;
+  #stopHeartbeats: (() => void) | undefined;
+
+  constructor(engine: Engine, client: PipeClient) {
+    this.#engine = engine;
+    this.#client = client;
+  }
+
+  /** Returns whether the broker took the connection. */
+  connect(name: string): boolean {
+    this.#port = this.#engine.sockets.attach(this, { name, isLocal: true, isIntercepted: true });
+    return this.#port !== undefined;
+  }
+
+  /** Takes the client's bytes, which it must not change afterwards. Calls `done` when it may send more. */
+  send(bytes: Uint8Array, done: () => void): void {
+    if (this.#window <= 0) {
+      this.#heldSend = () => this.send(bytes, done);
+      return;
+    }
+    if (this.#port) {
+      this.#window -= bytes.length;
+      if (this.#inFlight.push(bytes) === 1) this.#forwardSoon();
+    }
+    done();
+  }
+
+  /** The client has read what it was given. */
+  drained(): void {
+    this.#port?.drained();
+  }
+
+  /** The client has ended its side, and still gets the answers to what it sent. */
+  finish(): void {
+    this.#forward();
+    this.#port?.flush();
+    this.#port?.closed();
+    this.end();
+  }
+
+  /** The client has gone. */
+  destroy(): void {
+    this.#forward();
+    this.#port?.closed();
+    this.#detach();
+  }
+
+  write(bytes: Uint8Array): boolean {
+    this.#startHeartbeats();
+    let hasRoom = true;
+    // A client may run its handlers in here.
+    this.#engine.errors.guard(() => {
+      hasRoom = this.#client.push(bytes);
+    });
+    this.#engine.scheduler.promptForAnswer(this.prompt);
+    return hasRoom;
+  }
+
+  setReading(on: boolean): void {
+    this.#window = on ? WINDOW : 0;
+    if (!on || !this.#heldSend) return;
+    this.#engine.scheduler.afterClientWrite(this.#heldSend);
+    this.#heldSend = undefined;
+  }
+
+  end(): void {
+    this.#detach();
+    this.#client.end();
+  }
+
+  reset(): void {
+    this.#detach();
+    this.#client.reset();
+  }
+
+  readonly prompt = (): void => this.#client.prompt?.();
+
+  #forwardSoon(): void {
+    const count = this.#inFlight.length;
+    this.#engine.scheduler.afterClientWrite(() => {
+      this.#forward(count);
+      if (this.#inFlight.length > 0) this.#forwardSoon();
+    });
+  }
+
+  #forward(count = this.#inFlight.length): void {
+    const chunks = this.#inFlight.splice(0, count);
+    if (chunks.length > 0) this.#port?.receive(concat(chunks));
+  }
+
+  #detach(): void {
+    this.#port = undefined;
+    this.#stopHeartbeats?.();
+    this.setReading(true);
+  }
+
+  /** A client that wants heartbeats looks for them by the global timers, real or fake, so they are sent by those. */
+  #startHeartbeats(): void {
+    const heartbeat = this.#stopHeartbeats ? 0 : this.#port?.heartbeat();
+    if (!heartbeat) return;
+    const beat = (): void => {
+      this.#port?.sendHeartbeat();
+      // A synchronous jump of fake timers has no microtask between this and the client's own timer.
+      this.#client.readNow?.();
+    };
+    const [timer, clear] = [setInterval(beat, heartbeat / 2), clearInterval];
+    // In a browser, or under jsdom, a timer is a number.
+    if (typeof timer === 'object') timer.unref();
+    this.#stopHeartbeats = () => clear(timer);
+  }
+}
+
+function concat(chunks: Uint8Array[]): Uint8Array {
+  if (chunks.length === 1) return chunks[0] as Uint8Array;
+  const joined = new Uint8Array(chunks.reduce((length, chunk) => length + chunk.length, 0));
+  let offset = 0;
+  for (const chunk of chunks) {
+    joined.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return joined;
+}

@@ -1,0 +1,41 @@
+// A transport is one byte duplex with back-pressure: `Transport` is the half that the broker calls, and `Port` is the
+// half that calls the broker. TCP, memory and anything else that carries bytes need no more than these.
+
+/** The way to one client. */
+export interface Transport {
+  /** Returns false if it can take no more until it calls `Port.drained`. */
+  write(bytes: Uint8Array): boolean;
+  /** Whether the broker wants more of the client's bytes. */
+  setReading(on: boolean): void;
+  /** Closes it, once what was written has gone. */
+  end(): void;
+  /** Closes it now, as a broken network does. */
+  reset(): void;
+  /** Asks a client in this process for any bytes that it has yet to write. */
+  prompt?(): void;
+}
+
+/** How a transport tells the broker what has happened. All of it is harmless once either end has closed. */
+export interface Port {
+  receive(bytes: Uint8Array): void;
+  /** It can take more again. */
+  drained(): void;
+  closed(): void;
+  /** Tells the client that the broker is going away. */
+  shutDown(): void;
+  /** Has the broker write what it has for this client now, rather than soon. */
+  flush(): void;
+  /** The heartbeat that the client chose, in milliseconds. Zero for none, and until the connection is open. */
+  heartbeat(): number;
+  sendHeartbeat(): void;
+}
+
+/** Who is at the other end. */
+export interface Peer {
+  /** As RabbitMQ names a connection: `client -> server`. */
+  readonly name: string;
+  /** It is on this machine, so `guest` may log in. */
+  readonly isLocal: boolean;
+  /** It is in this process, under a test's clock. */
+  readonly isIntercepted: boolean;
+}

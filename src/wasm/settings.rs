@@ -1,0 +1,58 @@
+//! What a core starts with.
+
+use std::rc::Rc;
+
+use serde::Deserialize;
+use wasm_bindgen::prelude::*;
+
+use super::host::JsRegex;
+use super::{panic, system_time};
+use crate::broker::Options;
+use crate::message::{Millis, seed_hashers};
+
+/// Declares the struct, and from the same fields the TypeScript interface that the host's values are checked against.
+macro_rules! settings {
+    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
+        #[derive(Deserialize)]
+        pub struct Settings {
+            $($(#[$doc])* pub $field: $type,)*
+        }
+
+        #[wasm_bindgen(typescript_custom_section)]
+        const SETTINGS: &str = concat!(
+            "type bool = boolean; type u64 = number; type usize = number; type Millis = number;",
+            "type String = string; type Option<T> = T | undefined;",
+            "export interface Settings {", $(stringify!($field), ": ", stringify!($type), ";",)* "}",
+        );
+    };
+}
+
+settings! {
+    /// Seeds the hash tables, so that a client cannot choose names that collide.
+    entropy: u64,
+    seed: u64,
+    /// Where a manual clock starts. Without it, the clock is the system's.
+    manual_time: Option<Millis>,
+    memory_limit: usize,
+    history: usize,
+    ignore_redeclare: bool,
+}
+
+impl Settings {
+    /// Also prepares the instance, since every way to start a core begins here.
+    pub fn read(value: JsValue) -> Result<Self, JsValue> {
+        panic::keep_messages();
+        let settings: Self = serde_wasm_bindgen::from_value(value)?;
+        seed_hashers(settings.entropy);
+        Ok(settings)
+    }
+
+    pub fn options(&self) -> Options {
+        let Self { seed, memory_limit, history, ignore_redeclare, .. } = *self;
+        Options { seed, memory_limit, history, ignore_redeclare, ..Options::new(Rc::new(JsRegex)) }
+    }
+
+    pub fn now(&self) -> Millis {
+        self.manual_time.unwrap_or_else(system_time)
+    }
+}
