@@ -7,16 +7,27 @@ import manifest from '../../package.json';
 const COMMAND = fileURLToPath(new URL(`../../${manifest.bin.leveret}`, import.meta.url));
 export const FREE_PORTS = ['--port', '0', '--http-port', '0'];
 
-/** `nodeFlags` are for Node itself. A concurrent test passes its context's `onTestFinished` as `atEnd`. */
-function launch(args, env, { nodeFlags = [], atEnd = onTestFinished } = {}) {
-  const child = spawn(process.execPath, [...nodeFlags, COMMAND, ...args], { env: { ...process.env, ...env } });
+/** Node's flags to run `setUp` in the command's process before it starts. It is given `require`. */
+export function preloading(setUp) {
+  const source = `import { createRequire } from 'node:module'; (${setUp})(createRequire(process.execPath));`;
+  return ['--import', `data:text/javascript,${encodeURIComponent(source)}`];
+}
+
+/**
+ * `nodeFlags` are for Node itself, and `ulimit` is the shell's flag and value for a limit to run under. A concurrent
+ * test passes its context's `onTestFinished` as `atEnd`.
+ */
+function launch(args, env, { nodeFlags = [], ulimit, atEnd = onTestFinished } = {}) {
+  const shell = ulimit ? ['sh', '-c', `ulimit ${ulimit} && exec "$@"`, 'sh'] : [];
+  const [program, ...rest] = [...shell, process.execPath, ...nodeFlags, COMMAND, ...args];
+  const child = spawn(program, rest, { env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) {
     child[name].on('data', (text) => {
       output[name] += text;
     });
   }
-  const ended = once(child, 'close').then(([code]) => ({ code, ...output }));
+  const ended = once(child, 'close').then(([code, signal]) => ({ code: code ?? signal, ...output }));
   const stop = (signal = 'SIGTERM') => {
     child.kill(signal);
     return ended;
@@ -28,11 +39,11 @@ function launch(args, env, { nodeFlags = [], atEnd = onTestFinished } = {}) {
 /** Runs `leveret` to its end, and gives `{ code, stdout, stderr }`. */
 export const run = (args, env) => launch(args, env).ended;
 
-/** Starts `leveret`, and gives the addresses that it prints. `stop(signal)` gives what `run` does. */
+/** Starts `leveret`, and gives the addresses that it prints. `ended` and `stop(signal)` give what `run` does. */
 export async function start(args, env, options) {
   const { child, output, ended, stop } = launch(args, env, options);
   const failure = await Promise.race([once(child.stdout, 'data').then(() => undefined), ended]);
   if (failure) throw new Error(`leveret did not start: ${failure.stderr}`);
   const [url, httpUrl] = output.stdout.match(/\w+:\/\/\S+/g);
-  return { url, httpUrl, stop };
+  return { url, httpUrl, stop, ended, child, output };
 }

@@ -1,4 +1,4 @@
-// Keeps other sites that are open in the user's browser away from the broker.
+// Where a request comes from: keeps other sites in the user's browser, and other machines, from passing as this one.
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
@@ -7,9 +7,17 @@ import { HttpError } from './errors.ts';
 
 const forbidden = (reason: string): HttpError => new HttpError(403, 'forbidden', reason);
 
+const PROXY_HEADER = /^(forwarded|via|x-forwarded-.+|x-real-ip)$/;
+
+/** A proxy on this machine connects from loopback, wherever its client is. */
+export function isFromThisMachine({ headers, socket }: IncomingMessage): boolean {
+  return isLoopback(socket.remoteAddress) && !Object.keys(headers).some((name) => PROXY_HEADER.test(name));
+}
+
 /**
  * A site can point its own name at 127.0.0.1, and would then count as the same origin and could log in as `guest`.
- * From another machine any name will do, since `guest` is refused there.
+ * From another machine any name will do, since `guest` is refused there. A proxy's headers do not excuse a request
+ * here, because that site could send them too.
  */
 export function checkHost({ headers, socket }: IncomingMessage, { host }: Address): void {
   if (!isLoopback(socket.remoteAddress)) return;

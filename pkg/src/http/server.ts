@@ -1,16 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { fileURLToPath } from 'node:url';
 import { addRoute, createRouter, findRoute } from 'rou3';
-import sirv from 'sirv';
 import { version } from '../../../package.json';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
-import { type Address, isLoopback } from '../net/address.ts';
+import type { Address } from '../net/address.ts';
 import { type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 import { readFields } from './body.ts';
 import { asHttpError, HttpError, notFound } from './errors.ts';
-import { checkHost, checkOrigin } from './guards.ts';
+import { checkHost, checkOrigin, isFromThisMachine } from './guards.ts';
+import { servePage } from './page.ts';
 import { type Endpoint, ok, type Reply, type Route, type Site } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 import { User } from './user.ts';
@@ -24,9 +23,6 @@ const HEADERS = new Map([
 
 const router = createRouter<Route>();
 for (const each of ROUTES) addRoute(router, each.method, each.path, each);
-
-/** `dev` only has it look for each file when asked, and not list them all at the start. */
-const servePage = sirv(fileURLToPath(new URL('www', import.meta.url)), { dev: true, etag: true });
 
 /** Serves RabbitMQ's management API, `/metrics` and the playground. */
 export async function serveHttp(broker: Broker, address: Address, amqpPort: number): Promise<Serving> {
@@ -75,7 +71,7 @@ async function callApi(site: Site, request: IncomingMessage, path: string, query
   const method = request.method === 'HEAD' ? 'GET' : request.method;
   const match = findRoute(router, method, path);
   if (!match) throw unmatched(path);
-  const isLocal = isLoopback(request.socket.remoteAddress);
+  const isLocal = isFromThisMachine(request);
   const logIn = (): User => {
     const user = new User(site.broker, request.headers.authorization, isLocal);
     user.require(match.data.role);

@@ -22,6 +22,8 @@ export async function startServing(server: Server, protocol: 'amqp' | 'http', ad
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   const port = await bind(server, address);
+  // From now on an error is a failure to accept one client, such as for lack of file descriptors.
+  server.on('error', () => {});
   return {
     url: `${protocol}${address.tls ? 's' : ''}://${authority(address.host, port)}`,
     port,

@@ -2,6 +2,7 @@
 import * as fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
+import { Descriptors } from './descriptors.ts';
 import type { Disk, Unlock } from './disk.ts';
 import { lock } from './lock.ts';
 
@@ -13,6 +14,8 @@ const MAX_SEGMENT_SIZE = 2 ** 30;
 const MAX_OPEN_FILES = 8;
 /** As many as Node has threads for. */
 const PARALLEL_SYNCS = 4;
+/** Beside those, one syncs the directory after a removal, and one is opened before the stalest is closed. */
+const MAX_DESCRIPTORS = MAX_OPEN_FILES + PARALLEL_SYNCS + 2;
 
 const [fdatasync, fsync, unlink] = [promisify(fs.fdatasync), promisify(fs.fsync), promisify(fs.unlink)];
 
@@ -20,21 +23,17 @@ export function segmentNames(directory: string): string[] {
   return fs.readdirSync(directory).filter((name) => SEGMENT_NAME.test(name));
 }
 
-async function withFile(path: string, flags: string, use: (file: number) => Promise<void>): Promise<void> {
-  const file = fs.openSync(path, flags);
-  try {
-    await use(file);
-  } finally {
-    fs.closeSync(file);
-  }
-}
-
 /** Windows flushes a directory only if it is open for writing, which other systems refuse. */
 const DIRECTORY_FLAGS = process.platform === 'win32' ? 'r+' : 'r';
 
 /** Makes durable which files a directory has. */
-export function syncDirectory(path: string): Promise<void> {
-  return withFile(path, DIRECTORY_FLAGS, fsync);
+export async function syncDirectory(path: string): Promise<void> {
+  const directory = fs.openSync(path, DIRECTORY_FLAGS);
+  try {
+    await fsync(directory);
+  } finally {
+    fs.closeSync(directory);
+  }
 }
 
 export async function openFiles(location: string): Promise<Disk> {
@@ -62,6 +61,7 @@ export class Files implements Disk {
   readonly capacity = Number.POSITIVE_INFINITY;
   readonly #directory: string;
   readonly #unlock: Unlock | undefined;
+  readonly #descriptors: Descriptors;
   readonly #lengths = new Map<number, number>();
   /** By segment, the least recently used first. */
   readonly #open = new Map<number, number>();
@@ -78,6 +78,7 @@ export class Files implements Disk {
       if (segment >= 2 ** 32 || size > MAX_SEGMENT_SIZE) throw new Error(`${name} cannot be a part of a store`);
       this.#lengths.set(segment, size);
     }
+    this.#descriptors = new Descriptors(directory, MAX_DESCRIPTORS);
   }
 
   list(): Uint32Array {
@@ -109,7 +110,7 @@ export class Files implements Disk {
       if (this.#removalFailure) return;
       try {
         await unlink(this.#path(segment));
-        await syncDirectory(this.#directory);
+        await this.#syncDirectory();
       } catch (error) {
         this.#removalFailure = error;
       }
@@ -123,11 +124,11 @@ export class Files implements Disk {
       fs.unlinkSync(this.#path(each));
     }
     // They must be gone for good before the place that led to them is.
-    const directory = fs.openSync(this.#directory, DIRECTORY_FLAGS);
+    const directory = this.#descriptors.open(this.#directory, DIRECTORY_FLAGS);
     try {
       fs.fsyncSync(directory);
     } finally {
-      fs.closeSync(directory);
+      this.#descriptors.close(directory);
     }
     if (this.#lengths.get(segment) !== length) fs.ftruncateSync(this.#file(segment), length);
     this.#lengths.set(segment, length);
@@ -139,11 +140,16 @@ export class Files implements Disk {
   async sync(): Promise<void> {
     if (this.#removalFailure) throw this.#removalFailure;
     // Each has a descriptor of its own, since those in `#open` may be closed meanwhile.
-    const jobs = [...this.#unsynced].map((segment) => () => withFile(this.#path(segment), 'r+', fdatasync));
-    if (this.#hasNewFiles) jobs.push(() => syncDirectory(this.#directory));
+    const jobs = [...this.#unsynced].map((segment) => () => this.#withFile(this.#path(segment), 'r+', fdatasync));
+    if (this.#hasNewFiles) jobs.push(() => this.#syncDirectory());
     this.#unsynced.clear();
     this.#hasNewFiles = false;
-    while (jobs.length > 0) await Promise.all(jobs.splice(0, PARALLEL_SYNCS).map((job) => job()));
+    while (jobs.length > 0) {
+      const running = jobs.splice(0, PARALLEL_SYNCS).map((job) => job());
+      // Even after a failure, none may still be using its descriptor when the store closes.
+      await Promise.allSettled(running);
+      await Promise.all(running);
+    }
   }
 
   async close(): Promise<void> {
@@ -151,7 +157,21 @@ export class Files implements Disk {
       await this.#removals;
       for (const segment of this.#open.keys()) this.#closeFile(segment);
     } finally {
+      this.#descriptors.release();
       await this.#unlock?.();
+    }
+  }
+
+  #syncDirectory(): Promise<void> {
+    return this.#withFile(this.#directory, DIRECTORY_FLAGS, fsync);
+  }
+
+  async #withFile(path: string, flags: string, use: (file: number) => Promise<void>): Promise<void> {
+    const file = this.#descriptors.open(path, flags);
+    try {
+      await use(file);
+    } finally {
+      this.#descriptors.close(file);
     }
   }
 
@@ -160,8 +180,8 @@ export class Files implements Disk {
   }
 
   #file(segment: number): number {
-    const file =
-      this.#open.get(segment) ?? fs.openSync(this.#path(segment), this.#lengths.has(segment) ? 'r+' : 'wx+', 0o600);
+    const flags = this.#lengths.has(segment) ? 'r+' : 'wx+';
+    const file = this.#open.get(segment) ?? this.#descriptors.open(this.#path(segment), flags);
     this.#open.delete(segment);
     this.#open.set(segment, file);
     const [stalest = segment] = this.#open.keys();
@@ -172,7 +192,7 @@ export class Files implements Disk {
   #closeFile(segment: number): void {
     const file = this.#open.get(segment);
     this.#open.delete(segment);
-    if (file !== undefined) fs.closeSync(file);
+    if (file !== undefined) this.#descriptors.close(file);
   }
 
   #forget(segment: number): void {

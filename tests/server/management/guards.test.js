@@ -67,6 +67,22 @@ test('another site can neither read nor change anything, even with the password'
   }
 });
 
+test.for([
+  ['forwarded', 'for=192.0.2.1'],
+  ['via', '1.1 proxy'],
+  ['x-forwarded-for', '127.0.0.1'],
+  ['x-forwarded-proto', 'https'],
+  ['x-real-ip', '192.0.2.1'],
+])('a request with %s is not from loopback, so `guest` is refused and others are not', async ([name, value]) => {
+  const { broker, httpPort } = await serve();
+  broker.addUser('ann', 'secret', { tags: ['management'] });
+  const statusAs = async (login, headers) =>
+    (await send(httpPort, 'GET /api/whoami', { authorization: basic(login), [name]: value, ...headers })).status;
+  expect([await statusAs('guest:guest'), await statusAs('ann:secret')]).toEqual([401, 200]);
+  // A page that has pointed its own name at loopback can send the header too.
+  expect(await statusAs('ann:secret', { host: 'rebound.example' })).toBe(403);
+});
+
 test('the page is served to anyone, cannot be framed, and is all that is served', async () => {
   const { httpPort, port } = await serve();
   const get = (path) => send(httpPort, `GET ${path}`, { authorization: '' });

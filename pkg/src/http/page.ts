@@ -1,0 +1,17 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Readable } from 'node:stream';
+import { fileURLToPath } from 'node:url';
+import sirv from 'sirv';
+
+/** `dev` only has it look for each file when asked, and not list them all at the start. */
+const serveFile = sirv(fileURLToPath(new URL('www', import.meta.url)), { dev: true, etag: true });
+
+/** Serves a file of the web page, or calls `onMissing`. */
+export function servePage(request: IncomingMessage, response: ServerResponse, onMissing: () => void): void {
+  // sirv only pipes the file. An error would end the process, and a client that left would keep the file open.
+  response.once('pipe', (file: Readable) => {
+    file.on('error', () => response.destroy());
+    response.on('close', () => file.destroy());
+  });
+  serveFile(request, response, onMissing);
+}
