@@ -44,6 +44,17 @@ describe('the lock', () => {
     }
   });
 
+  test.runIf(isLinux)('is refused where the flag that takes it is ignored', async () => {
+    // Linux ignores macOS's flag, as Android does, and as Bun and Deno do Windows's.
+    const asOnMacOs = async ({ Broker }, location) => {
+      Object.defineProperty(process, 'platform', { value: 'darwin' });
+      console.log(await Broker.open(location).then(() => 'open', String));
+    };
+    const location = newLocation();
+    expect(await inProcess(asOnMacOs, [location]).nextLine()).toContain('cannot lock a file');
+    expect(segments(location)).toEqual([]);
+  });
+
   test.runIf(isLinux)('does not clear away a file that is not its own', async () => {
     const location = newLocation();
     fs.mkdirSync(join(location, 'lock'), { recursive: true });
@@ -69,10 +80,11 @@ describe('the files', () => {
   test.runIf(isLinux)('are open only a few at a time, and not at all after closing', async () => {
     const location = newLocation();
     const target = (file) => fs.existsSync(`/proc/self/fd/${file}`) && fs.readlinkSync(`/proc/self/fd/${file}`);
-    const openFiles = () => fs.readdirSync('/proc/self/fd').filter((file) => `${target(file)}`.startsWith(location));
+    const targets = () => fs.readdirSync('/proc/self/fd').map((file) => `${target(file)}`);
+    const openFiles = () => targets().filter((path) => path.startsWith(location));
     await fill(location, 100);
     const broker = await Broker.open(location);
-    expect(openFiles().length).toBeLessThan(10);
+    expect(openFiles().filter((path) => path.endsWith('.log'))).toHaveLength(8);
     await broker.close();
     expect(openFiles()).toEqual([]);
   });

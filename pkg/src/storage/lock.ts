@@ -5,27 +5,41 @@ import * as fs from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { IN_USE, type Unlock } from './disk.ts';
+import { hasCode } from './system-error.ts';
 
 const LOCK = 'lock';
 /** libuv passes these on, though Node does not name them. */
 const EXCLUSIVE = { windows: 0x1000_0000, bsd: 0x20 };
 
-function hasCode(error: unknown, ...codes: string[]): boolean {
-  return codes.includes((error as NodeJS.ErrnoException).code ?? '');
-}
-
 export async function lock(directory: string): Promise<Unlock> {
   return process.platform === 'linux' ? lockBySocket(directory) : lockByOpening(directory);
 }
 
+/** Some runtimes and systems ignore the flag, so the lock counts only if it keeps out a second opening. */
 function lockByOpening(directory: string): Unlock {
+  const path = join(directory, `${LOCK}.file`);
+  const file = openExclusively(path);
+  if (file === undefined) throw new Error(IN_USE);
+  try {
+    const second = openExclusively(path);
+    if (second === undefined) return async () => fs.closeSync(file);
+    fs.closeSync(second);
+    throw new Error('this runtime or file system cannot lock a file, so two brokers could damage the store');
+  } catch (error) {
+    fs.closeSync(file);
+    throw error;
+  }
+}
+
+/** Gives nothing if the file is open exclusively already. */
+function openExclusively(path: string): number | undefined {
   const { O_CREAT, O_RDWR, O_NONBLOCK } = fs.constants;
   const exclusive = process.platform === 'win32' ? EXCLUSIVE.windows : EXCLUSIVE.bsd | O_NONBLOCK;
   try {
-    const file = fs.openSync(join(directory, `${LOCK}.file`), O_CREAT | O_RDWR | exclusive, 0o600);
-    return async () => fs.closeSync(file);
+    return fs.openSync(path, O_CREAT | O_RDWR | exclusive, 0o600);
   } catch (error) {
-    throw hasCode(error, 'EAGAIN', 'EBUSY') ? new Error(IN_USE) : error;
+    if (hasCode(error, 'EAGAIN', 'EBUSY')) return undefined;
+    throw error;
   }
 }
 
@@ -74,10 +88,12 @@ async function claim(draft: string, held: string): Promise<boolean> {
     if (!hasCode(error, 'ENOTEMPTY', 'EEXIST')) throw error;
   }
   try {
-    for (const holder of fs.readdirSync(held, { withFileTypes: true })) {
-      if (!holder.isSocket()) throw new Error(`${LOCK}/${holder.name} is in the way of the lock`);
-      if (await isListening(`${held}/${holder.name}`)) throw new Error(IN_USE);
-      fs.unlinkSync(`${held}/${holder.name}`);
+    for (const name of fs.readdirSync(held)) {
+      const holder = `${held}/${name}`;
+      // Not from the listing, whose entries Deno never takes for sockets.
+      if (!fs.lstatSync(holder).isSocket()) throw new Error(`${LOCK}/${name} is in the way of the lock`);
+      if (await isListening(holder)) throw new Error(IN_USE);
+      fs.unlinkSync(holder);
     }
   } catch (error) {
     if (!hasCode(error, 'ENOENT')) throw error;
