@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Broker } from 'leveret';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json';
 import { FREE_PORTS, run, start } from './command.js';
 import { apiAt, certificate, connect, EVERYTHING, range, serve, temporaryDirectory } from './helpers.js';
@@ -107,6 +107,41 @@ test('definitions are imported, with warnings and without passwords', async () =
   const { stdout, stderr } = await stop();
   expect(stderr).toBe(`leveret: warning: ${path}: parameters[0] 's': shovel does not apply here\n`);
   expect(stdout).not.toContain(PASSWORD);
+});
+
+describe('definitions that list users', () => {
+  const ann = { name: 'ann', password: PASSWORD, tags: ['administrator'] };
+  const usersAt = async ({ httpUrl }) =>
+    (await apiAt(httpUrl, `ann:${PASSWORD}`)('GET users')).body.map(({ name }) => name);
+
+  test('leave no default user, whether the store is new or has one', async () => {
+    const [fresh, used, path] = [temporaryDirectory(), temporaryDirectory(), fileWith({ users: [ann] })];
+    cpSync(new URL('../storage/version-1', import.meta.url), used, { recursive: true });
+    expect(await usersAt(await start([...FREE_PORTS, '--definitions', path]))).toEqual(['ann']);
+    for (const [data, users] of Object.entries({ [fresh]: ['ann'], [used]: ['ann', 'clerk'] })) {
+      const first = await start([...FREE_PORTS, '--data', data, '--definitions', path]);
+      await expect(connect(first.url)).rejects.toThrow('403');
+      await first.stop('SIGKILL');
+      expect(await usersAt(await start([...FREE_PORTS, '--data', data]))).toEqual(users);
+    }
+  });
+
+  test('keep a `guest` that they list, or whose password was changed', async () => {
+    const listed = fileWith({ users: [ann, { name: 'guest', password: 'guest' }] });
+    expect(await usersAt(await start([...FREE_PORTS, '--definitions', listed]))).toEqual(['ann', 'guest']);
+
+    const data = temporaryDirectory();
+    const broker = await Broker.open(data);
+    broker.addUser('guest', 'changed');
+    await broker.close();
+    const args = [...FREE_PORTS, '--data', data, '--definitions', fileWith({ users: [ann] })];
+    expect(await usersAt(await start(args))).toEqual(['ann', 'guest']);
+  });
+});
+
+test('definitions with no users leave `guest`', async () => {
+  const { url } = await start([...FREE_PORTS, '--definitions', fileWith({ users: [], queues: [{ name: 'jobs' }] })]);
+  expect(await (await connect(url)).channel.checkQueue('jobs')).toMatchObject({ queue: 'jobs' });
 });
 
 test.for([

@@ -1,11 +1,16 @@
 import { readFileSync } from 'node:fs';
 import type { TlsOptions } from 'node:tls';
 import { Broker } from '../broker.ts';
+import { parseDefinitions } from '../definitions.ts';
+import { engineOf } from '../engine/door.ts';
 import { listen } from '../node/listen.ts';
+import type { Definitions } from '../types/inspection.ts';
 import type { Settings } from './flags.ts';
 import { complain, messageOf } from './output.ts';
+import { nextSignal } from './signals.ts';
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+/** The default user's name, and its password. */
+const GUEST = 'guest';
 
 /** Runs a broker until a signal comes, and resolves once its clients are told and its storage is synced. */
 export async function serve({ data, definitions, memoryLimit, tls, ...address }: Settings): Promise<void> {
@@ -33,17 +38,6 @@ async function open(directory: string, memoryLimit: number | undefined): Promise
   }
 }
 
-/** Only the first is caught, so a second ends the process at once. */
-function nextSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    const stop = (): void => {
-      for (const signal of SIGNALS) process.off(signal, stop);
-      resolve();
-    };
-    for (const signal of SIGNALS) process.on(signal, stop);
-  });
-}
-
 function explained<T>(what: string, act: () => T): T {
   try {
     return act();
@@ -58,7 +52,14 @@ async function importFile(broker: Broker, path: string): Promise<void> {
   const bytes = read(path);
   const { warnings } = explained(`import ${path}`, () => broker.importDefinitions(bytes));
   for (const warning of warnings) complain(`warning: ${path}: ${warning}`);
+  const { users } = parseDefinitions(bytes) as Partial<Definitions>;
+  if (users?.length && !users.some(({ name }) => name === GUEST)) deleteDefaultUser(broker);
   await broker.waitForConfirms();
+}
+
+/** A `guest` with another password is one that somebody chose to have. */
+function deleteDefaultUser(broker: Broker): void {
+  if (engineOf(broker).call((core) => core.logIn(GUEST, GUEST, true))) broker.deleteUser(GUEST);
 }
 
 async function readTls({ cert, key, ca }: NonNullable<Settings['tls']>): Promise<TlsOptions> {
