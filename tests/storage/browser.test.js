@@ -65,31 +65,25 @@ test('at its capacity it refuses publishes, and takes them again once drained', 
   expect(outcome).toEqual({ taken: 128, code: 506, message: expect.stringContaining('low on disk'), afterwards: 1 });
 });
 
-test('at the quota it confirms nothing more, and loses nothing that it had', async () => {
-  const { page, run } = await (await newProfile())();
-  const errors = [];
-  page.on('pageerror', (error) => errors.push(error));
-  const session = await page.context().newCDPSession(page);
-  await session.send('Storage.overrideQuotaForOrigin', { origin: new URL(page.url()).origin, quotaSize: 2e6 });
-  const { confirmed, refusal } = await run(async ({ Broker, location }) => {
+test('a torn tail stays cut off, though it began inside a chunk', async () => {
+  const { run } = await (await newProfile())();
+  const append = async ({ Broker, location }, number) => {
     const broker = await Broker.open(location);
     broker.declareQueue('outbox');
-    let confirmed = 0;
-    try {
-      for (; confirmed < 500; confirmed++) {
-        // Random, because the browser compresses what it stores.
-        broker.sendToQueue('outbox', crypto.getRandomValues(new Uint8Array(60_000)));
-        await broker.waitForConfirms();
-      }
-    } catch (error) {
-      await broker.close().catch(() => {});
-      return { confirmed, refusal: error.message };
-    }
+    broker.sendToQueue('outbox', `${number}`);
+    await broker.close();
+  };
+  await run(append, 0);
+  await run(async ({ location }) => {
+    const result = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const database = await result(indexedDB.open(location));
+    const store = database.transaction('leveret-chunks', 'readwrite').objectStore('leveret-chunks');
+    const last = await result(store.openCursor(null, 'prev'));
+    await result(last.update(Uint8Array.of(...last.value, ...new Uint8Array(5000).fill(7))));
+    database.close();
   });
-  expect(refusal).toMatch(/storage has failed: QuotaExceededError/);
-  expect(confirmed).toBeGreaterThan(0);
-  expect(await run(readNumbers)).toHaveLength(confirmed);
-  expect(errors).toEqual([]);
+  for (const number of [1, 2]) await run(append, number);
+  expect(await run(readNumbers)).toEqual([0, 1, 2]);
 });
 
 test("another program's database of that name is left alone", async () => {

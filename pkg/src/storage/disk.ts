@@ -3,6 +3,8 @@ export interface Disk {
   readonly segmentSize: number;
   /** The most bytes that may be in use before publishers are blocked. */
   readonly capacity: number;
+  /** For the engine to set. It is called when `capacity` has changed, and never during a call from the core. */
+  onCapacity?: ((bytes: number) => void) | undefined;
   /** Each segment's number and then its length. */
   list(): Uint32Array;
   read(segment: number, offset: number, into: Uint8Array): void;
