@@ -116,7 +116,7 @@ describe('definitions that list users', () => {
 
   test('leave no default user, whether the store is new or has one', async () => {
     const [fresh, used, path] = [temporaryDirectory(), temporaryDirectory(), fileWith({ users: [ann] })];
-    cpSync(new URL('../storage/version-1', import.meta.url), used, { recursive: true });
+    cpSync(new URL('../storage/version-1/records', import.meta.url), used, { recursive: true });
     expect(await usersAt(await start([...FREE_PORTS, '--definitions', path]))).toEqual(['ann']);
     for (const [data, users] of Object.entries({ [fresh]: ['ann'], [used]: ['ann', 'clerk'] })) {
       const first = await start([...FREE_PORTS, '--data', data, '--definitions', path]);

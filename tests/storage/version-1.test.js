@@ -1,4 +1,4 @@
-// `version-1/` was written by Leveret 0.1.0, with small segments and every kind of record. It must never be rewritten.
+// All of `version-1/` was written by Leveret 0.1.0, and must never be rewritten.
 import { cpSync } from 'node:fs';
 import { Broker } from 'leveret';
 import { expect, test } from 'vitest';
@@ -6,9 +6,9 @@ import { newLocation } from './support/directory.js';
 
 const bodies = (messages) => messages.map((message) => message.text());
 
-test('a store in format version 1 opens whole', async () => {
+test('a store with small segments and every kind of record opens whole', async () => {
   const location = newLocation();
-  cpSync(new URL('version-1', import.meta.url), location, { recursive: true });
+  cpSync(new URL('version-1/records', import.meta.url), location, { recursive: true });
   // A seeded manual clock starts at the moment when the store was written.
   const broker = await Broker.open(location, { clock: 'manual', seed: 1 });
 
