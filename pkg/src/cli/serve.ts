@@ -3,6 +3,7 @@ import type { TlsOptions } from 'node:tls';
 import { Broker } from '../broker.ts';
 import { parseDefinitions } from '../definitions.ts';
 import { engineOf } from '../engine/door.ts';
+import { INTERNAL_ERROR } from '../errors.ts';
 import { listen } from '../node/listen.ts';
 import type { Definitions } from '../types/inspection.ts';
 import type { Settings } from './flags.ts';
@@ -12,20 +13,31 @@ import { nextSignal } from './signals.ts';
 /** The default user's name, and its password. */
 const GUEST = 'guest';
 
-/** Runs a broker until a signal comes, and resolves once its clients are told and its storage is synced. */
+/**
+ * Runs a broker until a signal comes, and resolves once its clients are told and its storage is synced. It rejects as
+ * soon as the broker cannot go on, since only a restart helps then.
+ */
 export async function serve({ data, definitions, memoryLimit, tls, ...address }: Settings): Promise<void> {
   const stopped = nextSignal();
   const secure = tls && (await readTls(tls));
   const broker = data ? await open(data, memoryLimit) : new Broker({ memoryLimit });
+  let failure: Error | undefined;
+  const failed = engineOf(broker).failure.then((error) => {
+    failure = error;
+  });
   try {
-    broker.on('error', (error) => complain(messageOf(error)));
+    // A failure is told once, as the reason for the exit.
+    broker.on('error', (error) => {
+      if (Object(error).code !== INTERNAL_ERROR) complain(messageOf(error));
+    });
     if (definitions) await importFile(broker, definitions);
     const { url, httpUrl } = await listen(broker, { ...address, tls: secure });
     console.log(`Leveret is ready\n  AMQP  ${url}${httpUrl ? `\n  Web   ${httpUrl}` : ''}`);
-    await stopped;
+    await Promise.race([stopped, failed]);
   } finally {
     await broker.close();
   }
+  if (failure) throw failure;
   console.log('Leveret has stopped');
 }
 
