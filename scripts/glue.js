@@ -7,8 +7,8 @@ const METHOD = /^( {8}\w.*\{\n)((?: {12}.*\n)*)(?= {8}\})/gm;
 
 /** Has each method pass what it throws through `explain`, which knows a trap from a refusal. */
 function catchTraps(classes) {
-  // A core goes with its instance, and one that has trapped could not be freed, so it needs no finalizer.
-  const unfinalized = classes.replace(/^ *CoreFinalization\.register.*\n/gm, '');
+  // An object goes with its instance, and after a trap could not be freed, so it needs no finalizer.
+  const unfinalized = classes.replace(/^ *\w+Finalization\.register.*\n/gm, '');
   return unfinalized.replace(METHOD, '$1try {\n$2} catch (error) { throw explain(error); }\n');
 }
 
@@ -20,8 +20,8 @@ function between(text, start, end) {
 
 /** From the output of `--target no-modules`, the source of an ES module and of its declarations. */
 export function wrapGlue(glue, types) {
-  const classes = between(glue, 'class Core', 'exports.Core = Core');
-  const body = catchTraps(classes) + between(glue, 'exports.Core = Core', 'async function __wbg_load');
+  const classes = between(glue, 'class Core', 'exports.Shovel = Shovel');
+  const body = catchTraps(classes) + between(glue, 'exports.Shovel = Shovel', 'async function __wbg_load');
   // Enums belong to no instance, so they move out of the factory.
   const enums = [...body.matchAll(ENUM)];
   return {
@@ -30,12 +30,12 @@ ${enums.map(([declaration]) => `export ${declaration}`).join('\n')}
 export function bind(module, explain) {
 const exports = {};
 ${body.replace(ENUM, '')}
-return { Core, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module).memory };
+return { Core, Shovel, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module).memory };
 }
 `,
     declarations: `export ${between(types, 'declare namespace', 'declare type InitInput')}
-${enums.map(([, name]) => `export const ${name}: typeof wasm_bindgen.${name};`).join('\n')}
-export function bind(module: WebAssembly.Module, explain: (error: unknown) => unknown): { Core: typeof wasm_bindgen.Core; memory: WebAssembly.Memory };
+${enums.map(([, name]) => `export import ${name} = wasm_bindgen.${name};`).join('\n')}
+export function bind(module: WebAssembly.Module, explain: (error: unknown) => unknown): { Core: typeof wasm_bindgen.Core; Shovel: typeof wasm_bindgen.Shovel; memory: WebAssembly.Memory };
 `,
   };
 }

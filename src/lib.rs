@@ -8,10 +8,12 @@
 //! - [`store`]: the log that storage and snapshots are written in
 //! - [`broker`]: vhosts, connections and channels, and every rule that spans them
 //! - [`amqp`]: the wire protocol, as a state machine over the broker
+//! - [`client`]: the other side of that protocol, for shovels
 //! - `wasm`: the door for JavaScript
 
 pub mod amqp;
 pub mod broker;
+pub mod client;
 pub mod exchange;
 pub mod ids;
 pub mod message;

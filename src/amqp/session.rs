@@ -19,6 +19,8 @@ pub struct Transport {
     pub is_local: bool,
     /// It is in this process, under a test's clock, so it is never timed out.
     pub is_intercepted: bool,
+    /// It is a part of the broker, as a shovel is, so it needs no login and has every right.
+    pub is_own: bool,
 }
 
 #[derive(Debug)]

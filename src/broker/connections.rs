@@ -29,6 +29,8 @@ pub struct Connection {
     pub permissions: Option<Rc<Permissions>>,
     /// It is the broker's own, so it is not listed and a refusal closes nothing.
     pub is_own: bool,
+    /// It is not listed, may send any `user_id`, and has no ack time-out unless a queue asks for one.
+    pub is_shovel: bool,
     pub peer: Peer,
     pub opened_at: Millis,
     pub channels: Set<ChannelId>,
@@ -71,14 +73,14 @@ pub struct Channel {
 impl Broker {
     /// Opens a connection whose notices go to `outbox`.
     pub fn connect(&mut self, login: Login, vhost: &str, outbox: OutboxId, peer: Peer) -> Result<ConnectionId> {
-        if self.faults.refuse_connections {
+        if self.faults.refuse_connections && !login.is_shovel {
             return Err(refusal!(ConnectionForced, "the broker is refusing connections"));
         }
         self.check_room_to_connect()?;
         let (vhost, permissions) = self.admit(&login, vhost)?;
         let id = self.add_connection(vhost, outbox, login.user);
         let connection = &mut self.connections[id];
-        (connection.permissions, connection.peer) = (permissions, peer);
+        (connection.permissions, connection.peer, connection.is_shovel) = (permissions, peer, login.is_shovel);
         Ok(id)
     }
 
@@ -98,6 +100,7 @@ impl Broker {
             user,
             permissions: None,
             is_own: false,
+            is_shovel: false,
             peer: Peer::default(),
             opened_at: self.now,
             channels: Set::default(),

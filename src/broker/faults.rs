@@ -13,7 +13,7 @@ pub struct Faults {
 
 impl Broker {
     pub fn drop_connections(&mut self) {
-        self.evict_where(&|connection| !connection.is_own, "the connection was dropped");
+        self.evict_where(&|connection| !connection.is_own && !connection.is_shovel, "the connection was dropped");
     }
 
     /// Keeps what a RabbitMQ would keep across a restart: what is durable and persistent.

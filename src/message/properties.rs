@@ -37,7 +37,7 @@ pub struct Properties<'a>([Option<&'a [u8]>; COUNT]);
 
 impl<'a> Properties<'a> {
     /// It does not look inside the headers: `Message` validates those, once.
-    pub(super) fn split(bytes: &'a [u8]) -> Result<Self, Malformed> {
+    pub fn split(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut properties = Self::default();
         Self::scan(bytes, |property, value| properties.0[property as usize] = Some(value)).map(|()| properties)
     }

@@ -6,6 +6,7 @@
 mod admin;
 mod batch;
 mod channel;
+mod client;
 mod events;
 mod heap;
 mod host;

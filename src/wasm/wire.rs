@@ -10,8 +10,9 @@ use crate::store::Store;
 #[wasm_bindgen]
 impl Core {
     #[wasm_bindgen(js_name = acceptSocket)]
-    pub fn accept_socket(&mut self, name: &str, is_local: bool, is_intercepted: bool) -> f64 {
-        to_handle(self.server.accept(&mut self.broker, Transport { name: name.into(), is_local, is_intercepted }))
+    pub fn accept_socket(&mut self, name: &str, is_local: bool, is_intercepted: bool, is_own: bool) -> f64 {
+        let transport = Transport { name: name.into(), is_local, is_intercepted, is_own };
+        to_handle(self.server.accept(&mut self.broker, transport))
     }
 
     pub fn receive(&mut self, socket: f64, bytes: &[u8]) {

@@ -11,6 +11,7 @@ mod limits;
 mod patterns;
 mod routing_model;
 mod session;
+mod shovel;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -2,6 +2,7 @@ import { shovel } from 'leveret/node';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startRabbitMQ } from '../../scripts/rabbitmq.js';
 import { connect, eventually, ignore, newBroker, range } from './helpers.js';
+import { keepsBytes } from './shovel-bytes.js';
 
 const COUNT = 20_000;
 
@@ -11,6 +12,8 @@ beforeAll(async () => {
   rabbitmq = await startRabbitMQ();
 });
 afterAll(() => rabbitmq?.stop());
+
+keepsBytes(() => rabbitmq);
 
 test('nothing is lost either way when RabbitMQ is stopped and started mid-stream', async () => {
   const { url } = rabbitmq;

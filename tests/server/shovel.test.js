@@ -1,12 +1,11 @@
-import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { connect, createServer } from 'node:net';
+import { pipeline } from 'node:stream';
+import { Broker } from 'leveret';
 import { listen, shovel } from 'leveret/node';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { root } from '../../scripts/shell.js';
-import { certificate, eventually, newBroker, range, serve, temporaryDirectory } from './helpers.js';
+import { certificate, EVERYTHING, eventually, ignore, newBroker, range, serve, temporaryDirectory } from './helpers.js';
+import { keepsBytes, NOT_FINITE } from './shovel-bytes.js';
 
 const numbersIn = (broker, queue = 'jobs') => broker.peek(queue).map((message) => message.json());
 
@@ -32,6 +31,8 @@ async function pair(direction, queueOptions) {
   }
   return { local, remote, source, target, server, errors, start };
 }
+
+keepsBytes(serve, NOT_FINITE);
 
 test('a stream on the other broker is reported, not read from its end', async () => {
   const { errors, start } = await pair('pull', { source: { type: 'stream' } });
@@ -205,17 +206,6 @@ test('the wait stops growing at its limit', async () => {
   await eventually(() => expect(errors.length).toBeGreaterThan(25));
 });
 
-test('without amqplib it says what to install', () => {
-  const cwd = temporaryDirectory();
-  for (const path of ['package.json', 'pkg/dist']) cpSync(join(root, path), join(cwd, path), { recursive: true });
-  const program = `
-    import { Broker } from 'leveret';
-    import { shovel } from 'leveret/node';
-    await shovel(new Broker(), { from: { url: 'amqp://127.0.0.1:1', queue: 'jobs' }, to: {} });`;
-  const { stderr } = spawnSync(process.execPath, ['--input-type=module', '-e', program], { cwd, encoding: 'utf8' });
-  expect(stderr).toContain('needs amqplib: run `npm install amqplib`');
-});
-
 test('closing does not wait for a server that never answers', async () => {
   const silent = createServer().listen(0, '127.0.0.1');
   onTestFinished(() => void silent.close());
@@ -255,7 +245,130 @@ test('it reaches a vhost over TLS, from a local vhost', async () => {
   expect(numbersIn(remote.vhost('shop'))).toEqual(range(3));
 });
 
+test('a url gives the login, the vhost and the limits', async () => {
+  const { source, remote, server, errors, start } = await pair('push');
+  remote.addVhost('eu/shop');
+  remote.addUser('a@b', 'pä:ss%');
+  remote.setPermissions('a@b', 'eu/shop', EVERYTHING);
+  remote.vhost('eu/shop').declareQueue('jobs');
+  source.sendToQueue('jobs', new Uint8Array(20_000));
+  const url = `${server.url.replace('//', '//a%40b:pä%3Ass%@')}/eu%2Fshop?heartbeat=5&frameMax=8192&channelMax=2`;
+  await (await start({ to: { url } })).drained();
+  expect(remote.inspect('connections')).toMatchObject([{ user: 'a@b', vhost: 'eu/shop' }]);
+  expect([remote.vhost('eu/shop').get('jobs').body.length, errors]).toEqual([20_000, []]);
+});
+
+test('a broker that falls silent is given up on, after it was sent heartbeats', async () => {
+  const { server, errors, start } = await pair('push');
+  let broker;
+  const proxy = createServer((client) => {
+    broker = connect(server.port, '127.0.0.1').on('error', ignore);
+    pipeline(client, broker, client, ignore);
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => void proxy.close());
+  await once(proxy, 'listening');
+  const [[client], mover] = await Promise.all([
+    once(proxy, 'connection'),
+    start({ to: { url: `amqp://127.0.0.1:${proxy.address().port}?heartbeat=1` } }),
+  ]);
+  await mover.drained();
+  broker.unpipe(client);
+  const [sent] = await once(client, 'data');
+  expect([...sent]).toEqual([8, 0, 0, 0, 0, 0, 0, 0xce]);
+  await eventually(() => expect(errors).toEqual([expect.stringContaining('nothing was heard for two heartbeats')]));
+  await mover.drained();
+});
+
+test('a refusal has its code, and says which broker it came from', async () => {
+  const { server, start } = await pair('push');
+  const error = await new Promise((onError) => start({ to: { queue: 'none' }, onError }));
+  expect(error).toMatchObject({
+    code: 404,
+    message: `127.0.0.1:${server.port}: 404 NOT_FOUND - no queue 'none' in vhost '/'`,
+  });
+});
+
+test('a blocked target is waited for, with no more held than 64 MiB and a message', async () => {
+  const { source, target, errors, start } = await pair('push');
+  target.faults.block();
+  for (const _ of range(12)) source.sendToQueue('jobs', new Uint8Array(8 << 20));
+  const mover = await start();
+  await eventually(() => expect(source.checkQueue('jobs').messageCount).toBeLessThanOrEqual(4));
+  await source.idle();
+  expect(source.checkQueue('jobs').messageCount).toBeGreaterThan(0);
+  target.faults.unblock();
+  await mover.drained();
+  expect([target.checkQueue('jobs').messageCount, errors]).toEqual([12, []]);
+});
+
+describe('on the local broker', () => {
+  async function within(broker, options) {
+    const errors = [];
+    for (const queue of ['jobs', 'done']) broker.declareQueue(queue);
+    const onError = (error) => errors.push(error.message);
+    const ends = { from: { queue: 'jobs' }, to: { queue: 'done' } };
+    return { errors, mover: await shovel(broker, { ...ends, reconnectDelay: 1, onError, ...options }) };
+  }
+
+  test('idle waits for it', async () => {
+    const broker = newBroker();
+    await within(broker);
+    fill(broker, 20_000);
+    await broker.idle();
+    expect(broker.checkQueue('done').messageCount).toBe(20_000);
+  });
+
+  test('it needs no user, may send any userId, and is not among the connections', async () => {
+    const broker = newBroker();
+    broker.deleteUser('guest');
+    broker.faults.refuseConnections();
+    const { mover, errors } = await within(broker);
+    broker.sendToQueue('jobs', 1, { userId: 'ann' });
+    await mover.drained();
+    broker.faults.dropConnections();
+    await mover.drained();
+    expect([broker.get('done').properties.userId, broker.inspect('connections'), errors]).toEqual(['ann', [], []]);
+  });
+
+  test('what waits for the target is not timed out', async () => {
+    const broker = newBroker({ clock: 'manual' });
+    const { mover, errors } = await within(broker);
+    await mover.drained();
+    fill(broker, 3);
+    broker.faults.block();
+    await broker.advance(3_600_000);
+    broker.faults.unblock();
+    await mover.drained();
+    expect([numbersIn(broker, 'done'), errors]).toEqual([range(3), []]);
+  });
+
+  test('it goes on after a restart', async () => {
+    const broker = newBroker();
+    const { mover } = await within(broker);
+    await mover.drained();
+    broker.faults.restart();
+    fill(broker, 3);
+    await mover.drained();
+    expect(numbersIn(broker, 'done')).toEqual(range(3));
+  });
+
+  test('with storage, a message that has no delivery mode is kept', async () => {
+    const [directory, { broker: remote, url }] = [temporaryDirectory(), await serve()];
+    remote.declareQueue('jobs');
+    remote.sendToQueue('jobs', 'unsaid');
+    remote.sendToQueue('jobs', 'transient', { persistent: false });
+    const local = await Broker.open(directory);
+    const { mover } = await within(local, { from: { url, queue: 'jobs' } });
+    await mover.drained();
+    await local.close();
+    const reopened = await Broker.open(directory);
+    expect(reopened.peek('done').map((message) => message.text())).toEqual(['unsaid']);
+    await reopened.close();
+  });
+});
+
 test.for([
+  [{ from: { queue: 'jobs' }, to: { url: 'amqp://127.0.0.1?heartbeat=-1' } }, "the url's heartbeat must be"],
   [{ to: {} }, 'from must be an object'],
   [{ from: {}, to: {} }, 'from.queue must be a string'],
   [{ from: { queue: 'jobs' }, to: 'amqp://ann:sw0rdfish@127.0.0.1' }, /^to must be an object, such as { url, queue }$/],

@@ -2,9 +2,10 @@ import { unpackWasm } from '#wasm';
 import { bind, type wasm_bindgen } from '../../generated/core.js';
 import { BrokerFailure } from '../errors.ts';
 
-export { Item, Packed, Presence, Signal, SocketStatus } from '../../generated/core.js';
+export { End, Item, Packed, Presence, Signal, SocketStatus } from '../../generated/core.js';
 
 export type Core = wasm_bindgen.Core;
+export type ShovelCore = wasm_bindgen.Shovel;
 export type Settings = wasm_bindgen.Settings;
 
 let module: WebAssembly.Module | undefined;
@@ -12,6 +13,7 @@ let module: WebAssembly.Module | undefined;
 /** Each broker has an instance to itself, because dropping one is the only way that wasm gives memory back. */
 export class Instance {
   readonly Core: typeof wasm_bindgen.Core;
+  readonly Shovel: typeof wasm_bindgen.Shovel;
   readonly memory: WebAssembly.Memory;
   /** Called at the first trap, before the call that trapped throws. */
   onTrap: ((failure: BrokerFailure) => void) | undefined;
@@ -21,6 +23,7 @@ export class Instance {
     module ??= new WebAssembly.Module(unpackWasm());
     const bound = bind(module, (error) => this.#explain(error));
     this.Core = bound.Core;
+    this.Shovel = bound.Shovel;
     this.memory = bound.memory;
   }
 

@@ -16,6 +16,7 @@ import { Syncer } from './syncer.ts';
 export class Engine {
   readonly errors = new ErrorRoute();
   readonly activity = new Activity();
+  readonly hasStorage: boolean;
   readonly boundary: Boundary;
   readonly tracing: Tracing;
   readonly deliveries: Deliveries;
@@ -34,7 +35,8 @@ export class Engine {
 
   constructor(instance: Instance, core: Core, isManual: boolean, disk?: Disk) {
     const { errors, activity } = this;
-    const boundary = new Boundary(core, instance.memory, disk !== undefined, {
+    this.hasStorage = disk !== undefined;
+    const boundary = new Boundary(core, instance.memory, this.hasStorage, {
       onWork: () => this.scheduler.schedule(),
       onDeadline: () => this.clock.followDeadline(),
       onSync: () => this.#syncer?.request(),

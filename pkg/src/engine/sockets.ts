@@ -34,10 +34,10 @@ export class Sockets {
   }
 
   /** Returns nothing if the broker is closed, or is refusing connections. */
-  attach(transport: Transport, { name, isLocal, isIntercepted }: Peer): Port | undefined {
+  attach(transport: Transport, { name, isLocal, isIntercepted, isOwn = false }: Peer): Port | undefined {
     const boundary = this.#boundary;
-    if (!boundary.isOpen || boundary.wasm.core.refusesConnections()) return undefined;
-    const id = boundary.call((core) => core.acceptSocket(name, isLocal, isIntercepted));
+    if (!boundary.isOpen || (!isOwn && boundary.wasm.core.refusesConnections())) return undefined;
+    const id = boundary.call((core) => core.acceptSocket(name, isLocal, isIntercepted, isOwn));
     this.#transports.set(id, transport);
     if (isIntercepted) this.#intercepted.add(id);
     this.#stopTicking ??= keepTicking(new WeakRef(this));

@@ -38,4 +38,6 @@ export interface Peer {
   readonly isLocal: boolean;
   /** It is in this process, under a test's clock. */
   readonly isIntercepted: boolean;
+  /** It is a part of the broker, as a shovel is, so it needs no login and has every right. */
+  readonly isOwn?: boolean;
 }

@@ -1,4 +1,5 @@
-export type { ShovelEnd, ShovelOptions, ShovelSource, ShovelTarget } from '../shovel/options.ts';
-export { type Shovel, shovel } from '../shovel/shovel.ts';
+export type { ShovelEnd, ShovelSource, ShovelTarget } from '../shovel/options.ts';
+export type { Shovel } from '../shovel/shovel.ts';
 export { type Interception, type InterceptOptions, intercept } from './intercept.ts';
 export { type Listener, type ListenOptions, listen } from './listen.ts';
+export { type ShovelOptions, shovel } from './shovel.ts';

@@ -1,56 +1,62 @@
-import type { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
-import type { Message } from '../message.ts';
-import { addressed, cancelled, type OpenSource, type OpenTarget } from './ends.ts';
-import type { Settings } from './options.ts';
+// A shovel reaches the local broker as it reaches any other, over AMQP, but in memory and with no login.
+import type { Engine } from '../engine/engine.ts';
+import { closedError } from '../errors.ts';
+import type { Endpoint, Wire, WireListener } from './endpoint.ts';
 
-/** Throws at once if there is no such queue, or if it is a stream. */
-export function localSource(broker: Broker, { from: { vhost = '/', queue }, prefetch }: Settings): OpenSource {
-  broker.vhost(vhost).checkQueue(queue);
-  // An ack does not keep a reader's place in a stream, so each new start would skip what had come meanwhile.
-  if (engineOf(broker).call((core) => core.inspectOne('queues', vhost, queue))?.type === 'stream') {
-    throw new RangeError(`from.queue must be a classic or quorum queue, and '${queue}' is a stream`);
-  }
-  return async (take, fail) => {
-    const channel = broker.vhost(vhost);
-    const messages = channel.messages(queue, { prefetch });
-    const unacked = new Set<Message>();
-    async function read(): Promise<never> {
-      for await (const message of messages) {
-        const { routingKey, body, properties } = message;
-        unacked.add(message);
-        take({ routingKey, body, properties, ack: () => unacked.delete(message) && channel.ack(message) });
-      }
-      throw cancelled(queue);
-    }
-    const reading = read().catch(fail);
-    return {
-      depth: async () => channel.checkQueue(queue).messageCount,
-      async close() {
-        messages.cancel();
-        await reading;
-        // The channel is shared, so it stays open. If it refuses, the broker has taken these back already.
-        await Promise.allSettled([...unacked].map(async (message) => channel.nack(message)));
-      },
-    };
+const PEER = { name: 'shovel', isLocal: true, isIntercepted: false, isOwn: true };
+/** The most that the broker is given before it has said whether it wants more. */
+const WINDOW = 256 << 10;
+
+export function localEndpoint(engine: Engine, vhost = '/'): Endpoint {
+  return {
+    name: 'the local broker',
+    login: { user: '', password: '', vhost, locale: 'en_US', heartbeat: 0 },
+    dial: (listener) => attach(engine, listener),
   };
 }
 
-/** Throws at once if there is no such queue or exchange. */
-export function localTarget(broker: Broker, { to }: Settings): OpenTarget {
-  const { vhost = '/', queue } = to;
-  if (queue !== undefined) broker.vhost(vhost).checkQueue(queue);
-  // The default exchange is always there, and may not be asked about.
-  else if (to.exchange) broker.vhost(vhost).checkExchange(to.exchange);
-  return async () => {
-    const channel = broker.vhost(vhost);
-    return {
-      send(parcel, settle) {
-        const { exchange, key, properties } = addressed(to, parcel);
-        channel.publish(exchange, key, parcel.body, { mandatory: true, ...properties });
-        channel.waitForConfirms().then(() => settle(), settle);
+function attach(engine: Engine, listener: WireListener): Wire {
+  const unsent: Uint8Array[] = [];
+  let window = WINDOW;
+  let isReading = true;
+
+  const port = engine.sockets.attach(
+    {
+      write(bytes) {
+        listener.receive(bytes);
+        return isReading;
       },
-      close: async () => {},
-    };
+      setReading(on) {
+        window = on ? WINDOW : 0;
+        forward();
+      },
+      end: () => listener.closed(),
+      reset: () => listener.closed(),
+    },
+    PEER,
+  );
+  if (!port) throw closedError('broker');
+
+  const forward = (): void => {
+    while (window > 0) {
+      const bytes = unsent.shift();
+      if (!bytes) return;
+      const part = bytes.subarray(0, window);
+      if (part.length < bytes.length) unsent.unshift(bytes.subarray(window));
+      window -= part.length;
+      port.receive(part);
+    }
+  };
+
+  return {
+    write(bytes) {
+      unsent.push(bytes);
+      forward();
+    },
+    setReading(on) {
+      isReading = on;
+      if (on) port.drained();
+    },
+    reset: port.closed,
   };
 }

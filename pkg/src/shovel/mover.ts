@@ -1,179 +1,139 @@
 import { afterRealTime } from '#platform';
-import type { OpenSource, OpenTarget, Parcel, Source, Target } from './ends.ts';
-import type { Settings } from './options.ts';
+import { End, type ShovelCore } from '../engine/core.ts';
+import type { Endpoint } from './endpoint.ts';
+import { Link } from './link.ts';
 
-/** In milliseconds: how long confirms on their way are waited for, and how often `drained` looks. */
-const SETTLE_TIMEOUT = 2000;
+// All in milliseconds.
+const CONNECT_TIMEOUT = 10_000;
+/** How long confirms on their way are waited for, and then the answer to a close. */
+const CLOSE_TIMEOUT = 2000;
+/** How often `drained` counts the source. */
 const DRAIN_PERIOD = 10;
 
-/** One opening of an end, which is of no more use once it has failed. */
-interface Opening<End> {
-  end?: End;
-  failure?: Error;
+export interface Plan {
+  readonly source: Endpoint;
+  readonly target: Endpoint;
+  readonly reconnectDelay: number;
+  readonly maxReconnectDelay: number;
+  report(error: Error, isFirst: boolean): void;
 }
 
-/**
- * Moves messages from a source to a target, and opens either again when it fails.
- *
- * What the target has not confirmed is kept and sent again rather than requeued, which would use up a quorum queue's
- * delivery limit.
- */
+/** Opens a shovel's two ends, and opens them again when they fail. The core moves the messages. */
 export class Mover {
-  moved = 0;
-  readonly #openSource: OpenSource;
-  readonly #openTarget: OpenTarget;
-  readonly #settings: Settings;
-  readonly #stop: AbortSignal;
-  readonly #report: (error: Error, isFirst: boolean) => void;
-  #source: Opening<Source> = {};
-  #target: Opening<Target> = {};
-  /** Taken and not yet confirmed, in order. */
-  readonly #held = new Set<Parcel>();
-  #unsent: Parcel[] = [];
-  readonly #sent = new Set<Parcel>();
-  /** In a row. After one, a message goes alone, so that one the target refuses is not overtaken again and again. */
-  #failures = 0;
-  #wake: () => void = () => {};
+  readonly #core: ShovelCore;
+  readonly #plan: Plan;
+  readonly #links = new Map<End, Link>();
+  readonly #waiters = new Set<() => void>();
+  #isStopped = false;
 
-  constructor(
-    openSource: OpenSource,
-    openTarget: OpenTarget,
-    settings: Settings,
-    stop: AbortSignal,
-    report: (error: Error, isFirst: boolean) => void,
-  ) {
-    this.#openSource = openSource;
-    this.#openTarget = openTarget;
-    this.#settings = settings;
-    this.#stop = stop;
-    this.#report = report;
-    stop.addEventListener('abort', () => this.#wake());
+  constructor(core: ShovelCore, plan: Plan) {
+    this.#core = core;
+    this.#plan = plan;
   }
 
-  get #failure(): Error | undefined {
-    return this.#target.failure ?? this.#source.failure;
+  get moved(): number {
+    return this.#core.moved();
+  }
+
+  get isStopped(): boolean {
+    return this.#isStopped;
   }
 
   get isMoving(): boolean {
-    return !!this.#source.end && !!this.#target.end && !this.#failure && !this.#stop.aborted;
+    return !this.#isStopped && this.#isReady(End.Source) && this.#isReady(End.Target);
   }
 
   /** Resolves once it has been stopped, and has closed both ends. */
   async run(): Promise<void> {
-    const { reconnectDelay, maxReconnectDelay } = this.#settings;
-    while (!this.#stop.aborted) {
-      await this.#open();
-      if (this.isMoving && this.#held.size === 0) this.#failures = 0;
-      this.#send();
-      await this.#until(() => !this.isMoving);
-      await this.#until(() => this.#sent.size === 0, SETTLE_TIMEOUT);
-      const failure = this.#failure;
-      if (this.#stop.aborted || !failure) break;
-      this.#report(failure, this.#failures === 0);
-      const delay = Math.min(reconnectDelay * 2 ** this.#failures++, maxReconnectDelay);
-      await this.#closeTarget();
-      await this.#until(() => this.#stop.aborted, delay);
+    const { source, target, reconnectDelay, maxReconnectDelay, report } = this.#plan;
+    while (!this.#isStopped) {
+      // The target first, so that messages stay in their queue while it is out of reach.
+      await this.#open(End.Target, target);
+      if (this.#isReady(End.Target) && !this.#links.has(End.Source)) await this.#open(End.Source, source);
+      if (this.isMoving) await this.#move();
+      const failure = this.#links.get(End.Target)?.failure ?? this.#links.get(End.Source)?.failure;
+      if (this.#isStopped || !failure) break;
+      const earlier = this.#core.countFailure();
+      report(failure, earlier === 0);
+      await this.#close(End.Target);
+      await this.#until(() => this.#isStopped, Math.min(reconnectDelay * 2 ** earlier, maxReconnectDelay));
+      if (!this.#isReady(End.Source)) await this.#close(End.Source);
     }
-    await this.#closeTarget();
-    await this.#source.end?.close();
+    await this.#close(End.Target);
+    await this.#close(End.Source);
+  }
+
+  stop(): void {
+    this.#isStopped = true;
+    this.#core.pause();
+    this.#update();
   }
 
   async drained(): Promise<void> {
     // Twice in a row, since the count can overtake the last deliveries.
     for (let empty = 0; empty < 2; ) {
-      if (this.#stop.aborted) throw new Error('the shovel was closed before its source was empty');
-      const depth = this.isMoving ? await this.#source.end?.depth().catch(() => undefined) : undefined;
-      empty = depth === 0 && this.isMoving && this.#held.size === 0 ? empty + 1 : 0;
-      if (empty === 0) await new Promise<void>((resolve) => afterRealTime(DRAIN_PERIOD, resolve));
+      if (this.#isStopped) throw new Error('the shovel was closed before its source was empty');
+      empty = this.isMoving && (await this.#isEmpty()) ? empty + 1 : 0;
+      if (empty === 0) await this.#until(() => this.#isStopped, DRAIN_PERIOD);
     }
   }
 
-  /** The target first, so that messages stay in their queue while it is out of reach. */
-  async #open(): Promise<void> {
-    if (this.#source.failure) {
-      await this.#source.end?.close();
-      this.#source = {};
-      this.#held.clear();
-      this.#unsent = [];
-    }
-    const [source, target] = [this.#source, this.#target];
-    const take = (parcel: Parcel): void => {
-      if (source.failure) return;
-      this.#held.add(parcel);
-      this.#unsent.push(parcel);
-      this.#send();
-    };
-    await this.#start(target, this.#openTarget);
-    if (target.end && !source.end) await this.#start(source, (fail) => this.#openSource(take, fail));
+  async #isEmpty(): Promise<boolean> {
+    this.#core.countSource();
+    this.#update();
+    await this.#until(() => !this.isMoving || this.#core.isDrained() !== undefined);
+    return this.isMoving && this.#core.isDrained() === true;
   }
 
-  async #start<End>(opening: Opening<End>, open: (fail: (error: Error) => void) => Promise<End>): Promise<void> {
-    if (this.#stop.aborted) return;
-    try {
-      opening.end = await open((error) => this.#fail(opening, error));
-    } catch (error) {
-      this.#fail(opening, error);
-    }
+  /** Until an end fails or the shovel is stopped. */
+  async #move(): Promise<void> {
+    this.#core.resume();
+    this.#update();
+    await this.#until(() => !this.isMoving);
+    this.#core.pause();
+    await this.#until(() => !this.#core.awaitsConfirms(), CLOSE_TIMEOUT);
   }
 
-  async #closeTarget(): Promise<void> {
-    const { end } = this.#target;
-    this.#target = {};
-    this.#sent.clear();
-    this.#unsent = [...this.#held];
-    await end?.close();
+  async #open(end: End, endpoint: Endpoint): Promise<void> {
+    if (this.#isStopped) return;
+    const link = new Link(this.#core, end, endpoint, () => this.#update());
+    this.#links.set(end, link);
+    this.#update();
+    const isSettled = (): boolean => link.isReady || link.failure !== undefined || this.#isStopped;
+    await this.#until(isSettled, CONNECT_TIMEOUT);
+    if (!isSettled()) link.cut(new Error(`${endpoint.name} did not answer`));
   }
 
-  #fail(opening: Opening<unknown>, error: unknown): void {
-    opening.failure ??= error as Error;
-    this.#wake();
+  async #close(end: End): Promise<void> {
+    const link = this.#links.get(end);
+    if (!link) return;
+    link.close();
+    await this.#until(() => link.isClosed, CLOSE_TIMEOUT);
+    link.cut();
+    this.#links.delete(end);
   }
 
-  #send(): void {
-    const target = this.#target;
-    while (this.#unsent.length > 0 && this.isMoving && (this.#failures === 0 || this.#sent.size === 0)) {
-      const parcel = this.#unsent.shift() as Parcel;
-      this.#sent.add(parcel);
-      try {
-        target.end?.send(parcel, (error) => target === this.#target && this.#settle(parcel, error));
-      } catch (error) {
-        this.#settle(parcel, error);
-      }
-    }
+  #isReady(end: End): boolean {
+    return this.#links.get(end)?.isReady ?? false;
   }
 
-  #settle(parcel: Parcel, error: unknown): void {
-    this.#sent.delete(parcel);
-    if (error) this.#fail(this.#target, error);
-    else this.#acknowledge(parcel);
-    if (this.isMoving) this.#send();
-    else this.#wake();
+  #update(): void {
+    for (const link of this.#links.values()) link.flush();
+    for (const look of this.#waiters) look();
   }
 
-  #acknowledge(parcel: Parcel): void {
-    this.#held.delete(parcel);
-    this.#failures = 0;
-    this.moved++;
-    try {
-      parcel.ack();
-    } catch (error) {
-      this.#fail(this.#source, error);
-    }
-  }
-
+  /** Resolves once `isDone`, or when `timeout` has passed. */
   async #until(isDone: () => boolean, timeout?: number): Promise<void> {
-    let isLate = false;
-    const cancel =
-      timeout &&
-      afterRealTime(timeout, () => {
-        isLate = true;
-        this.#wake();
-      });
-    while (!isDone() && !isLate) {
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-      });
-    }
-    if (cancel) cancel();
+    if (isDone()) return;
+    await new Promise<void>((resolve) => {
+      const finish = (): void => {
+        this.#waiters.delete(look);
+        cancel?.();
+        resolve();
+      };
+      const look = (): void => void (isDone() && finish());
+      const cancel = timeout === undefined ? undefined : afterRealTime(timeout, finish);
+      this.#waiters.add(look);
+    });
   }
 }

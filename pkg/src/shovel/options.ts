@@ -1,4 +1,3 @@
-import type { ConnectionOptions } from 'node:tls';
 import * as check from '../check.ts';
 
 /** Which broker an end of a shovel is on. With neither key it is the local broker's vhost `/`. */
@@ -21,7 +20,7 @@ export interface ShovelTarget extends ShovelEnd {
   routingKey?: string;
 }
 
-export interface ShovelOptions {
+export interface CommonShovelOptions {
   from: ShovelSource;
   to: ShovelTarget;
   /** The most messages that are taken and not yet confirmed. The default is 1,000. */
@@ -30,8 +29,6 @@ export interface ShovelOptions {
   reconnectDelay?: number;
   /** The longest that the wait gets. The default is 5,000. */
   maxReconnectDelay?: number;
-  /** For an `amqps://` URL: options for `tls.connect`, such as `ca`. */
-  tls?: ConnectionOptions;
   /** Hears of each failure, after which the shovel tries again. By default the first of a run is a process warning. */
   onError?: (error: Error) => unknown;
 }
@@ -56,24 +53,24 @@ function end<End extends ShovelEnd>(
   return checked;
 }
 
-export function checkOptions(options: ShovelOptions) {
-  const {
-    from: source,
-    to: target,
-    prefetch = 1000,
-    reconnectDelay = 100,
-    maxReconnectDelay = Math.max(reconnectDelay, 5000),
-    tls,
-    onError,
-  } = check.options(options, {
-    from: check.anything,
-    to: check.anything,
-    prefetch: check.integer(1, 0xffff),
-    reconnectDelay: check.integer(1, check.MAX_DELAY),
-    maxReconnectDelay: check.integer(1, check.MAX_DELAY),
-    tls: check.record,
-    onError: check.callback,
-  });
+export const COMMON_CHECKS: check.Checks<CommonShovelOptions> = {
+  from: check.anything,
+  to: check.anything,
+  prefetch: check.integer(1, 0xffff),
+  reconnectDelay: check.integer(1, check.MAX_DELAY),
+  maxReconnectDelay: check.integer(1, check.MAX_DELAY),
+  onError: check.callback,
+};
+
+/** Checks the two ends, and fills in the defaults. */
+export function settingsOf({
+  from: source,
+  to: target,
+  prefetch = 1000,
+  reconnectDelay = 100,
+  maxReconnectDelay = Math.max(reconnectDelay, 5000),
+  onError,
+}: Partial<CommonShovelOptions>) {
   const given = end(source, 'from', { queue: check.name });
   const from = { ...given, queue: check.name(given.queue, 'from.queue') };
   const to = end(target, 'to', { queue: check.name, exchange: check.name, routingKey: check.name });
@@ -86,7 +83,7 @@ export function checkOptions(options: ShovelOptions) {
   if (to.queue === from.queue && to.url === from.url && (to.vhost ?? '/') === (from.vhost ?? '/')) {
     throw new RangeError('from and to are the same queue');
   }
-  return { from, to, prefetch, reconnectDelay, maxReconnectDelay, tls, onError };
+  return { from, to, prefetch, reconnectDelay, maxReconnectDelay, onError };
 }
 
-export type Settings = ReturnType<typeof checkOptions>;
+export type Settings = ReturnType<typeof settingsOf>;

@@ -1,9 +1,11 @@
 import type { Broker } from '../broker.ts';
+import { Instance } from '../engine/core.ts';
 import { engineOf } from '../engine/door.ts';
-import { localSource, localTarget } from './local.ts';
+import type { Dial, Endpoint } from './endpoint.ts';
+import { localEndpoint } from './local.ts';
 import { Mover } from './mover.ts';
-import { checkOptions, type ShovelOptions } from './options.ts';
-import { dialler, remoteSource, remoteTarget } from './remote.ts';
+import type { Settings, ShovelEnd } from './options.ts';
+import { readLogin } from './url.ts';
 
 export interface Shovel extends AsyncDisposable {
   /** How many messages the target has confirmed. */
@@ -15,36 +17,35 @@ export interface Shovel extends AsyncDisposable {
   close(): Promise<void>;
 }
 
-/**
- * Moves messages from a queue to another broker, or from another broker to this one, until closed. It needs amqplib.
- *
- * A message is acknowledged only once the target has confirmed it, so none is lost, and after a failure some may
- * arrive twice. This resolves without waiting for the other broker. Closing the local broker closes the shovel too.
- *
- * @example
- * const mover = await shovel(broker, { from: { queue: 'jobs' }, to: { url: 'amqp://rabbitmq' } });
- * await mover.drained();
- * await mover.close();
- */
-export async function shovel(broker: Broker, options: ShovelOptions): Promise<Shovel> {
-  const engine = engineOf(broker);
-  const settings = checkOptions(options);
-  const { from, to, onError } = settings;
-  const stop = new AbortController();
-  const dial = () => dialler(settings, stop.signal);
-  const openSource = from.url ? remoteSource(await dial(), from.url, settings) : localSource(broker, settings);
-  const openTarget = to.url ? remoteTarget(await dial(), to.url, settings) : localTarget(broker, settings);
-  // Throws if the broker is closed, as it may have been meanwhile.
-  engine.tick();
+/** What differs between the places that a shovel runs in. */
+export interface Host {
+  dialler(url: URL): Dial;
+  warn(text: string): void;
+}
 
-  const mover = new Mover(openSource, openTarget, settings, stop.signal, (error, isFirst) => {
+export function startShovel(broker: Broker, settings: Settings, host: Host): Shovel {
+  const engine = engineOf(broker);
+  const { from, to, reconnectDelay, maxReconnectDelay, onError } = settings;
+  // Throws if the broker is closed.
+  engine.tick();
+  checkLocalEnds(broker, settings);
+
+  const endpoint = ({ url, vhost }: ShovelEnd): Endpoint =>
+    url ? remoteEndpoint(new URL(url), host) : localEndpoint(engine, vhost);
+  const [source, target] = [endpoint(from), endpoint(to)];
+  const report = (error: Error, isFirst: boolean): void => {
     if (onError) engine.errors.guard(() => onError(error));
-    else if (isFirst) process.emitWarning(`the shovel from '${from.queue}' will try again: ${error.message || error}`);
-  });
+    else if (isFirst) host.warn(`the shovel from '${from.queue}' will try again: ${error.message || error}`);
+  };
+  // In an instance of its own, so that the messages on their way take none of the broker's memory.
+  const instance = new Instance();
+  const core = new instance.Shovel(routeOf(settings, engine.hasStorage));
+  const mover = new Mover(core, { source, target, reconnectDelay, maxReconnectDelay, report });
+
   const running = mover.run();
   const close = (): Promise<void> => {
     engine.onClose.delete(close);
-    stop.abort();
+    mover.stop();
     return running;
   };
   engine.onClose.add(close);
@@ -53,10 +54,45 @@ export async function shovel(broker: Broker, options: ShovelOptions): Promise<Sh
       return mover.moved;
     },
     get state() {
-      return stop.signal.aborted ? 'closed' : mover.isMoving ? 'running' : 'connecting';
+      return mover.isStopped ? 'closed' : mover.isMoving ? 'running' : 'connecting';
     },
     drained: () => mover.drained(),
     close,
     [Symbol.asyncDispose]: close,
   };
+}
+
+function remoteEndpoint(url: URL, host: Host): Endpoint {
+  return { name: url.host, login: readLogin(url), dial: host.dialler(url) };
+}
+
+/** The `Route` of `src/client/route.rs`. */
+function routeOf({ from, to, prefetch }: Settings, hasStorage: boolean) {
+  return {
+    queue: from.queue,
+    prefetch,
+    exchange: to.exchange ?? '',
+    routingKey: to.queue ?? to.routingKey,
+    isToQueue: to.queue !== undefined,
+    // As the broker's own `publish` does.
+    persists: hasStorage && !to.url,
+  };
+}
+
+/** What is wrong on this broker is a mistake in the program, so it is thrown rather than tried again. */
+function checkLocalEnds(broker: Broker, { from, to }: Settings): void {
+  if (!from.url) {
+    const { vhost = '/', queue } = from;
+    broker.vhost(vhost).checkQueue(queue);
+    // An ack does not keep a reader's place in a stream, so each new start would skip what had come meanwhile.
+    if (engineOf(broker).call((core) => core.inspectOne('queues', vhost, queue))?.type === 'stream') {
+      throw new RangeError(`from.queue must be a classic or quorum queue, and '${queue}' is a stream`);
+    }
+  }
+  if (!to.url) {
+    const { vhost = '/', queue, exchange } = to;
+    if (queue !== undefined) broker.vhost(vhost).checkQueue(queue);
+    // The default exchange is always there, and may not be asked about.
+    else if (exchange) broker.vhost(vhost).checkExchange(exchange);
+  }
 }

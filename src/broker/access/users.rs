@@ -22,6 +22,14 @@ pub struct Login {
     pub(in crate::broker) user: Name,
     /// The client was taken at its word, and may do anything in any vhost.
     trusted: bool,
+    pub(in crate::broker) is_shovel: bool,
+}
+
+impl Login {
+    /// For the local end of one of the broker's own shovels.
+    pub fn shovel() -> Self {
+        Self { user: Name::default(), trusted: false, is_shovel: true }
+    }
 }
 
 impl Broker {
@@ -73,7 +81,7 @@ impl Broker {
     /// `guest` has a password that everyone knows, so it logs in from this machine only.
     pub fn log_in(&self, user: &[u8], password: &[u8], is_local: bool) -> Option<Login> {
         let user = self.users.get(user).filter(|user| is_local || &*user.name != GUEST)?;
-        user.password.accepts(password).then(|| Login { user: user.name.clone(), trusted: false })
+        user.password.accepts(password).then(|| Login { user: user.name.clone(), trusted: false, is_shovel: false })
     }
 
     /// For intercepted clients, whose production credentials are checked only if the broker was given users.
@@ -81,7 +89,7 @@ impl Broker {
         let is_own = |user: &User| &*user.name != GUEST || !user.password.accepts(GUEST.as_bytes());
         match self.users.values().any(is_own) {
             true => self.log_in(user, password, true),
-            false => Some(Login { user: (*text(user)).into(), trusted: true }),
+            false => Some(Login { user: (*text(user)).into(), trusted: true, is_shovel: false }),
         }
     }
 
@@ -97,6 +105,9 @@ impl Broker {
             return Ok((self.vhost_id(vhost)?, None));
         }
         let id = self.vhost_id(vhost).map_err(|_| refusal!(NotAllowed, "vhost {vhost} not found"))?;
+        if login.is_shovel {
+            return Ok((id, None));
+        }
         let permissions = self.vhosts[id].permissions.get(&login.user);
         let refused = || refusal!(NotAllowed, "access to vhost '{vhost}' refused for user '{}'", login.user);
         Ok((id, Some(Rc::clone(permissions.ok_or_else(refused)?))))

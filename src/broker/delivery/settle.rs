@@ -187,7 +187,9 @@ impl Broker {
     /// The broker's own channel has a time-out only where a queue asks for one.
     #[inline(always)]
     fn ack_timeout(&self, id: ChannelId, queue: QueueId) -> Millis {
-        let default = if self.channels[id].is_own { NEVER } else { DEFAULT_ACK_TIMEOUT };
+        let channel = &self.channels[id];
+        let is_own = channel.is_own || self.connections[channel.connection].is_shovel;
+        let default = if is_own { NEVER } else { DEFAULT_ACK_TIMEOUT };
         self.queues.get(queue).and_then(|queue| queue.settings.consumer_timeout).unwrap_or(default)
     }
 

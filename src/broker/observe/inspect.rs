@@ -120,7 +120,7 @@ impl Broker {
     }
 
     pub fn inspect_connections(&self) -> impl Iterator<Item = impl Serialize> {
-        self.connections.values().filter(|connection| !connection.is_own).map(|connection| {
+        self.connections.values().filter(|connection| !connection.is_own && !connection.is_shovel).map(|connection| {
             view! {
                 id: u64 = connection.serial,
                 name: &'a Name = &connection.peer.name,
@@ -134,19 +134,21 @@ impl Broker {
     }
 
     pub fn inspect_channels(&self) -> impl Iterator<Item = impl Serialize> {
-        self.channels.values().filter(|channel| !channel.is_own).map(|channel| {
-            view! {
-                connection: u64 = self.connections[channel.connection].serial,
-                number: u16 = channel.number,
-                vhost: &'a Name = &self.vhosts[channel.vhost].name,
-                prefetch: u32 = channel.prefetch,
-                global_prefetch: u32 = channel.global_prefetch,
-                consumers: usize = channel.consumers.len(),
-                unacked: usize = channel.unacked.len(),
-                confirm: bool = channel.confirms,
-                transactional: bool = channel.transaction.is_some(),
-            }
-        })
+        self.channels.values().filter(|channel| !channel.is_own && !self.connections[channel.connection].is_shovel).map(
+            |channel| {
+                view! {
+                    connection: u64 = self.connections[channel.connection].serial,
+                    number: u16 = channel.number,
+                    vhost: &'a Name = &self.vhosts[channel.vhost].name,
+                    prefetch: u32 = channel.prefetch,
+                    global_prefetch: u32 = channel.global_prefetch,
+                    consumers: usize = channel.consumers.len(),
+                    unacked: usize = channel.unacked.len(),
+                    confirm: bool = channel.confirms,
+                    transactional: bool = channel.transaction.is_some(),
+                }
+            },
+        )
     }
 
     pub fn inspect_consumers(&self) -> impl Iterator<Item = impl Serialize> {

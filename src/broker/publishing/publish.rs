@@ -166,7 +166,8 @@ impl Broker {
 
     fn check_user_id(&self, channel: &Channel, claimed: &[u8]) -> Result<()> {
         let user = &self.connections[channel.connection].user;
-        if channel.is_own || claimed == user.as_bytes() || self.tags(user).iter().any(|tag| &**tag == "impersonator") {
+        let is_own = channel.is_own || self.connections[channel.connection].is_shovel;
+        if is_own || claimed == user.as_bytes() || self.tags(user).iter().any(|tag| &**tag == "impersonator") {
             return Ok(());
         }
         Err(refusal!(

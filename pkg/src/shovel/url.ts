@@ -1,0 +1,32 @@
+import * as check from '../check.ts';
+import type { Login } from './endpoint.ts';
+
+/** Reads the login, the vhost and the options of an AMQP URL, with amqplib's names and defaults. */
+export function readLogin({ username, password, pathname, searchParams }: URL): Login {
+  const isGuest = username === '' && password === '';
+  const number = (name: string, checkRange: check.Check<number>): number | undefined => {
+    const text = searchParams.get(name);
+    return text ? checkRange(Number(text), `the url's ${name}`) : undefined;
+  };
+  return {
+    user: isGuest ? 'guest' : decode(username),
+    password: isGuest ? 'guest' : decode(password),
+    vhost: check.name(decode(pathname.slice(1)) || '/', "the url's vhost"),
+    locale: searchParams.get('locale') || 'en_US',
+    channelMax: number('channelMax', check.short),
+    frameMax: number('frameMax', check.long),
+    heartbeat: number('heartbeat', check.short),
+  };
+}
+
+/** A `%` that starts no escape stands for itself, as it often does in a password. */
+function decode(text: string): string {
+  return text.replace(/(%[\da-f]{2})+/gi, (escapes) => {
+    try {
+      return decodeURIComponent(escapes);
+    } catch {
+      // They are not UTF-8, and amqplib reads them as Latin-1.
+      return unescape(escapes);
+    }
+  });
+}
