@@ -17,7 +17,12 @@ const minify = {
   mangle: { keepNames: { class: true, function: false } },
 };
 
-const entry = { index: 'pkg/src/index.ts', node: 'pkg/src/node/index.ts', testing: 'pkg/src/testing/index.ts' };
+const entry = {
+  index: 'pkg/src/index.ts',
+  node: 'pkg/src/node/index.ts',
+  testing: 'pkg/src/testing/index.ts',
+  vitest: 'pkg/src/vitest.ts',
+};
 
 export default defineConfig([
   build('node', {

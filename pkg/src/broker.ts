@@ -13,7 +13,7 @@ import type { Definitions, Inspection } from './types/inspection.ts';
 import type { BrokerOptions, ConnectOptions, Permissions, Policy, VhostOptions } from './types/options.ts';
 import { advance } from './waiting/advance.ts';
 import { flush } from './waiting/flush.ts';
-import { IDLE_TIMEOUT, idle } from './waiting/idle.ts';
+import { idle } from './waiting/idle.ts';
 
 export interface BrokerEvents {
   /** What a handler threw while no `flush` or `idle` was under way, or a failure of storage or of the broker itself. */
@@ -113,17 +113,18 @@ export class Broker extends ChannelMethods {
   }
 
   /**
-   * Resolves when nothing is left to deliver, async handlers have settled, and intercepted clients have gone quiet.
+   * Resolves when nothing is left to deliver, handlers have finished, clients' included, and clients have gone quiet.
    * Rejects with what handlers threw, or with who is holding what after `timeout` ms (4,000) without progress.
    */
   async idle(options?: { timeout?: number }): Promise<void> {
-    const { timeout = IDLE_TIMEOUT } = check.options(options, { timeout: check.delay });
+    const { timeout } = check.options(options, { timeout: check.delay });
     await idle(this.#engine, timeout);
   }
 
-  /** Moves a manual clock on, through each deadline in order, letting handlers run between them. */
-  async advance(ms: number): Promise<void> {
-    await advance(this.#engine, check.integer(0, MAX_TIME - this.now())(ms, 'ms'));
+  /** Moves a manual clock on, through each deadline in order, and between them waits as `idle` does. */
+  async advance(ms: number, options?: { timeout?: number }): Promise<void> {
+    const { timeout } = check.options(options, { timeout: check.delay });
+    await advance(this.#engine, check.integer(0, MAX_TIME - this.now())(ms, 'ms'), timeout);
   }
 
   /** The broker's time, in milliseconds since 1970. */

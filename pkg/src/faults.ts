@@ -15,6 +15,24 @@ export class Faults {
     this.#engine.call((core) => core.dropConnections());
   }
 
+  /** Like `dropConnections`, but as a broken network does it: a client on a socket gets `ECONNRESET` and no reason. */
+  resetConnections(): void {
+    this.#engine.tick();
+    this.#engine.sockets.reset();
+    this.dropConnections();
+  }
+
+  /**
+   * Lets nothing cross the sockets that are open now, either way, until called with `false`. Only heartbeats show it:
+   * the broker drops a client that has missed two. New connections work.
+   */
+  silence(on = true): void {
+    const { sockets, clock } = this.#engine;
+    this.#engine.tick();
+    if (check.flag(on, 'on')) sockets.silence((ms, callback) => clock.after(ms, callback));
+    else sockets.endSilence();
+  }
+
   /** Refuses new connections, until called with `false`. */
   refuseConnections(on = true): void {
     this.#engine.call((core) => core.refuseConnections(check.flag(on, 'on')));

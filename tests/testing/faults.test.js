@@ -1,5 +1,5 @@
 import amqp from 'amqplib';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { bodies, intercepted, next, URL } from './support.js';
 
 async function connected() {
@@ -92,4 +92,46 @@ test("restart loses a transient message that the broker's own consumer had yet t
   broker.faults.restart();
   broker.flush();
   expect(seen.toSorted()).toEqual(['a', 'b', 'c', 'd']);
+});
+
+test('resetConnections gives no reason, and requeues what was held', async () => {
+  const { broker, connection, channel, send } = await connected();
+  await send('one');
+  await channel.get('jobs');
+  const failed = next(connection, 'error');
+  broker.faults.resetConnections();
+  expect(await failed).toMatchObject({ code: 'ECONNRESET' });
+  expect(broker.peek('jobs')).toMatchObject([{ redelivered: true }]);
+});
+
+test('a silent link carries nothing either way, and loses nothing if it comes back', async () => {
+  const { broker, channel, send } = await connected();
+  const seen = [];
+  await channel.consume('jobs', ({ content }) => seen.push(String(content)), { noAck: true });
+  broker.faults.silence();
+  broker.sendToQueue('jobs', 'in');
+  const confirmed = send('out');
+  await broker.idle();
+  expect([seen, broker.inspect('totals').published]).toEqual([[], 1]);
+  broker.faults.silence(false);
+  await confirmed;
+  await broker.idle();
+  expect(seen).toEqual(['in', 'out']);
+});
+
+test('on a silent link, each side finds out by heartbeats, on its own clock', async () => {
+  vi.useFakeTimers();
+  const broker = intercepted({ clock: 'manual' });
+  broker.declareQueue('jobs');
+  broker.sendToQueue('jobs', 'one');
+  const connection = await amqp.connect(`${URL}?heartbeat=5`);
+  await (await connection.createChannel()).get('jobs');
+  const failed = next(connection, 'error');
+  broker.faults.silence();
+  await broker.advance(9999);
+  expect(bodies(broker, 'jobs')).toEqual([]);
+  await broker.advance(1);
+  expect(bodies(broker, 'jobs')).toEqual(['one']);
+  await vi.advanceTimersByTimeAsync(15_000);
+  expect((await failed).message).toBe('Heartbeat timeout');
 });

@@ -4,14 +4,21 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import amqp from 'amqplib';
 import { Broker } from 'leveret';
-import { intercept } from 'leveret/node';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { bodies, intercepted, newBroker, URL } from './support.js';
+import { intercept, listen } from 'leveret/node';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { allowed } from './fence.cjs';
+import { bodies, HOUR, intercepted, newBroker, URL } from './support.js';
 
 async function consumeWithAmqplib(queue, handler, url = URL) {
   const channel = await (await amqp.connect(url)).createChannel();
   await channel.consume(queue, (message) => handler(channel, message), { consumerTag: 'worker' });
   return channel;
+}
+
+async function listening(broker, options) {
+  const { port, url } = await listen(broker, { port: 0, ...options });
+  allowed.add(port);
+  return url;
 }
 
 function withJob(broker, options) {
@@ -30,7 +37,7 @@ describe('idle waits', () => {
   });
 
   test('for an intercepted handler that is waiting on something else', async () => {
-    const broker = withJob(intercepted({}, { grace: 3000 }));
+    const broker = withJob(intercepted());
     await consumeWithAmqplib('jobs', async (channel, message) => {
       await sleep(300);
       channel.sendToQueue('done', message.content);
@@ -38,6 +45,51 @@ describe('idle waits', () => {
     });
     await broker.idle();
     expect(bodies(broker, 'done')).toEqual(['one']);
+  });
+
+  test('for a slow handler before advance moves the clock', async () => {
+    const broker = withJob(intercepted({ clock: 'manual' }));
+    await consumeWithAmqplib('jobs', (channel, message) => sleep(300).then(() => channel.ack(message)));
+    await broker.advance(HOUR);
+    expect(broker.inspect('channels')).toMatchObject([{ unacked: 0 }]);
+  });
+
+  test('for a handler that goes on from a confirm callback', async () => {
+    const broker = withJob(intercepted());
+    const channel = await (await amqp.connect(URL)).createConfirmChannel();
+    const send = (body, then) => channel.sendToQueue('done', Buffer.from(body), {}, then);
+    await channel.consume('jobs', () => send('first', () => setTimeout(send, 20, 'second')), { noAck: true });
+    await broker.idle();
+    expect(bodies(broker, 'done')).toEqual(['first', 'second']);
+  });
+
+  test('for a message that a batching timer outside the handler will ack', async () => {
+    const broker = withJob(intercepted());
+    const batch = [];
+    const timer = setInterval(() => batch.pop()?.(), 30);
+    onTestFinished(() => clearInterval(timer));
+    await consumeWithAmqplib('jobs', (channel, message) => batch.push(() => channel.ack(message)));
+    await broker.idle();
+    expect(broker.inspect('totals').unacked).toBe(0);
+  });
+
+  test('for what a client of listen holds', async () => {
+    const broker = withJob(newBroker());
+    const handler = (channel, message) => sleep(300).then(() => channel.ack(message));
+    await consumeWithAmqplib('jobs', handler, await listening(broker));
+    await broker.idle();
+    expect(broker.inspect('totals')).toMatchObject({ ready: 0, unacked: 0 });
+  });
+
+  test('for the slow body of a for await, which may itself wait for idle', async () => {
+    const broker = withJob(newBroker());
+    const loop = async (queue, body) => {
+      for await (const _ of broker.messages(queue, { noAck: true })) return await body();
+    };
+    loop('jobs', () => sleep(300).then(() => broker.sendToQueue('done', 'one')));
+    await broker.idle();
+    expect(bodies(broker, 'done')).toEqual(['one']);
+    await loop('done', () => broker.idle({ timeout: 50 }));
   });
 
   test('for a confirm that is waiting on storage', async () => {
@@ -83,6 +135,96 @@ describe('idle waits', () => {
   });
 });
 
+describe('idle does not wait', () => {
+  /** Shorter than the default grace, so that waiting for anything fails. */
+  const atOnce = (broker) => broker.idle({ timeout: 100 });
+
+  test('for a message that is kept on purpose', async () => {
+    const broker = withJob(intercepted());
+    const kept = [];
+    await consumeWithAmqplib('jobs', (_channel, message) => kept.push(message));
+    await atOnce(broker);
+    expect([kept.length, broker.inspect('totals').unacked]).toEqual([1, 1]);
+  });
+
+  test('for the test itself, or what it starts, when a delivery has woken it', async () => {
+    const broker = withJob(intercepted());
+    const channel = await (await amqp.connect(URL)).createChannel();
+    channel.ack(await new Promise((resolve) => channel.consume('jobs', resolve)));
+    startPolling();
+    await atOnce(broker);
+    expect(broker.inspect('totals').unacked).toBe(0);
+  });
+
+  test('for a poller that a service starts just after it finds a backlog', async () => {
+    const broker = withJob(intercepted());
+    async function start() {
+      await consumeWithAmqplib('jobs', (channel, message) => channel.ack(message));
+      startPolling();
+    }
+    await start();
+    await atOnce(broker);
+    expect(broker.inspect('totals').unacked).toBe(0);
+  });
+
+  function startPolling() {
+    let timer;
+    const poll = () => {
+      timer = setTimeout(poll, 5);
+    };
+    onTestFinished(() => clearTimeout(timer));
+    poll();
+  }
+
+  test("for a handler's housekeeping: a long timer, an interval, or a time-out that lost its race", async () => {
+    const broker = withJob(intercepted());
+    const timers = [];
+    onTestFinished(() => timers.map(clearTimeout));
+    await consumeWithAmqplib('jobs', async (channel, message) => {
+      timers.push(
+        setTimeout(() => {}, 10_000),
+        setInterval(() => {}, 5),
+      );
+      await Promise.race([sleep(1), new Promise(() => {})]);
+      channel.ack(message);
+    });
+    await atOnce(broker);
+    expect(broker.inspect('totals').unacked).toBe(0);
+  });
+
+  test.for([
+    ['with grace: 0, a promise that the test holds', { grace: 0 }, () => {}],
+    ['a confirm that a fault holds up', {}, (broker) => broker.faults.block()],
+  ])('for %s', async ([, options, prepare]) => {
+    const broker = withJob(intercepted({}, options));
+    prepare(broker);
+    await consumeWithAmqplib('jobs', () => new Promise(() => {}).then(() => {}));
+    await atOnce(broker);
+    expect(broker.inspect('totals').unacked).toBe(1);
+  });
+
+  test('for a handler that sleeps on fake timers', async () => {
+    const broker = withJob(intercepted());
+    vi.useFakeTimers();
+    await consumeWithAmqplib('jobs', async (channel, message) => {
+      await new Promise((resolve) => setTimeout(resolve, 1000));
+      channel.ack(message);
+    });
+    await broker.idle();
+    expect(broker.inspect('totals').unacked).toBe(1);
+    await vi.advanceTimersByTimeAsync(1000);
+    await broker.idle();
+    expect(broker.inspect('totals').unacked).toBe(0);
+  });
+
+  test('longer than the grace that listen was given', async () => {
+    const broker = withJob(newBroker());
+    await consumeWithAmqplib('jobs', () => {}, await listening(broker, { grace: 1 }));
+    await atOnce(broker);
+    expect(broker.inspect('totals').unacked).toBe(1);
+  });
+});
+
 describe('idle fails, and names', () => {
   const stuck = (broker) => expect(broker.idle({ timeout: 160 })).rejects;
 
@@ -96,6 +238,61 @@ describe('idle fails, and names', () => {
     const broker = withJob(intercepted({}, { grace: 600_000 }));
     await consumeWithAmqplib('jobs', () => {});
     await stuck(broker).toThrow(/consumer 'worker' of queue 'jobs' is holding 1 unacked, on .* -> rabbit.invalid:5672/);
+  });
+
+  test('a handler that acks from a timer that is too long to wait for', async () => {
+    const broker = withJob(intercepted());
+    await consumeWithAmqplib('jobs', (channel, message) => setTimeout(() => channel.ack(message), HOUR).unref());
+    await stuck(broker).toThrow(/queue 'jobs', on one with key 'jobs'.*\n.* a timer of 3600000 ms at .*idle.test.js/);
+  });
+
+  test('the body of a for await that never ends', async () => {
+    const broker = withJob(newBroker());
+    (async () => {
+      for await (const _ of broker.messages('jobs')) await new Promise(() => {});
+    })();
+    await stuck(broker).toThrow("of queue 'jobs' is holding delivery 1, with key 'jobs': one");
+  });
+
+  test('a client of listen that keeps a message', async () => {
+    const broker = withJob(newBroker());
+    await consumeWithAmqplib('jobs', () => {}, await listening(broker));
+    await stuck(broker).toThrow("consumer 'worker' of queue 'jobs' is holding 1 unacked, on 127.0.0.1");
+  });
+
+  test('a poison message, long before the time-out', async () => {
+    const broker = withJob(intercepted());
+    const channel = await consumeWithAmqplib('jobs', (each, message) => each.nack(message));
+    await expect(broker.idle()).rejects.toThrow(/nowhere in 500 ms.*redelivery loop.*\n {2}one with key 'jobs' on ''/);
+    await channel.cancel('worker');
+  });
+
+  test('a poison message whose handler is slow', async () => {
+    const broker = withJob(intercepted());
+    const channel = await consumeWithAmqplib('jobs', (each, message) => sleep(260).then(() => each.nack(message)));
+    await expect(broker.idle({ timeout: 800 })).rejects.toThrow(/redelivery loop.*\n {2}one with key 'jobs'/);
+    await channel.cancel('worker');
+    await broker.idle();
+  });
+
+  test.for([0, 5])('a client that replays a stream for ever, taking %i ms for each message', async (ms) => {
+    const broker = withJob(intercepted(), { type: 'stream' });
+    for (let count = 0; count < 9; count++) broker.sendToQueue('jobs', 'more');
+    const channel = await (await amqp.connect(URL)).createChannel();
+    await channel.prefetch(1);
+    let isStopped = false;
+    const replay = () => channel.consume('jobs', handler, { arguments: { 'x-stream-offset': 'first' } });
+    async function handler(message) {
+      if (ms) await sleep(ms);
+      channel.ack(message);
+      if (message.properties.headers['x-stream-offset'] < 9 || isStopped) return;
+      await channel.cancel(message.fields.consumerTag);
+      await replay();
+    }
+    await replay();
+    await stuck(broker).toThrow(/an endless replay.*queue 'jobs'/);
+    isStopped = true;
+    await broker.idle();
   });
 
   test('a client that never stops talking', async () => {

@@ -229,6 +229,21 @@ describe('what is taken over', () => {
     expect(escaped.splice(0)).toHaveLength(1);
   });
 
+  test.each([URL, 'amqps://rabbit.invalid'])(
+    'it outlasts the restore of a patch under it, as nock has: %s',
+    async (url) => {
+      const original = Object.getOwnPropertyDescriptor(Socket.prototype, 'connect');
+      Socket.prototype.connect = function theirs(...args) {
+        return original.value.apply(this, args);
+      };
+      const broker = newBroker();
+      const { restore } = intercept(broker);
+      Object.defineProperty(Socket.prototype, 'connect', original);
+      await send(url, 'jobs', 'one').finally(restore);
+      expect([bodies(broker, 'jobs'), Socket.prototype.connect]).toEqual([['one'], original.value]);
+    },
+  );
+
   test('wrong arguments are refused, and patch nothing', async () => {
     const [broker, original] = [newBroker(), Socket.prototype.connect];
     expect(() => intercept({})).toThrow('broker must be a Broker');

@@ -9,8 +9,8 @@ const PRELUDE = `
   import { intercept } from 'leveret/node';`;
 
 /** Resolves with what the program printed, once it has exited by itself. */
-async function run(program) {
-  const args = ['--expose-gc', '--input-type=module', '--eval', PRELUDE + program];
+async function run(program, prelude = PRELUDE) {
+  const args = ['--expose-gc', '--input-type=module', '--eval', prelude + program];
   const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: import.meta.dirname, timeout: 280_000 });
   return JSON.parse(stdout);
 }
@@ -61,4 +61,23 @@ test('10,000 brokers that are dropped without close leave memory flat', { timeou
     console.log(JSON.stringify([await churn(500), await churn(9500)]));`);
   // One broker that stayed would be a megabyte.
   expect(late - early).toBeLessThan(20);
+});
+
+test.for([
+  ['node:test', "(await import('node:test')).mock.timers.enable()"],
+  ['sinon', "(await import('@sinonjs/fake-timers')).default.install({ toNotFake: ['nextTick'] })"],
+])('loaded after %s has faked the timers, idle waits, and gives up, in real time', async ([, fake]) => {
+  const program = `
+    ${fake};
+    await import('./fence.cjs');
+    const { default: amqp } = await import('amqplib');
+    const broker = (await import('leveret/testing')).testBroker();
+    const channel = await (await amqp.connect('amqp://rabbit.invalid')).createChannel();
+    await channel.assertQueue('jobs');
+    channel.sendToQueue('jobs', Buffer.from('one'));
+    await broker.idle();
+    const { ready } = broker.inspect('totals');
+    broker.consume('jobs', () => new Promise(() => {}));
+    console.log(JSON.stringify([ready, await broker.idle({ timeout: 32 }).catch(String)]));`;
+  expect(await run(program, '')).toEqual([1, expect.stringContaining('handlers that have not settled')]);
 });

@@ -226,3 +226,45 @@ test('a restored broker knows when its history has lost dead letters', () => {
   broker.reject(broker.get('jobs'), false);
   expect(() => expect(broker).not.toHaveDeadLettered({ body: 'one' })).toThrow('has lost its oldest events');
 });
+
+describe('a mistake in the topology or the pattern does not pass', () => {
+  test('a message that is lost to a missing dead-letter exchange was not dead-lettered', () => {
+    const broker = shop();
+    broker.declareQueue('jobs', { deadLetterExchange: 'dlx' });
+    const rejectOne = (body) => broker.sendToQueue('jobs', body) && broker.reject(broker.get('jobs'), false);
+    rejectOne('lost');
+    expect(failureOf(() => expect(broker).toHaveDeadLettered())).toContain("there is no dead-letter exchange 'dlx'");
+    broker.declareExchange('dlx', 'fanout');
+    broker.bindQueue('orders', 'dlx');
+    rejectOne('kept');
+    expect(broker).toHaveDeadLettered({ queue: 'jobs', times: 1 });
+  });
+
+  test('a misspelt name throws, even under not', () => {
+    const not = () => expect(shop()).not;
+    expect(() => not().toHaveDeadLettered({ queue: 'ordres' })).toThrow(
+      "no queue 'ordres'; the queues are [ 'orders' ]",
+    );
+    expect(() => not().toHavePublished({ queue: 'ordres' })).toThrow("no queue 'ordres'");
+    expect(() => not().toHavePublished({ exchange: 'shpo' })).toThrow("no exchange 'shpo'");
+    expect(() => not().toHavePublished({ properties: { mesageId: '7' } })).toThrow("unknown property 'mesageId'");
+  });
+
+  test('a queue that has been deleted since is no misspelling', () => {
+    const broker = shop();
+    broker.sendToQueue('orders', 'one');
+    broker.deleteQueue('orders');
+    expect(broker).not.toHaveDeadLettered({ queue: 'orders' });
+  });
+
+  test('properties match as they were given to publish', () => {
+    const broker = shop();
+    broker.sendToQueue('orders', 'kept', { persistent: true, expiration: 500 });
+    broker.sendToQueue('orders', 'transient');
+    expect(broker).toHaveQueued('orders', [
+      { properties: { persistent: true, expiration: 500 } },
+      { properties: { persistent: false } },
+    ]);
+    expect(broker).toHavePublished({ properties: { persistent: true }, times: 1 });
+  });
+});

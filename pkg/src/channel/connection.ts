@@ -52,7 +52,7 @@ export class Connection {
     const { vhost = '/', username = 'guest', password = 'guest' } = check.options(options, checks);
     this.#engine = engine;
     this.#id = engine.call((core) => core.connect(vhost, username, password));
-    engine.deliveries.connections.set(this.#id, (error) => this.#end(error));
+    engine.deliveries.connections.set(this.#id, (error) => engine.tellDisconnected(() => this.#end(error)));
   }
 
   get #isOpen(): boolean {

@@ -1,5 +1,6 @@
 import { isMessage } from '../engine/batch.ts';
 import { Item } from '../engine/core.ts';
+import type { Body } from '../engine/deliveries.ts';
 import type { BrokerError } from '../errors.ts';
 import type { Message } from '../message.ts';
 import type { ConsumeOptions } from '../types/options.ts';
@@ -9,13 +10,16 @@ import type { Link } from './link.ts';
 /** A consumer to use with `for await`. Leaving the loop cancels it. */
 export interface Messages extends Consumer, AsyncIterableIterator<Message, undefined> {}
 
+const RESOLVED = Promise.resolve();
+
 /** Takes each message from the core only when it is asked for one, so leaving the loop loses none. */
 export class MessageIterator implements Messages {
   readonly #link: Link;
   readonly #outbox: number;
   readonly #subscription: Subscription;
   #wakers: (() => void)[] = [];
-  #hasYielded = false;
+  #isLoop = false;
+  #body: Body | undefined;
   #isDone = false;
   #error: BrokerError | undefined;
 
@@ -44,20 +48,38 @@ export class MessageIterator implements Messages {
   readonly cancel = (): void => this.#subscription.cancel();
 
   [Symbol.asyncIterator](): this {
+    this.#isLoop = true;
     return this;
   }
 
-  async next(): Promise<IteratorResult<Message, undefined>> {
-    const { scheduler, deliveries } = this.#link.engine;
+  next(): Promise<IteratorResult<Message, undefined>> {
+    const { deliveries } = this.#link.engine;
     this.#finishBody();
+    return new Promise((resolve, reject) => {
+      this.#read().then((result) => {
+        // The caller resumes between these two, which is how `idle` knows that a loop's own body is calling it.
+        RESOLVED.then(() => {
+          deliveries.startingBody = this.#body;
+        });
+        resolve(result);
+        RESOLVED.then(() => {
+          deliveries.startingBody = undefined;
+        });
+      }, reject);
+    });
+  }
+
+  async #read(): Promise<IteratorResult<Message, undefined>> {
+    const { scheduler, deliveries } = this.#link.engine;
     const turn = scheduler.beforeIteration();
     if (turn) await turn;
     while (!this.#isDone) {
-      const value = this.#take();
-      if (value) {
-        if (!this.#hasYielded) deliveries.iterating++;
-        this.#hasYielded = true;
-        return { done: false, value };
+      const message = this.#take();
+      if (message) {
+        this.#finishBody();
+        this.#body = { receiver: this.#subscription, message, isLoop: this.#isLoop, isWaitingForIdle: false };
+        deliveries.bodies.add(this.#body);
+        return { done: false, value: message };
       }
       if (!this.#isDone) await new Promise<void>((resolve) => this.#wakers.push(resolve));
     }
@@ -68,6 +90,7 @@ export class MessageIterator implements Messages {
   }
 
   async return(): Promise<IteratorResult<Message, undefined>> {
+    this.#finishBody();
     this.cancel();
     return { done: true, value: undefined };
   }
@@ -89,9 +112,9 @@ export class MessageIterator implements Messages {
   /** The loop's body has finished with the last message. */
   #finishBody(): void {
     const { activity, deliveries } = this.#link.engine;
-    if (!this.#hasYielded) return;
-    this.#hasYielded = false;
-    deliveries.iterating--;
+    if (!this.#body) return;
+    deliveries.bodies.delete(this.#body);
+    this.#body = undefined;
     activity.note();
   }
 
@@ -102,7 +125,7 @@ export class MessageIterator implements Messages {
   #end(error: BrokerError | undefined): void {
     const { engine } = this.#link;
     this.#isDone = true;
-    this.#finishBody();
+    if (!this.#isLoop) this.#finishBody();
     if (engine.isOpen) {
       this.#error = error;
       engine.boundary.wasm.core.closeIterator(this.#outbox);

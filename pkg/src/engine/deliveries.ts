@@ -18,12 +18,23 @@ export interface Receiver extends Recipient {
   cancelled(): void;
 }
 
-/** A handler whose promise has not settled. */
+/** A consumer that is at work on a message. */
 export interface Running {
   readonly receiver: Receiver;
   readonly message: Message;
+}
+
+/** A handler whose promise has not settled. */
+interface Unsettled extends Running {
   /** Its place in `running`. */
   index: number;
+}
+
+/** The code that an iterator has given a message to, until it asks for the next. */
+export interface Body extends Running {
+  /** It is the body of a `for await`, which is sure to ask again or to leave. One who calls `next` may never do so. */
+  readonly isLoop: boolean;
+  isWaitingForIdle: boolean;
 }
 
 /** Takes the core's notices, in its order, to the handlers, channels and connections that they are for. */
@@ -34,9 +45,10 @@ export class Deliveries {
   readonly channels = new Map<number, (error: BrokerError) => void>();
   readonly connections = new Map<number, (error: BrokerError) => void>();
   /** In no order. A `Set` that changes this often keeps what has left it alive, and doubles a handler's cost. */
-  readonly running: Running[] = [];
-  /** How many iterators have yielded a message and have not been asked for the next. */
-  iterating = 0;
+  readonly running: Unsettled[] = [];
+  readonly bodies = new Set<Body>();
+  /** The one that is running right now, up to its first `await`. */
+  startingBody: Body | undefined;
   readonly #boundary: Boundary;
   readonly #errors: ErrorRoute;
   readonly #activity: Activity;
@@ -111,9 +123,9 @@ export class Deliveries {
     }
   }
 
-  #watch(result: PromiseLike<unknown>, running: Running): void {
+  #watch(result: PromiseLike<unknown>, running: Unsettled): void {
     const onSettled = (): void => {
-      const last = this.running.pop() as Running;
+      const last = this.running.pop() as Unsettled;
       if (last !== running) this.running[running.index] = last;
       last.index = running.index;
       this.#activity.note();

@@ -8,6 +8,7 @@ import type { Core, Instance } from './core.ts';
 import { Deliveries } from './deliveries.ts';
 import { ErrorRoute } from './error-route.ts';
 import { Tracing } from './events.ts';
+import type { HandlerWatch } from './handler-watch.ts';
 import { Scheduler } from './scheduler.ts';
 import { Sockets } from './sockets.ts';
 import { Syncer } from './syncer.ts';
@@ -25,6 +26,10 @@ export class Engine {
   readonly clock: ManualClock | SystemClock;
   /** Each runs as the broker closes, which waits for what it returns. */
   readonly onClose = new Set<() => unknown>();
+  /** One for each interception. */
+  readonly handlerWatches: HandlerWatch[] = [];
+  /** What `idle` must wait for besides, such as a client's return after a fault. `what` names it in an error. */
+  readonly expected = new Set<{ readonly what: string }>();
   #onFailure!: (error: Error) => void;
   /** Resolves if the core traps or the storage fails for good, whoever else is told. */
   readonly failure = new Promise<Error>((resolve) => {
@@ -53,6 +58,16 @@ export class Engine {
 
   get isOpen(): boolean {
     return this.boundary.isOpen;
+  }
+
+  get handlerWatch(): HandlerWatch | undefined {
+    return this.handlerWatches[0];
+  }
+
+  /** Runs `tell`, which tells a client in this process that it has lost its connection. */
+  tellDisconnected(tell: () => void): void {
+    if (this.handlerWatch) this.handlerWatch.disconnect(tell);
+    else tell();
   }
 
   /** Gives the core a command. It throws if the broker is closed. */

@@ -35,7 +35,8 @@ export class Tracing {
   #setSampling(): void {
     const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
     const sampling = this.#listeners.reduce((divisor, { every }) => gcd(divisor, every), 0);
-    this.#boundary.call((core) => core.listen(sampling));
+    this.#boundary.flushAcks();
+    this.#boundary.wasm.core.listen(sampling);
   }
 
   /** Gives out the next batch of events. Returns whether there was one. */

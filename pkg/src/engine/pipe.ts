@@ -22,19 +22,23 @@ export class Pipe implements Transport {
   readonly #client: PipeClient;
   /** What the client has sent and the broker has yet to get. */
   readonly #inFlight: Uint8Array[] = [];
+  readonly #grace: number | undefined;
+  #name = '';
   #port: Port | undefined;
   #window = WINDOW;
   #heldSend: (() => void) | undefined;
   #stopHeartbeats: (() => void) | undefined;
 
-  constructor(engine: Engine, client: PipeClient) {
+  constructor(engine: Engine, client: PipeClient, grace?: number) {
+    this.#grace = grace;
     this.#engine = engine;
     this.#client = client;
   }
 
   /** Returns whether the broker took the connection. */
   connect(name: string): boolean {
-    this.#port = this.#engine.sockets.attach(this, { name, isLocal: true, isIntercepted: true });
+    this.#name = name;
+    this.#port = this.#engine.sockets.attach(this, { name, isLocal: true, isIntercepted: true, grace: this.#grace });
     return this.#port !== undefined;
   }
 
@@ -46,7 +50,7 @@ export class Pipe implements Transport {
     }
     if (this.#port) {
       this.#window -= bytes.length;
-      if (this.#inFlight.push(bytes) === 1) this.#forwardSoon();
+      if (this.#inFlight.push(bytes) === 1) this.#asBroker(this.#forwardSoon);
     }
     done();
   }
@@ -57,28 +61,37 @@ export class Pipe implements Transport {
   }
 
   /** The client has ended its side, and still gets the answers to what it sent. */
-  finish(): void {
-    this.#forward();
-    this.#port?.flush();
-    this.#port?.closed();
-    this.end();
+  finish(done: () => void): void {
+    this.#asBroker(() =>
+      this.#engine.scheduler.afterClientWrite(() => {
+        this.#forward();
+        this.#port?.flush();
+        this.#port?.closed();
+        this.end();
+        done();
+      }),
+    );
   }
 
   /** The client has gone. */
   destroy(): void {
-    this.#forward();
-    this.#port?.closed();
+    this.#asBroker(() => {
+      this.#forward();
+      this.#port?.closed();
+    });
     this.#detach();
   }
 
   write(bytes: Uint8Array): boolean {
     this.#startHeartbeats();
     let hasRoom = true;
-    // A client may run its handlers in here.
-    this.#engine.errors.guard(() => {
+    const push = (): void => {
       hasRoom = this.#client.push(bytes);
-    });
-    this.#engine.scheduler.promptForAnswer(this.prompt);
+    };
+    const { errors, handlerWatch, scheduler } = this.#engine;
+    // A client may run its handlers in here.
+    errors.guard(handlerWatch ? () => handlerWatch.deliver(this.#name, push) : push);
+    this.#asBroker(() => scheduler.promptForAnswer(this.prompt));
     return hasRoom;
   }
 
@@ -96,17 +109,24 @@ export class Pipe implements Transport {
 
   reset(): void {
     this.#detach();
-    this.#client.reset();
+    this.#engine.tellDisconnected(() => this.#client.reset());
   }
 
   readonly prompt = (): void => this.#client.prompt?.();
 
-  #forwardSoon(): void {
+  readonly #forwardSoon = (): void => {
     const count = this.#inFlight.length;
     this.#engine.scheduler.afterClientWrite(() => {
       this.#forward(count);
       if (this.#inFlight.length > 0) this.#forwardSoon();
     });
+  };
+
+  /** What the broker does with a client's bytes is no part of the work of the handler that wrote them. */
+  #asBroker(action: () => void): void {
+    const watch = this.#engine.handlerWatch;
+    if (watch) watch.outside(action);
+    else action();
   }
 
   #forward(count = this.#inFlight.length): void {

@@ -11,16 +11,25 @@ const EMPTY_FRAME = 8;
 /** How often the core is told that real time has passed, in milliseconds. */
 const TICK = 250;
 
+interface Socket {
+  /** The core's handle for it. */
+  readonly id: number;
+  readonly transport: Transport;
+  readonly peer: Peer;
+  /** While its link is silent: what would have crossed it, either way. */
+  delayed?: (() => void)[];
+}
+
 /** Moves bytes between transports and the core, which speaks the protocol. */
 export class Sockets {
-  /** How long an intercepted client may be silent and still be at work. Undefined if none was ever let in. */
-  clientGrace: number | undefined;
+  /** Whether a client in this process may dial at any moment. */
+  isIntercepting = false;
   bytesSent = 0;
   readonly #boundary: Boundary;
   readonly #activity: Activity;
-  /** By the core's handle for each socket. */
-  readonly #transports = new Map<number, Transport>();
-  readonly #intercepted = new Set<number>();
+  readonly #sockets = new Map<number, Socket>();
+  /** Those that the core has closed stay here, since their clients hear of it only when the silence ends. */
+  readonly #silenced = new Set<Socket>();
   #stopTicking: (() => void) | undefined;
 
   constructor(boundary: Boundary, activity: Activity) {
@@ -28,31 +37,53 @@ export class Sockets {
     this.#activity = activity;
   }
 
-  /** Whether a client in this process may connect or write at any moment. */
   get expectsClients(): boolean {
-    return this.clientGrace !== undefined;
+    return this.isIntercepting || this.#sockets.size > 0;
+  }
+
+  get isSilenced(): boolean {
+    return this.#silenced.size > 0;
+  }
+
+  peers(): Peer[] {
+    return this.#clients().map(({ peer }) => peer);
+  }
+
+  /** All but the broker's own, which no network is between. */
+  #clients(): Socket[] {
+    return [...this.#sockets.values()].filter(({ peer }) => !peer.isOwn);
   }
 
   /** Returns nothing if the broker is closed, or is refusing connections. */
-  attach(transport: Transport, { name, isLocal, isIntercepted, isOwn = false }: Peer): Port | undefined {
+  attach(transport: Transport, peer: Peer): Port | undefined {
     const boundary = this.#boundary;
+    const { name, isLocal, isIntercepted, isOwn = false } = peer;
     if (!boundary.isOpen || (!isOwn && boundary.wasm.core.refusesConnections())) return undefined;
     const id = boundary.call((core) => core.acceptSocket(name, isLocal, isIntercepted, isOwn));
-    this.#transports.set(id, transport);
-    if (isIntercepted) this.#intercepted.add(id);
+    const socket: Socket = { id, transport, peer };
+    this.#sockets.set(id, socket);
     this.#stopTicking ??= keepTicking(new WeakRef(this));
-    const call = (command: (core: Core) => void): void => {
-      if (this.#transports.has(id)) boundary.inBackground(() => boundary.call(command));
-    };
+    const call = (command: (core: Core) => void): void => this.#call(socket, command);
     const flush = (): void => boundary.inBackground(() => this.#poll(id));
+    const receive = (bytes: Uint8Array): void => {
+      if (socket.delayed) {
+        socket.delayed.push(() => receive(bytes));
+        return;
+      }
+      if (bytes.length > EMPTY_FRAME) this.#activity.note();
+      call((core) => core.receive(id, bytes));
+    };
     return {
-      receive: (bytes) => {
-        if (bytes.length > EMPTY_FRAME) this.#noteTraffic(id);
-        call((core) => core.receive(id, bytes));
-      },
+      receive,
       drained: () => call((core) => core.setWritable(id, true)),
-      closed: () => boundary.inBackground(() => this.#remove(id)),
-      shutDown: () => call((core) => core.shutDownSocket(id)),
+      closed: () => {
+        this.#silenced.delete(socket);
+        boundary.inBackground(() => this.#remove(id));
+      },
+      shutDown: () => {
+        this.#endSilenceOf(socket);
+        call((core) => core.shutDownSocket(id));
+      },
       flush,
       heartbeat: () => (boundary.isOpen ? boundary.wasm.core.heartbeatOf(id) : 0),
       sendHeartbeat: () => {
@@ -62,19 +93,23 @@ export class Sockets {
     };
   }
 
+  #call({ id }: Socket, command: (core: Core) => void): void {
+    if (this.#sockets.has(id)) this.#boundary.inBackground(() => this.#boundary.call(command));
+  }
+
   /** Heartbeats and time-outs run on real time, of which `elapsed` milliseconds have passed. */
   tick(elapsed: number): void {
     this.#boundary.inBackground(() => this.#boundary.call((core) => core.tickSockets(elapsed)));
   }
 
   prompt(): void {
-    for (const id of this.#intercepted) this.#transports.get(id)?.prompt?.();
+    for (const { transport } of this.#sockets.values()) transport.prompt?.();
   }
 
   /** Serves the sockets that the core has something for. Returns whether there may be more. */
   poll(): boolean {
     for (let count = 0; count < ROUND; count++) {
-      const id = this.#transports.size > 0 && this.#boundary.isOpen ? this.#boundary.wasm.core.nextSocket() : 0;
+      const id = this.#sockets.size > 0 && this.#boundary.isOpen ? this.#boundary.wasm.core.nextSocket() : 0;
       if (id === 0) return false;
       this.#poll(id);
     }
@@ -82,38 +117,76 @@ export class Sockets {
   }
 
   #poll(id: number): void {
-    const transport = this.#transports.get(id);
-    if (!transport) return;
+    const socket = this.#sockets.get(id);
+    if (!socket) return;
+    const { transport, delayed } = socket;
     this.#boundary.flushAcks();
     const { core } = this.#boundary.wasm;
     const bytes = core.pollSocket(id);
     const status = core.socketStatus();
     if (bytes) {
-      if (bytes.length > EMPTY_FRAME) this.#noteTraffic(id);
+      if (bytes.length > EMPTY_FRAME) this.#activity.note();
       this.bytesSent += bytes.length;
-      if (!transport.write(bytes)) core.setWritable(id, false);
+      delayed?.push(() => transport.write(bytes));
+      if (delayed || !transport.write(bytes)) core.setWritable(id, false);
     }
     if (status === SocketStatus.HangUp) {
       this.#remove(id);
-      transport.end();
+      if (delayed) delayed.push(() => transport.end());
+      else transport.end();
     } else {
       transport.setReading(status === SocketStatus.Read);
     }
   }
 
-  #noteTraffic(id: number): void {
-    if (this.#intercepted.has(id)) this.#activity.note();
+  /** Breaks every connection as a network does, with no word to the client of why. */
+  reset(): void {
+    for (const socket of this.#clients()) {
+      this.#silenced.delete(socket);
+      this.#remove(socket.id);
+      socket.transport.reset();
+    }
+  }
+
+  /**
+   * Lets nothing cross the links that there are now. The core gives up on a TCP client that misses its heartbeats.
+   * For an intercepted one, whose time is the broker's, `after` is asked to wait as long.
+   */
+  silence(after: (ms: number, callback: () => void) => () => void): void {
+    for (const socket of this.#clients()) {
+      if (socket.delayed) continue;
+      socket.delayed = [];
+      this.#silenced.add(socket);
+      const heartbeat = socket.peer.isIntercepted ? this.#boundary.wasm.core.heartbeatOf(socket.id) : 0;
+      const giveUp = (): void => {
+        this.#boundary.inBackground(() => this.#remove(socket.id));
+        socket.delayed?.push(() => socket.transport.reset());
+      };
+      if (heartbeat > 0) socket.delayed.push(after(2 * heartbeat, giveUp));
+    }
+  }
+
+  endSilence(): void {
+    for (const socket of this.#silenced) this.#endSilenceOf(socket);
+  }
+
+  #endSilenceOf(socket: Socket): void {
+    const { delayed } = socket;
+    if (!delayed) return;
+    socket.delayed = undefined;
+    this.#silenced.delete(socket);
+    for (const cross of delayed) cross();
+    this.#call(socket, (core) => core.setWritable(socket.id, true));
   }
 
   #remove(id: number): void {
-    this.#noteTraffic(id);
+    this.#activity.note();
     if (this.#forget(id)) this.#boundary.call((core) => core.removeSocket(id));
   }
 
   #forget(id: number): boolean {
-    this.#intercepted.delete(id);
-    const wasKnown = this.#transports.delete(id);
-    if (this.#transports.size === 0) {
+    const wasKnown = this.#sockets.delete(id);
+    if (this.#sockets.size === 0) {
       this.#stopTicking?.();
       this.#stopTicking = undefined;
     }
@@ -122,10 +195,11 @@ export class Sockets {
 
   /** Tells every client that the broker is going away, without waiting for an answer. */
   close(): void {
-    const transports = [...this.#transports];
+    this.endSilence();
+    const sockets = [...this.#sockets.values()];
     // First, because a client in this process may answer at once.
-    for (const [id] of transports) this.#forget(id);
-    for (const [id, transport] of transports) {
+    for (const { id } of sockets) this.#forget(id);
+    for (const { id, transport } of sockets) {
       this.#boundary.inBackground(() => {
         const { core } = this.#boundary.wasm;
         core.shutDownSocket(id);

@@ -16,21 +16,17 @@ function random(): number {
   return (high >>> 11) * 2 ** 32 + low;
 }
 
+export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
+  definitions: check.anything,
+  clock: check.oneOf('system', 'manual'),
+  history: (value, what) => (typeof value === 'boolean' ? Number(value) * DEFAULT_HISTORY : check.long(value, what)),
+  seed: check.count,
+  memoryLimit: check.integer(1, 2 * GIB),
+  redeclare: check.oneOf('refuse', 'ignore'),
+};
+
 export function settingsFrom(options: BrokerOptions | undefined): Settings {
-  const {
-    clock,
-    history = 0,
-    seed,
-    memoryLimit = GIB,
-    redeclare,
-  } = check.options(options, {
-    definitions: check.anything,
-    clock: check.oneOf('system', 'manual'),
-    history: (value, what) => (typeof value === 'boolean' ? Number(value) * DEFAULT_HISTORY : check.long(value, what)),
-    seed: check.count,
-    memoryLimit: check.integer(1, 2 * GIB),
-    redeclare: check.oneOf('refuse', 'ignore'),
-  });
+  const { clock, history = 0, seed, memoryLimit = GIB, redeclare } = check.options(options, BROKER_CHECKS);
   const manualTime = clock === 'manual' ? (seed === undefined ? Date.now() : SEEDED_TIME) : undefined;
   return {
     entropy: random(),

@@ -40,4 +40,6 @@ export interface Peer {
   readonly isIntercepted: boolean;
   /** It is a part of the broker, as a shovel is, so it needs no login and has every right. */
   readonly isOwn?: boolean;
+  /** How long `idle` waits for it to settle a message that it holds in silence, in real milliseconds. */
+  readonly grace?: number;
 }

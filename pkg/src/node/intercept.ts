@@ -1,17 +1,19 @@
-import { Socket } from 'node:net';
 import { everyRealTime } from '#platform';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
-import { DEFAULT_GRACE } from '../waiting/idle.ts';
-import { type Dial, MemoryConnection } from './memory-connection.ts';
+import { Pipe } from '../engine/pipe.ts';
+import { addLastResort, addRoute, type Route } from './dialling.ts';
+import { watchHandlers } from './handler-watch.ts';
+import { MemoryConnection, type Wiring } from './memory-connection.ts';
 
 export interface InterceptOptions {
-  /** The ports to take over, on every host. The default is 5672 and 5671. */
+  /** The ports to take over for AMQP, on every host. The default is 5672 and 5671. */
   ports?: readonly number[];
   /**
-   * How long `idle` and `advance` wait for a silent client to settle a message that it holds, in real milliseconds.
-   * The default is 250. Raise it for handlers that wait longer than that, as for a database.
+   * How long `idle` and `advance` wait for a silent client that holds a message and shows no work on it, in real
+   * milliseconds. By default they wait 250 ms if anything in the process could wake it, and otherwise not at all.
+   * With 0, they also do not wait for a handler that only awaits a promise, as when the test is holding it up.
    */
   grace?: number;
 }
@@ -21,26 +23,12 @@ export interface Interception extends Disposable {
   restore(): void;
 }
 
-interface Route {
-  readonly ports: readonly number[];
-  answer(socket: Socket, dial: Dial): void;
-}
+export const INTERCEPT_CHECKS: check.Checks<InterceptOptions> = {
+  ports: check.listOf(check.integer(1, 0xffff)),
+  grace: check.delay,
+};
 
-type Connect = (this: Socket, ...args: unknown[]) => Socket;
-
-/** Registered, because every copy of this module shares `node:net`: both builds, and one for each of Jest's files. */
-const PATCH: unique symbol = Symbol.for('leveret.intercept');
-
-interface Patch {
-  /** The last that has the port takes the connection. */
-  readonly routes: Route[];
-  readonly original: Connect;
-}
-
-/** `net.connect`, `net.createConnection` and `tls.connect` all end in this method, however they were imported. */
-const prototype = Socket.prototype as { connect: Connect & { [PATCH]?: Patch } };
-
-/** How often clients are prompted for bytes that they are sitting on, in milliseconds. */
+/** How often clients are prompted for bytes that they have yet to write, in milliseconds. */
 const PROMPT_PERIOD = 10;
 
 /**
@@ -52,73 +40,45 @@ const PROMPT_PERIOD = 10;
  * const connection = await amqplib.connect('amqps://orders:secret@rabbit.example.com');
  */
 export function intercept(broker: Broker, options?: InterceptOptions): Interception {
+  const { restore } = startIntercepting(broker, options);
+  return { restore, [Symbol.dispose]: restore };
+}
+
+/** Intercepts until the broker closes, and then refuses connections to the same ports for good. */
+export function interceptUntilClosed(broker: Broker, options: InterceptOptions): void {
+  const { restore, ports } = startIntercepting(broker, options);
+  addLastResort({ ports, answer: refuse });
+  engineOf(broker).onClose.add(restore);
+}
+
+const refuse: Route['answer'] = (socket, dial) => new MemoryConnection(socket, dial, 0, undefined);
+
+function startIntercepting(broker: Broker, options: InterceptOptions | undefined) {
   const engine = engineOf(broker);
-  const { ports = [5672, 5671], grace = DEFAULT_GRACE } = check.options(options, {
-    ports: check.listOf(check.integer(1, 0xffff)),
-    grace: check.delay,
-  });
+  const { ports = [5672, 5671], grace } = check.options(options, INTERCEPT_CHECKS);
   if (ports.length === 0) throw new RangeError('ports must not be empty');
   engine.tick();
-  engine.sockets.clientGrace = grace;
+  engine.sockets.isIntercepting = true;
 
   let dialled = 0;
-  const removeRoute = addRoute({
-    ports,
-    answer: (socket, dial) => new MemoryConnection(engine, socket, dial, ++dialled),
-  });
+  const routeTo = (ports: readonly number[], wiring: Wiring): (() => void) =>
+    addRoute({ ports, answer: (socket, dial) => new MemoryConnection(socket, dial, ++dialled, wiring) });
+  const routes = [routeTo(ports, (client) => new Pipe(engine, client, grace))];
+
   const prompt = (): void => {
     // Clients that are about to write by themselves keep their order, which real time must not decide.
     if (!process.getActiveResourcesInfo().includes('Immediate')) engine.sockets.prompt();
   };
-  const timers = [everyRealTime(PROMPT_PERIOD, prompt)];
-  const stopTimers = (): void => {
-    engine.onClose.delete(stopTimers);
-    for (const stop of timers.splice(0)) stop();
+  const watching = [everyRealTime(PROMPT_PERIOD, prompt), watchHandlers(engine)];
+  const stopWatching = (): void => {
+    engine.onClose.delete(stopWatching);
+    for (const stop of watching.splice(0)) stop();
   };
-  engine.onClose.add(stopTimers);
+  engine.onClose.add(stopWatching);
 
   const restore = (): void => {
-    stopTimers();
-    removeRoute();
+    stopWatching();
+    for (const remove of routes) remove();
   };
-  return { restore, [Symbol.dispose]: restore };
-}
-
-/** Returns a function that removes it. */
-function addRoute(route: Route): () => void {
-  const { routes } = prototype.connect[PATCH] ?? patch();
-  routes.push(route);
-  return () => {
-    if (routes.includes(route)) routes.splice(routes.indexOf(route), 1);
-    // If another library has wrapped ours since, ours stays under it and passes everything on.
-    const top = prototype.connect[PATCH];
-    if (top?.routes.length === 0) prototype.connect = top.original;
-  };
-}
-
-function patch(): Patch {
-  const state: Patch = { routes: [], original: prototype.connect };
-  function connect(this: Socket, ...args: unknown[]): Socket {
-    const dial = readDial(args);
-    const route = dial && state.routes.findLast(({ ports }) => ports.includes(dial.port));
-    if (!route) return state.original.apply(this, args);
-    route.answer(this, dial);
-    return this;
-  }
-  prototype.connect = Object.assign(connect, { [PATCH]: state });
-  return state;
-}
-
-/** `(options, callback?)` or `(port, host?, callback?)`, or the first in an array, as `net.connect` passes it. */
-function readDial(given: unknown[]): Dial | undefined {
-  const args: unknown[] = Array.isArray(given[0]) ? given[0] : given;
-  const { port, host, path }: Record<string, unknown> =
-    typeof args[0] === 'object' ? Object(args[0]) : { port: args[0], host: args[1] };
-  if (path) return undefined;
-  const last = args.at(-1);
-  return {
-    port: Number(port),
-    host: typeof host === 'string' && host !== '' ? host : 'localhost',
-    onConnect: typeof last === 'function' ? (last as () => void) : undefined,
-  };
+  return { restore, ports };
 }

@@ -14,6 +14,11 @@ export interface ListenOptions {
   tls?: TlsOptions;
   /** Also serves RabbitMQ's management API, `/metrics` and the web page, on this port. Zero picks a free one. */
   httpPort?: number;
+  /**
+   * How long `idle` and `advance` wait for a silent client to settle a message that it holds, in real milliseconds.
+   * By default they wait until it has, or fail.
+   */
+  grace?: number;
 }
 
 export interface Listener extends AsyncDisposable {
@@ -35,11 +40,18 @@ export async function listen(broker: Broker, options?: ListenOptions): Promise<L
     host = '127.0.0.1',
     port = tls ? 5671 : 5672,
     httpPort,
-  } = check.options(options, { port: check.short, host: check.text, tls: check.record, httpPort: check.short });
+    grace = check.MAX_DELAY,
+  } = check.options(options, {
+    port: check.short,
+    host: check.text,
+    tls: check.record,
+    httpPort: check.short,
+    grace: check.delay,
+  });
   // Node would take an empty host to mean every interface.
   if (host === '') throw new RangeError('host must not be empty');
 
-  const amqp = await serveAmqp(engine, { host, port, tls });
+  const amqp = await serveAmqp(engine, { host, port, tls }, grace);
   let http: Serving | undefined;
   let closing: Promise<unknown> | undefined;
   const close = async (): Promise<void> => {

@@ -1,16 +1,13 @@
 import { isIP, type Socket } from 'node:net';
 import { constants } from 'node:os';
 import { nextTurn } from '#platform';
-import type { Engine } from '../engine/engine.ts';
-import { Pipe, type PipeClient } from '../engine/pipe.ts';
+import type { Pipe, PipeClient } from '../engine/pipe.ts';
 import { nextTick } from '../platform/node.ts';
+import type { Dial } from './dialling.ts';
 
-/** What a client asked `Socket.connect` for. */
-export interface Dial {
-  readonly host: string;
-  readonly port: number;
-  readonly onConnect: (() => void) | undefined;
-}
+/** What is at the other end of the connection. */
+export type FarEnd = Pick<Pipe, 'connect' | 'send' | 'drained' | 'finish' | 'destroy'>;
+export type Wiring = (client: PipeClient) => FarEnd;
 
 /** The parts of a `TLSSocket` that a handshake would have seen to. */
 interface TlsInternals {
@@ -25,16 +22,15 @@ const FIRST_CLIENT_PORT = 49_152;
 
 /** Joins a client's own `Socket` to a broker, in place of the network. There is no TLS on it, though it may say so. */
 export class MemoryConnection implements PipeClient {
-  readonly #engine: Engine;
-  readonly #pipe: Pipe;
+  /** Undefined for a connection that is to be refused. */
+  readonly #farEnd: FarEnd | undefined;
   readonly #socket: Socket & TlsInternals;
   readonly #overrides: PropertyDescriptorMap;
   #isDestroyed = false;
   #isFull = false;
 
-  constructor(engine: Engine, socket: Socket & TlsInternals, dial: Dial, serial: number) {
-    this.#engine = engine;
-    this.#pipe = new Pipe(engine, this);
+  constructor(socket: Socket & TlsInternals, dial: Dial, serial: number, wiring: Wiring | undefined) {
+    this.#farEnd = wiring?.(this);
     this.#socket = socket;
     const localPort = FIRST_CLIENT_PORT + (serial % (0x1_0000 - FIRST_CLIENT_PORT));
     // Node lets a socket that has closed connect again.
@@ -55,9 +51,9 @@ export class MemoryConnection implements PipeClient {
     return {
       _read: () => this.#onRead(),
       // A copy, since a client may use its buffer again as soon as it is told that the write is done.
-      _write: (chunk, encoding, done) => whenConnected(() => this.#pipe.send(Buffer.from(chunk, encoding), done)),
+      _write: (chunk, encoding, done) => whenConnected(() => this.#farEnd?.send(Buffer.from(chunk, encoding), done)),
       _writev: undefined,
-      _final: (done) => whenConnected(() => this.#engine.scheduler.afterClientWrite(() => this.#onEnd(done))),
+      _final: (done) => whenConnected(() => this.#farEnd?.finish(done)),
       _destroy: (error, done) => this.#onDestroy(error, done),
       resetAndDestroy: () => socket.destroy(),
       // It is never slow and never lost, and it keeps no process alive.
@@ -79,7 +75,7 @@ export class MemoryConnection implements PipeClient {
   #answer({ host, port }: Dial, name: string): void {
     const socket = this.#socket;
     if (this.#isDestroyed) return;
-    if (!this.#pipe.connect(name)) {
+    if (!this.#farEnd?.connect(name)) {
       const error = systemError('connect', 'ECONNREFUSED', ` ${host}:${port}`);
       socket.destroy(Object.assign(error, { address: host, port }));
       return;
@@ -96,18 +92,13 @@ export class MemoryConnection implements PipeClient {
   #onRead(): void {
     if (!this.#isFull) return;
     this.#isFull = false;
-    this.#pipe.drained();
-  }
-
-  #onEnd(done: Done): void {
-    this.#pipe.finish();
-    done();
+    this.#farEnd?.drained();
   }
 
   #onDestroy(error: Error | null, done: Done): void {
     const socket = this.#socket;
     this.#isDestroyed = true;
-    this.#pipe.destroy();
+    this.#farEnd?.destroy();
     for (const key of Object.keys(this.#overrides)) Reflect.deleteProperty(socket, key);
     socket._handle?.close();
     Object.assign(socket, { connecting: false, _handle: null });

@@ -5,12 +5,12 @@ import type { Port, Transport } from '../engine/transport.ts';
 import { type Address, isLoopback } from '../net/address.ts';
 import { LINGER, type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 
-export async function serveAmqp(engine: Engine, address: Address): Promise<Serving> {
+export async function serveAmqp(engine: Engine, address: Address, grace: number): Promise<Serving> {
   const { tls } = address;
   const ports = new Set<Port>();
   const accept = (socket: Socket): void => {
     const name = `${socket.remoteAddress}:${socket.remotePort} -> ${socket.localAddress}:${socket.localPort}`;
-    const peer = { name, isLocal: isLoopback(socket.remoteAddress), isIntercepted: false };
+    const peer = { name, isLocal: isLoopback(socket.remoteAddress), isIntercepted: false, grace };
     const port = server.listening ? engine.sockets.attach(transportOf(socket), peer) : undefined;
     if (!port) {
       socket.destroy();

@@ -4,6 +4,11 @@ export { openDatabase as openDisk } from '../storage/database.ts';
 export const { TextDecoder, TextEncoder } = globalThis;
 const { setTimeout, clearTimeout, setInterval, clearInterval, performance } = globalThis;
 
+/** Sinon, and so Vitest, marks its fakes with their clock. */
+export function hasFakeTimers(): boolean {
+  return 'clock' in globalThis.setTimeout;
+}
+
 /** Calls back once the event loop has had a turn. A timer would wait 4 ms, or a second in a hidden tab. */
 export function nextTurn(callback: () => void): void {
   const { port1, port2 } = new MessageChannel();

@@ -1,28 +1,11 @@
 // What Node supplies. These come from its modules, since a test runner may fake the globals or, in jsdom, lack them.
 import { Writable } from 'node:stream';
-import * as timers from 'node:timers';
+import { nextTurn } from './node-timers.ts';
 
 export { TextDecoder, TextEncoder } from 'node:util';
 export { openDirectory as openDisk } from '../storage/directory.ts';
 
-const { setImmediate, setTimeout, clearTimeout, setInterval, clearInterval } = timers;
-
-/** Calls back once the event loop has had a turn, whether or not timers are faked. */
-export function nextTurn(callback: () => void): void {
-  setImmediate(callback);
-}
-
-/** Calls back after real time has passed. Returns a function that cancels it. */
-export function afterRealTime(ms: number, callback: () => void): () => void {
-  const timer = setTimeout(callback, ms);
-  return () => clearTimeout(timer);
-}
-
-/** Calls back until the function returned is called, without keeping the process alive. */
-export function everyRealTime(ms: number, callback: () => void): () => void {
-  const timer = setInterval(callback, ms).unref();
-  return () => clearInterval(timer);
-}
+export { afterRealTime, everyRealTime, hasFakeTimers, nextTurn } from './node-timers.ts';
 
 /** Real milliseconds since some moment. */
 export function realTime(): number {
@@ -42,7 +25,7 @@ export function afterMicrotasks(callback: () => void): void {
 }
 
 export function reportUncaught(error: unknown): void {
-  setImmediate(() => {
+  nextTurn(() => {
     throw error;
   });
 }

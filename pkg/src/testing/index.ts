@@ -4,7 +4,10 @@ import { toHaveDeadLettered, toHavePublished } from './past.ts';
 import { toHaveNoUnacked, toHaveQueued } from './present.ts';
 import type { BrokerMatchers } from './types.ts';
 
+export { type RecordedFault, type Recording, recording } from './recording.ts';
+export { type TestBrokerOptions, testBroker } from './test-broker.ts';
 export type * from './types.ts';
+export { type WaitOptions, waitFor } from './wait-for.ts';
 
 /** For `expect.extend`, in Jest or Vitest. */
 export const matchers = { toHavePublished, toHaveQueued, toHaveDeadLettered, toHaveNoUnacked };

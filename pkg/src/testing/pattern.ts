@@ -4,20 +4,51 @@ import { asBytes } from '../codec/bytes.ts';
 import { kindOf } from '../errors.ts';
 import type { Message } from '../message.ts';
 import { show } from './show.ts';
-import type { MessagePattern } from './types.ts';
+import type { MessagePattern, PropertiesPattern } from './types.ts';
+
+const PROPERTY_NAMES: Record<keyof PropertiesPattern, true> = {
+  contentType: true,
+  contentEncoding: true,
+  headers: true,
+  deliveryMode: true,
+  persistent: true,
+  priority: true,
+  correlationId: true,
+  replyTo: true,
+  expiration: true,
+  messageId: true,
+  timestamp: true,
+  type: true,
+  userId: true,
+  appId: true,
+  clusterId: true,
+};
+
+/** A misspelt property would never match, and so would always pass under `.not`. */
+const properties: check.Check<PropertiesPattern> = (value, what) => {
+  const given = check.record(value, what);
+  const unknown = Object.keys(given).find((name) => !Object.hasOwn(PROPERTY_NAMES, name));
+  if (unknown !== undefined) {
+    throw new TypeError(`unknown property '${unknown}'; the properties are ${Object.keys(PROPERTY_NAMES).join(', ')}`);
+  }
+  // As `publish` takes it.
+  return typeof given.expiration === 'number' ? { ...given, expiration: String(given.expiration) } : given;
+};
 
 export const MESSAGE_CHECKS: check.Checks<MessagePattern> = {
   exchange: check.anything,
   routingKey: check.anything,
   body: check.anything,
   headers: check.record,
-  properties: check.record,
+  properties,
 };
 
 /** Undefined if the message matches. */
 export function mismatch(message: Message, { body, ...pattern }: MessagePattern): string | undefined {
-  const { exchange, routingKey, properties } = message;
-  const envelope = { exchange, routingKey, headers: properties.headers, properties };
+  const { exchange, routingKey } = message;
+  const { headers, deliveryMode } = message.properties;
+  const actual = { ...message.properties, persistent: deliveryMode === 2 };
+  const envelope = { exchange, routingKey, headers, properties: actual };
   return fieldsDiffer(envelope, pattern, '') ?? (body === undefined ? undefined : bodyDiffers(message, body));
 }
 

@@ -1,12 +1,12 @@
 // The matchers that look at a broker's queues as they are now.
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import type { TraceEvent } from '../trace.ts';
+import { showMessage } from '../show-message.ts';
 import type { QueueInfo } from '../types/inspection.ts';
 import { MESSAGE_CHECKS, mismatch } from './pattern.ts';
-import { count, indent, lives, MAX_LISTED, section, show, showMessage } from './show.ts';
+import { count, historyOf, indent, lives, MAX_LISTED, refusals, section, show } from './show.ts';
 import type { MessagePattern, Scope } from './types.ts';
-import { asBroker, type Verdict, vhostOf } from './verdict.ts';
+import { asBroker, type Verdict, verdict, vhostOf } from './verdict.ts';
 
 const messagePattern: check.Check<MessagePattern> = (value, what) =>
   check.options<MessagePattern>(check.record(value, what), MESSAGE_CHECKS);
@@ -39,10 +39,11 @@ export function toHaveQueued(
   const details = (): string =>
     section('In the queue', listed, ({ message, difference }) => showMessage(message) + indent(difference)) +
     lives(broker, historyOf(broker), (event) => event.vhost === vhost);
-  return {
+  return verdict(
+    broker,
     pass,
-    message: () => `Expected queue '${queue}' ${pass ? 'not ' : ''}to hold ${wanted}. ${has}${details()}`,
-  };
+    () => `Expected queue '${queue}' ${pass ? 'not ' : ''}to hold ${wanted}. ${has}${details()}`,
+  );
 }
 
 export function toHaveNoUnacked(received: unknown, scope?: Scope): Verdict {
@@ -52,7 +53,7 @@ export function toHaveNoUnacked(received: unknown, scope?: Scope): Verdict {
     .inspect('queues')
     .filter((queue) => queue.unacked > 0 && (vhost ?? queue.vhost) === queue.vhost);
   const total = queues.reduce((sum, queue) => sum + queue.unacked, 0);
-  if (total === 0) return { pass: true, message: () => 'Expected a delivery to be unacknowledged, but none is.' };
+  if (total === 0) return verdict(broker, true, () => 'Expected a delivery to be unacknowledged, but none is.');
 
   const holders = section('Held', queues, ({ vhost, name, unacked }) => {
     const consumers = broker
@@ -73,23 +74,17 @@ export function toHaveNoUnacked(received: unknown, scope?: Scope): Verdict {
     );
     return `Expected no unacknowledged deliveries, but found ${total}.${holders}${details}`;
   };
-  return { pass: false, message };
+  return verdict(broker, false, message);
 }
 
 /** Throws if there is not exactly one, so that a misspelt name cannot pass under `.not`. */
 function findQueue(broker: Broker, name: string, vhost: string | undefined): QueueInfo {
   const queues = broker.inspect('queues').filter((queue) => (vhost ?? queue.vhost) === queue.vhost);
   const [queue, other] = queues.filter((each) => each.name === name);
-  if (!queue) throw new RangeError(`no queue '${name}'; the queues are ${show(queues.map((each) => each.name))}`);
+  if (!queue)
+    throw new RangeError(
+      `no queue '${name}'; the queues are ${show(queues.map((each) => each.name))}${refusals(broker)}`,
+    );
   if (other) throw new RangeError(`queue '${name}' is in vhosts '${queue.vhost}' and '${other.vhost}': pass { vhost }`);
   return queue;
-}
-
-/** These matchers work without a history, and only say more with one. */
-function historyOf(broker: Broker): TraceEvent[] {
-  try {
-    return broker.history();
-  } catch {
-    return [];
-  }
 }

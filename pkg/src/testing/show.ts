@@ -1,22 +1,14 @@
 // The words of a failed assertion.
 import { inspect } from 'node:util';
 import type { Broker } from '../broker.ts';
-import type { Message } from '../message.ts';
+import { engineOf } from '../engine/door.ts';
+import { MAX_BODY, showMessage } from '../show-message.ts';
 import type { TraceEvent } from '../trace.ts';
 
 export const MAX_LISTED = 20;
-const MAX_BODY = 120;
 
 export function show(value: unknown): string {
   return inspect(value, { breakLength: Number.POSITIVE_INFINITY, compact: true, depth: 5, maxStringLength: MAX_BODY });
-}
-
-export function showMessage(message: Message): string {
-  const text = message.text();
-  const isText = !/[\p{Cc}\uFFFD]/u.test(text.replace(/\s/g, ' '));
-  const start = text.slice(0, MAX_BODY).replace(/\s+/g, ' ');
-  const body = isText && text ? `${start}${text.length > MAX_BODY ? '…' : ''}` : `(${message.body.length} bytes)`;
-  return `${body} with key '${message.routingKey}' on '${message.exchange}'`;
 }
 
 export function count(number: number, noun: string): string {
@@ -78,4 +70,14 @@ export function explain(broker: Broker, { vhost, message }: TraceEvent): string 
     // The exchange has gone since, or is internal.
     return (error as Error).message;
   }
+}
+
+/** Empty for a broker that keeps none. */
+export function historyOf(broker: Broker): TraceEvent[] {
+  return engineOf(broker).tracing.history(() => true);
+}
+
+/** The channels and connections that the broker has closed with an error, as a section. */
+export function refusals(_broker: Broker): string {
+  return '';
 }

@@ -1,3 +1,8 @@
+import type { TraceEvent, TraceEventType } from '../trace.ts';
+import type { Properties } from '../types/message.ts';
+
+export type PropertiesPattern = { [Name in keyof Properties | 'persistent']?: unknown };
+
 /**
  * What a message must have. Objects match by the fields that they name, and arrays item by item.
  * Any value may be a regular expression, or an asymmetric matcher such as `expect.any(String)`.
@@ -8,8 +13,8 @@ export interface MessagePattern {
   /** A string matches the text, bytes match the bytes, and any other value matches the JSON. */
   body?: unknown;
   headers?: object;
-  /** Such as `{ deliveryMode: 2 }`. */
-  properties?: object;
+  /** Such as `{ persistent: true }`. */
+  properties?: PropertiesPattern;
 }
 
 export interface Scope {
@@ -33,6 +38,16 @@ export interface DeadLetteredPattern extends MessagePattern, Occurrences {
   queue?: string;
   reason?: 'rejected' | 'expired' | 'maxlen' | 'delivery_limit';
 }
+
+export interface EventPattern extends MessagePattern, Occurrences {
+  /** The default is `'published'`. */
+  type?: TraceEventType;
+  /** The queue that it happened in, or that the message was routed to. */
+  queue?: string;
+  reason?: TraceEvent['reason'];
+}
+
+export type FaultKind = 'duplicate' | 'reorder' | 'nack' | 'disconnect' | 'restart';
 
 /** What `expect(broker)` can do after `expect.extend(matchers)`. */
 export interface BrokerMatchers<Result> {

@@ -24,12 +24,43 @@ export interface FieldTable {
   [key: string]: FieldValue;
 }
 
+export type DeathReason = 'rejected' | 'expired' | 'maxlen' | 'delivery_limit';
+
+/** The times that a message was dead-lettered from one queue for one reason. */
+export type Death = {
+  count: number;
+  reason: DeathReason;
+  queue: string;
+  /** Of the first time, in seconds since 1970. */
+  time: { '!': 'timestamp'; value: number };
+  /** Where it had been published to. */
+  exchange: string;
+  'routing-keys': string[];
+  'original-expiration'?: string;
+};
+
+/** A message's headers, with the types of those that the broker adds. */
+export interface MessageHeaders extends FieldTable {
+  /** The latest first. */
+  'x-death'?: Death[];
+  'x-first-death-exchange'?: string;
+  'x-first-death-queue'?: string;
+  'x-first-death-reason'?: DeathReason;
+  'x-last-death-exchange'?: string;
+  'x-last-death-queue'?: string;
+  'x-last-death-reason'?: DeathReason;
+  /** How often a quorum queue has delivered it before. */
+  'x-delivery-count'?: number;
+  /** Its place in a stream. */
+  'x-stream-offset'?: number;
+}
+
 /** AMQP's basic properties. */
 export interface Properties {
   contentType?: string;
   contentEncoding?: string;
   /** Empty if the message has none. */
-  headers: FieldTable;
+  headers: MessageHeaders;
   /** 2 for a persistent message. */
   deliveryMode?: number;
   priority?: number;
@@ -50,7 +81,8 @@ export interface Properties {
 /** Bytes, a string (sent as UTF-8), or any other JSON value (sent as `application/json`). */
 export type Body = ArrayBufferView | ArrayBuffer | string | number | boolean | object | null;
 
-export interface PublishOptions extends Partial<Omit<Properties, 'deliveryMode' | 'expiration'>> {
+export interface PublishOptions extends Partial<Omit<Properties, 'deliveryMode' | 'expiration' | 'headers'>> {
+  headers?: FieldTable;
   deliveryMode?: number | boolean;
   /** The time to live, in milliseconds. */
   expiration?: string | number;

@@ -1,62 +1,71 @@
 import { afterRealTime } from '#platform';
 import type { Engine } from '../engine/engine.ts';
-import { Watchdog } from './watchdog.ts';
+import { graceToGive, runningHandlers, unfinishedWork } from './holders.ts';
+import { IDLE_TIMEOUT, Watchdog } from './watchdog.ts';
 
-/** Under the five seconds that test runners give a test, so that our account of the problem is the one shown. */
-export const IDLE_TIMEOUT = 4000;
-/** In real milliseconds. */
-export const DEFAULT_GRACE = 250;
+export interface Patience {
+  /** How long there may be no progress, in real milliseconds. */
+  readonly timeout?: number;
+  /** How many of the class's handlers need not be waited for. */
+  readonly mayRun?: () => number;
+  /** For those who are themselves what the engine is expecting. */
+  readonly ignoresExpected?: boolean;
+}
 
 /** Resolves once nothing more will happen by itself. Rejects with what handlers threw on the way. */
-export async function idle(engine: Engine, timeout: number): Promise<void> {
+export async function idle(engine: Engine, timeout: number | undefined): Promise<void> {
+  ignoreCaller(engine);
   engine.tick();
   // An endless loop that was given up on has work left that the core has signalled already.
   engine.scheduler.schedule();
   const errors = engine.errors.collect();
-  await untilIdle(engine, timeout).catch((stuck) => errors.add(stuck));
+  await untilIdle(engine, { timeout }).catch((stuck) => errors.add(stuck));
   engine.errors.rethrow(errors);
 }
 
-/** Like `idle`, but rejects only if it is stuck. `mayRun` says how many handlers need not be waited for. */
-export async function untilIdle(engine: Engine, timeout: number, mayRun: () => number = () => 0): Promise<void> {
+/** A handler or a loop that waits for the broker to be idle must not be waited for. */
+export function ignoreCaller({ handlerWatch, deliveries }: Engine): void {
+  handlerWatch?.ignoreCaller();
+  if (deliveries.startingBody) deliveries.startingBody.isWaitingForIdle = true;
+}
+
+/** Like `idle`, but rejects only if it is stuck. */
+export async function untilIdle(engine: Engine, { timeout, mayRun, ignoresExpected }: Patience): Promise<void> {
   const watchdog = new Watchdog(engine, timeout);
+  const shouldStop = (): boolean => !engine.isOpen || watchdog.error !== undefined;
+  const isAtWork = (): boolean =>
+    engine.isSyncing ||
+    (engine.expected.size > 0 && !ignoresExpected) ||
+    runningHandlers(engine).length > (mayRun?.() ?? 0) ||
+    unfinishedWork(engine, Math.max(timeout ?? 0, IDLE_TIMEOUT)).length > 0;
   try {
     for (;;) {
-      await engine.scheduler.untilQuiet(() => !engine.isOpen || watchdog.error !== undefined);
+      await engine.scheduler.untilQuiet(shouldStop);
       if (!engine.isOpen) return;
       if (watchdog.error) throw watchdog.error;
-      if (engine.isSyncing || engine.deliveries.running.length > mayRun()) await engine.activity.next();
-      else if (!(await clientsWereWorking(engine, watchdog))) return;
+      if (isAtWork()) await engine.activity.next();
+      else if (!(await gaveGrace(engine, shouldStop))) return;
     }
   } finally {
     watchdog.stop();
   }
 }
 
-/** The activity at which each broker's clients were last given their grace and did nothing with it. */
+/** The activity at which each broker's holders last had their grace and did nothing with it. */
 const graceSpent = new WeakMap<Engine, number>();
 
-/**
- * Neither an intercepted handler nor the body of a `for await` can be seen, and either may have stopped for good. While
- * one may be at work, it is given some real time to show it.
- */
-async function clientsWereWorking(engine: Engine, watchdog: Watchdog): Promise<boolean> {
-  const { activity, scheduler, deliveries } = engine;
-  const { clientGrace } = engine.sockets;
+/** Gives those who hold messages, and cannot be seen into, real time to show that they are at work. */
+async function gaveGrace(engine: Engine, shouldStop: () => boolean): Promise<boolean> {
+  const { activity } = engine;
   const before = activity.count;
-  if ((clientGrace === undefined && deliveries.iterating === 0) || graceSpent.get(engine) === before) return false;
-  await engine.synced();
-  if (activity.count !== before || scheduler.isBusy) return true;
-  const grace = clientGrace ?? DEFAULT_GRACE;
-  if (grace === 0 || !engine.isOpen) return false;
-  if (deliveries.iterating === 0 && !engine.boundary.wasm.core.interceptedHoldUnacked()) return false;
-
+  const grace = graceSpent.get(engine) === before ? 0 : graceToGive(engine);
+  if (grace === 0) return false;
   let isOver = false;
   const cancel = afterRealTime(grace, () => {
     isOver = true;
     activity.wake();
   });
-  while (!isOver && !watchdog.error && engine.isOpen && activity.count === before) await activity.next();
+  while (!isOver && !shouldStop() && activity.count === before) await activity.next();
   cancel();
   if (isOver && activity.count === before) graceSpent.set(engine, before);
   // Even if the grace ran out, look once more: in a process that was held up, the client's own I/O may be due too.

@@ -22,25 +22,25 @@ type Counter = keyof QueueInfo['counters'];
 /** Tells a loop that will never end from a long run that will: in the loop, consumers' backlog never gets smaller. */
 export class Runaway {
   readonly #engine: Engine;
+  readonly #readings: number;
   #slices = 0;
   #smallest = Number.POSITIVE_INFINITY;
   /** The queues that are being consumed: as last seen, and when their backlog was smallest. */
   #queues: QueueInfo[] = [];
   #atSmallest: QueueInfo[] = [];
 
-  constructor(engine: Engine) {
+  /** `readings` is how often each consumer may read a whole stream before that counts as a replay. */
+  constructor(engine: Engine, readings = ALLOWANCE_EACH) {
+    this.#readings = readings;
     this.#engine = engine;
   }
 
   /** Looks at the queues. Returns whether work has been done since the last look, and more than has been made. */
-  isProgressing(): boolean {
+  isProgressing(handlersAtWork: number): boolean {
     const before = this.#queues;
     const queues = this.#engine.inspect('queues').filter((queue) => queue.counters.delivered > 0);
     this.#queues = queues;
-    const backlog = queues.reduce(
-      (sum, queue) => sum + queue.ready + queue.unacked,
-      this.#engine.deliveries.running.length,
-    );
+    const backlog = queues.reduce((sum, queue) => sum + queue.ready + queue.unacked, handlersAtWork);
     const grew = (counter: Counter): boolean => total(queues, counter) > total(before, counter);
     if (backlog >= this.#smallest) {
       // A stream gets no shorter by being read.
@@ -54,7 +54,8 @@ export class Runaway {
 
   /** For `flush`, which cannot go by the time. */
   check(): void {
-    if (++this.#slices % CHECK_EVERY !== 0 || !this.#engine.isOpen || this.isProgressing()) return;
+    if (++this.#slices % CHECK_EVERY !== 0 || !this.#engine.isOpen) return;
+    if (this.isProgressing(this.#engine.deliveries.running.length)) return;
     const redeliveries = this.#made('requeued') + this.#made('deadLettered') + Math.max(this.#replayed(), 0);
     const made = redeliveries + this.#made('published') / PUBLISHES_PER_REDELIVERY;
     if (made > ALLOWANCE + ALLOWANCE_EACH * this.#smallest) throw new Error(`flush() gave up on ${this.describe()}`);
@@ -76,15 +77,15 @@ export class Runaway {
     return `an endless ${loop}: ${this.#made(counter)} ${unit}, most of all in queue '${busiest.name}'. ${cause}`;
   }
 
-  /** The deliveries from streams beyond what it takes for each consumer to read all of its stream many times. */
+  /** The deliveries from streams beyond what it takes for each consumer to read all of its stream as often as it may. */
   #replayed(): number {
     const streams = (queues: QueueInfo[]): QueueInfo[] => queues.filter(({ type }) => type === 'stream');
     const [now, then] = [streams(this.#queues), streams(this.#atSmallest)];
-    const readings = now.reduce(
+    const oneReading = now.reduce(
       (sum, { ready, counters, consumers }) => sum + (ready + counters.dropped) * Math.max(consumers, 1),
       0,
     );
-    return total(now, 'delivered') - total(then, 'delivered') - ALLOWANCE_EACH * readings;
+    return total(now, 'delivered') - total(then, 'delivered') - this.#readings * oneReading;
   }
 
   #made(counter: Counter): number {

@@ -1,72 +1,158 @@
-import { afterRealTime } from '#platform';
+import { afterRealTime, everyRealTime } from '#platform';
+import { MAX_DELAY } from '../check.ts';
 import type { Engine } from '../engine/engine.ts';
+import { showBody, showMessage } from '../show-message.ts';
+import type { TraceEvent } from '../trace.ts';
+import { holdingClients, runningHandlers, unfinishedWork } from './holders.ts';
 import { Runaway } from './runaway.ts';
 
-/** How often progress is looked for within the time-out. */
+/** Under the five seconds that test runners give a test, so that our account of the problem is the one shown. */
+export const IDLE_TIMEOUT = 4000;
+/** How often progress is looked for: at least so many times in the time-out, and at least this often. */
 const LOOKS = 16;
+const MAX_PERIOD = 100;
+/** With no time-out given, one message that is delivered this often, in this long without progress, is a poison loop. */
+const POISON_DELIVERIES = 12;
+const POISON_TIME = 500;
+/** The most messages whose deliveries are counted. */
+const MAX_COUNTED = 10_000;
 const MAX_LISTED = 10;
 
-/** Fails an `idle` that gets nowhere for a whole time-out, however busy it is, and says who is holding what. */
+interface Repeated {
+  readonly event: TraceEvent;
+  times: number;
+}
+
+/** Fails an `idle` that gets nowhere, however busy it is, and says who is holding what. */
 export class Watchdog {
   error: Error | undefined;
-  stop: () => void;
   readonly #engine: Engine;
-  readonly #timeout: number;
+  readonly #timeout: number | undefined;
+  readonly #period: number;
   readonly #runaway: Runaway;
-  #stalls = 0;
+  readonly #stopTimers: (() => void)[];
+  /** How long there has been no progress, in milliseconds. */
+  #stalled = 0;
+  /** The deliveries in that time, by queue and message. */
+  readonly #deliveries = new Map<string, Repeated>();
 
-  constructor(engine: Engine, timeout: number) {
+  constructor(engine: Engine, timeout: number | undefined) {
     this.#engine = engine;
     this.#timeout = timeout;
-    this.#runaway = new Runaway(engine);
-    this.stop = this.#wait();
+    this.#period = Math.min(Math.max((timeout ?? IDLE_TIMEOUT) / LOOKS, 1), MAX_PERIOD);
+    this.#runaway = new Runaway(engine, 1);
+    // The second only keeps the process alive.
+    this.#stopTimers = [everyRealTime(this.#period, () => this.#look()), afterRealTime(MAX_DELAY, () => {})];
   }
 
-  #wait(): () => void {
-    return afterRealTime(this.#timeout / LOOKS, () => this.#look());
+  stop(): void {
+    for (const stop of this.#stopTimers) stop();
+    this.#endStall();
   }
 
   #look(): void {
-    if (!this.#engine.isOpen) return;
-    this.#stalls = this.#runaway.isProgressing() ? 0 : this.#stalls + 1;
-    if (this.#stalls < LOOKS) {
-      this.stop = this.#wait();
+    const engine = this.#engine;
+    if (!engine.isOpen || this.error) return;
+    // A timer that was cleared tells nobody.
+    engine.activity.wake();
+    if (this.#runaway.isProgressing(runningHandlers(engine).length + unfinishedWork(engine, IDLE_TIMEOUT).length)) {
+      this.#endStall();
       return;
     }
-    const why = this.#runaway.describe() ?? this.#describeHandlers() ?? this.#describeClients();
-    this.error = new Error(`idle() got nowhere in ${this.#timeout} ms, because of ${why}`);
-    this.#engine.scheduler.halt();
-    this.#engine.activity.wake();
+    // Only now, since tracing slows the work down.
+    if (this.#stalled === 0) engine.tracing.add(this.#countDelivery);
+    this.#stalled += this.#period;
+    const isPoison = this.#timeout === undefined && this.#stalled >= POISON_TIME && this.#isPoisonLoop();
+    if (!isPoison && this.#stalled < (this.#timeout ?? IDLE_TIMEOUT)) return;
+    const why = this.#describeLoop() ?? this.#describeHandlers() ?? this.#describeExpected() ?? this.#describeClients();
+    this.error = new Error(`idle() got nowhere in ${this.#stalled} ms, because of ${why}`);
+    engine.scheduler.halt();
+  }
+
+  #endStall(): void {
+    if (this.#stalled > 0) this.#engine.tracing.remove(this.#countDelivery);
+    this.#stalled = 0;
+    this.#deliveries.clear();
+  }
+
+  readonly #countDelivery = (event: TraceEvent): void => {
+    if (event.type !== 'delivered') return;
+    const key = `${event.id} ${event.queue}`;
+    const known = this.#deliveries.get(key);
+    if (known) known.times++;
+    else if (this.#deliveries.size < MAX_COUNTED) this.#deliveries.set(key, { event, times: 1 });
+  };
+
+  #mostRepeated(): Repeated | undefined {
+    let most: Repeated | undefined;
+    for (const each of this.#deliveries.values()) if (each.times > (most?.times ?? 0)) most = each;
+    return most;
+  }
+
+  #isPoisonLoop(): boolean {
+    const most = this.#mostRepeated();
+    if (!most || most.times < POISON_DELIVERIES) return false;
+    const { vhost, queue: name, redelivered } = most.event;
+    const queue = this.#engine.inspect('queues').find((each) => each.vhost === vhost && each.name === name);
+    if (queue?.type === 'stream') return most.times >= POISON_DELIVERIES * queue.consumers;
+    // A quorum queue's delivery limit will end it.
+    const limit = queue?.arguments['x-delivery-limit'] ?? queue?.policyDefinition['delivery-limit'];
+    return !(queue?.type === 'quorum' && redelivered && limit !== -1);
+  }
+
+  #describeLoop(): string | undefined {
+    const most = this.#mostRepeated();
+    const loop = this.#deliveries.size > 0 ? this.#runaway.describe() : undefined;
+    if (!most || !loop) return undefined;
+    const example = `${showMessage(most.event.message)}${most.times > 1 ? ` was delivered ${most.times} times` : ''}`;
+    return `${loop}:${list([example])}\nIf it does end, pass a longer { timeout }.`;
   }
 
   #describeHandlers(): string | undefined {
-    const held = this.#engine.deliveries.running
-      .toSorted((one, other) => one.message.deliveryTag - other.message.deliveryTag)
-      .map(
-        ({ receiver, message }) =>
-          `${consumer(receiver)} is holding delivery ${message.deliveryTag}, with key '${message.routingKey}'`,
-      );
-    if (held.length === 0) return undefined;
-    return `handlers that have not settled:${list(held)}\nIf they need longer, pass { timeout }.`;
+    const own = runningHandlers(this.#engine)
+      .sort((one, other) => one.message.deliveryTag - other.message.deliveryTag)
+      .map(({ receiver, message }) => {
+        const delivery = `delivery ${message.deliveryTag}, with key '${message.routingKey}': ${showBody(message)}`;
+        return `${consumer(receiver)} is holding ${delivery}`;
+      });
+    const intercepted = unfinishedWork(this.#engine, IDLE_TIMEOUT).map(({ deliveries, what }) => {
+      const handlers = deliveries.map((event) => `${consumer(event)}, on ${showMessage(event.message)},`);
+      return `${firstFew(handlers).join('\n  or ')}\n    is waiting for ${what}`;
+    });
+    const lines = [...own, ...new Set(intercepted)];
+    if (lines.length === 0) return undefined;
+    const onPurpose = intercepted.length > 0 ? ' If they wait for the test, intercept with { grace: 0 }.' : '';
+    return `handlers that have not settled:${list(lines)}\nIf they need longer, pass { timeout }.${onPurpose}`;
+  }
+
+  #describeExpected(): string | undefined {
+    return [...this.#engine.expected].map(({ what }) => what)[0];
   }
 
   #describeClients(): string {
     const consumers = this.#engine.inspect('consumers').filter(({ unacked }) => unacked > 0);
-    const clients = this.#engine.inspect('connections').filter(({ name }) => name !== '');
-    const lines = clients.flatMap(({ id, name }) => {
+    const held = holdingClients(this.#engine).flatMap(({ connection: { id, name } }) => {
       const holders = consumers.filter(({ connection }) => connection === id);
-      const held = holders.map((holder) => `${consumer(holder)} is holding ${holder.unacked} unacked, on ${name}`);
-      return held.length > 0 ? held : `${name} is connected`;
+      const lines = holders.map((holder) => `${consumer(holder)} is holding ${holder.unacked} unacked, on ${name}`);
+      return lines.length > 0 ? lines : `${name} is holding a message from a get, or from a consumer since cancelled`;
     });
-    return `clients that have not gone quiet:${list(lines)}`;
+    const connected = this.#engine.sockets.peers().map(({ name }) => `${name} is connected`);
+    const hint =
+      held.length > 0 ? '\nIf they keep messages on purpose, give listen or intercept a short { grace }.' : '';
+    return `clients that have not gone quiet:${list(held.length > 0 ? held : connected)}${hint}`;
   }
 }
 
-function consumer({ consumerTag, queue }: { consumerTag: string | undefined; queue: string }): string {
-  return `consumer '${consumerTag}' of queue '${queue}'`;
+function consumer({ consumerTag, queue }: { consumerTag?: string; queue?: string }): string {
+  return `${consumerTag === undefined ? 'a get' : `consumer '${consumerTag}'`} of queue '${queue}'`;
+}
+
+function firstFew(lines: string[]): string[] {
+  return lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `${lines.length - MAX_LISTED} more`] : lines;
 }
 
 function list(lines: string[]): string {
-  const more = lines.length > MAX_LISTED ? [`and ${lines.length - MAX_LISTED} more`] : [];
-  return [...lines.slice(0, MAX_LISTED), ...more].map((line) => `\n  ${line}`).join('');
+  return firstFew(lines)
+    .map((line) => `\n  ${line}`)
+    .join('');
 }

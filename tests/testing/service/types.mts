@@ -1,7 +1,8 @@
 import { expect as jestExpect } from '@jest/globals';
 import { Broker } from 'leveret';
 import { intercept } from 'leveret/node';
-import { matchers } from 'leveret/testing';
+import { matchers, testBroker, waitFor } from 'leveret/testing';
+import { test as brokerTest } from 'leveret/vitest';
 import { expect } from 'vitest';
 
 const broker = new Broker({ history: true });
@@ -16,3 +17,14 @@ jestExpect.extend(matchers);
 jestExpect(broker).toHavePublished({ routingKey: /^order/, times: 1 });
 // @ts-expect-error: not a field
 jestExpect(broker).toHavePublished({ key: 'order.placed' });
+
+const test = testBroker({ seed: 1, grace: 0 });
+const { message } = await waitFor(test, { type: 'dead-lettered', properties: { persistent: true } });
+message.properties.headers['x-death']?.[0]?.count satisfies number | undefined;
+test.publish('', 'retry', message.body, { headers: message.properties.headers });
+(await waitFor(test, async () => 7)) satisfies number;
+(await waitFor(test, (event) => event.redelivered)).id satisfies number;
+// @ts-expect-error: not a property
+expect(test).toHavePublished({ properties: { mesageId: '7' } });
+
+brokerTest('the fixture is typed', ({ broker }) => broker.idle());

@@ -1,0 +1,149 @@
+import { afterRealTime, everyRealTime } from '#platform';
+import type { Broker } from '../broker.ts';
+import * as check from '../check.ts';
+import { engineOf } from '../engine/door.ts';
+import type { Engine } from '../engine/engine.ts';
+import type { TraceEvent } from '../trace.ts';
+import { IDLE_TIMEOUT } from '../waiting/watchdog.ts';
+import { checkEventPattern, Search } from './search.ts';
+import { historyOf, lives, refusals } from './show.ts';
+import type { EventPattern } from './types.ts';
+
+export interface WaitOptions {
+  /** In real milliseconds. The default is 4,000. */
+  timeout?: number;
+}
+
+/** How often a condition is tried, in milliseconds, besides after every event. */
+const POLL_PERIOD = 5;
+
+/** Something to wait for. */
+interface Goal<T> {
+  /** Looks again, given the events since the last look. Returns nothing if it is not reached yet. */
+  look(events: TraceEvent[]): Promise<{ value: T } | undefined> | { value: T } | undefined;
+  /** Why it was not reached, given every event. */
+  account(events: TraceEvent[]): string;
+  cause?: unknown;
+}
+
+/**
+ * Resolves with the first trace event, past or to come, that fits a pattern. With `times`,
+ * it is the last of that many. Past events need `{ history: true }`.
+ *
+ * @example
+ * const { message } = await waitFor(broker, { type: 'acked', queue: 'orders' });
+ */
+export function waitFor(broker: Broker, pattern?: EventPattern, options?: WaitOptions): Promise<TraceEvent>;
+/**
+ * Resolves with the first trace event that a function accepts. A function with no parameter is a condition instead:
+ * it is tried until it neither throws nor gives `false` or `null`, and its result is returned.
+ */
+export function waitFor<Test extends (event: TraceEvent) => unknown>(
+  broker: Broker,
+  test: Test,
+  options?: WaitOptions,
+): Promise<Parameters<Test> extends [] ? Awaited<ReturnType<Test>> : TraceEvent>;
+export async function waitFor(broker: Broker, wanted?: unknown, options?: WaitOptions): Promise<unknown> {
+  const engine = engineOf(broker);
+  const { timeout = IDLE_TIMEOUT } = check.options(options, { timeout: check.delay });
+  engine.handlerWatch?.ignoreCaller();
+  if (typeof wanted !== 'function') {
+    return reach(broker, engine, patternGoal(broker, checkEventPattern(broker, wanted as EventPattern)), timeout);
+  }
+  const test = wanted as (event?: TraceEvent) => unknown;
+  return reach(broker, engine, test.length > 0 ? predicateGoal(broker, test) : conditionGoal(broker, test), timeout);
+}
+
+function patternGoal(broker: Broker, pattern: EventPattern): Goal<TraceEvent> {
+  if (pattern.times === 0)
+    throw new RangeError('times must be at least 1, since nothing can be waited for not to happen');
+  const found = new Set<TraceEvent>();
+  let last: TraceEvent[] = [];
+  return {
+    look(events) {
+      // The last is looked at again, in case it was a publish whose route had yet to come.
+      for (const event of new Search(broker, [...last, ...events], pattern).found) found.add(event);
+      last = [...last, ...events].slice(-1);
+      const value = [...found][(pattern.times ?? 1) - 1];
+      return value && { value };
+    },
+    account: (events) => new Search(broker, events, pattern).account(false),
+  };
+}
+
+function predicateGoal(broker: Broker, fits: (event: TraceEvent) => unknown): Goal<TraceEvent> {
+  return {
+    look(events) {
+      const value = events.find((event) => fits(event));
+      return value && { value };
+    },
+    account: (events) => `No event fits ${fits}.${lives(broker, events)}`,
+  };
+}
+
+function conditionGoal(broker: Broker, condition: () => unknown): Goal<unknown> {
+  let outcome = 'has not settled';
+  const goal: Goal<unknown> = {
+    async look() {
+      try {
+        const value = await condition();
+        if (value || value === undefined) return { value };
+        [outcome, goal.cause] = [`gave ${value}`, undefined];
+      } catch (error) {
+        [outcome, goal.cause] = [`threw ${error}`, error];
+      }
+      return undefined;
+    },
+    account: (events) => `The condition ${outcome}.${lives(broker, events)}`,
+  };
+  return goal;
+}
+
+async function reach<T>(broker: Broker, engine: Engine, goal: Goal<T>, timeout: number): Promise<T> {
+  // Events that other listeners have yet to hear are in the history too, and must not be counted twice.
+  engine.tick();
+  while (engine.tracing.announce());
+  const events = historyOf(broker);
+  let wake = (): void => {};
+  const onEvent = (event: TraceEvent): void => {
+    events.push(event);
+    wake();
+  };
+  const { promise: givenUp, stop } = giveUp(engine, timeout, (when) => {
+    const cause = goal.cause === undefined ? {} : { cause: goal.cause };
+    return new Error(`waitFor() gave up ${when}. ${goal.account(events)}${refusals(broker)}`, cause);
+  });
+  const stopPolling = everyRealTime(POLL_PERIOD, () => wake());
+  engine.tracing.add(onEvent);
+  try {
+    for (let seen = 0; ; ) {
+      const next = new Promise<void>((resolve) => {
+        wake = resolve;
+      });
+      const fresh = events.slice(seen);
+      seen = events.length;
+      const reached = await Promise.race([goal.look(fresh), givenUp]);
+      if (reached) return reached.value;
+      await Promise.race([next, givenUp]);
+    }
+  } finally {
+    stop();
+    stopPolling();
+    engine.tracing.remove(onEvent);
+  }
+}
+
+/** A promise that rejects after `timeout`, or as the broker closes. */
+function giveUp(engine: Engine, timeout: number, makeError: (when: string) => Error) {
+  let stop!: () => void;
+  const promise = new Promise<never>((_resolve, reject) => {
+    const cancel = afterRealTime(timeout, () => reject(makeError(`after ${timeout} ms`)));
+    const onClose = (): void => reject(makeError('as the broker closed'));
+    engine.onClose.add(onClose);
+    stop = () => {
+      cancel();
+      engine.onClose.delete(onClose);
+    };
+  });
+  return { promise, stop };
+}
