@@ -25,7 +25,7 @@ test('a topology built by dragging carries a message, and survives a reload', as
 test('renaming keeps connections, deleting drops them, and both can be undone and redone', async () => {
   const app = await open();
   await app.edit('alerts', { Name: 'urgent' });
-  await textOf(app.inspector).toMatch(/← logs error.*→ pager/);
+  await textOf(app.inspector).toMatch(/← logs ?error.*→ pager/);
   await app.card('logs').click();
   await app.page.keyboard.press('Delete');
   await textOf(app.graph.locator('.label')).toBe('');
@@ -59,7 +59,7 @@ test('a refusal appears beside its field, and the queue keeps its messages', asy
     ['Type', 'quorum', /PRECONDITION_FAILED.*x-max-priority/],
   ]) {
     await app.edit('tickets', { [label]: value });
-    await textOf(app.field(label).locator('..').getByRole('alert')).toMatch(refusal);
+    await textOf(app.field(label).locator('xpath=ancestor::div[1]').getByRole('alert')).toMatch(refusal);
   }
   expect(await app.field('Message TTL (ms)').inputValue()).toBe('-5');
   expect(await app.field('Type').inputValue()).toBe('classic');

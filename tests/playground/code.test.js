@@ -8,26 +8,26 @@ import { generateCode } from '../../www/src/design/code.ts';
 import { EXAMPLES } from '../../www/src/design/examples.ts';
 import { BEHAVIOURS, parseDesign } from '../../www/src/design/schema.ts';
 
-/** Runs a design's code until each of its consumers has printed a line, and returns the first line of each. */
-async function firstLines(draft, library) {
+/** Runs a design's code until `count` of its clients have printed a line, and returns the first line of each. */
+async function firstLines(draft, library, count = draft.consumers.length) {
   const broker = new Broker();
   const server = await listen(broker, { port: 0 });
   const design = parseDesign(draft);
   const child = spawn(process.execPath, ['--input-type=module'], {
     env: { ...process.env, AMQP_URL: server.url },
-    stdio: ['pipe', 'pipe', 'inherit'],
   });
   onTestFinished(async () => {
     child.kill();
     await server.close();
     await broker.close();
   });
-  child.stdin.end(generateCode(design, '/', library));
+  child.stdin.end(`console.warn = console.log;\n${generateCode(design, '/', library)}`);
+  child.stderr.pipe(process.stderr);
   const lines = new Map();
   for await (const line of createInterface(child.stdout)) {
     const [name] = line.split(': ');
     if (!lines.has(name)) lines.set(name, line);
-    if (lines.size === design.consumers.length) break;
+    if (lines.size === count) break;
   }
   return [...lines.values()].sort();
 }
@@ -54,6 +54,26 @@ describe.each(['leveret', 'amqplib'])('exported %s code', (library) => {
     expect(await firstLines(hurried(design), library)).toEqual(expected.sort());
   });
 
+  test('replies with the body that the page does', async () => {
+    expect(await firstLines(hurried(EXAMPLES.rpc), library)).toContain('caller-inbox: re: question 1');
+  });
+
+  test('reports what is returned or refused, and carries on', async () => {
+    const design = {
+      queues: [{ name: 'full', arguments: { 'x-max-length': 0, 'x-overflow': 'reject-publish' } }, { name: 'jobs' }],
+      producers: [
+        { name: 'astray', exchange: '', keys: ['nowhere'], mandatory: true },
+        { name: 'misled', exchange: 'missing' },
+        { name: 'pushy', exchange: '', keys: ['full'] },
+        { name: 'boss', exchange: '', keys: ['jobs'] },
+      ],
+      consumers: [{ name: 'worker', queue: 'jobs' }],
+    };
+    expect((await firstLines(hurried(design), library, 4)).join('\n')).toMatch(
+      /^astray: NO_ROUTE.*\nmisled: .*\npushy: .*\nworker: message 1$/,
+    );
+  });
+
   test('keeps names and bodies as text', async () => {
     const name = `'"\`\${process.exit(3)} */ \\ %s); process.exit(3); //`;
     const design = {
@@ -67,15 +87,28 @@ describe.each(['leveret', 'amqplib'])('exported %s code', (library) => {
   });
 });
 
-test.each([0.5, 30, 600, 10_000])('an exported producer sends %d messages a second', (rate) => {
+/** Runs a design's producer under timers and a keyboard that the test works. */
+function runProducer(rate) {
   const code = generateCode(parseDesign({ producers: [{ name: 'boss', exchange: '', rate }] }), '/', 'leveret');
-  let [sent, seconds] = [0, 0];
+  const run = { sent: 0 };
   runInNewContext(code.slice(code.indexOf('\n{')), {
-    channel: { publish: () => sent++ },
-    setInterval(tick, ms) {
-      seconds = ms / 1000;
-      tick();
-    },
+    connection: { channel: () => ({ publish: () => run.sent++ }) },
+    process: { stdin: { on: (_, pressEnter) => Object.assign(run, { pressEnter }) } },
+    setInterval: (tick, ms) => Object.assign(run, { tick, ms }),
   });
-  expect(sent / seconds / rate).toBeCloseTo(1, 1);
+  return run;
+}
+
+test.each([0.5, 30, 600, 10_000])('an exported producer starts at once, and sends %d messages a second', (rate) => {
+  const run = runProducer(rate);
+  expect(run.sent).toBe(1);
+  run.tick();
+  expect(((run.sent - 1) * 1000) / run.ms / rate).toBeCloseTo(1, 1);
+});
+
+test('an exported producer with a rate of 0 sends only when asked', () => {
+  const run = runProducer(0);
+  expect([run.sent, run.tick]).toEqual([0, undefined]);
+  run.pressEnter();
+  expect(run.sent).toBe(1);
 });

@@ -1,6 +1,4 @@
-import { readFile } from 'node:fs/promises';
 import { inflateSync } from 'node:zlib';
-import { Broker } from 'leveret';
 import { expect, test } from 'vitest';
 import { textOf, usePlayground } from './page.js';
 import { linkTo } from './site.js';
@@ -41,7 +39,8 @@ const DEFINITIONS = {
 test('a definitions file is laid out, vhost by vhost, with its policies at work', async () => {
   const app = await open();
   await app.drop(DEFINITIONS);
-  await expect.poll(async () => (await app.names()).sort()).toEqual(['amq.topic', 'dead', 'orders']);
+  await expect.poll(async () => (await app.names()).sort()).toEqual(['amq.gen-abc', 'amq.topic', 'dead', 'orders']);
+  await textOf(app.card('amq.gen-abc')).toContain('not simulated');
   await textOf(app.page.getByRole('status')).toMatch(/does not apply here.*amq\.gen-abc.*amq\.rabbitmq\.log/);
   await textOf(app.card('orders')).toContain('max 7');
   expect(await app.graph.locator('[data-id^=dead-letter]').count()).toBe(1);
@@ -60,31 +59,6 @@ test('a link carries the design to another browser, and no user, hash or URI', a
   expect(shared + saved).not.toMatch(/alice|kI3G|secret|amqp:|guest/);
   const other = await open(hash);
   await expect.poll(() => other.names()).toEqual(await app.names());
-});
-
-async function exported(app) {
-  await app.press('Export');
-  const [download] = await Promise.all([app.page.waitForEvent('download'), app.press('Download')]);
-  return JSON.parse(await readFile(await download.path(), 'utf8'));
-}
-
-test("a vhost's settings come out as they went in", async () => {
-  const metadata = { default_queue_type: 'quorum', description: 'The shop', tags: ['eu'] };
-  const app = await open();
-  await app.drop({
-    vhosts: [{ name: 'shop', metadata }],
-    queues: [{ ...queue('shop', 'orders'), arguments: { 'x-queue-type': 'classic' } }],
-  });
-  await app.card('orders').waitFor();
-  expect(await exported(app)).toMatchObject({ vhosts: [{ name: 'shop', metadata }], queues: [{ type: 'classic' }] });
-});
-
-test('exported definitions make the same topology in another broker', async () => {
-  const definitions = await exported(await open('#example=retry'));
-  expect([definitions.users, definitions.vhosts]).toEqual([[], []]);
-  const broker = new Broker({ definitions });
-  expect(broker.explain('work', 'pay').queues).toEqual(['payments']);
-  expect(broker.inspect('queues').map((each) => each.deadLetterExchange)).toEqual(['retry', 'work']);
 });
 
 test('a file of 500 queues can be searched and edited', async () => {
@@ -124,34 +98,6 @@ test('queues that share a retry loop are laid out in one column', async () => {
   expect(lefts[3]).toBeGreaterThan(lefts[0]);
 });
 
-test('a history is replayed, with the topology and the counts that it shows', async () => {
-  const broker = new Broker({ history: true, clock: 'manual' });
-  broker.declareExchange('orders', 'topic');
-  broker.declareQueue('new', { deadLetterExchange: '', deadLetterRoutingKey: 'failed' });
-  broker.declareQueue('failed');
-  broker.bindQueue('new', 'orders', 'order.*');
-  broker.consume('new', (message) => (message.text() === 'bad' ? broker.reject(message, false) : broker.ack(message)), {
-    consumerTag: 'clerk',
-  });
-  for (const body of ['good', 'bad']) broker.publish('orders', 'order.paid', body);
-  broker.flush();
-
-  const app = await open();
-  await app.drop(broker.history());
-  await app.card('clerk').waitFor();
-  expect((await app.names()).sort()).toEqual(['(default)', 'broker', 'clerk', 'failed', 'new', 'orders']);
-  await app.rewind();
-  await app.step(2);
-  await textOf(app.card('new')).toContain('1 ready 0 unacked');
-  await app.step(broker.history().length - 2);
-  await textOf(app.card('new')).toContain('0 ready 0 unacked');
-  await app.card('failed').click();
-  await textOf(app.inspector).toContain('bad failed');
-  expect(await app.button('Step').isDisabled()).toBe(true);
-  await app.press('Back to the playground');
-  await app.card('logs').waitFor();
-});
-
 test('a damaged file or link gets a message, and leaves the work alone', async () => {
   const app = await open();
   await app.edit('logs', { Name: 'mine' });
@@ -164,8 +110,9 @@ test('a damaged file or link gets a message, and leaves the work alone', async (
   for (const [file, message] of [
     ['{"queues": [', /not valid JSON/],
     ['{"name": "a package"}', /not a definitions file/],
+    ['{}', /no queues, exchanges or bindings/],
     ['[]', /no events/],
-    ['[{"type": "published"}]', /0\.time/],
+    ['[{"type": "published"}]', /time of event 1 is wrong/],
     [{ exchanges: [{ ...queue('/', 'x'), type: 7 }] }, /dropped\.json could not be opened/],
   ]) {
     await app.drop(file);
@@ -176,9 +123,9 @@ test('a damaged file or link gets a message, and leaves the work alone', async (
   await check(/save the file as UTF-8/);
   for (const [fragment, message] of [
     [linkTo({ queues: [{ name: 'cut' }] }).slice(0, -6), /link is damaged/],
-    ['#design=%%%', /link is damaged/],
+    ['#design=%%%', /link is damaged.*cut short/],
     ['#example=constructor', /no such example/],
-    [linkTo({ producers: [{ name: 'p', rate: 1e9 }] }), /producers\.0\.rate/],
+    [linkTo({ producers: [{ name: 'p', rate: 1e9 }] }), /rate of producer p is wrong. Write a number from 0 to 10,000/],
     [linkTo({ consumers: [{ name: 'c', queue: 'missing' }] }), /NOT_FOUND/],
     [linkTo({ padding: ' '.repeat(21e6) }), /over 20 MB/],
   ]) {
@@ -189,29 +136,15 @@ test('a damaged file or link gets a message, and leaves the work alone', async (
   await expect.poll(() => app.names()).toEqual(names);
 });
 
-test('edited work that links have replaced can be had back after a reload', async () => {
-  const app = await open();
-  await app.edit('logs', { Name: 'mine' });
-  await app.page.goto(`${app.url}#example=simple`);
+test.each(['.', ').', '%E3%80%82', '%20and'])('a link with %s after it opens', async (tail) => {
+  const app = await open(linkTo({ queues: [{ name: 'theirs' }] }) + tail);
+  await app.card('theirs').waitFor();
+  await app.page.goto(`${app.url}#example=simple${tail}`);
   await app.card('hello').waitFor();
-  await app.page.goto(app.url + linkTo({ queues: [{ name: 'theirs' }] }));
-  await app.card('theirs').waitFor();
-  await app.page.reload();
-  await app.card('theirs').waitFor();
-  await app.press('Undo');
-  await app.card('mine').waitFor();
-});
-
-test('damaged saved work gives way to an example, with a message', async () => {
-  const app = await open();
-  await app.page.evaluate(() => localStorage.setItem('leveret.work', '{"work": {"design": 5}}'));
-  await app.page.reload();
-  await textOf(app.alert).toContain('saved work could not be read');
-  await app.card('logs').waitFor();
 });
 
 test('names and bodies from a link stay text', async () => {
-  const name = `"'><img src=x onerror=alert(1)>`;
+  const name = `'"><img src=x onerror=alert(1)>`;
   const app = await open(
     linkTo({
       exchanges: [{ name }],

@@ -9,6 +9,9 @@ export const PHONE = { width: 390, height: 844 };
 
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
 
+/** About how long a person holds a button down, and takes between two keys. */
+const PACE = 250;
+
 /** The playground, in the terms of someone who uses it. */
 class Playground {
   constructor(page, url) {
@@ -17,7 +20,11 @@ class Playground {
     this.graph = page.getByRole('region', { name: 'Topology' });
     this.cards = page.locator('.card');
     this.inspector = page.locator('.inspector');
-    this.log = page.getByRole('region', { name: 'Events' }).getByRole('button');
+    this.log = page.getByRole('region', { name: 'Events' }).getByRole('listitem').getByRole('button');
+    this.list = page.getByRole('region', { name: 'List' });
+    this.problems = page.getByRole('region', { name: 'Problems' });
+    this.tester = page.getByRole('region', { name: 'Where would it go?' });
+    this.remark = page.locator('.remark');
     this.alert = page.getByRole('alert');
   }
 
@@ -27,6 +34,52 @@ class Playground {
 
   async press(...names) {
     for (const name of names) await this.button(name).click();
+  }
+
+  /** Presses keys as a person does, with many frames between them. */
+  async type(...keys) {
+    for (const key of keys) await this.page.keyboard.press(key, { delay: PACE });
+  }
+
+  /** Clicks as a person does, with many frames between the press and the release. */
+  clickSlowly(locator) {
+    return locator.click({ delay: PACE });
+  }
+
+  /** What has the focus: its label, or else its text. */
+  focused() {
+    return this.page.evaluate(() => {
+      const { tagName, ariaLabel, labels, textContent } = document.activeElement;
+      return tagName === 'BODY' ? 'the body' : (ariaLabel ?? labels?.[0]?.textContent ?? textContent);
+    });
+  }
+
+  /** The names in My designs, with the most recently changed first. */
+  async designs() {
+    await this.press('My designs');
+    const names = await this.page.getByRole('dialog').locator('li b').allTextContents();
+    await this.page.keyboard.press('Escape');
+    return names;
+  }
+
+  async openDesign(name) {
+    await this.press('My designs');
+    await this.page.getByRole('dialog').getByText(name, { exact: true }).click();
+  }
+
+  /** Another tab of the same browser. */
+  async newTab(fragment = '') {
+    const page = await this.page.context().newPage();
+    await page.goto(this.url + fragment);
+    await page.locator('.card').first().waitFor();
+    return new Playground(page, this.url);
+  }
+
+  /** The text of the definitions that Export downloads. */
+  async exported() {
+    await this.press('Export');
+    const [download] = await Promise.all([this.page.waitForEvent('download'), this.press('Download')]);
+    return readFileSync(await download.path(), 'utf8');
   }
 
   card(name) {
@@ -107,13 +160,14 @@ export function usePlayground() {
   afterAll(() => Promise.all([browser.close(), site.close()]));
 
   return async (fragment = '', { url = site.url, expected = /^$/, hasFakeClock = false, ...options } = {}) => {
-    const page = await browser.newPage({ viewport: DESKTOP, locale: 'en-GB', ...options });
+    const context = await browser.newContext({ viewport: DESKTOP, locale: 'en-GB', ...options });
+    const page = await context.newPage();
     const faults = [];
-    page.on('pageerror', (error) => faults.push(error.stack));
-    page.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(url) || faults.push(`asked for ${request.url()}`));
+    context.on('weberror', (error) => faults.push(error.error().stack));
+    context.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
+    context.on('request', (request) => request.url().startsWith(url) || faults.push(`asked for ${request.url()}`));
     onTestFinished(async () => {
-      await page.close();
+      await context.close();
       expect([...new Set(faults)].filter((fault) => !expected.test(fault))).toEqual([]);
     });
     if (hasFakeClock) await page.clock.pauseAt(new Date('2100-01-01'));

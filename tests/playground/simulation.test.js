@@ -29,7 +29,7 @@ const oneWorker = (consumer, queue) => ({
 test.each(Object.keys(EXAMPLES))('in %s, every consumer works and every dot has an edge to go along', async (name) => {
   const { simulation, events } = await run(EXAMPLES[name], 20_000);
   const snapshot = simulation.read();
-  expect(snapshot.nodes.filter(({ done, problem }) => done === 0 || problem)).toEqual([]);
+  expect(snapshot.nodes.filter(({ done, refusal }) => done === 0 || refusal)).toEqual([]);
   const traffic = new Traffic();
   for (const event of events) traffic.add(event);
   const edges = [...buildGraph(snapshot).edges.values()].map(edgeId);
@@ -137,4 +137,20 @@ test('under heavy traffic the dots are a fair sample, and the counts are exact',
   expect(totals.acked + totals.unacked + totals.ready).toBe(totals.published);
   expect(seen('published')).toHaveLength(Math.floor(totals.published / every));
   expect(new Set(seen('acked').map(({ queue }) => queue)).size).toBe(25);
+});
+
+test('what was acknowledged still counts when its queue is renamed', async () => {
+  const { simulation } = await run(oneWorker(), 3500);
+  const editor = new Editor(parseDesign(oneWorker()), '/');
+  editor.rename({ kind: 'queue', name: 'jobs' }, 'tasks');
+  simulation.apply(editor.design);
+  expect(simulation.read().totals.acked).toBe(4);
+  while (simulation.elapsed < 4500) await simulation.advance(4500 - simulation.elapsed);
+  expect(simulation.read().totals.acked).toBe(5);
+});
+
+test('an auto-delete queue whose consumer crashes is reported once, and stays in the picture', async () => {
+  const { nodes, seen } = await run(oneWorker({ behaviour: 'crash', failures: 100 }, { autoDelete: true }), 500);
+  expect([nodes().jobs.absence, nodes().jobs.absence]).toEqual(['auto-deleted', 'auto-deleted']);
+  expect(seen('gone')).toMatchObject([{ name: 'jobs', absence: 'auto-deleted' }]);
 });

@@ -1,11 +1,14 @@
 <script lang="ts">
   import { SvelteFlowProvider } from '@xyflow/svelte';
   import { onMount } from 'svelte';
+  import { keepFocus } from './forms/focus.ts';
   import Graph from './graph/Graph.svelte';
   import Banner from './panels/Banner.svelte';
   import Charts from './panels/Charts.svelte';
   import Header from './panels/Header.svelte';
   import Log from './panels/Log.svelte';
+  import Pane from './panels/Pane.svelte';
+  import Scope from './panels/Scope.svelte';
   import Sidebar from './panels/Sidebar.svelte';
   import Toolbar from './panels/Toolbar.svelte';
   import Transport from './panels/Transport.svelte';
@@ -26,14 +29,23 @@
   });
 
   function onkeydown(event: KeyboardEvent) {
-    if ((event.target as Element).closest('input, textarea, select, dialog')) return;
+    const target = event.target as Element;
+    if (event.defaultPrevented || event.isComposing || target.closest('dialog')) return;
+    if (event.key !== 'Escape' && target.closest('input, textarea, select')) return;
     const key = (event.ctrlKey || event.metaKey ? 'mod+' : '') + event.key.toLowerCase();
-    if (key === 'escape') workspace.view.selection = undefined;
-    else if (key === 'delete' || key === 'backspace') workspace.remove?.();
+    if (key === 'escape') return dismiss(target);
+    if (key === 'delete' || key === 'backspace') workspace.remove?.();
     else if (key === 'mod+z' && workspace.simulation) workspace[event.shiftKey ? 'redo' : 'undo']();
-    else if (key === ' ' && event.target === document.body && workspace.view.source.clock) workspace.view.toggle();
+    else if (key === ' ' && !target.closest('button, summary') && workspace.view.source.clock) workspace.view.toggle();
     else return;
     event.preventDefault();
+  }
+
+  function dismiss(target: Element) {
+    const { view } = workspace;
+    if (target.matches('[type=search]')) return;
+    if (view.selection) view.selection = undefined;
+    else view.isAsking = false;
   }
 
   function ondragover(event: DragEvent) {
@@ -58,25 +70,37 @@
   onhashchange={() => workspace.openLink()}
 />
 
-<div class="app">
+<div class="app" {@attach keepFocus('.graph')}>
   <Header />
   <main>
     <div class="stage">
       <Banner />
       <Toolbar />
       {#key workspace.view}
-        <SvelteFlowProvider>
-          <Graph view={workspace.view} />
-        </SvelteFlowProvider>
+        <div class="split">
+          <Pane view={workspace.view} />
+          <div class="drawing">
+            <Scope view={workspace.view} />
+            <SvelteFlowProvider>
+              <Graph view={workspace.view} />
+            </SvelteFlowProvider>
+          </div>
+        </div>
       {/key}
       <Transport />
     </div>
     {#key workspace.view}
       <Sidebar view={workspace.view} />
-      <div class="dock">
-        <Charts view={workspace.view} />
-        <Log view={workspace.view} />
-      </div>
+      {#if workspace.shows('charts') || workspace.shows('log')}
+        <div class="dock">
+          {#if workspace.shows('charts')}
+            <Charts view={workspace.view} />
+          {/if}
+          {#if workspace.shows('log')}
+            <Log view={workspace.view} />
+          {/if}
+        </div>
+      {/if}
     {/key}
     {#if isDropping}
       <p class="drop">{t().drop}</p>
@@ -94,7 +118,7 @@
 
   main {
     display: grid;
-    grid-template: "stage side" minmax(0, 1fr) "dock side" clamp(150px, 22vh, 230px) / minmax(0, 1fr) 330px;
+    grid-template: "stage side" minmax(0, 1fr) "dock side" auto / minmax(0, 1fr) 330px;
   }
 
   .stage {
@@ -104,11 +128,30 @@
     background: var(--page);
   }
 
+  .split,
+  .drawing {
+    display: flex;
+    flex: 1;
+    min-width: 0;
+    min-height: 0;
+  }
+
+  .drawing {
+    flex-direction: column;
+  }
+
   .dock {
     display: grid;
+    grid: minmax(0, 1fr) / auto-flow minmax(0, 1fr);
     grid-area: dock;
-    grid-template: minmax(0, 1fr) / minmax(0, 1fr) minmax(0, 1fr);
-    border-top: 1px solid var(--line);
+    gap: 1px;
+    height: clamp(150px, 22vh, 230px);
+    padding-top: 1px;
+    background: var(--line);
+
+    > :global(*) {
+      background: var(--surface);
+    }
   }
 
   .drop {
@@ -130,8 +173,13 @@
     }
 
     main,
-    .dock {
+    .split {
       display: block;
+    }
+
+    .dock {
+      grid: auto-flow auto / minmax(0, 1fr);
+      height: auto;
     }
   }
 </style>

@@ -1,6 +1,7 @@
 // Changes to a design. Each is made on a copy, which the workspace keeps only if the broker accepts it.
 import type { Json, JsonObject } from 'leveret';
 import { type Kind, nodeId } from './kinds.ts';
+import { Mistake } from './mistake.ts';
 import { type BindingSpec, type Design, type Draft, parseDesign } from './schema.ts';
 
 export interface Ref {
@@ -19,6 +20,21 @@ export const TARGETS: Record<Kind, Kind[]> = {
   queue: ['consumer', 'exchange'],
   consumer: [],
 };
+
+const BUILT_IN_TYPES = new Map([
+  ['amq.direct', 'direct'],
+  ['amq.fanout', 'fanout'],
+  ['amq.topic', 'topic'],
+  ['amq.headers', 'headers'],
+  ['amq.match', 'headers'],
+]);
+
+/** The exchanges that a design can use without declaring them. */
+export const BUILT_IN = ['', ...BUILT_IN_TYPES.keys()];
+
+/** How an exchange routes. A delayed-message exchange does so as another type. */
+export const routingOf = (exchange: { type: string; arguments: JsonObject }): string =>
+  exchange.type === 'x-delayed-message' ? String(exchange.arguments['x-delayed-type']) : exchange.type;
 
 export type Spec<K extends Kind> = Design[`${K}s`][number];
 
@@ -41,7 +57,7 @@ export class Editor {
     this.#vhost = vhost;
   }
 
-  all<List extends Exclude<keyof Design, 'vhosts'>>(list: List): Design[List][number][] {
+  all<List extends Exclude<keyof Design, 'rabbitmq' | 'vhosts' | 'file'>>(list: List): Design[List][number][] {
     return this.design[list].filter((part) => part.vhost === this.#vhost);
   }
 
@@ -51,7 +67,7 @@ export class Editor {
 
   get<K extends Kind>(kind: K, name: string): Spec<K> {
     const part = this.find(kind, name);
-    if (!part) throw new Error(`There is no ${kind} '${name}'`);
+    if (!part) throw new Mistake({ kind: 'not-in-design', what: kind, name });
     return part;
   }
 
@@ -116,23 +132,65 @@ export class Editor {
       Object.assign(this.get('producer', from.name), target);
     } else if (from.kind === 'exchange') this.#bind(from, to);
     else if (to.kind === 'exchange') this.deadLetter(from.name, to.name);
-    else this.get('consumer', to.name).queue = from.name;
+    else this.subscribe(to.name, from.name);
+  }
+
+  subscribe(name: string, queue: string | null): void {
+    const consumer = this.get('consumer', name);
+    const peers = this.all('consumers').filter((peer) => peer.queue === queue && peer !== consumer);
+    // A new consumer that joins a queue's servers is one more of them.
+    const joinsServers = peers.length > 0 && peers.every(({ behaviour }) => behaviour === 'reply');
+    if (consumer.queue === null && consumer.behaviour === 'ack' && joinsServers) consumer.behaviour = 'reply';
+    consumer.queue = queue;
   }
 
   #bind(from: Ref, to: Ref): void {
-    const count = this.all('bindings').filter((binding) => joins(binding, from, to)).length;
-    const type = this.find('exchange', from.name)?.type;
-    // A first binding lets messages through, so that there is something to see.
-    const sent = this.all('producers').find((producer) => producer.exchange === from.name)?.keys[0] ?? '';
-    const first = type === 'topic' ? '#' : type === 'direct' ? sent : '';
+    const others = this.all('bindings').filter((binding) => joins(binding, from, to));
     this.design.bindings.push({
       vhost: this.#vhost,
       source: from.name,
       destination: to.name,
       destinationType: to.kind === 'queue' ? 'queue' : 'exchange',
-      routingKey: type === 'x-consistent-hash' ? String(count + 1) : count > 0 ? `key-${count + 1}` : first,
+      routingKey: '',
       arguments: {},
+      ...(others.length === 0 ? this.#firstTerms(from.name) : this.#furtherTerms(from.name, others)),
     });
+  }
+
+  #routingOf(exchange: string): string | undefined {
+    const spec = this.find('exchange', exchange);
+    return spec ? routingOf(spec) : BUILT_IN_TYPES.get(exchange);
+  }
+
+  /** A first binding lets messages through, so that there is something to see. */
+  #firstTerms(exchange: string): Partial<BindingSpec> {
+    const producer = this.all('producers').find((each) => each.exchange === exchange);
+    switch (this.#routingOf(exchange)) {
+      case 'topic':
+        return { routingKey: '#' };
+      case 'direct':
+        return { routingKey: producer?.keys[0] ?? '' };
+      case 'headers':
+        return { arguments: { 'x-match': 'all', ...producer?.headers } };
+      case 'x-consistent-hash':
+        return { routingKey: '1' };
+      default:
+        return {};
+    }
+  }
+
+  /** A further binding differs from the others, and lets nothing new through until the user has filled it in. */
+  #furtherTerms(exchange: string, others: BindingSpec[]): Partial<BindingSpec> {
+    const isTaken = (number: number) =>
+      others.some(
+        ({ routingKey, arguments: table }) =>
+          [`${number}`, `key-${number}`].includes(routingKey) || `header-${number}` in table,
+      );
+    let number = others.length + 1;
+    while (isTaken(number)) number++;
+    const type = this.#routingOf(exchange);
+    if (type === 'headers') return { arguments: { 'x-match': 'all', [`header-${number}`]: 'value' } };
+    return { routingKey: type === 'x-consistent-hash' ? `${number}` : `key-${number}` };
   }
 
   unbind(binding: BindingSpec): void {

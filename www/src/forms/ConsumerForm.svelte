@@ -4,7 +4,14 @@
   import Field from './Field.svelte';
   import { flag, number, optional, reference, slotsOf, table, type Update } from './fields.ts';
 
-  const { spec, update, queues }: { spec: ConsumerSpec; update: Update<ConsumerSpec>; queues: QueueSpec[] } = $props();
+  interface Props {
+    spec: ConsumerSpec;
+    update: Update<ConsumerSpec>;
+    queues: QueueSpec[];
+    subscribe: (queue: string | null) => void;
+  }
+
+  const { spec, update, queues, subscribe }: Props = $props();
   const { own, entry } = slotsOf(
     () => spec,
     (change) => update(change),
@@ -15,8 +22,9 @@
 
 <Field
   label={t().kinds.queue}
+  isEager
   {...reference(
-    own('queue'),
+    { value: spec.queue, set: subscribe },
     queues.map(({ name }) => name),
     null,
   )}

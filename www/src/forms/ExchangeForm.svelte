@@ -1,6 +1,7 @@
 <script lang="ts">
   import { ALTERNATE, put } from '../design/edits.ts';
   import type { ExchangeSpec } from '../design/schema.ts';
+  import { nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
   import Field from './Field.svelte';
   import { flag, optional, plain, reference, slotsOf, table, type Update } from './fields.ts';
@@ -8,8 +9,15 @@
   const TYPES = ['direct', 'fanout', 'topic', 'headers', 'x-consistent-hash'];
   const DELAYED = 'x-delayed-message';
 
-  const { spec, update, exchanges }: { spec: ExchangeSpec; update: Update<ExchangeSpec>; exchanges: string[] } =
-    $props();
+  interface Props {
+    spec: ExchangeSpec;
+    update: Update<ExchangeSpec>;
+    exchanges: string[];
+    /** The alternate exchange that a policy gives it. */
+    inherited?: string;
+  }
+
+  const { spec, update, exchanges, inherited }: Props = $props();
   const { own, entry } = slotsOf(
     () => spec,
     (change) => update(change),
@@ -34,6 +42,7 @@
     entry('arguments', ALTERNATE),
     exchanges.filter((name) => name && name !== spec.name),
     undefined,
+    inherited === undefined ? undefined : t().byPolicy(nameOf(inherited)),
   )}
 />
 <details>

@@ -13,10 +13,8 @@
   const words = $derived(t().fields);
 </script>
 
-<div class="pairs">
-  <Field label={t().kinds.exchange} {...reference(own('exchange'), exchanges, null)} />
-  <Field label={words.rate} {...number(own('rate'))} />
-</div>
+<Field label={t().kinds.exchange} {...reference(own('exchange'), exchanges, null)} />
+<Field label={words.rate} {...number(own('rate'))} />
 <Field
   label={words.keys}
   value={spec.keys.join('\n')}

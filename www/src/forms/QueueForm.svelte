@@ -1,21 +1,38 @@
 <script lang="ts">
-  import { DEAD_LETTER, DEAD_LETTER_KEY } from '../design/edits.ts';
+  import type { JsonObject } from 'leveret';
+  import { DEAD_LETTER } from '../design/edits.ts';
   import type { QueueSpec } from '../design/schema.ts';
+  import { nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
   import Field from './Field.svelte';
   import { flag, optional, plain, reference, slotsOf, table, type Update } from './fields.ts';
 
-  const { spec, update, exchanges }: { spec: QueueSpec; update: Update<QueueSpec>; exchanges: string[] } = $props();
+  interface Props {
+    spec: QueueSpec;
+    update: Update<QueueSpec>;
+    exchanges: string[];
+    /** What its policies say, which holds where an argument is left empty. */
+    policy: JsonObject;
+  }
+
+  const { spec, update, exchanges, policy }: Props = $props();
   const { own, entry } = slotsOf(
     () => spec,
     (change) => update(change),
   );
   const argument = (key: string) => entry('arguments', key);
+  const inherited = (key: string) => (key in policy ? t().byPolicy(nameOf(String(policy[key]))) : undefined);
+  const setting = (key: string, isText = false) => ({
+    ...optional(argument(`x-${key}`), isText),
+    placeholder: inherited(key),
+  });
+  const overflows = $derived([...('overflow' in policy ? ['drop-head'] : []), 'reject-publish', 'reject-publish-dlx']);
   const words = $derived(t().fields);
   const type = $derived(String(spec.arguments['x-queue-type'] ?? 'classic'));
   const singleActive = $derived(argument('x-single-active-consumer'));
 </script>
 
+<p class="hint">{t().redeclares}</p>
 <div class="pairs">
   <Field
     label={words.type}
@@ -23,26 +40,29 @@
     {...optional(argument('x-queue-type'))}
     value={type}
   />
-  <Field label={words.ttl} {...optional(argument('x-message-ttl'))} />
-  <Field label={words.maxLength} {...optional(argument('x-max-length'))} />
+  <Field label={words.ttl} {...setting('message-ttl')} />
+  <Field label={words.maxLength} {...setting('max-length')} />
   <Field
     label={words.overflow}
-    options={plain('drop-head', 'reject-publish', 'reject-publish-dlx')}
-    value={String(spec.arguments['x-overflow'] ?? 'drop-head')}
-    onchange={(overflow) => argument('x-overflow').set(overflow === 'drop-head' ? undefined : overflow)}
+    options={[['', inherited('overflow') ?? 'drop-head'], ...plain(...overflows)]}
+    value={overflows.find((each) => each === spec.arguments['x-overflow']) ?? ''}
+    onchange={(overflow) => argument('x-overflow').set(overflow || undefined)}
   />
-  <Field label={words.deadLetter} {...reference(argument(DEAD_LETTER), exchanges, undefined)} />
-  <Field label={words.deadLetterKey} {...optional(argument(DEAD_LETTER_KEY), true)} />
 </div>
+<Field
+  label={words.deadLetter}
+  {...reference(argument(DEAD_LETTER), exchanges, undefined, inherited('dead-letter-exchange'))}
+/>
+<Field label={words.deadLetterKey} wraps {...setting('dead-letter-routing-key', true)} />
 <details>
   <summary>{t().moreSettings}</summary>
   <div class="stack">
     <div class="pairs">
       <Field label={words.maxPriority} {...optional(argument('x-max-priority'))} />
-      <Field label={words.maxBytes} {...optional(argument('x-max-length-bytes'))} />
-      <Field label={words.deliveryLimit} {...optional(argument('x-delivery-limit'))} />
-      <Field label={words.expires} {...optional(argument('x-expires'))} />
-      <Field label={words.maxAge} {...optional(argument('x-max-age'), true)} />
+      <Field label={words.maxBytes} {...setting('max-length-bytes')} />
+      <Field label={words.deliveryLimit} {...setting('delivery-limit')} />
+      <Field label={words.expires} {...setting('expires')} />
+      <Field label={words.maxAge} {...setting('max-age', true)} />
     </div>
     <Field
       label={words.singleActive}
@@ -55,4 +75,3 @@
     <Field label={words.arguments} {...table(own('arguments'))} />
   </div>
 </details>
-<p class="hint">{t().redeclares}</p>

@@ -1,7 +1,8 @@
 // The props of a `Field` for each type of value.
 import type { Json, JsonObject } from 'leveret';
 import { put } from '../design/edits.ts';
-import { isTable } from '../design/schema.ts';
+import { isDigits, isTable, parseJson, toJson } from '../design/json.ts';
+import { invalid } from '../design/mistake.ts';
 import { nameOf } from '../text/format.ts';
 import { t } from '../text/language.ts';
 
@@ -31,10 +32,11 @@ export function slotsOf<Part>(part: () => Part, update: Update<Part>) {
   };
 }
 
-function toNumber(typed: string): number {
-  if (typed.trim() === '' || !Number.isFinite(Number(typed))) throw new TypeError(t().errors.number);
-  return Number(typed);
-}
+/** What is not a number is refused by the design's schema, which knows the range to ask for. */
+const toNumber = (typed: string): number => (typed.trim() === '' ? Number.NaN : Number(typed));
+
+const toInteger = (digits: string): Json =>
+  Number.isSafeInteger(Number(digits)) ? Number(digits) : parseJson(String(BigInt(digits)));
 
 export const text = ({ value, set }: Slot<string>) => ({ value, onchange: (typed: string) => set(typed) });
 
@@ -48,23 +50,23 @@ export const number = ({ value, set }: Slot<number>) => ({
 
 /** An argument that may be left empty. With `isText`, digits stay text. The broker judges the rest. */
 export const optional = ({ value, set }: Slot<Json | undefined>, isText = false) => ({
-  value: String(value ?? ''),
+  value: isDigits(value) ? value.value : String(value ?? ''),
   onchange: (typed: string) =>
-    set(typed === '' ? undefined : !isText && /^-?\d+$/.test(typed.trim()) ? Number(typed) : typed),
+    set(typed === '' ? undefined : !isText && /^-?\d+$/.test(typed.trim()) ? toInteger(typed) : typed),
 });
 
 export function parseTable(typed: string): JsonObject {
   try {
-    const parsed: unknown = JSON.parse(typed.trim() || '{}');
+    const parsed = parseJson(typed.trim() || '{}');
     if (isTable(parsed)) return parsed;
   } catch {
     // The message below is more help than the parser's.
   }
-  throw new SyntaxError(t().errors.table);
+  throw invalid({ type: 'table' });
 }
 
 export const table = ({ value, set }: Slot<JsonObject>) => ({
-  value: Object.keys(value).length > 0 ? JSON.stringify(value, null, 2) : '',
+  value: Object.keys(value).length > 0 ? toJson(value, 2) : '',
   rows: Math.min(Object.keys(value).length + 2, 8),
   placeholder: '{ }',
   onchange: (typed: string) => set(parseTable(typed)),
@@ -72,17 +74,18 @@ export const table = ({ value, set }: Slot<JsonObject>) => ({
 
 export const plain = (...values: string[]) => values.map((value) => [value, value] as const);
 
-/** A menu of names, with "None" for `absent`. A name may be empty, so each is marked. */
+/** A menu of names, and an entry for `absent`. A name may be empty, so each is marked. */
 export function reference<Absent>(
   { value, set }: Slot<string | Absent> | Slot<Json | Absent>,
   names: string[],
   absent: Absent,
+  absentLabel = t().none,
 ) {
   const chosen = typeof value === 'string' ? [value] : [];
   return {
     value: chosen.length > 0 ? `=${value}` : '',
     options: [
-      ['', t().none] as const,
+      ['', absentLabel] as const,
       ...[...new Set([...names, ...chosen])].map((name) => [`=${name}`, nameOf(name)] as const),
     ],
     onchange: (option: string) => set(option === '' ? absent : option.slice(1)),

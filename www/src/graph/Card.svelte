@@ -1,7 +1,7 @@
 <script lang="ts">
   import TriangleAlert from '@lucide/svelte/icons/triangle-alert';
   import { Handle, type NodeProps, Position } from '@xyflow/svelte';
-  import { count, nameOf } from '../text/format.ts';
+  import { count } from '../text/format.ts';
   import { t } from '../text/language.ts';
   import Icon from './Icon.svelte';
   import Slots from './Slots.svelte';
@@ -13,32 +13,40 @@
 
   const { id }: NodeProps = $props();
   const stage = getStage();
-  const node = $derived(stage.view.graph.nodes.get(id));
+  const node = $derived(stage.view.whole.nodes.get(id));
   const kind = $derived(node?.kind);
-  const isVertical = $derived(stage.layout.isVertical);
+  const { isVertical, isNarrow } = $derived(stage.layout.style);
+  const level = $derived(stage.view.levels.get(id));
 </script>
 
 {#if node && kind}
   <button
     type="button"
-    class={['card', { narrow: isVertical }, stage.lit?.has(id) ? 'lit' : stage.lit && kind === 'queue' && 'faded']}
+    class={[
+      'card',
+      { narrow: isNarrow, absent: node.absence },
+      stage.lit?.has(id) ? 'lit' : stage.lit && kind === 'queue' && 'faded',
+    ]}
     data-kind={kind}
     aria-pressed={stage.isSelected(id)}
-    title={node.problem ?? node.name}
-    onclick={() => (stage.view.selection = { type: 'node', id })}
+    onclick={() => stage.view.select('node', id)}
+    ondblclick={() => stage.view.focusOn(id)}
   >
     <span class="head">
       <span class="badge"><Icon {kind} /></span>
       <span class="names">
         <span class="unseen">{t().kinds[kind]}</span>
-        <b class="clip">{nameOf(node.name)}</b>
+        <!-- biome-ignore format: white space between the lines would be part of the name -->
+        <b>{#each stage.layout.names.get(id) ?? [] as line}<span class="clip">{line}</span>{/each}</b>
         <small class="clip">{summaryOf(node)}</small>
       </span>
-      {#if node.problem}
-        <span class="problem"><TriangleAlert size={13} aria-hidden="true" /></span>
+      {#if level}
+        <span class="problem" data-level={level}>
+          <TriangleAlert size={13} role="img" aria-label={t().problems.levels[level]} />
+        </span>
       {/if}
     </span>
-    {#if node.kind === 'queue'}
+    {#if node.kind === 'queue' && !node.absence}
       <Slots size={QUEUE_SLOTS} full={node.ready} busy={node.unacked} />
       <small class="counts">
         <span><b>{count(node.ready)}</b> {node.info?.type === 'stream' ? t().stored : t().ready}</span>
@@ -110,6 +118,12 @@
       box-shadow: 0 0 0 4px color-mix(in srgb, var(--kind) 25%, transparent);
     }
 
+    &.absent {
+      border-color: var(--danger);
+      border-style: dashed;
+      background: var(--page);
+    }
+
     &.faded {
       border-color: var(--line-strong);
       border-style: dashed;
@@ -139,6 +153,12 @@
   .names {
     display: grid;
     min-width: 0;
+
+    b span {
+      display: block;
+      line-height: 17px;
+      white-space: pre;
+    }
   }
 
   b {
@@ -193,8 +213,13 @@
     display: grid;
     padding: 4px;
     border-radius: 50%;
-    background: var(--danger);
+    background: var(--tone);
     color: var(--surface);
+  }
+
+  .narrow .problem {
+    top: -18px;
+    right: -12px;
   }
 
   :global(.port) {
@@ -207,7 +232,7 @@
     /* A larger target than it looks. */
     &::after {
       position: absolute;
-      inset: -10px;
+      inset: calc((7px - var(--small-target)) / 2);
       content: "";
     }
 

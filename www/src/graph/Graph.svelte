@@ -2,20 +2,34 @@
   import Maximize from '@lucide/svelte/icons/maximize';
   import Minus from '@lucide/svelte/icons/minus';
   import Plus from '@lucide/svelte/icons/plus';
-  import { type Edge, type Node, type OnConnectEnd, Position, SvelteFlow, useSvelteFlow } from '@xyflow/svelte';
+  import {
+    type Edge,
+    type Node,
+    type OnConnectEnd,
+    type OnConnectStart,
+    Position,
+    SvelteFlow,
+    useSvelteFlow,
+  } from '@xyflow/svelte';
   import { untrack } from 'svelte';
   import { TARGETS } from '../design/edits.ts';
   import IconButton from '../forms/IconButton.svelte';
+  import { isWide } from '../preferences/screen.ts';
   import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
   import { t } from '../text/language.ts';
   import Card from './Card.svelte';
   import { cull, sightOf } from './culling.ts';
   import Dots from './Dots.svelte';
-  import { frame, MIN_ZOOM } from './frame.ts';
+  import { frame, MIN_ZOOM, reveal } from './frame.ts';
   import { type Box, MANY_NODES } from './layout.ts';
+  import Remark from './Remark.svelte';
   import { Stage, setStage } from './stage.svelte.ts';
   import Wire from './Wire.svelte';
+
+  /** On a narrow screen, this much of the window is left above the sheet that shows a selection. */
+  const ABOVE_SHEET = 0.52;
+  const MIN_SIGHT = 130;
 
   const props: { view: View } = $props();
   const view = untrack(() => props.view);
@@ -23,7 +37,8 @@
   const stage = setStage(new Stage(view, workspace));
   const flow = useSvelteFlow();
 
-  let [width, height] = $state([0, 0]);
+  const { width, height } = $derived(stage);
+  let section: HTMLElement;
   let viewport = $state.raw({ x: 0, y: 0, zoom: 1 });
   let dots: Dots;
   /** Once the user has panned or zoomed, the view is left where it is. */
@@ -53,18 +68,39 @@
     })),
   );
 
-  function reframe(isWhole: boolean) {
-    if (width > 0 && stage.boxes.size > 0) flow.setViewport(frame(stage, { width, height }, isWhole));
+  /** In steps, since each change restyles every label. */
+  const roughZoom = $derived(Math.max(Math.floor(viewport.zoom * 10) / 10, 0.1));
+  const selected = $derived(view.selection?.type === 'node' ? view.selection.id : undefined);
+
+  /** The height of the graph that the selection's sheet leaves in sight. */
+  function clearHeight(): number {
+    if (isWide.current) return height;
+    const room = () => innerHeight * ABOVE_SHEET - section.getBoundingClientRect().top;
+    if (room() < MIN_SIGHT || section.getBoundingClientRect().top < 0) section.scrollIntoView();
+    return Math.min(room(), height);
+  }
+
+  function reframe() {
+    if (width === 0 || stage.boxes.size === 0) return;
+    const framed = isSteered ? viewport : frame(stage, false);
+    const box = stage.boxes.get(selected ?? '');
+    flow.setViewport(box ? reveal(framed, box, { width, height: clearHeight() }) : framed);
+  }
+
+  function fit() {
+    // A graph that is framed whole anyway goes on following its changes.
+    isSteered = stage.boxes.size > 0 && frame(stage, true).zoom !== frame(stage, false).zoom;
+    if (stage.boxes.size > 0) flow.setViewport(frame(stage, true));
   }
 
   $effect(() => {
-    void view.query;
+    void [view.query, view.focus, view.explanation];
     isSteered = false;
   });
 
   $effect(() => {
-    void [stage.layout, stage.placed === stage.layout.boxes, width, height];
-    if (!isSteered) untrack(() => reframe(false));
+    void [stage.layout, stage.placed === stage.layout.boxes, view.explanation, selected, width, height];
+    untrack(reframe);
   });
 
   function drag({ targetNode }: { targetNode: Node | null }) {
@@ -78,14 +114,21 @@
     stage.dragged = undefined;
   }
 
+  const onconnectstart: OnConnectStart = (_, { nodeId }) => {
+    const from = view.whole.nodes.get(nodeId ?? '');
+    if (from?.kind === 'queue' && from.ready + from.unacked > 0) workspace.say(() => t().dragEmpties);
+  };
+
   // Anywhere on a node will do, not just its handle.
   const onconnectend: OnConnectEnd = (event, { fromNode, toNode }) => {
     const { clientX, clientY } = 'changedTouches' in event ? (event.changedTouches[0] as Touch) : event;
     const under = document.elementFromPoint(clientX, clientY)?.closest<HTMLElement>('.svelte-flow__node');
     const [from, to] = [fromNode?.id, under?.dataset.id ?? toNode?.id].map((id) => view.graph.nodes.get(id ?? ''));
-    if (from && to && from.id !== to.id && TARGETS[from.kind].includes(to.kind)) {
+    if (!from) return;
+    section.focus({ preventScroll: true });
+    if (to && from.id !== to.id && TARGETS[from.kind].includes(to.kind)) {
       workspace.attempt(() => workspace.connect(from, to));
-    }
+    } else workspace.say(() => t().connectsTo[from.kind]);
   };
 
   function zoom(method: 'zoomIn' | 'zoomOut') {
@@ -94,7 +137,15 @@
   }
 </script>
 
-<section class="graph" aria-label={t().graph} bind:clientWidth={width} bind:clientHeight={height}>
+<section
+  class="graph"
+  aria-label={t().graph}
+  tabindex="-1"
+  style:--zoom={roughZoom}
+  bind:this={section}
+  bind:clientWidth={stage.width}
+  bind:clientHeight={stage.height}
+>
   <SvelteFlow
     bind:nodes
     bind:edges
@@ -120,8 +171,9 @@
     onnodedrag={drag}
     onnodedragstop={drop}
     onbeforeconnect={() => false}
+    {onconnectstart}
     {onconnectend}
-    onedgeclick={({ edge }) => (view.selection = { type: 'edge', id: edge.id })}
+    onedgeclick={({ edge }) => view.select('edge', edge.id)}
     onpaneclick={() => (view.selection = undefined)}
   />
   <Dots bind:this={dots} {viewport} {width} {height} />
@@ -131,15 +183,9 @@
   <div class="zoom row">
     <IconButton icon={Minus} label={t().zoomOut} onclick={() => zoom('zoomOut')} />
     <IconButton icon={Plus} label={t().zoomIn} onclick={() => zoom('zoomIn')} />
-    <IconButton
-      icon={Maximize}
-      label={t().fit}
-      onclick={() => {
-        isSteered = false;
-        reframe(true);
-      }}
-    />
+    <IconButton icon={Maximize} label={t().fit} onclick={fit} />
   </div>
+  <Remark />
   <svg class="unseen" aria-hidden="true">
     {#each ['wire', 'danger', 'exchange', 'accent', 'consumer'] as colour (colour)}
       <marker
@@ -167,6 +213,7 @@
     min-height: 0;
     overflow: hidden;
     background: radial-gradient(var(--line) 1.2px, transparent 1.4px) 0 0 / 22px 22px;
+    outline: 0;
     contain: strict;
   }
 

@@ -1,7 +1,8 @@
 import type { Viewport } from '@xyflow/svelte';
 import type { NodeId } from '../design/kinds.ts';
 import type { Edge } from '../state/graph.ts';
-import { type Box, overlap, type Size } from './layout.ts';
+import { type Box, overlap } from './layout.ts';
+import type { Size } from './sizes.ts';
 
 /** What is drawn changes only when the view has moved about this far, in the graph's own units. */
 const TILE = 400;

@@ -2,65 +2,29 @@ import { Graph as Dagre, layout as runDagre } from '@dagrejs/dagre';
 import { KINDS, type NodeId } from '../design/kinds.ts';
 import type { Node } from '../sources/nodes.ts';
 import type { Edge, Graph } from '../state/graph.ts';
-import { nameOf, shorten } from '../text/format.ts';
 import { backwardEdges } from './cycles.ts';
-import { labelWidth, narrowNameWidth, summaryWidth, wideNameWidth } from './measure.ts';
-import { summaryOf } from './summary.ts';
+import { type Label, labelOf, type Size, type Style, sizeCards } from './sizes.ts';
 
 export interface Point {
   x: number;
   y: number;
 }
 
-export interface Size {
-  width: number;
-  height: number;
-}
-
 export type Box = Point & Size;
 
 export interface Layout {
-  /** Whether messages flow downwards, as they do on a narrow screen. */
-  isVertical: boolean;
+  style: Style;
   boxes: Map<NodeId, Box>;
+  /** The lines of each card's name. */
+  names: Map<NodeId, string[]>;
+  labels: Map<string, Label>;
   /** The points that an edge passes on its way, and its label. */
   ways: Map<string, { points: Point[]; label?: Box }>;
 }
 
-/** The sizes of cards, and the room between one rank of them and the next. */
-const WIDE = {
-  width: 164,
-  maxWidth: 320,
-  roomFor: (name: string, summary: string) => 64 + Math.max(wideNameWidth(name), summaryWidth(summary)),
-  heights: { producer: 58, exchange: 58, queue: 84, consumer: 84 },
-  rankGap: 84,
-};
-const NARROW = {
-  width: 118,
-  maxWidth: 200,
-  roomFor: (name: string, summary: string) => Math.max(47 + narrowNameWidth(name), 20 + summaryWidth(summary)),
-  heights: { producer: 48, exchange: 48, queue: 90, consumer: 76 },
-  rankGap: 54,
-};
 const GAP = 28;
-const MAX_LINES = 4;
-const MAX_CHARS = 24;
 /** Past this, untangling edges takes dagre seconds, and drawing what is out of sight is slow. */
 export const MANY_NODES = 120;
-
-/** The lines of an edge's label, cut to a size that can be laid out. */
-export function labelLines({ labels }: Edge): string[] {
-  const lines =
-    labels.length > MAX_LINES ? [...labels.slice(0, MAX_LINES - 1), `+${labels.length - MAX_LINES + 1}`] : labels;
-  return lines.map((line) => shorten(line, MAX_CHARS));
-}
-
-export function labelSize(edge: Edge): Size | undefined {
-  const lines = labelLines(edge);
-  return lines.length > 0
-    ? { width: Math.max(...lines.map(labelWidth)) + 16, height: lines.length * 16 + 6 }
-    : undefined;
-}
 
 /** The parts of a graph that no edge joins. */
 function pieces({ nodes, edges }: Graph): { nodes: Node[]; edges: Edge[] }[] {
@@ -77,30 +41,23 @@ function pieces({ nodes, edges }: Graph): { nodes: Node[]; edges: Edge[] }[] {
   return [...groups].map(([id, members]) => ({ nodes: members, edges: edgesOf.get(id) ?? [] }));
 }
 
-function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout & Size {
+/** Adds the piece's names and labels to `layout`, and returns where its parts are from its own corner. */
+function layOutPiece(nodes: Node[], edges: Edge[], layout: Layout): Pick<Layout, 'boxes' | 'ways'> & Size {
   const graph = new Dagre({ multigraph: true });
-  const card = isVertical ? NARROW : WIDE;
-  // Cards of one kind are as wide as their longest text needs. A made-up consumer tag is not worth the room, and only
-  // a queue's summary holds still.
-  const widths = new Map<string, number>();
-  for (const node of nodes) {
-    const { kind, name } = node;
-    const wanted = name.startsWith('amq.ctag')
-      ? 0
-      : card.roomFor(nameOf(name), kind === 'queue' ? summaryOf(node) : '');
-    widths.set(kind, Math.max(widths.get(kind) ?? card.width, Math.min(wanted, card.maxWidth)));
-  }
+  const { style } = layout;
   const isLarge = nodes.length > MANY_NODES;
   graph.setGraph({
-    rankdir: isVertical ? 'TB' : 'LR',
-    ranksep: card.rankGap,
-    nodesep: isVertical ? 8 : GAP,
+    rankdir: style.isVertical ? 'TB' : 'LR',
+    ranksep: style.rankGap,
+    nodesep: style.nodeGap,
     edgesep: 22,
     ranker: isLarge ? 'tight-tree' : 'network-simplex',
   });
-  for (const { id, kind } of nodes) {
-    graph.setNode(id, { width: widths.get(kind), height: card.heights[kind] });
+  for (const [id, { width, height, lines }] of sizeCards(nodes, style)) {
+    graph.setNode(id, { width, height });
+    layout.names.set(id, lines);
   }
+  for (const edge of edges) if (edge.labels.length > 0) layout.labels.set(edge.id, labelOf(edge, style));
   // Reversed, because dagre puts the last edge at the top.
   const drawn = edges.filter(({ from, to }) => from !== to).reverse();
   const backward = backwardEdges(
@@ -113,7 +70,7 @@ function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout 
   });
   for (const edge of drawn) {
     const weight = backward.has(edge) || edge.kind === 'dead-letter' || edge.kind === 'alternate' ? 1 : 3;
-    graph.setEdge(endsOf(edge), { ...labelSize(edge), labelpos: 'c', weight });
+    graph.setEdge(endsOf(edge), { ...layout.labels.get(edge.id)?.size, labelpos: 'c', weight });
   }
   runDagre(graph, { disableOptimalOrderHeuristic: isLarge });
 
@@ -126,7 +83,7 @@ function layOutPiece(nodes: Node[], edges: Edge[], isVertical: boolean): Layout 
     ways.set(edge.id, { points, label: edge.labels.length > 0 ? boxOf(placed) : undefined });
   }
   const { width, height } = graph.graph();
-  return { isVertical, boxes: new Map(nodes.map(({ id }) => [id, boxOf(graph.node(id))])), ways, width, height };
+  return { boxes: new Map(nodes.map(({ id }) => [id, boxOf(graph.node(id))])), ways, width, height };
 }
 
 export const overlap = (one: Box, other: Box, gap: number): boolean =>
@@ -142,16 +99,17 @@ function clear(box: Box, others: Box[], axis: 'x' | 'y'): Box {
   return box;
 }
 
-export function layOut(graph: Graph, isVertical: boolean): Layout {
-  const layout: Layout = { isVertical, boxes: new Map(), ways: new Map() };
+export function layOut(graph: Graph, style: Style): Layout {
+  const { isVertical } = style;
+  const layout: Layout = { style, boxes: new Map(), names: new Map(), labels: new Map(), ways: new Map() };
   const [along, across, length] = isVertical ? (['y', 'x', 'height'] as const) : (['x', 'y', 'width'] as const);
-  const step = isVertical ? NARROW.heights.consumer + NARROW.rankGap : WIDE.width + WIDE.rankGap;
+  const step = (isVertical ? style.heights.consumer : style.minWidth) + style.rankGap;
   // Many pieces wrap into columns, to make about the shape of a screen.
   const wrapAt = Math.max(900, Math.sqrt(graph.nodes.size) * 130);
   let column: Box[] = [];
   let start = 0;
   for (const { nodes, edges } of pieces(graph)) {
-    const { boxes, ways, width, height } = layOutPiece(nodes, edges, isVertical);
+    const { boxes, ways, width, height } = layOutPiece(nodes, edges, layout);
     // A piece starts where its first kind of node belongs, so that a new queue appears among the queues.
     const rank = graph.nodes.size > MANY_NODES ? 0 : Math.min(...nodes.map(({ kind }) => KINDS.indexOf(kind)));
     const place = clear({ x: 0, y: 0, width, height, [along]: start + rank * step }, column, across);

@@ -1,5 +1,4 @@
 import { type Dot, FLASH_TIME, HOP_TIME } from '../state/traffic.ts';
-import { shorten } from '../text/format.ts';
 import { t } from '../text/language.ts';
 import type { Point } from './layout.ts';
 import type { Route } from './route.ts';
@@ -18,7 +17,8 @@ export interface Look {
 const RADIUS = 6.5;
 /** With more dots than this, their keys would be clutter. */
 const MAX_LABELLED = 24;
-const MAX_KEY_LENGTH = 14;
+/** A longer key is not shown at all, since its start would look like any other's. */
+const MAX_KEY_LENGTH = 32;
 
 /** The dots that are under way, and where each is. */
 export function placeDots({ view, routes }: Stage, isStill: boolean): (Point & { dot: Dot; route: Route })[] {
@@ -82,11 +82,11 @@ export function paint(context: CanvasRenderingContext2D, stage: Stage, look: Loo
   // On its way from a producer, the newest dot on each edge carries its key.
   const keyed = placed.length > MAX_LABELLED ? [] : placed.filter(({ dot }) => dot.event.type === 'published');
   for (const { x, y, dot, route } of new Map(keyed.map((each) => [each.dot.edge, each])).values()) {
-    const key = shorten(dot.event.message.routingKey, MAX_KEY_LENGTH);
-    if (key === '') continue;
+    const key = dot.event.message.routingKey;
+    if (key === '' || key.length > MAX_KEY_LENGTH) continue;
     const half = widthOf(key) / 2;
     const [start, end] = [route.at(0), route.at(1)];
-    const place = stage.layout.isVertical
+    const place = stage.layout.style.isVertical
       ? { x: x + half + 11, y: keepBetween(y, start.y, end.y, 12) }
       : { x: keepBetween(x, start.x, end.x, half + 2), y: y - 19 };
     pill(key, place, look.text, look.surface);

@@ -1,6 +1,7 @@
 import type { NodeId } from '../design/kinds.ts';
 import type { Edge } from '../state/graph.ts';
-import { type Box, type Layout, labelSize, type Point, type Size } from './layout.ts';
+import type { Box, Layout, Point } from './layout.ts';
+import type { Size } from './sizes.ts';
 
 type Curve = [Point, Point, Point, Point];
 
@@ -27,8 +28,8 @@ export class Route {
   readonly #curves: Curve[];
   #marks: { point: Point; distance: number }[] | undefined;
 
-  constructor(edge: Edge, curves: Curve[], label?: Point) {
-    this.labelSize = labelSize(edge);
+  constructor(labelSize: Size | undefined, curves: Curve[], label?: Point) {
+    this.labelSize = labelSize;
     this.#curves = curves;
     const pair = ({ x, y }: Point) => `${x.toFixed(1)},${y.toFixed(1)}`;
     this.path = curves
@@ -63,9 +64,9 @@ export class Route {
   }
 }
 
-function loop(edge: Edge, { x, y, width }: Box): Route {
+function loop(labelSize: Size | undefined, { x, y, width }: Box): Route {
   const [right, left] = [x + width * 0.7, x + width * 0.3];
-  return new Route(edge, [
+  return new Route(labelSize, [
     [
       { x: right, y },
       { x: right, y: y - 30 },
@@ -78,8 +79,10 @@ function loop(edge: Edge, { x, y, width }: Box): Route {
 export function routeOf(edge: Edge, layout: Layout, boxes: Map<NodeId, Box>): Route | undefined {
   const [from, to] = [boxes.get(edge.from), boxes.get(edge.to)];
   if (!from || !to) return undefined;
-  if (from === to) return loop(edge, from);
-  const [along, across, length] = layout.isVertical ? (['y', 'x', 'height'] as const) : (['x', 'y', 'width'] as const);
+  const { isVertical } = layout.style;
+  const labelSize = layout.labels.get(edge.id)?.size;
+  if (from === to) return loop(labelSize, from);
+  const [along, across, length] = isVertical ? (['y', 'x', 'height'] as const) : (['x', 'y', 'width'] as const);
   const direction = middle(to)[along] >= middle(from)[along] ? 1 : -1;
   const side = (box: Box, sign: number, offset = 0): Point => {
     const centre = middle(box);
@@ -102,7 +105,7 @@ export function routeOf(edge: Edge, layout: Layout, boxes: Map<NodeId, Box>): Ro
 
   const offset = (box: Box, next: Point) => {
     if (direction > 0) return 0;
-    return (next[across] < middle(box)[across] ? -1 : 1) * BACK_OFFSET * (layout.isVertical ? 2 : 1);
+    return (next[across] < middle(box)[across] ? -1 : 1) * BACK_OFFSET * (isVertical ? 2 : 1);
   };
   const stops = [
     side(from, direction, offset(from, passes[0] ?? middle(from))),
@@ -114,5 +117,5 @@ export function routeOf(edge: Edge, layout: Layout, boxes: Map<NodeId, Box>): Ro
     const half = (start[along] + end[along]) / 2;
     return [start, { ...start, [along]: half }, { ...end, [along]: half }, end];
   });
-  return new Route(edge, curves, label && middle(label));
+  return new Route(labelSize, curves, label && middle(label));
 }

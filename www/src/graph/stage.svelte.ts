@@ -1,18 +1,24 @@
-import { createContext, untrack } from 'svelte';
-import { MediaQuery } from 'svelte/reactivity';
-import type { NodeId } from '../design/kinds.ts';
+import { createContext } from 'svelte';
+import { type NodeId, nodeId } from '../design/kinds.ts';
+import { isPhone } from '../preferences/screen.ts';
 import type { Edge } from '../state/graph.ts';
+import { finderOf, hubOf } from '../state/scope.ts';
 import type { View } from '../state/view.svelte.ts';
 import type { Workspace } from '../state/workspace.svelte.ts';
+import { bestFit } from './frame.ts';
 import { type Box, type Layout, layOut, withPins } from './layout.ts';
 import { type Route, routeOf } from './route.ts';
+import { ACROSS, DOWN, PHONE } from './sizes.ts';
 
-const isNarrow = new MediaQuery('width < 700px');
+/** A part of a graph that has more nodes than this is laid out only one way. */
+const MAX_TRIED = 40;
 
 /** Where everything in a view's graph is. It is worked out again when the shape changes, not when counts do. */
 export class Stage {
   readonly view: View;
   readonly #workspace: Workspace;
+  width = $state(0);
+  height = $state(0);
   /** The node that is being dragged, and where it has got to. */
   dragged = $state.raw<[NodeId, Box]>();
 
@@ -21,15 +27,18 @@ export class Stage {
     this.#workspace = workspace;
   }
 
-  readonly #graph = $derived.by(() => {
-    void this.view.shape;
-    return untrack(() => this.view.graph);
+  readonly edges: Edge[] = $derived.by(() => [...this.view.graph.edges.values()]);
+
+  /** One path through long names is too wide for a screen, and fits when it flows downwards. */
+  readonly #layouts = $derived.by(() => {
+    const { graph, scope } = this.view;
+    const styles = isPhone.current ? [PHONE] : scope && graph.nodes.size <= MAX_TRIED ? [ACROSS, DOWN] : [ACROSS];
+    return styles.map((style) => layOut(graph, style));
   });
-  readonly edges: Edge[] = $derived([...this.#graph.edges.values()]);
-  readonly layout: Layout = $derived(layOut(this.#graph, isNarrow.current));
+  readonly layout: Layout = $derived(bestFit(this.#layouts, this));
 
   /** Pins belong to the whole graph, laid out from left to right. */
-  readonly isMovable = $derived.by(() => this.isEditable && !isNarrow.current && this.view.query === '');
+  readonly isMovable = $derived.by(() => this.isEditable && !isPhone.current && !this.view.scope);
   readonly placed = $derived.by(() => withPins(this.layout, this.isMovable ? this.#workspace.parts.all('pins') : []));
   readonly boxes = $derived(this.dragged ? new Map([...this.placed, this.dragged]) : this.placed);
 
@@ -42,6 +51,19 @@ export class Stage {
     const { verdicts } = this.view;
     return verdicts && new Set(this.edges.flatMap(({ id, from, to }) => (verdicts.get(id) ? [from, to] : [])));
   });
+
+  /** The node to keep in sight when there is no room for all. */
+  get anchor(): Box | undefined {
+    const { graph, scope, focus, explanation, query } = this.view;
+    const nodes = [...graph.nodes.values()];
+    const id = {
+      path: () => nodeId('exchange', explanation?.exchange ?? ''),
+      search: () => nodes.find(({ name }) => finderOf(query)(name))?.id,
+      focus: () => focus?.id,
+      whole: () => nodes.find(({ kind }) => kind === 'producer')?.id ?? hubOf(graph),
+    }[scope ?? 'whole']();
+    return this.boxes.get(id ?? nodes[0]?.id ?? '');
+  }
 
   get isEditable(): boolean {
     return this.view.source.kind === 'simulation';

@@ -1,5 +1,5 @@
 import type { Node, QueueNode } from '../sources/nodes.ts';
-import { count, duration } from '../text/format.ts';
+import { count, duration, roughly } from '../text/format.ts';
 import { t } from '../text/language.ts';
 
 /** A count this long needs the whole line. */
@@ -12,17 +12,19 @@ function queueTraits({ info }: QueueNode): (string | false)[] {
   return [
     info.type !== 'classic' && info.type,
     ttl >= 0 && `TTL ${duration(ttl)}`,
-    length >= 0 && `max ${count(length)}`,
-    priority > 0 && 'priority',
+    length >= 0 && t().traits.max(/^[1-9]0{3,}$/.test(String(length)) ? roughly(length) : count(length)),
+    priority > 0 && t().traits.priority,
   ];
 }
 
 function traits(node: Node): (string | false | undefined)[] {
+  if (node.absence) return [t().absences[node.absence]];
   switch (node.kind) {
     case 'producer':
       return [
-        Boolean(node.rate) && node.sent < LONG_COUNT && `${count(node.rate ?? 0)}/s`,
+        Boolean(node.rate) && node.sent < LONG_COUNT && !node.refused && `${count(node.rate ?? 0)}/s`,
         `${node.isEstimate ? '≈ ' : ''}${count(node.sent)} ${t().sent}`,
+        Boolean(node.refused) && `${count(node.refused ?? 0)} ${t().refused}`,
       ];
     case 'exchange':
       return [

@@ -1,17 +1,18 @@
 <script lang="ts">
   import X from '@lucide/svelte/icons/x';
+  import Failure from '../forms/Failure.svelte';
   import IconButton from '../forms/IconButton.svelte';
+  import Prose from '../forms/Prose.svelte';
   import { getWorkspace } from '../state/context.ts';
   import { t } from '../text/language.ts';
-  import Prose from './Prose.svelte';
 
-  const MAX_DETAILS = 5;
+  const MAX_CAVEATS = 100;
 
   const workspace = getWorkspace();
 </script>
 
 <div class="banner">
-  <h2 class={{ unseen: workspace.simulation && workspace.work.example }}>{workspace.guide.title}</h2>
+  <h2 class={{ unseen: workspace.simulation }}>{workspace.guide.title}</h2>
   <p><Prose text={workspace.guide.watch} /></p>
 </div>
 
@@ -23,18 +24,27 @@
 {/if}
 
 {#if workspace.notice}
-  {const { text, details, isError } = $derived(workspace.notice)}
-  <div class={['notice', { failed: isError }]} role={isError ? 'alert' : 'status'}>
+  {const { text, error, caveats } = $derived(workspace.notice)}
+  <div class={['notice', { failed: error }]} role={error ? 'alert' : 'status'}>
     <div class="grow">
-      <p>{text}</p>
-      <ul class="hint">
-        {#each details.slice(0, MAX_DETAILS) as detail}
-          <li>{detail}</li>
-        {/each}
-        {#if details.length > MAX_DETAILS}
-          <li>{t().more(details.length - MAX_DETAILS)}</li>
-        {/if}
-      </ul>
+      {#if caveats}
+        <details>
+          <summary>{text()}</summary>
+          <ul class="hint">
+            {#each caveats.slice(0, MAX_CAVEATS) as caveat}
+              <li><Prose text={t().caveats.describe(caveat)} /></li>
+            {/each}
+            {#if caveats.length > MAX_CAVEATS}
+              <li>{t().more(caveats.length - MAX_CAVEATS)}</li>
+            {/if}
+          </ul>
+        </details>
+      {:else}
+        <p>{text()}</p>
+      {/if}
+      {#if error}
+        <Failure {error} />
+      {/if}
     </div>
     <IconButton icon={X} label={t().close} onclick={() => (workspace.notice = undefined)} />
   </div>
@@ -58,11 +68,20 @@
     gap: 8px;
     align-items: center;
     margin: 10px 12px 0;
-    padding: 8px 8px 8px 12px;
+    padding: 4px 4px 4px 12px;
     border: 1px solid var(--tone);
     border-radius: 10px;
     background: color-mix(in srgb, var(--tone) 6%, var(--surface));
     overflow-wrap: anywhere;
+  }
+
+  summary {
+    color: inherit;
+  }
+
+  ul {
+    max-height: 20vh;
+    overflow-y: auto;
   }
 
   .failed {

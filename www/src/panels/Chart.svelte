@@ -2,7 +2,7 @@
   import uPlot from 'uplot';
   import { cssValue, theme } from '../preferences/theme.ts';
   import { type Sample, SPAN } from '../state/series.ts';
-  import { roughly } from '../text/format.ts';
+  import { count, roughly } from '../text/format.ts';
 
   interface Line {
     key: keyof Sample;
@@ -12,7 +12,9 @@
 
   const MIN_SPAN = 15;
 
-  const { title, samples, lines }: { title: string; samples: Sample[]; lines: Line[] } = $props();
+  const figure = (value: number) => count(value < 10 ? Math.round(value * 10) / 10 : Math.round(value));
+
+  const { title, samples, now, lines }: { title: string; samples: Sample[]; now?: Sample; lines: Line[] } = $props();
   let [width, height] = $state([0, 0]);
   let holder: HTMLElement;
   let plot = $state.raw<uPlot>();
@@ -51,7 +53,8 @@
           stroke: cssValue(colour),
           fill: `${cssValue(colour)}18`,
           width: 1.75,
-          points: { show: false },
+          // The latest point, so that one with no line to it can be seen.
+          points: { show: true, size: 5, fill: cssValue(colour), filter: ({ data }: uPlot) => [data[0].length - 1] },
         })),
       ],
     };
@@ -73,7 +76,7 @@
       {#each lines as { key, label, colour } (key)}
         <li class="row">
           <span class="swatch" style:background="var({colour})"></span>{label}
-          <b>{roughly(samples.at(-1)?.[key] ?? 0)}</b>
+          <b>{figure(now?.[key] ?? 0)}</b>
         </li>
       {/each}
     </ul>

@@ -7,16 +7,21 @@
 </script>
 
 <div class="charts">
-  <Chart
-    title={t().rates}
-    samples={view.samples}
-    lines={[
-      { key: 'published', label: t().events.published, colour: '--producer' },
-      { key: 'acked', label: t().events.acked, colour: '--consumer' },
-    ]}
-  />
+  <!-- A replay is slowed down, so its rates would not be those of the run. -->
+  {#if !view.source.recording}
+    <Chart
+      title={t().rates}
+      samples={view.samples}
+      now={view.sample}
+      lines={[
+        { key: 'published', label: t().events.published, colour: '--producer' },
+        { key: 'acked', label: t().events.acked, colour: '--consumer' },
+      ]}
+    />
+  {/if}
   <Chart
     title={t().depths}
+    now={view.sample}
     samples={view.samples}
     lines={[
       { key: 'ready', label: t().ready, colour: '--queue' },
@@ -28,7 +33,7 @@
 <style>
   .charts {
     display: grid;
-    grid-template: minmax(0, 1fr) / repeat(2, minmax(0, 1fr));
+    grid: minmax(0, 1fr) / auto-flow minmax(0, 1fr);
     gap: 14px;
     padding: 12px 14px 4px 16px;
   }

@@ -12,7 +12,7 @@
   <ul class="stack">
     {#each connections.slice(0, MAX_SHOWN) as { id, name, user, channels, clientProperties } (id)}
       <li>
-        <p class="clip">{clientProperties.connection_name ?? `connection ${id}`}</p>
+        <p class="whole">{clientProperties.connection_name ?? t().connection(id)}</p>
         <p class="hint">{[user, t().channels(channels), name].filter(Boolean).join(' · ')}</p>
       </li>
     {:else}

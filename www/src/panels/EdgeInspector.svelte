@@ -1,6 +1,6 @@
 <script lang="ts">
   import Minus from '@lucide/svelte/icons/circle-minus';
-  import { type Editor, joins } from '../design/edits.ts';
+  import { type Editor, joins, routingOf } from '../design/edits.ts';
   import type { BindingSpec } from '../design/schema.ts';
   import Field from '../forms/Field.svelte';
   import { slotsOf, table, text } from '../forms/fields.ts';
@@ -15,10 +15,10 @@
 
   const { view, edge }: { view: View; edge: Edge } = $props();
   const workspace = getWorkspace();
-  const from = $derived(view.whole.nodes.get(edge.from) as Node);
-  const to = $derived(view.whole.nodes.get(edge.to) as Node);
+  const from = $derived(view.topology.nodes.get(edge.from) as Node);
+  const to = $derived(view.topology.nodes.get(edge.to) as Node);
   const info = $derived((from as ExchangeNode).info);
-  const type = $derived(info?.arguments['x-delayed-type'] ?? info?.type);
+  const type = $derived(info && routingOf(info));
 
   const bindingsIn = (editor: Editor) => editor.all('bindings').filter((binding) => joins(binding, from, to));
   const bindings = $derived(bindingsIn(workspace.parts));
@@ -46,13 +46,14 @@
         {:else}
           <Field
             label={type === 'x-consistent-hash' ? t().fields.weight : t().fields.bindingKey}
+            wraps
             {...text(own('routingKey'))}
           />
         {/if}
         <IconButton
           icon={Minus}
           label={t().removeBinding}
-          onclick={() => change(index, (copy, editor) => editor.unbind(copy))}
+          onclick={() => workspace.attempt(() => change(index, (copy, editor) => editor.unbind(copy)))}
         />
       </div>
     {/each}
@@ -65,6 +66,9 @@
     </button>
   {:else if edge.labels.length > 0}
     <pre>{edge.labels.join('\n')}</pre>
+  {/if}
+  {#if workspace.remove && edge.kind === 'dead-letter'}
+    <p class="hint">{t().removeEmpties}</p>
   {/if}
 </Inspector>
 

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { EXAMPLES, type Example, isExample } from '../design/examples.ts';
+  import Menu from '../forms/Menu.svelte';
   import { getWorkspace } from '../state/context.ts';
   import { t } from '../text/language.ts';
 
@@ -13,28 +14,33 @@
   const open = (name: string) => (isExample(name) ? workspace.openExample(name) : workspace.openBlank());
 </script>
 
-<nav aria-label={t().examples}>
+<nav class="grow" aria-label={t().examples}>
   <div class="tabs">
     {#each choices as { name, title } (name)}
       <button type="button" aria-current={name === current} onclick={() => open(name)}>{title}</button>
     {/each}
   </div>
-  <select aria-label={t().examples} value={current ?? ''} onchange={(event) => open(event.currentTarget.value)}>
-    <option value="" disabled>{t().examples}</option>
-    {#each choices as { name, title } (name)}
-      <option value={name}>{title}</option>
-    {/each}
-  </select>
+  <div class="menu">
+    <Menu
+      aria-label={t().examples}
+      value={current ?? ''}
+      options={[['', t().examples], ...choices.map(({ name, title }) => [name, title] as const)]}
+      isAction
+      onchoose={(name) => name && open(name)}
+    />
+  </div>
 </nav>
 
 <style>
   .tabs {
     display: flex;
+    flex-wrap: wrap;
     margin: 0 -10px -1px;
   }
 
   button {
-    padding: 5px 11px 8px;
+    min-height: var(--target);
+    padding: 5px 10px 8px;
     border-bottom: 2px solid transparent;
     color: var(--muted);
     font-size: 13.5px;
@@ -52,10 +58,8 @@
     }
   }
 
-  select {
+  .menu {
     display: none;
-    width: 100%;
-    margin-bottom: 10px;
     font-weight: 600;
   }
 
@@ -64,7 +68,7 @@
       display: none;
     }
 
-    select {
+    .menu {
       display: block;
     }
   }

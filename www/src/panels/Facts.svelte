@@ -1,4 +1,6 @@
 <script lang="ts">
+  import { toJson } from '../design/json.ts';
+
   /** Those with no value are left out. */
   const { facts }: { facts: [string, unknown][] } = $props();
 </script>
@@ -6,7 +8,7 @@
 <dl>
   {#each facts.filter(([, value]) => value !== undefined && value !== null) as [name, value]}
     <dt>{name}</dt>
-    <dd>{typeof value === 'string' ? value : JSON.stringify(value, null, 1)}</dd>
+    <dd>{typeof value === 'string' ? value : toJson(value, 1)}</dd>
   {/each}
 </dl>
 

@@ -1,6 +1,7 @@
 <script lang="ts">
   import Download from '@lucide/svelte/icons/download';
   import FolderOpen from '@lucide/svelte/icons/folder-open';
+  import Library from '@lucide/svelte/icons/library';
   import Link from '@lucide/svelte/icons/link';
   import Moon from '@lucide/svelte/icons/moon';
   import Radio from '@lucide/svelte/icons/radio';
@@ -11,6 +12,7 @@
   import { isServedByBroker } from '../sources/live.ts';
   import { getWorkspace } from '../state/context.ts';
   import { language, t } from '../text/language.ts';
+  import DesignsDialog from './DesignsDialog.svelte';
   import Examples from './Examples.svelte';
   import ExportDialog from './ExportDialog.svelte';
   import LoginDialog from './LoginDialog.svelte';
@@ -19,6 +21,7 @@
   const workspace = getWorkspace();
   const isDark = $derived(theme.current === 'dark');
   const otherLanguage = $derived(language.current === 'en' ? 'zh-Hans' : 'en');
+  const saved = $derived(workspace.simulation && workspace.work.saved ? workspace.work.name : undefined);
   let Dialog = $state.raw<typeof ExportDialog>();
   let picker: HTMLInputElement;
 
@@ -33,7 +36,7 @@
   <div class="top row">
     <img src={logo} alt="" width="28" height="28">
     <h1>Leveret</h1>
-    <p class="tagline clip">{t().tagline}</p>
+    <p class="tagline clip">{saved === undefined ? t().tagline : t().designs.savedAs(saved)}</p>
     <span class="grow"></span>
     <!-- With no answer, as when offline, there is no broker to offer. -->
     {#await isServedByBroker().catch(() => false) then isServed}
@@ -73,7 +76,12 @@
       onclick={() => (theme.current = isDark ? 'light' : 'dark')}
     />
   </div>
-  <Examples />
+  <div class="row second">
+    <Examples />
+    <button type="button" class="button quiet" onclick={() => (Dialog = DesignsDialog)}>
+      <Library size={16} aria-hidden="true" />{t().designs.title}
+    </button>
+  </div>
   {#if Dialog}
     <Dialog onclose={() => (Dialog = undefined)} />
   {/if}
@@ -106,7 +114,11 @@
     }
 
     .top {
-      gap: 1px;
+      gap: 0;
+    }
+
+    .second {
+      padding-bottom: 8px;
     }
 
     h1 {
@@ -115,6 +127,14 @@
 
     .tagline {
       display: none;
+    }
+  }
+
+  /* With one more button, a phone has room for the logo alone. */
+  @media (width < 440px) {
+    .top:has(:global(.primary)) h1 {
+      position: absolute;
+      clip-path: inset(50%);
     }
   }
 </style>

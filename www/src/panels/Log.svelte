@@ -1,73 +1,98 @@
 <script lang="ts">
+  import Name from '../forms/Name.svelte';
+  import { isOfMessage, isTrouble } from '../sources/source.ts';
   import type { Entry } from '../state/journal.ts';
   import type { View } from '../state/view.svelte.ts';
   import { EVENT_TYPES } from '../text/en.ts';
   import { clockTime } from '../text/format.ts';
   import { t } from '../text/language.ts';
-  import { isTrouble, placeOf, wordFor } from './describe.ts';
+  import { placeOf, wordFor } from './describe.ts';
+  import More from './More.svelte';
 
-  const ROWS = 50;
+  const PAGE = 50;
 
   const { view }: { view: View } = $props();
+  const types = $derived([...EVENT_TYPES, view.source.recording ? ('fault' as const) : ('gone' as const)]);
   let filter = $state('');
   let type = $state('');
-  /** While the mouse or the focus is on the list it holds still, so that a row can be chosen. */
+  /** While the mouse or the focus is on the list, no new rows come in, so that one can be chosen. */
   let [isPointedAt, hasFocus] = $state([false, false]);
-  let shown: Entry[] = [];
 
   function isWanted(entry: Entry): boolean {
     if (type && entry.type !== type) return false;
-    const { routingKey, body } = entry.message;
-    return (
-      !filter ||
-      `#${entry.id} ${wordFor(entry)} ${routingKey} ${placeOf(entry, view.whole)} ${body}`
-        .toLowerCase()
-        .includes(filter.toLowerCase())
-    );
+    if (!filter) return true;
+    const wanted = filter.trim().toLowerCase();
+    if (/^#\d+$/.test(wanted)) return 'id' in entry && `#${entry.id}` === wanted;
+    const { routingKey = '', body = '' } = isOfMessage(entry) ? entry.message : {};
+    return `${wordFor(entry)} ${routingKey} ${placeOf(entry, view.topology)} ${body}`.toLowerCase().includes(wanted);
   }
 
-  const entries = $derived.by(() => {
-    void [view.snapshot, filter, type];
-    if (!(view.isPlaying && (isPointedAt || hasFocus))) shown = view.journal.latest(ROWS, isWanted);
-    return shown;
+  const question = $derived(JSON.stringify([filter, type]));
+  let limit = $derived.by(() => {
+    void question;
+    return PAGE;
   });
+  /** A recording is searched from end to end, whatever has been played. */
+  const found = $derived(view.source.recording && (filter || type) ? view.journal.entries.filter(isWanted) : undefined);
+
+  let held = { question: '', entries: [] as Entry[] };
+  const entries = $derived.by(() => {
+    if (found) return found.slice(0, limit);
+    const { played } = view.snapshot;
+    const isHeld = view.isPlaying && (isPointedAt || hasFocus) && held.question === question;
+    if (!isHeld) held = { question, entries: view.journal.latest(PAGE, isWanted, played) };
+    return held.entries;
+  });
+
+  function open(entry: Entry) {
+    if (found) view.seek(entry.serial + 1);
+    if (isOfMessage(entry)) view.selection = { type: 'message', id: entry.id, message: entry.message };
+  }
 </script>
 
-<section class="log" aria-labelledby="log-title">
+<section class="log" aria-labelledby="log-title" tabindex="-1">
   <div class="row head">
-    <h2 id="log-title" class="grow">{t().log}</h2>
+    <h2 id="log-title">{t().log}</h2>
+    <span class="hint grow" aria-live="polite">{found && t().foundInRun(found.length)}</span>
     <select aria-label={t().eventType} bind:value={type}>
       <option value="">{t().allEvents}</option>
-      {#each EVENT_TYPES as each (each)}
+      {#each types as each (each)}
         <option value={each}>{t().events[each]}</option>
       {/each}
     </select>
     <input type="search" aria-label={t().filter} placeholder={t().filter} bind:value={filter}>
   </div>
   <ol
-    onpointerenter={() => (isPointedAt = true)}
+    onpointerenter={({ pointerType }) => (isPointedAt = pointerType === 'mouse')}
     onpointerleave={() => (isPointedAt = false)}
     onfocusin={({ target }) => (hasFocus = (target as Element).matches(':focus-visible'))}
     onfocusout={() => (hasFocus = false)}
   >
     {#each entries as entry (entry.serial)}
+      {const message = $derived(isOfMessage(entry) ? entry.message : undefined)}
       <li>
         <button
           type="button"
           class="item"
-          onclick={() => (view.selection = { type: 'message', id: entry.id, message: entry.message })}
+          aria-current={found && entry.serial + 1 === view.snapshot.played}
+          onclick={() => open(entry)}
         >
           <span class="time">{clockTime(entry.time - view.source.start, 2)}</span>
-          <span class="swatch" style:background={view.journal.colourOf(entry.message)}></span>
-          <span class="id">#{entry.id}</span>
+          <span class="swatch" style:background={message && view.journal.colourOf(message)}></span>
+          <span class="id">{'id' in entry && entry.id !== undefined ? `#${entry.id}` : ''}</span>
           <b class={{ trouble: isTrouble(entry) }}>{wordFor(entry)}</b>
-          <span class="clip grow">{placeOf(entry, view.whole)}</span>
-          <span class="key clip">{entry.message.routingKey}</span>
+          <span class="what grow">
+            <Name text={placeOf(entry, view.topology)} />
+            <span class="key whole">{message?.routingKey}</span>
+          </span>
         </button>
       </li>
     {:else}
       <li class="hint item">{t().noEvents}</li>
     {/each}
+    {#if found && found.length > limit}
+      <li><More count={found.length - limit} onclick={() => (limit += PAGE)} /></li>
+    {/if}
   </ol>
 </section>
 
@@ -75,7 +100,7 @@
   .log {
     display: grid;
     grid-template: auto minmax(0, 1fr) / minmax(0, 1fr);
-    border-left: 1px solid var(--line);
+    outline: 0;
   }
 
   .head {
@@ -84,7 +109,7 @@
     input,
     select {
       width: 130px;
-      min-height: 28px;
+      min-height: var(--small-target);
       padding-block: 2px;
       border-color: var(--line);
       font-size: 12.5px;
@@ -100,7 +125,7 @@
 
   li {
     content-visibility: auto;
-    contain-intrinsic-height: 26px;
+    contain-intrinsic-height: auto var(--small-target);
   }
 
   .time,
@@ -111,16 +136,21 @@
   }
 
   .id {
+    flex: none;
     min-width: 4ch;
   }
 
-  .key {
-    max-width: 25%;
+  .what {
+    display: flex;
+    flex-wrap: wrap;
+    gap: 0 8px;
+    align-items: baseline;
+    justify-content: space-between;
   }
 
   b {
     flex: none;
-    width: 84px;
+    min-width: 84px;
     font-weight: 600;
     white-space: nowrap;
   }
@@ -131,15 +161,7 @@
 
   @media (width < 1000px) {
     .log {
-      height: 280px;
-      border-top: 1px solid var(--line);
-      border-left: 0;
-    }
-  }
-
-  @media (width < 700px) {
-    .key {
-      display: none;
+      height: 320px;
     }
   }
 </style>

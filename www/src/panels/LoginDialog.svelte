@@ -1,14 +1,14 @@
 <script lang="ts">
   import Dialog from '../forms/Dialog.svelte';
+  import Failure from '../forms/Failure.svelte';
   import { Login } from '../sources/live.ts';
   import { getWorkspace } from '../state/context.ts';
-  import { messageOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
 
   const { onclose }: { onclose: () => void } = $props();
   const workspace = getWorkspace();
   let [user, password] = $state(['guest', '']);
-  let error = $state<string>();
+  let error = $state.raw<unknown>();
 
   async function onsubmit(event: SubmitEvent) {
     event.preventDefault();
@@ -16,7 +16,7 @@
       await workspace.attach(new Login(user, password));
       onclose();
     } catch (thrown) {
-      error = messageOf(thrown);
+      error = thrown;
     }
   }
 </script>
@@ -27,7 +27,7 @@
     <label>{t().user}<input autocomplete="username" autocapitalize="off" required bind:value={user}></label>
     <label>{t().password}<input type="password" autocomplete="current-password" bind:value={password}></label>
     {#if error}
-      <p class="error" role="alert">{error}</p>
+      <Failure role="alert" {error} />
     {/if}
     <button type="submit" class="button primary">{t().logIn}</button>
   </form>

@@ -1,28 +1,61 @@
 <script lang="ts">
-  import { isTable } from '../design/schema.ts';
-  import type { MessageData } from '../sources/source.ts';
+  import type { JsonObject } from 'leveret';
+  import { isTable } from '../design/json.ts';
+  import Name from '../forms/Name.svelte';
+  import { isOfMessage, isTrouble, type MessageData } from '../sources/source.ts';
   import type { Entry } from '../state/journal.ts';
   import type { View } from '../state/view.svelte.ts';
-  import { clockTime, nameOf } from '../text/format.ts';
+  import { clockTime, nameOf, readable, timestamp } from '../text/format.ts';
   import { t } from '../text/language.ts';
-  import { isTrouble, placeOf, wordFor } from './describe.ts';
+  import { distinct } from '../text/names.ts';
+  import { placeOf, wordFor } from './describe.ts';
   import Facts from './Facts.svelte';
   import Inspector from './Inspector.svelte';
+  import Reasons from './Reasons.svelte';
+
+  interface Props {
+    view: View;
+    id?: number;
+    /** As it was where the user chose it. */
+    message: MessageData;
+    isWaiting?: boolean;
+  }
 
   const MAX_BODY = 5000;
   const MAX_STORY = 100;
 
-  const { view, id, message }: { view: View; id: number | undefined; message: MessageData } = $props();
-  const { headers, ...properties } = $derived(message.properties);
+  const { view, id, message: given, isWaiting }: Props = $props();
   /** Kept here too, so that the start of the story stays when the journal forgets it. */
   let known: Entry[] = [];
+  /** The step of the story that the user wants to see the message at. */
+  let chosen = $state.raw<Entry>();
 
   const story = $derived.by(() => {
     void view.snapshot;
     const later =
       id === undefined ? [] : view.journal.storyOf(id).filter(({ serial }) => serial > (known.at(-1)?.serial ?? -1));
-    known = [...known, ...later].slice(-MAX_STORY);
+    if (later.length > 0) known = [...known, ...later].slice(-MAX_STORY);
     return known;
+  });
+
+  /** Only dead-lettering changes a message, so the last such step has all that the story tells of. */
+  const step = $derived(chosen ?? (isWaiting ? undefined : story.findLast(({ type }) => type === 'dead-lettered')));
+  const message = $derived(step && isOfMessage(step) ? step.message : given);
+  const { headers, timestamp: seconds, ...properties } = $derived(message.properties);
+
+  const strayed = $derived(story.filter(isOfMessage).findLast(({ type, queue }) => type === 'unroutable' && !queue));
+  const why = $derived.by(() => {
+    if (!strayed) return undefined;
+    const { exchange, routingKey, properties } = strayed.message;
+    void view.topology;
+    try {
+      const answer = view.source.explain?.({ exchange, routingKey, headers: (properties.headers ?? {}) as JsonObject });
+      // If it would be routed now, the topology has changed since, and says nothing about then.
+      return answer?.queues.length === 0 ? answer.steps : undefined;
+    } catch {
+      // Its exchange has gone, or takes no messages from clients.
+      return undefined;
+    }
   });
 </script>
 
@@ -37,17 +70,27 @@
   <Facts
     facts={[
       [t().kinds.exchange, nameOf(message.exchange)],
-      [t().fields.routingKey, message.routingKey || '""'],
+      [t().fields.routingKey, distinct(message.routingKey)],
       [t().fields.body, message.encoding],
       ...Object.entries(properties),
+      ['timestamp', typeof seconds === 'number' ? timestamp(seconds) : seconds],
     ]}
   />
+  {#if step}
+    <p class="hint">{t().asItWas(wordFor(step), clockTime(step.time - view.source.start, 3))}</p>
+  {/if}
+  {#if why}
+    <h3>{t().whyUnroutable}</h3>
+    <Reasons steps={why} />
+  {/if}
   <h3>{t().story}</h3>
   <ol aria-label={t().story}>
     {#each story as entry (entry.serial)}
       <li class={{ trouble: isTrouble(entry) }}>
-        <p class="grow"><b>{wordFor(entry)}</b> {placeOf(entry, view.whole)}</p>
-        <span class="hint">{clockTime(entry.time - view.source.start, 3)}</span>
+        <button type="button" class="item" aria-current={entry === step} onclick={() => (chosen = entry)}>
+          <span class="grow"><b>{wordFor(entry)}</b> <Name text={placeOf(entry, view.topology)} /></span>
+          <span class="hint">{clockTime(entry.time - view.source.start, 3)}</span>
+        </button>
       </li>
     {/each}
   </ol>
@@ -56,7 +99,7 @@
   {/if}
   {#if isTable(headers) && Object.keys(headers).length > 0}
     <h3>{t().fields.headers}</h3>
-    <pre>{JSON.stringify(headers, null, 2)}</pre>
+    <pre>{readable(headers)}</pre>
   {/if}
 </Inspector>
 
@@ -64,21 +107,13 @@
   li {
     --tone: var(--consumer);
     position: relative;
-    display: flex;
-    gap: 8px;
-    margin-left: 4px;
-    padding: 0 0 7px 13px;
+    margin: 0 -6px 0 4px;
+    padding-left: 7px;
     border-left: 1px solid var(--line-strong);
-    font-size: 12.5px;
-    overflow-wrap: anywhere;
-
-    &:last-child {
-      border-color: transparent;
-    }
 
     &::before {
       position: absolute;
-      top: 4px;
+      top: calc(50% - 4.5px);
       left: -5px;
       width: 9px;
       height: 9px;

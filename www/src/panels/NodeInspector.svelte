@@ -1,6 +1,7 @@
 <script lang="ts">
-  import type { Spec } from '../design/edits.ts';
-  import { type Kind, nodeId } from '../design/kinds.ts';
+  import { ALTERNATE, BUILT_IN, DEAD_LETTER, type Spec } from '../design/edits.ts';
+  import type { Kind } from '../design/kinds.ts';
+  import { active } from '../design/schema.ts';
   import ConsumerForm from '../forms/ConsumerForm.svelte';
   import ExchangeForm from '../forms/ExchangeForm.svelte';
   import Field from '../forms/Field.svelte';
@@ -18,42 +19,46 @@
   import Facts from './Facts.svelte';
   import Inspector from './Inspector.svelte';
   import Peek from './Peek.svelte';
+  import ProblemText from './ProblemText.svelte';
+  import Settings from './Settings.svelte';
 
   const { view, node }: { view: View; node: Node } = $props();
   const workspace = getWorkspace();
   const kind = $derived(node.kind);
   const name = $derived(node.name);
   const info = $derived('info' in node ? node.info : undefined);
-  const spec = $derived(workspace.simulation && workspace.parts.find(kind, name));
-  const exchanges = $derived([
-    ...workspace.parts.all('exchanges').map((each) => each.name),
-    '',
-    'amq.direct',
-    'amq.fanout',
-    'amq.topic',
-    'amq.headers',
-  ]);
+  const absence = $derived(node.absence);
+  const spec = $derived(workspace.simulation && absence !== 'inert' && workspace.parts.find(kind, name));
+  /** As the topology has it, which holds still while counts change. */
+  const declared = $derived(view.topology.nodes.get(node.id));
+  const problems = $derived(view.problems.filter((problem) => problem.node === node.id));
+  const exchanges = $derived([...active(workspace.parts.all('exchanges')).map((each) => each.name), ...BUILT_IN]);
+
+  /** A queue's name and its dead-letter exchange are part of its declaration. */
+  const renameHint = $derived.by(() => {
+    if (kind === 'queue') return t().renameEmpties;
+    const feeders = workspace.parts.all('queues').filter((queue) => queue.arguments[DEAD_LETTER] === name);
+    return kind === 'exchange' && feeders.length > 0 ? t().renameEmptiesOthers(feeders.length) : undefined;
+  });
 
   /** The props of the form for one kind of node. */
   function form<K extends Kind>(of: K): { spec: Spec<K>; update: Update<Spec<K>> } {
     return { spec: spec as Spec<K>, update: (change) => workspace.edit((editor) => change(editor.get(of, name))) };
   }
-
-  function rename(to: string) {
-    const ref = { kind, name };
-    workspace.edit((editor) => editor.rename(ref, to));
-    view.selection = { type: 'node', id: nodeId(ref.kind, to) };
-  }
 </script>
 
-<Inspector title="{t().kinds[kind]} {nameOf(name)}">
+<Inspector title={t().kinds[kind]} name={nameOf(name)}>
   {#snippet sign()}
     <Icon {kind} size={17} />
   {/snippet}
-  {#if node.problem}
-    <p class="error">{node.problem}</p>
-  {/if}
-  {#if kind === 'queue'}
+  {#if absence}
+    <p class="error">{t().whyAbsent[absence]}</p>
+    {#if spec}
+      <button type="button" class="button" onclick={() => view.act(() => workspace.simulation?.revive())}>
+        {t().revive}
+      </button>
+    {/if}
+  {:else if kind === 'queue'}
     <Peek {view} queue={name} />
   {:else if spec && kind === 'producer'}
     <button
@@ -74,16 +79,39 @@
       {t().reconnect}
     </button>
   {/if}
+  {#each problems as problem}
+    <ProblemText {problem} />
+  {/each}
+  {#if declared?.kind === 'queue' && declared.info}
+    <Settings info={declared.info} />
+  {/if}
   {#if spec}
-    <Field label={t().fields.name} value={name} onchange={rename} />
+    <Field
+      label={t().fields.name}
+      value={name}
+      hint={renameHint}
+      wraps
+      onchange={(to) => workspace.rename({ kind, name }, to)}
+    />
     {#if kind === 'producer'}
       <ProducerForm {...form(kind)} {exchanges} />
     {:else if kind === 'exchange'}
-      <ExchangeForm {...form(kind)} {exchanges} />
+      {const given = $derived(
+        declared?.kind === 'exchange' && !(ALTERNATE in form(kind).spec.arguments) ? declared.alternate : null,
+      )}
+      <ExchangeForm {...form(kind)} {exchanges} inherited={given ?? undefined} />
     {:else if kind === 'queue'}
-      <QueueForm {...form(kind)} {exchanges} />
+      <QueueForm
+        {...form(kind)}
+        {exchanges}
+        policy={(declared?.kind === 'queue' && declared.info?.policyDefinition) || {}}
+      />
     {:else}
-      <ConsumerForm {...form(kind)} queues={workspace.parts.all('queues')} />
+      <ConsumerForm
+        {...form(kind)}
+        queues={active(workspace.parts.all('queues'))}
+        subscribe={(queue) => workspace.edit((editor) => editor.subscribe(name, queue))}
+      />
     {/if}
   {:else if info}
     <Facts
@@ -94,16 +122,11 @@
         ...Object.entries(info.arguments),
       ]}
     />
-  {:else}
+  {:else if !absence}
     <p class="hint">{summaryOf(node)}</p>
   {/if}
-  {#if info?.policy}
-    <Facts
-      facts={[
-        [t().fields.policy, info.policy],
-        ...Object.entries('policyDefinition' in info ? info.policyDefinition : {}),
-      ]}
-    />
+  {#if kind === 'exchange' && info?.policy}
+    <Facts facts={[[t().fields.policy, info.policy]]} />
   {/if}
   <Connections {view} id={node.id} />
 </Inspector>

@@ -1,15 +1,15 @@
 <script lang="ts">
+  import Failure from '../forms/Failure.svelte';
   import type { MessageData } from '../sources/source.ts';
   import type { View } from '../state/view.svelte.ts';
-  import { messageOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
 
   const LIMIT = 50;
 
   const { view, queue }: { view: View; queue: string } = $props();
   let messages = $state.raw<MessageData[]>([]);
-  let error = $state<string>();
-  let refusal = $state<string>();
+  let error = $state.raw<unknown>();
+  let refusal = $state.raw<unknown>();
   /** A live broker is asked again only when it has sent new counts. */
   const moment = $derived(view.source.clock ? view.snapshot : view.snapshot.elapsed);
 
@@ -17,13 +17,13 @@
     void moment;
     view.source.peek(queue, LIMIT).then(
       (found) => ([messages, error] = [found, undefined]),
-      (thrown) => (error = messageOf(thrown)),
+      (thrown) => (error = thrown),
     );
   });
 
   async function purge() {
     if (view.source.kind === 'live' && !confirm(t().confirmPurge(queue))) return;
-    await view.act(() => view.source.purge?.(queue)).catch((thrown) => (refusal = messageOf(thrown)));
+    await view.act(() => view.source.purge?.(queue)).catch((thrown) => (refusal = thrown));
   }
 </script>
 
@@ -34,7 +34,7 @@
   {/if}
 </div>
 {#if refusal ?? error}
-  <p class="error" role="alert">{refusal ?? error}</p>
+  <Failure role="alert" error={refusal ?? error} />
 {/if}
 <ol aria-label={t().waiting}>
   {#each messages as message}
@@ -42,15 +42,21 @@
       <button
         type="button"
         class="item"
-        onclick={() => (view.selection = { type: 'message', id: view.journal.identify(queue, message), message })}
+        onclick={() =>
+          (view.selection = {
+            type: 'message',
+            id: message.traceId ?? view.journal.identify(queue, message),
+            message,
+            isWaiting: true,
+          })}
       >
         <span class="swatch" style:background={view.journal.colourOf(message)}></span>
         <span class="grow clip">{message.body.slice(0, 100) || '""'}</span>
-        <span class="hint clip">{message.routingKey}</span>
+        <span class="hint whole key">{message.routingKey}</span>
       </button>
     </li>
   {:else}
-    <li class="hint empty">{t().noMessages}</li>
+    <li class="hint empty">{error ? '' : t().noMessages}</li>
   {/each}
 </ol>
 
@@ -62,6 +68,10 @@
     overflow-y: auto;
     border: 1px solid var(--line);
     border-radius: 8px;
+  }
+
+  .key {
+    max-width: 60%;
   }
 
   .empty {

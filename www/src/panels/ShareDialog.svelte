@@ -6,9 +6,9 @@
   import { t } from '../text/language.ts';
 
   const { onclose }: { onclose: () => void } = $props();
-  const { design, vhost } = getWorkspace().work;
+  const { design, vhost, name } = getWorkspace().work;
   // A link opens on its first vhost.
-  const fragment = toFragment({ ...design, vhosts: [...new Set([vhost, ...design.vhosts])] });
+  const fragment = toFragment({ design: { ...design, vhosts: [...new Set([vhost, ...design.vhosts])] }, name });
 </script>
 
 <Dialog title={t().share} width={520} {onclose}>

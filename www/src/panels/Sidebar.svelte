@@ -1,25 +1,26 @@
 <script lang="ts">
+  import Prose from '../forms/Prose.svelte';
   import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
   import { t } from '../text/language.ts';
   import Clients from './Clients.svelte';
   import EdgeInspector from './EdgeInspector.svelte';
+  import Faults from './Faults.svelte';
   import Legend from './Legend.svelte';
   import MessageInspector from './MessageInspector.svelte';
   import NodeInspector from './NodeInspector.svelte';
-  import Prose from './Prose.svelte';
   import Tester from './Tester.svelte';
 
   const { view }: { view: View } = $props();
   const workspace = getWorkspace();
   const selection = $derived(view.selection);
   const node = $derived(selection?.type === 'node' ? view.whole.nodes.get(selection.id) : undefined);
-  const edge = $derived(selection?.type === 'edge' ? view.whole.edges.get(selection.id) : undefined);
+  const edge = $derived(selection?.type === 'edge' ? view.topology.edges.get(selection.id) : undefined);
   const isInspecting = $derived(Boolean(node ?? edge) || selection?.type === 'message');
 </script>
 
 <section class="sidebar" aria-label={t().details}>
-  <div class="stack tries">
+  <div class="stack tries" hidden={isInspecting && view.isLarge}>
     <h2>{t().tryThis}</h2>
     <ol>
       {#each workspace.guide.tries as text (text)}
@@ -27,15 +28,18 @@
       {/each}
     </ol>
   </div>
-  {#key selection?.type === 'message' ? selection : selection?.id}
+  {#key selection?.key ?? selection}
     {#if node}
       <NodeInspector {view} {node} />
     {:else if edge}
       <EdgeInspector {view} {edge} />
     {:else if selection?.type === 'message'}
-      <MessageInspector {view} id={selection.id} message={selection.message} />
+      <MessageInspector {view} id={selection.id} message={selection.message} isWaiting={selection.isWaiting} />
     {/if}
   {/key}
+  {#if view.source.recording}
+    <Faults {view} />
+  {/if}
   {#if view.source.explain}
     <Tester {view} />
   {/if}
@@ -66,6 +70,10 @@
   .tries {
     gap: 6px;
     background: color-mix(in srgb, var(--accent) 5%, var(--surface));
+
+    &[hidden] {
+      display: none;
+    }
 
     h2 {
       color: var(--accent);

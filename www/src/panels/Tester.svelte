@@ -1,19 +1,19 @@
 <!-- Asks the broker where a message would go, and publishes it if the user wants. -->
 <script lang="ts">
-  import Check from '@lucide/svelte/icons/check';
-  import X from '@lucide/svelte/icons/x';
   import type { JsonObject } from 'leveret';
   import { untrack } from 'svelte';
   import { isBuiltIn } from '../design/schema.ts';
+  import Failure from '../forms/Failure.svelte';
   import Field from '../forms/Field.svelte';
   import { parseTable } from '../forms/fields.ts';
+  import { nameIn } from '../sources/nodes.ts';
+  import type { Explained } from '../sources/source.ts';
   import { getWorkspace } from '../state/context.ts';
+  import { hubOf } from '../state/scope.ts';
   import type { View } from '../state/view.svelte.ts';
-  import { messageOf, nameOf } from '../text/format.ts';
+  import { nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
-  import Prose from './Prose.svelte';
-
-  const MAX_STEPS = 40;
+  import Reasons from './Reasons.svelte';
 
   const { view }: { view: View } = $props();
   const workspace = getWorkspace();
@@ -22,52 +22,64 @@
   /** Undefined while what is typed is not a table. */
   let headers = $state.raw<JsonObject | undefined>({});
   let body = $state('hello');
-  let error = $state<string>();
+  let refusal = $state.raw<unknown>();
 
   /** Those in the graph, and the default exchange, which can reach any queue. */
-  const exchanges = $derived.by(() => {
-    void view.shape;
-    const nodes = untrack(() => [...view.whole.nodes.values()]);
-    return [
-      ...nodes
-        .filter(({ kind }) => kind === 'exchange')
-        .map(({ name }) => name)
-        .filter(Boolean),
-      '',
-    ];
+  const exchanges = $derived([
+    ...[...view.topology.nodes.values()].flatMap(({ kind, name, absence }) =>
+      kind === 'exchange' && name && !absence ? [name] : [],
+    ),
+    '',
+  ]);
+  const usual = $derived.by(() => {
+    const hub = view.isLarge ? hubOf(view.topology) : undefined;
+    return hub ? nameIn(hub) : (exchanges.find((name) => !isBuiltIn(name)) ?? exchanges[0] ?? '');
   });
-  const exchange = $derived(
-    exchanges.find((name) => name === chosen) ?? exchanges.find((name) => !isBuiltIn(name)) ?? exchanges[0] ?? '',
-  );
+  const exchange = $derived(exchanges.find((name) => name === chosen) ?? usual);
   const message = $derived(headers && { exchange, routingKey, headers });
-  const steps = $derived(
-    view.explanation?.steps.toSorted((one, other) => Number(other.matched) - Number(one.matched)) ?? [],
-  );
 
-  $effect(() => {
-    const selected = view.selection?.type === 'node' ? view.selection.id : '';
-    const node = untrack(() => view.whole.nodes.get(selected));
-    if (node?.kind === 'exchange') chosen = node.name;
-  });
-
-  $effect(() => {
-    void [view.shape, workspace.work];
-    const isAsked = message && (routingKey !== '' || Object.keys(message.headers).length > 0);
+  const answer = $derived.by((): { explained?: Explained; error?: unknown } => {
+    void [view.topology, workspace.work];
+    // A live broker's whole topology is copied for each answer, so it waits to be asked.
+    if (!message || !(view.isAsking || view.source.clock)) return {};
     try {
-      view.explanation = isAsked ? view.source.explain?.(message) : undefined;
-      error = undefined;
-    } catch (thrown) {
-      view.explanation = undefined;
-      error = messageOf(thrown);
+      return { explained: view.source.explain?.(message) };
+    } catch (error) {
+      return { error };
     }
   });
+
+  $effect(() => {
+    const { explained } = answer;
+    view.explanation =
+      view.isAsking && explained ? { queues: explained.queues, steps: explained.steps, exchange } : undefined;
+  });
+
+  // Following the selection in the middle of a question would pull the path from under the mouse.
+  $effect(() => {
+    const selected = view.selection?.type === 'node' ? view.selection.id : '';
+    untrack(() => {
+      const node = view.topology.nodes.get(selected);
+      if (node?.kind === 'exchange' && !(view.isAsking && view.isLarge)) chosen = node.name;
+    });
+  });
+
+  function ask(change: () => void) {
+    [view.isAsking, refusal] = [true, undefined];
+    change();
+  }
+
+  function setHeaders(typed: string) {
+    headers = undefined;
+    headers = parseTable(typed);
+  }
 
   async function publish() {
     try {
       await view.act(() => message && view.source.publish?.(message, body));
-      error = undefined;
+      refusal = undefined;
     } catch (thrown) {
-      error = messageOf(thrown);
+      refusal = thrown;
     }
   }
 </script>
@@ -79,74 +91,51 @@
     value=""
     placeholder={t().testerHint}
     isEager
-    onchange={(typed) => (routingKey = typed)}
+    wraps
+    onchange={(typed) => ask(() => (routingKey = typed))}
   />
-  <div class="pairs">
-    <Field
-      label={t().kinds.exchange}
-      value={exchange}
-      options={exchanges.map((name) => [name, nameOf(name)])}
-      onchange={(name) => (chosen = name)}
-    />
-    <Field
-      label={t().fields.headers}
-      value=""
-      placeholder={'{ }'}
-      isEager
-      onchange={(typed) => {
-        headers = undefined;
-        headers = parseTable(typed);
-      }}
-    />
-  </div>
-  {#if error}
-    <p class="error" role="alert">{error}</p>
+  <Field
+    label={t().kinds.exchange}
+    value={exchange}
+    options={exchanges.map((name) => [name, nameOf(name)])}
+    isEager
+    onchange={(name) => ask(() => (chosen = name))}
+  />
+  <Field
+    label={t().fields.headers}
+    value=""
+    placeholder={'{ }'}
+    isEager
+    onchange={(typed) => ask(() => setHeaders(typed))}
+  />
+  {#if view.source.publish}
+    <div class="send">
+      <Field label={t().fields.body} value="hello" isEager onchange={(typed) => (body = typed)} />
+      <button type="button" class="button" disabled={!message} onclick={publish}>{t().publish}</button>
+    </div>
   {/if}
-  {#if view.explanation}
-    <h3 aria-live="polite">{t().reaches(view.explanation.queues.length)}</h3>
-    <ul class="stack">
-      {#each steps.slice(0, MAX_STEPS) as { matched, destination, exchange, reason }}
-        {const Mark = $derived(matched ? Check : X)}
-        <li>
-          <Mark
-            size={15}
-            color="var(--{matched ? 'consumer' : 'danger'})"
-            role="img"
-            aria-label={matched ? t().matched : t().unmatched}
-          />
-          <p>
-            <b>{nameOf(destination ?? exchange)}:</b> <span lang="en"><Prose text={reason} /></span>
-          </p>
-        </li>
-      {/each}
-    </ul>
-    {#if steps.length > MAX_STEPS}
-      <p class="hint">{t().more(steps.length - MAX_STEPS)}</p>
+  {#if refusal ?? (view.isAsking && answer.error)}
+    <Failure role="alert" error={refusal ?? answer.error} />
+  {/if}
+  {#if answer.explained}
+    <div class="row">
+      <h3 class="grow" aria-live="polite">{t().reaches(answer.explained.queues.length, routingKey === '')}</h3>
+      <button
+        type="button"
+        class="button"
+        aria-expanded={view.isAsking}
+        onclick={() => (view.isAsking = !view.isAsking)}
+      >
+        {view.isAsking ? t().hidePath : t().showPath}
+      </button>
+    </div>
+    {#if view.isAsking}
+      <Reasons steps={answer.explained.steps} />
     {/if}
   {/if}
-  <div class="send">
-    <Field label={t().fields.body} value="hello" isEager onchange={(typed) => (body = typed)} />
-    <button type="button" class="button" disabled={!message} onclick={publish}>{t().publish}</button>
-  </div>
 </section>
 
 <style>
-  ul {
-    gap: 6px;
-  }
-
-  li {
-    display: grid;
-    grid-template-columns: auto minmax(0, 1fr);
-    gap: 6px;
-    font-size: 12.5px;
-    overflow-wrap: anywhere;
-
-    span {
-      color: var(--muted);
-    }
-  }
-
   .send {
     display: grid;
     grid-template-columns: minmax(0, 1fr) auto;

@@ -1,21 +1,26 @@
 <script lang="ts">
   import ArrowLeft from '@lucide/svelte/icons/arrow-left';
+  import List from '@lucide/svelte/icons/list';
   import Redo from '@lucide/svelte/icons/redo-2';
+  import TriangleAlert from '@lucide/svelte/icons/triangle-alert';
   import Undo from '@lucide/svelte/icons/undo-2';
   import Wand from '@lucide/svelte/icons/wand-sparkles';
   import { KINDS } from '../design/kinds.ts';
   import IconButton from '../forms/IconButton.svelte';
+  import Menu from '../forms/Menu.svelte';
   import Icon from '../graph/Icon.svelte';
   import { getWorkspace } from '../state/context.ts';
   import { t } from '../text/language.ts';
-
-  /** On a phone, a graph this small needs no search box. */
-  const FEW_NODES = 12;
+  import { distinct } from '../text/names.ts';
 
   const workspace = getWorkspace();
   const view = $derived(workspace.view);
   // The design is read so that an undo which changes the vhosts is seen.
   const vhosts = $derived(workspace.simulation ? workspace.work.design.vhosts : view.source.vhosts);
+
+  function toggle(pane: 'list' | 'problems') {
+    view.pane = view.pane === pane ? undefined : pane;
+  }
 </script>
 
 <div class="toolbar row">
@@ -44,20 +49,45 @@
       <ArrowLeft size={15} aria-hidden="true" />{t().backToDesign}
     </button>
   {/if}
-  <span class={['row find', { needless: view.whole.nodes.size <= FEW_NODES && vhosts.length === 1 && !view.query }]}>
+  <span class="row panes">
+    <IconButton
+      icon={List}
+      label={t().list}
+      isWorded
+      class="button quiet toggle"
+      aria-pressed={view.pane === 'list'}
+      onclick={() => toggle('list')}
+    />
+    <button
+      type="button"
+      class="button quiet toggle"
+      title={t().problems.title}
+      aria-pressed={view.pane === 'problems'}
+      data-level={view.problems[0]?.level}
+      onclick={() => toggle('problems')}
+    >
+      <TriangleAlert size={16} color="var(--tone, currentColor)" aria-hidden="true" />
+      <span class="word">{t().problems.title}</span>
+      <span class="tally">{view.problems.length}</span>
+    </button>
+  </span>
+  <span class="row find">
     {#if vhosts.length > 1}
-      <select
+      <Menu
         aria-label={t().vhost}
         title={t().vhost}
         value={view.source.vhost}
-        onchange={(event) => workspace.restart(event.currentTarget.value)}
-      >
-        {#each vhosts as vhost}
-          <option value={vhost}>{vhost}</option>
-        {/each}
-      </select>
+        options={vhosts.map((vhost) => [vhost, distinct(vhost)])}
+        onchoose={(vhost) => workspace.restart(vhost)}
+      />
     {/if}
-    <input type="search" aria-label={t().search} placeholder={t().search} bind:value={view.query}>
+    <input
+      type="search"
+      aria-label={t().search}
+      placeholder={t().search}
+      bind:value={view.query}
+      oninput={() => (view.isAsking = false)}
+    >
   </span>
 </div>
 
@@ -77,35 +107,50 @@
     gap: 0;
   }
 
-  .find {
+  .panes {
+    gap: 2px;
     margin-left: auto;
+  }
+
+  .tally {
+    min-width: 1ch;
+    color: var(--tone, var(--muted));
+    font-variant-numeric: tabular-nums;
+  }
+
+  .find {
     font-size: 13px;
 
-    > * {
-      width: 150px;
-      border-color: var(--line);
+    input {
+      width: 140px;
     }
   }
 
   @media (width < 700px) {
     .toolbar {
-      padding-left: 12px;
+      gap: 4px;
+      padding: 6px 12px;
     }
 
-    .word,
-    .needless {
-      display: none;
+    .word {
+      position: absolute;
+      clip-path: inset(50%);
     }
 
     .history {
       margin-left: auto;
     }
 
-    .find {
-      width: 100%;
+    .panes {
+      margin-left: 0;
+    }
 
-      > * {
+    .find {
+      flex: 1 1 200px;
+
+      input {
         flex: 1;
+        width: 90px;
       }
     }
   }

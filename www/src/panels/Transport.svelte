@@ -1,19 +1,24 @@
 <script lang="ts">
   import AlarmClock from '@lucide/svelte/icons/alarm-clock';
+  import ChartLine from '@lucide/svelte/icons/chart-line';
+  import Logs from '@lucide/svelte/icons/logs';
   import Pause from '@lucide/svelte/icons/pause';
   import Play from '@lucide/svelte/icons/play';
   import RotateCcw from '@lucide/svelte/icons/rotate-ccw';
   import StepForward from '@lucide/svelte/icons/step-forward';
+  import Zap from '@lucide/svelte/icons/zap';
   import IconButton from '../forms/IconButton.svelte';
+  import { folds } from '../preferences/folds.ts';
   import { getWorkspace } from '../state/context.ts';
   import { clockTime, count } from '../text/format.ts';
   import { t } from '../text/language.ts';
+  import Seeker from './Seeker.svelte';
 
   const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 5, 10];
 
   const workspace = getWorkspace();
   const view = $derived(workspace.view);
-  const { elapsed, every, progress } = $derived(view.snapshot);
+  const { elapsed, every } = $derived(view.snapshot);
 </script>
 
 <div class="transport row">
@@ -38,6 +43,15 @@
       disabled={!view.hasNextExpiry}
       onclick={() => view.skip('untilNextExpiry')}
     />
+    {#if view.source.recording}
+      <IconButton
+        icon={Zap}
+        label={t().nextTrouble}
+        isWorded
+        disabled={view.nextTrouble === undefined}
+        onclick={() => view.seek(view.nextTrouble ?? 0)}
+      />
+    {/if}
     <IconButton icon={RotateCcw} label={t().restart} isWorded onclick={() => workspace.restart()} />
     <select aria-label={t().speed} title={t().speed} bind:value={view.speed}>
       {#each SPEEDS as speed (speed)}
@@ -48,14 +62,28 @@
     <span class="swatch" style:background="var(--{workspace.isLost ? 'danger' : 'consumer'})"></span>
     <b>{t().live.title}</b>
   {/if}
-  {#if progress === undefined}
-    <span class="time" role="timer">{clockTime(elapsed, view.isPlaying ? 1 : 3)}</span>
+  {#if view.source.recording}
+    <Seeker {view} timeline={view.source.recording.timeline} />
   {:else}
-    <progress aria-label={t().progress} value={progress}></progress>
+    <span class="time" role="timer">{clockTime(elapsed, view.isPlaying ? 1 : 3)}</span>
   {/if}
   {#if every > 1}
-    <span class="hint sampled">{t().sampled(count(every))}</span>
+    <span class="hint">{t().sampled(count(every))}</span>
   {/if}
+  <span class="row end">
+    {#each [
+      ['charts', ChartLine],
+      ['log', Logs],
+    ] as const as [part, icon] (part)}
+      <IconButton
+        {icon}
+        label={t().folds[part]}
+        class="button quiet toggle"
+        aria-pressed={workspace.shows(part)}
+        onclick={() => (folds[part].current = workspace.shows(part) ? 'folded' : 'open')}
+      />
+    {/each}
+  </span>
 </div>
 
 <style>
@@ -78,12 +106,7 @@
     font-family: var(--mono);
   }
 
-  progress {
-    flex: 1;
-    width: 60px;
-  }
-
-  .sampled {
+  .end {
     margin-left: auto;
   }
 </style>

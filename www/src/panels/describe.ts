@@ -1,32 +1,47 @@
-import type { Happening } from '../sources/source.ts';
+import { type Happening, isOfMessage, type Occurrence } from '../sources/source.ts';
 import type { Graph } from '../state/graph.ts';
 import { nameOf } from '../text/format.ts';
 import { t } from '../text/language.ts';
 
-const TROUBLE = new Set(['unroutable', 'requeued', 'rejected', 'expired', 'dead-lettered', 'dropped']);
+/** A word that a newer Leveret wrote into a file stands as it is. */
+const translate = (words: Record<string, string>, key: string): string =>
+  (Object.hasOwn(words, key) && words[key]) || key;
 
-export const isTrouble = ({ type }: Happening): boolean => TROUBLE.has(type);
+export const wordFor = (event: Occurrence): string =>
+  t().events[isOfMessage(event) && event.returned ? 'returned' : event.type];
 
-export const wordFor = ({ type, returned }: Happening): string => t().events[returned ? 'returned' : type];
-
-/** Where an event happened, such as `jobs → worker`. */
-export function placeOf(event: Happening, { nodes }: Graph): string {
+function pathOf(event: Happening, { nodes }: Graph): string {
   const { type, queue, queues = [], message, reason, redelivered } = event;
-  const exchange = nameOf(message.exchange);
+  const [exchange, here] = [nameOf(message.exchange), queue && nameOf(queue)];
   const actor = nodes.get(event.actor ?? '')?.name ?? event.consumerTag;
   const path = {
     published: [actor, exchange],
-    routed: [exchange, queues.join(', ')],
-    unroutable: [exchange],
+    routed: [exchange, queues.map(nameOf).join(', ')],
+    unroutable: [here, exchange],
     delayed: [exchange],
-    delivered: [queue, actor],
-    acked: [actor ?? queue],
-    requeued: [actor, queue],
-    rejected: [actor ?? queue],
-    expired: [queue],
-    'dead-lettered': [queue, exchange],
-    dropped: [queue],
+    delivered: [here, actor],
+    acked: [actor ?? here],
+    requeued: [actor, here],
+    rejected: [actor ?? here],
+    expired: [here],
+    'dead-lettered': [here, exchange],
+    dropped: [here ?? exchange],
   }[type];
-  const note = reason ?? (redelivered ? t().redelivered : undefined);
+  const note = reason
+    ? translate(t().causes, reason)
+    : (redelivered && t().redelivered) || (type === 'unroutable' && here && t().absences.missing);
   return path.filter(Boolean).join(' → ') + (note ? ` (${note})` : '');
+}
+
+/** Where an event happened, such as `jobs → worker`. */
+export function placeOf(event: Occurrence, graph: Graph): string {
+  if (event.type === 'gone') return `${nameOf(event.name)} (${t().absences[event.absence]})`;
+  if (event.type !== 'fault') return pathOf(event, graph);
+  const { kind, lost, queue, connection } = event;
+  const details = [
+    lost && translate(t().faults.lost, lost),
+    queue && nameOf(queue),
+    connection && t().connection(connection),
+  ].filter(Boolean);
+  return translate(t().faults.kinds, kind) + (details.length > 0 ? ` (${details.join(', ')})` : '');
 }

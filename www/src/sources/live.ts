@@ -1,19 +1,13 @@
 import type { Inspection } from 'leveret';
-import { designOf, withBroker } from '../design/definitions.ts';
 import { ALTERNATE, Editor } from '../design/edits.ts';
+import { designOf } from '../design/import.ts';
+import { toFields, toJson } from '../design/json.ts';
 import type { NodeId } from '../design/kinds.ts';
-import { Topology } from '../design/topology.ts';
+import { Topology, withBroker } from '../design/topology.ts';
 import { exchangeNode, type Node, queueNode } from './nodes.ts';
 import { actorOf, Sightings } from './sightings.ts';
-import {
-  type Explained,
-  type Happening,
-  type MessageData,
-  type Outgoing,
-  type Snapshot,
-  type Source,
-  totalsOf,
-} from './source.ts';
+import type { Explained, Happening, MessageData, Outgoing, Snapshot, Source } from './source.ts';
+import { Tally } from './tally.ts';
 
 type Line = { type: 'state'; inspection: Inspection } | { type: 'trace'; every: number; events: Happening[] };
 
@@ -70,6 +64,7 @@ export class Live implements Source {
   listener: Source['listener'] = () => {};
   readonly #abort: AbortController;
   readonly #sightings = new Sightings();
+  readonly #tally = new Tally();
   /** How many messages each publisher has been seen to send. */
   readonly #sent = new Map<NodeId, { connection: number; sent: number }>();
   #inspection: Inspection;
@@ -160,7 +155,7 @@ export class Live implements Source {
       nodes,
       bindings,
       links: this.#sightings.keep(nodes),
-      totals: totalsOf(queues, totals.published),
+      totals: this.#tally.count(queues, totals.published),
       every: this.#every,
       connections,
     };
@@ -185,9 +180,9 @@ export class Live implements Source {
     for (const [name, standIn] of standIns) editor.rename({ kind: 'queue', name }, standIn);
     const real = (name: string) => (standIns.get(name.slice(1)) === name ? name.slice(1) : name);
     const key = (exchange === '' && standIns.get(routingKey)) || routingKey;
-    const { queues, steps } = withBroker((broker) => {
+    const { queues, steps } = withBroker(editor.design.rabbitmq, (broker) => {
       new Topology(broker).follow(editor.design);
-      return broker.vhost(this.vhost).explain(exchange, key, { headers });
+      return broker.vhost(this.vhost).explain(exchange, key, { headers: toFields(headers) });
     });
     return {
       queues: queues.map(real),
@@ -196,7 +191,7 @@ export class Live implements Source {
   }
 
   async publish({ exchange, routingKey, headers }: Outgoing, payload: string): Promise<void> {
-    const body = JSON.stringify({
+    const body = toJson({
       routing_key: routingKey,
       payload,
       payload_encoding: 'string',

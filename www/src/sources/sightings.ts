@@ -20,10 +20,12 @@ export class Sightings {
     this.add({ kind: 'default', from: nodeId('exchange', ''), to: nodeId('queue', queue) });
   }
 
-  /** Forgets the routes of nodes that are gone. */
+  /** Forgets the routes of nodes that are gone. A producer may well aim at an exchange that is not there. */
   keep(nodes: Node[]): Link[] {
     const ids = new Set(nodes.map(({ id }) => id));
-    for (const [id, { from, to }] of this.#links) if (!ids.has(from) || !ids.has(to)) this.#links.delete(id);
+    for (const [id, { kind, from, to }] of this.#links) {
+      if (!ids.has(from) || (kind !== 'publish' && !ids.has(to))) this.#links.delete(id);
+    }
     return [...this.#links.values()];
   }
 }

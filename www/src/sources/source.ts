@@ -1,5 +1,5 @@
 // The graph, the charts, the log and the inspector know a broker only as a `Source`.
-import type { BindingInfo, ConnectionInfo, Explanation, JsonObject, QueueInfo, TraceEvent } from 'leveret';
+import type { BindingInfo, ConnectionInfo, Explanation, JsonObject, TraceEvent } from 'leveret';
 import type { NodeId } from '../design/kinds.ts';
 import type { Link, Node } from './nodes.ts';
 
@@ -11,6 +11,8 @@ export interface MessageData {
   body: string;
   encoding?: 'base64';
   truncated?: boolean;
+  /** Of a peeked message: the `id` of its events. */
+  traceId?: number;
 }
 
 /** A trace event as plain data. */
@@ -22,6 +24,35 @@ export interface Happening extends Omit<TraceEvent, 'message' | 'reason'> {
   /** Of `unroutable`: whether it is known to have gone back to its producer. */
   returned?: boolean;
 }
+
+/** A queue or an exchange has deleted itself. */
+export interface Departure {
+  type: 'gone';
+  time: number;
+  name: string;
+  absence: 'expired' | 'auto-deleted';
+}
+
+/** Something that `explore` made go wrong. */
+export interface Fault {
+  type: 'fault';
+  time: number;
+  kind: string;
+  /** The test kit's own account, in English. */
+  text?: string;
+  id?: number;
+  queue?: string;
+  connection?: number;
+  lost?: string;
+}
+
+export type Occurrence = Happening | Departure | Fault;
+
+export const isOfMessage = <Given extends Occurrence>(event: Given): event is Given & Happening => 'message' in event;
+
+const ROUTINE = ['published', 'routed', 'delayed', 'delivered', 'acked'];
+
+export const isTrouble = ({ type }: Occurrence): boolean => !ROUTINE.includes(type);
 
 export interface Totals {
   published: number;
@@ -42,8 +73,8 @@ export interface Snapshot {
   /** One message in this many is traced. */
   every: number;
   connections?: ConnectionInfo[];
-  /** How much of a recording has been played, from 0 to 1. */
-  progress?: number;
+  /** How many of a recording's events have been played. */
+  played?: number;
 }
 
 export interface Outgoing {
@@ -63,6 +94,21 @@ export interface Clock {
   untilNextExpiry(): number | undefined;
 }
 
+/** A run whose events are all known beforehand. */
+export interface Recording {
+  readonly timeline: Occurrence[];
+  /** Why the test failed. */
+  readonly failure?: string;
+  /** Goes to where this many events have been played. The listener hears only the last of them. */
+  seek(played: number): void;
+}
+
+/** A name or a binding key that a search can find. */
+export interface Term {
+  vhost: string;
+  text: string;
+}
+
 export interface Source {
   readonly kind: 'simulation' | 'replay' | 'live';
   readonly vhosts: string[];
@@ -71,21 +117,14 @@ export interface Source {
   readonly start: number;
   /** A source without one goes at its own pace. */
   readonly clock?: Clock;
-  listener: (event: Happening) => void;
+  readonly recording?: Recording;
+  listener: (event: Occurrence) => void;
   read(): Snapshot;
   peek(queue: string, limit: number): Promise<MessageData[]>;
+  /** Of every vhost. */
+  terms?(): Term[];
   explain?(message: Outgoing): Explained;
   publish?(message: Outgoing, body: string): Promise<void>;
   purge?(queue: string): Promise<void>;
   close(): void;
-}
-
-export function totalsOf(queues: QueueInfo[], published: number): Totals {
-  const sum = (count: (queue: QueueInfo) => number) => queues.reduce((total, queue) => total + count(queue), 0);
-  return {
-    published,
-    acked: sum((queue) => queue.counters.acked),
-    ready: sum((queue) => queue.ready),
-    unacked: sum((queue) => queue.unacked),
-  };
 }

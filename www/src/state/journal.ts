@@ -1,46 +1,53 @@
-import type { Happening, MessageData } from '../sources/source.ts';
+import { isOfMessage, type MessageData, type Occurrence } from '../sources/source.ts';
 
 const MAX_EVENTS = 5000;
 /** They read well on both the light and the dark background. */
 const COLOURS = ['#2f8fef', '#ef4b5f', '#e8a013', '#17b28a', '#a566f0', '#ee6fb7', '#1db2cf', '#8aa82c'];
 const MAX_KEYS = 1000;
 
-export interface Entry extends Happening {
-  serial: number;
-}
+export type Entry = Occurrence & { serial: number };
 
-/** The latest events. */
+/** The latest events or, given a recording's, all of them. */
 export class Journal {
-  #entries: Entry[] = [];
+  /** Oldest first. */
+  entries: Entry[] = [];
   readonly #colours = new Map<string, string>();
-  /** How many there have ever been. */
-  count = 0;
+  readonly #capacity: number;
+  #count = 0;
 
-  add(event: Happening): void {
-    this.#entries.push({ ...event, serial: this.count++ });
-    if (this.#entries.length > MAX_EVENTS * 1.2) this.#entries = this.#entries.slice(-MAX_EVENTS);
-    this.colourOf(event.message);
+  constructor(recorded: Occurrence[] = []) {
+    this.#capacity = Math.max(recorded.length, MAX_EVENTS);
+    for (const event of recorded) this.add(event);
   }
 
-  /** Newest first. */
-  latest(limit: number, isWanted: (entry: Entry) => boolean): Entry[] {
+  add(event: Occurrence): void {
+    this.entries.push({ ...event, serial: this.#count++ });
+    if (this.entries.length > this.#capacity * 1.2) this.entries = this.entries.slice(-this.#capacity);
+    if (isOfMessage(event)) this.colourOf(event.message);
+  }
+
+  /** Newest first, of the entries before `end`. */
+  latest(limit: number, isWanted: (entry: Entry) => boolean, end = this.entries.length): Entry[] {
     const found: Entry[] = [];
-    for (let index = this.#entries.length - 1; index >= 0 && found.length < limit; index--) {
-      const entry = this.#entries[index] as Entry;
+    for (let index = end - 1; index >= 0 && found.length < limit; index--) {
+      const entry = this.entries[index] as Entry;
       if (isWanted(entry)) found.push(entry);
     }
     return found;
   }
 
+  /** What happened to a message, and the faults that struck it. */
   storyOf(id: number): Entry[] {
-    return this.#entries.filter((entry) => entry.id === id);
+    return this.entries.filter((entry) => 'id' in entry && entry.id === id);
   }
 
-  /** A peeked message has no id. This finds it, if just one that came to the queue looks the same. */
+  /** Finds a peeked message, if just one that came to the queue looks the same. */
   identify(queue: string, { body, routingKey }: MessageData): number | undefined {
-    const alike = this.#entries.filter(
-      ({ queues, message }) => queues?.includes(queue) && message.body === body && message.routingKey === routingKey,
-    );
+    const alike = this.entries
+      .filter(isOfMessage)
+      .filter(
+        ({ queues, message }) => queues?.includes(queue) && message.body === body && message.routingKey === routingKey,
+      );
     return new Set(alike.map(({ id }) => id)).size === 1 ? alike[0]?.id : undefined;
   }
 

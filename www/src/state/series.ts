@@ -10,17 +10,26 @@ export type Sample = Totals & { time: number };
 /** The last minute or so of a source's totals, one sample a second. */
 export class Series {
   samples: Sample[] = [];
-  #recent: Sample[] = [];
+  /** The totals themselves, from just before the time that rates are averaged over. */
+  #recent: Sample[];
 
-  add({ elapsed, totals }: Snapshot): void {
+  constructor({ elapsed, totals }: Snapshot) {
+    this.#recent = [{ ...totals, time: elapsed / 1000 }];
+  }
+
+  /** Returns the sample of this moment, which is kept if it is the first of its second. */
+  add({ elapsed, totals }: Snapshot): Sample {
     const time = elapsed / 1000;
-    const last = this.#recent.at(-1);
-    if (elapsed === 0 || (last && Math.floor(time) === Math.floor(last.time))) return;
-    const first = this.#recent[0];
-    // A deleted queue takes its counts with it, which is not a negative rate.
-    const rate = (key: keyof Totals) => (first ? Math.max(totals[key] - first[key], 0) / (time - first.time) : 0);
-    const rates = { published: rate('published'), acked: rate('acked') };
-    this.#recent = [...this.#recent, { ...totals, time }].slice(-SMOOTHING);
-    this.samples = [...this.samples, { ...totals, ...rates, time }].slice(-SPAN - 1);
+    const start = this.#recent.findLastIndex((each) => each.time <= time - SMOOTHING);
+    this.#recent = this.#recent.slice(Math.max(start, 0));
+    const first = this.#recent[0] as Sample;
+    // What is sent while the clock stands still counts as one second's worth.
+    const rate = (key: keyof Totals) => (totals[key] - first[key]) / Math.max(time - first.time, 1);
+    const sample = { ...totals, published: rate('published'), acked: rate('acked'), time };
+    if (Math.floor(time) !== Math.floor(this.samples.at(-1)?.time ?? -1)) {
+      this.#recent.push({ ...totals, time });
+      this.samples = [...this.samples, sample].slice(-SPAN - 1);
+    }
+    return sample;
   }
 }

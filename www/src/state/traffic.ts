@@ -1,6 +1,6 @@
 import { type NodeId, nodeId } from '../design/kinds.ts';
 import { edgeId, type Link, linkOf } from '../sources/nodes.ts';
-import type { Happening } from '../sources/source.ts';
+import { type Happening, isOfMessage, type Occurrence } from '../sources/source.ts';
 
 /** A message on its way along an edge. */
 export interface Dot {
@@ -42,8 +42,14 @@ export class Traffic {
     for (const [key, time] of this.#arrivals) if (time < now) this.#arrivals.delete(key);
   }
 
-  add(event: Happening): void {
-    if (this.dots.length >= MAX_DOTS) return;
+  clear(): void {
+    this.dots = [];
+    this.flashes = [];
+    this.#arrivals.clear();
+  }
+
+  add(event: Occurrence): void {
+    if (this.dots.length >= MAX_DOTS || !isOfMessage(event)) return;
     const { type, actor } = event;
     const exchange = nodeId('exchange', event.message.exchange);
     const queue = nodeId('queue', event.queue ?? '');

@@ -1,11 +1,27 @@
+import { untrack } from 'svelte';
+import type { NodeId } from '../design/kinds.ts';
 import { edgeId, linkOf } from '../sources/nodes.ts';
-import type { Clock, Explained, MessageData, Snapshot, Source } from '../sources/source.ts';
-import { buildGraph, type Graph, search, shapeOf } from './graph.ts';
+import {
+  type Clock,
+  type Explained,
+  isTrouble,
+  type MessageData,
+  type Snapshot,
+  type Source,
+} from '../sources/source.ts';
+import { t } from '../text/language.ts';
+import { buildGraph, type Graph, shapeOf } from './graph.ts';
 import { Journal } from './journal.ts';
+import { type Problem, problemsOf } from './problems.ts';
+import { around, FEW_NODES, type Focus, fansOut, hubOf, including, pathOf, search } from './scope.ts';
 import { type Sample, Series } from './series.ts';
 import { Traffic } from './traffic.ts';
 
-type Selection = { type: 'node' | 'edge'; id: string } | { type: 'message'; id?: number; message: MessageData };
+/** `key` is the same for as long as one thing is selected, even if that is renamed. */
+export type Selection = { key?: object } & (
+  | { type: 'node' | 'edge'; id: string }
+  | { type: 'message'; id?: number; message: MessageData; isWaiting?: boolean }
+);
 
 /** A frame that comes later than this, as in a hidden tab, does not make up the time. */
 const MAX_FRAME = 100;
@@ -16,18 +32,28 @@ const READ_INTERVAL_EACH = 3;
 /** What is on show of one source, and the controls of its clock. */
 export class View {
   readonly source: Source;
-  readonly journal = new Journal();
+  readonly journal: Journal;
   readonly traffic = new Traffic();
   snapshot: Snapshot;
+  /** The charts' lines, and their figures at this moment. */
   samples = $state.raw<Sample[]>([]);
+  sample = $state.raw<Sample>();
   selection = $state.raw<Selection>();
-  explanation = $state.raw<Explained>();
+  /** Where a message that the user has asked about would go, from this exchange. */
+  explanation = $state.raw<Explained & { exchange: string }>();
+  /** Whether the user is asking where a message would go. */
+  isAsking = $state(false);
   query = $state('');
+  focus = $state.raw<Focus>();
+  /** What is open beside the graph. */
+  pane = $state<'list' | 'problems'>();
   speed = $state(1);
   isPlaying = $state(true);
   hasNextEvent = $state(false);
   hasNextExpiry = $state(false);
-  readonly #series = new Series();
+  #series: Series;
+  /** Nodes that the user has added, which stay on show whatever the focus. */
+  #added = $state.raw<NodeId[]>([]);
   /** Dots stop when the user pauses, so that they can be clicked, but what a step sets off runs its course. */
   #isFrozen = false;
   /** The last of the moves of the clock that are under way, which take their turns. */
@@ -37,9 +63,38 @@ export class View {
   #owed = 0;
   #sinceRead = 0;
 
-  readonly whole: Graph = $derived.by(() => buildGraph(this.snapshot));
-  readonly graph: Graph = $derived.by(() => search(this.whole, this.query));
-  readonly shape: string = $derived(shapeOf(this.graph));
+  /** The vhost's graph, with its counts of the moment. */
+  readonly whole: Graph = $derived.by(() => buildGraph(this.snapshot, t().matches));
+  readonly #shape: string = $derived(shapeOf(this.whole));
+  /** The same, but it changes only with the topology, so what is built from it holds still while messages flow. */
+  readonly topology: Graph = $derived.by(() => {
+    void this.#shape;
+    return untrack(() => this.whole);
+  });
+  readonly isLarge: boolean = $derived(this.topology.nodes.size > FEW_NODES);
+  readonly problems: Problem[] = $derived(problemsOf(this.whole));
+
+  /** How grave each node's worst problem is. */
+  readonly levels = $derived(new Map(this.problems.toReversed().map(({ node, level }) => [node, level])));
+
+  /** Why only a part of the graph is on show. */
+  readonly scope: 'path' | 'search' | 'focus' | undefined = $derived.by(() => {
+    const isFocused = this.focus && this.topology.nodes.has(this.focus.id);
+    const narrowed = this.query.trim() ? 'search' : isFocused ? 'focus' : undefined;
+    return this.explanation && (this.isLarge || narrowed) ? 'path' : narrowed;
+  });
+
+  readonly #scoped: Graph = $derived.by(() => {
+    const { topology, scope, focus } = this;
+    if (scope === 'path' && this.explanation) return pathOf(topology, this.explanation.exchange, this.explanation);
+    if (scope === 'search') return search(topology, this.query);
+    return scope === 'focus' && focus ? around(topology, focus, this.source) : topology;
+  });
+
+  /** The part that is on show. */
+  readonly graph: Graph = $derived.by(() =>
+    this.scope === 'focus' ? including(this.#scoped, this.topology, this.#added) : this.#scoped,
+  );
 
   /** Whether each edge that the explanation mentions would be taken. */
   readonly verdicts: Map<string, boolean> | undefined = $derived.by(() => {
@@ -54,9 +109,11 @@ export class View {
 
   constructor(source: Source) {
     this.source = source;
+    this.journal = new Journal(source.recording?.timeline);
     this.snapshot = $state.raw(source.read());
+    this.#series = new Series(this.snapshot);
     source.listener = (event) => {
-      this.journal.add(event);
+      if (!source.recording) this.journal.add(event);
       this.traffic.add(event);
     };
     this.read();
@@ -66,11 +123,51 @@ export class View {
     if (!this.#isOpen) return;
     const snapshot = this.source.read();
     this.#sinceRead = 0;
-    this.#series.add(snapshot);
     this.snapshot = snapshot;
-    this.samples = this.#series.samples;
+    this.sample = this.#series.add(snapshot);
+    // Drawing the charts at every reading would cost frames, so while the clock runs they gain a point a second.
+    this.samples = this.isPlaying ? this.#series.samples : [...this.#series.samples, this.sample];
     this.hasNextEvent = this.source.clock?.untilNextEvent() !== undefined;
     this.hasNextExpiry = this.source.clock?.untilNextExpiry() !== undefined;
+  }
+
+  select(type: 'node' | 'edge', id: string): void {
+    const exists = this.whole[`${type}s`].has(id);
+    if (exists && this.selection?.id !== id) this.selection = { type, id, key: {} };
+  }
+
+  /** Shows all of the graph or, given a node, only what leads to and from that. */
+  focusOn(id?: NodeId, isNear?: boolean): void {
+    this.query = '';
+    this.isAsking = false;
+    this.#added = [];
+    const isCrowded = (of: NodeId) => fansOut(around(this.topology, { id: of, isNear: false }, this.source));
+    this.focus = id === undefined ? undefined : { id, isNear: isNear ?? isCrowded(id) };
+  }
+
+  /** Starts where messages come in, if there is too much to show whole. */
+  focusOnHub(): void {
+    if (this.isLarge) this.focusOn(hubOf(this.topology));
+  }
+
+  /** Selects a node that may not be on show. */
+  goTo(id: NodeId): void {
+    if (this.isLarge) this.focusOn(id);
+    else if (!this.graph.nodes.has(id)) this.focusOn();
+    this.select('node', id);
+  }
+
+  noteAdded(id: NodeId): void {
+    this.query = '';
+    this.isAsking = false;
+    this.#added = [...this.#added, id];
+    this.select('node', id);
+  }
+
+  noteRenamed(from: NodeId, to: NodeId): void {
+    this.#added = this.#added.map((id) => (id === from ? to : id));
+    if (this.focus?.id === from) this.focus = { ...this.focus, id: to };
+    if (this.selection?.id === from) this.selection = { ...this.selection, type: 'node', id: to };
   }
 
   /** Called for each frame, with the real time since the last. */
@@ -122,6 +219,23 @@ export class View {
         if (this.#isOpen && clock.elapsed < end) await new Promise(requestAnimationFrame);
       }
     });
+  }
+
+  /** Pauses a recording where this many of its events have been played. */
+  seek(played: number): void {
+    this.isPlaying = this.#isFrozen = false;
+    this.#owed = 0;
+    this.traffic.clear();
+    this.source.recording?.seek(played);
+    this.#series = new Series(this.source.read());
+    this.read();
+  }
+
+  /** How many events of a recording are played once the next thing has gone wrong, if anything more does. */
+  get nextTrouble(): number | undefined {
+    const { played = 0 } = this.snapshot;
+    const index = this.source.recording?.timeline.findIndex((event, at) => at >= played && isTrouble(event)) ?? -1;
+    return index < 0 ? undefined : index + 1;
   }
 
   /** Shows at once what the user has just done. */

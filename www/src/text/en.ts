@@ -1,4 +1,7 @@
 import type { TraceEventType } from 'leveret';
+import type { Caveat } from '../design/import.ts';
+import type { LeftOut } from '../design/schema.ts';
+import { flaws } from './flaws.en.ts';
 import { guides } from './guides.en.ts';
 
 const events: Record<TraceEventType, string> = {
@@ -18,6 +21,20 @@ const events: Record<TraceEventType, string> = {
 /** The package has these only as a type, to which the compiler holds the words above. */
 export const EVENT_TYPES = Object.keys(events) as TraceEventType[];
 
+const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+const SECTIONS: Record<string, (count: number) => string> = {
+  users: (count) => `${plural(count, 'user')}: the page keeps no passwords`,
+  permissions: (count) => `${plural(count, 'permission')}, as the users are`,
+  topic_permissions: (count) => `${plural(count, 'topic permission')}, as the users are`,
+  parameters: (count) => `${plural(count, 'parameter')}, which may hold passwords`,
+  global_parameters: (count) => `${plural(count, 'global parameter')}, which may hold secrets`,
+  exclusive: (count) => `${plural(count, 'exclusive queue')}, which only a connection can declare`,
+  producers: (count) => `${plural(count, 'producer')}, which only the code has`,
+  consumers: (count) => `${plural(count, 'consumer')}, which only the code has`,
+};
+
 export const en = {
   title: 'Leveret playground',
   tagline: 'A real RabbitMQ-compatible broker, running in this page',
@@ -36,7 +53,58 @@ export const en = {
   share: 'Share',
   link: 'Link',
   shareHint: 'The whole design is in the link. Nothing is uploaded, and it has no users or passwords.',
+  designs: {
+    title: 'My designs',
+    hint: 'Whatever you change or open is kept in this browser until you delete it.',
+    none: 'Nothing yet. Change an example, or start from Blank.',
+    untitled: 'My design',
+    shared: 'Shared design',
+    damaged: 'Damaged design',
+    savedAs: (name: string) => `Saved in this browser as “${name}”`,
+    queues: (count: number) => plural(count, 'queue'),
+    rename: (name: string) => `Rename ${name}`,
+    delete: (name: string) => `Delete ${name}`,
+    confirm: (name: string) => `Delete “${name}”?`,
+    keep: 'Keep',
+    forked: (name: string) => `This design had been changed elsewhere, so both are kept. This one is now “${name}”.`,
+  },
+  leftOut: {
+    title: 'Left out on purpose',
+    describe: ({ section, count, names }: LeftOut) =>
+      (SECTIONS[section]?.(count) ?? `The section “${section}”, which the page does not know`) +
+      (names.length > 0 ? ` (${names.join(', ')})` : ''),
+    program: (vhost: string) => `The program covers the vhost ${vhost}.`,
+    inert: 'What is not simulated is left out of it.',
+  },
   close: 'Close',
+  pressEnter: 'Enter to choose',
+  release: 'RabbitMQ release',
+  list: 'List',
+  columns: { kind: 'Kind', name: 'Name', ready: 'Ready', unacked: 'Unacked' },
+  focus: 'Show what leads to and from it',
+  scope: {
+    whole: 'The whole vhost',
+    path: 'The path of this key',
+    search: 'Matches and their neighbours',
+    focus: (name: string) => `Around \`${name}\``,
+    count: (shown: number, all: number) => (shown === all ? plural(all, 'node') : `${shown} of ${plural(all, 'node')}`),
+    elsewhere: (count: number, vhost: string) => `${count} in ${vhost}`,
+    further: 'Whole paths',
+    nearer: 'Neighbours only',
+    all: 'Show all',
+  },
+  folds: { charts: 'Charts', log: 'Log' },
+  problems: {
+    title: 'Problems',
+    none: 'No problems found.',
+    levels: { error: 'Error', advice: 'Advice' },
+    missing: {
+      'dead-letter': (name: string) =>
+        `Its dead-letter exchange, \`${name}\`, does not exist, so its dead letters are lost.`,
+      alternate: (name: string) =>
+        `Its alternate exchange, \`${name}\`, does not exist, so what matches no binding is lost.`,
+    },
+  },
   undo: 'Undo',
   redo: 'Redo',
   tidy: 'Tidy the layout',
@@ -58,6 +126,7 @@ export const en = {
   restart: 'Restart',
   speed: 'Speed',
   progress: 'Played',
+  nextTrouble: 'Next trouble',
   sampled: (every: string) => `Dots and log show 1 in ${every}`,
   kinds: { producer: 'Producer', exchange: 'Exchange', queue: 'Queue', consumer: 'Consumer' },
   roles: {
@@ -81,7 +150,20 @@ export const en = {
     alternate: 'for what matches nothing',
   },
   defaultExchange: '(default)',
+  matches: { everything: '(every message)', nothing: '(no message)' },
+  absences: { missing: 'does not exist', inert: 'not simulated', expired: 'expired', 'auto-deleted': 'auto-deleted' },
+  whyAbsent: {
+    missing: 'Something sends to this exchange, but it does not exist. What is sent here is lost or refused.',
+    inert: 'Only RabbitMQ can have this, so no message goes through it here. It is exported as it came.',
+    expired:
+      'It went unused for as long as its expiry, so the broker deleted it, with its messages. It is still in your design.',
+    'auto-deleted':
+      'It is auto-delete, and its last consumer or binding went, so the broker deleted it. It is still in your design.',
+  },
+  revive: 'Declare again',
+  traits: { max: (length: string) => `max ${length}`, priority: 'priority' },
   sent: 'sent',
+  refused: 'refused',
   ready: 'ready',
   stored: 'stored',
   unacked: 'unacked',
@@ -89,7 +171,31 @@ export const en = {
   prefetch: 'prefetch',
   noPrefetch: 'no limit',
   statuses: { away: 'not connected', crashed: 'crashed', standby: 'standing by' },
-  events: { ...events, returned: 'returned' },
+  events: { ...events, returned: 'returned', gone: 'deleted', fault: 'fault' },
+  causes: {
+    rejected: 'rejected',
+    expired: 'expired',
+    maxlen: 'queue full',
+    delivery_limit: 'delivery limit',
+    refused: 'refused',
+    cycle: 'dead-letter cycle',
+    purged: 'purged',
+    deleted: 'queue deleted',
+    restart: 'restart',
+  },
+  faults: {
+    title: 'Faults in this run',
+    failure: 'Then the test failed',
+    kinds: {
+      duplicate: 'delivered twice',
+      reorder: 'deliveries reordered',
+      nack: 'publish refused',
+      disconnect: 'connection cut',
+      restart: 'broker restarted',
+    },
+    lost: { ack: 'an ack was lost', publish: 'a publish was lost', confirm: 'a confirm was lost' },
+  },
+  connection: (id: number) => `connection ${id}`,
   redelivered: 'redelivered',
   rates: 'Messages a second',
   depths: 'Messages in queues',
@@ -97,6 +203,7 @@ export const en = {
   filter: 'Filter events',
   eventType: 'Event type',
   allEvents: 'All types',
+  foundInRun: (count: number) => `${count.toLocaleString('en')} in the whole run`,
   noEvents: 'No events to show.',
   tryThis: 'Try this',
   guides,
@@ -109,11 +216,32 @@ export const en = {
       'Drop a `definitions.json` on the page to see your own topology.',
     ],
   },
+  opened: {
+    title: 'Your topology',
+    watch:
+      'Your definitions, on a real broker in this page. Nothing is uploaded, and Export gives them back with your edits.',
+    tries: [
+      'Choose a queue in the list to see what leads to and from it.',
+      'Type a routing key below to follow its path.',
+      'Open Problems to see what could lose messages.',
+    ],
+  },
   replay: {
+    title: 'Replay',
+    watch: 'A saved run with its topology, slowed down so that you can follow it.',
+    tries: [
+      'Press Next trouble, or filter the log, which searches the whole run.',
+      'Click an event to read that message’s whole story.',
+    ],
+  },
+  bareReplay: {
     title: 'Replay',
     watch:
       'A recorded history, slowed down so that you can follow it. The graph has only the routes that its messages took.',
-    tries: ['Pause, and step through it one event at a time.', 'Click an event to read that message’s whole story.'],
+    tries: [
+      'Press Next trouble, or filter the log, which searches the whole run.',
+      'Click an event to read that message’s whole story.',
+    ],
   },
   live: {
     title: 'Live',
@@ -133,11 +261,15 @@ export const en = {
   channels: (count: number) => `${count} ${count === 1 ? 'channel' : 'channels'}`,
   tester: 'Where would it go?',
   testerHint: 'Type a key to light up its path',
-  reaches: (count: number) =>
-    count === 0 ? 'Reaches no queue' : `Reaches ${count} ${count === 1 ? 'queue' : 'queues'}`,
+  reaches: (count: number, isKeyEmpty: boolean) =>
+    `Reaches ${count === 0 ? 'no queue' : plural(count, 'queue')}${isKeyEmpty ? ' with an empty key' : ''}`,
+  showPath: 'Show why',
+  hidePath: 'Hide',
+  whyUnroutable: 'Why it was unroutable',
   matched: 'matches',
   unmatched: 'does not match',
   more: (count: number) => `and ${count} more`,
+  showMore: (count: number) => `Show more (${count.toLocaleString('en')} left)`,
   publish: 'Publish',
   sendOnce: 'Send one',
   purge: 'Purge',
@@ -147,6 +279,27 @@ export const en = {
 
   moreSettings: 'More settings',
   redeclares: 'Changing a setting declares the queue again, which empties it.',
+  renameEmpties: 'A new name makes a new queue, without the messages.',
+  renameEmptiesOthers: (count: number) =>
+    `A new name empties the ${plural(count, 'queue')} whose dead letters come here.`,
+  dragEmpties: 'Connecting a queue to an exchange sets its dead-letter exchange, which empties the queue.',
+  removeEmpties: 'Deleting this route declares the queue again, which empties it.',
+  emptied: (losses: { queue: string; count: number }[]) =>
+    `A queue cannot be changed, only declared again. That dropped ${losses.map(({ queue, count }) => `${plural(count, 'message')} in \`${queue}\``).join(', ')}.`,
+  connectsTo: {
+    producer: 'Not connected. Drag from a producer onto an exchange or a queue.',
+    exchange: 'Not connected. Drag from an exchange onto a queue or another exchange.',
+    queue: 'Not connected. Drag from a queue onto a consumer, or onto an exchange for its dead letters.',
+    consumer: 'Not connected. Drag from a queue onto the consumer.',
+  },
+  inEffect: 'Settings in effect',
+  origins: {
+    argument: 'argument',
+    policy: (name: string) => `policy ${name}`,
+    operator: (name: string) => `operator policy ${name}`,
+    default: 'default',
+  },
+  byPolicy: (value: string) => `${value} (policy)`,
   connections: 'Connections',
   connectTo: 'Connect to',
   addBinding: 'Add a binding',
@@ -154,6 +307,7 @@ export const en = {
   none: 'None',
   message: 'Message',
   story: 'Life story',
+  asItWas: (event: string, time: string) => `As it was when ${event}, at ${time}. Choose a step below to see it then.`,
   noStory: 'Its events are not in the log.',
   truncated: 'Only the start is shown.',
   fields: {
@@ -207,17 +361,31 @@ export const en = {
     reply: 'Reply, then acknowledge',
     noAck: 'Auto-acknowledge',
   },
-  importWarnings: 'The file is open, but some of it does not apply here.',
+  caveats: {
+    title: 'The file is open, but some of it does not apply here. Export keeps it.',
+    describe(caveat: Caveat): string {
+      switch (caveat.kind) {
+        case 'exchange':
+          return `The exchange \`${caveat.name}\` is not simulated: Leveret has no such \`${caveat.type}\` exchange.`;
+        case 'queue':
+          return `The queue \`${caveat.name}\` is not simulated: only a broker may choose such a name.`;
+        case 'binding':
+          return `The binding from \`${caveat.source}\` to \`${caveat.destination}\` is not simulated, as one of its ends is not.`;
+        case 'policy':
+          return `In the policy \`${caveat.name}\`, these have no effect here: ${caveat.keys.join(', ')}.`;
+      }
+    },
+  },
+  flaws,
   errors: {
     refused: 'The broker refused that.',
+    unknown: 'That did not work.',
     start: 'That could not be started.',
+    release: (release: string) => `RabbitMQ ${release} would refuse this design, so the release is unchanged.`,
     link: 'This link is damaged, so it was not opened. Your work is unchanged.',
     file: (name: string) => `${name} could not be opened. Your work is unchanged.`,
-    saved: 'Your saved work could not be read, so this is an example.',
+    saved: 'Your saved work could not be read, so this is an example. Nothing has been deleted.',
     unsaved: 'Your work could not be saved in this browser. To keep it, press Share and keep the link.',
-    tooLarge: (megabytes: number) => `It is over ${megabytes} MB.`,
-    unknownExample: 'There is no such example.',
-    table: 'Write a JSON object, such as {"format": "pdf"}',
-    number: 'Write a number',
+    clipboard: 'The browser would not let the page copy. Select the text and copy it yourself.',
   },
 };

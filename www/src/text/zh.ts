@@ -1,5 +1,17 @@
 import type { en } from './en.ts';
+import { flaws } from './flaws.zh.ts';
 import { guides } from './guides.zh.ts';
+
+const SECTIONS: Record<string, (count: number) => string> = {
+  users: (count) => `${count} 个用户：本页面不保存密码`,
+  permissions: (count) => `${count} 项权限：随用户一起省略`,
+  topic_permissions: (count) => `${count} 项主题权限：随用户一起省略`,
+  parameters: (count) => `${count} 个参数：可能含有密码`,
+  global_parameters: (count) => `${count} 个全局参数：可能含有机密`,
+  exclusive: (count) => `${count} 个排他队列：只能由连接声明`,
+  producers: (count) => `${count} 个生产者：只出现在代码中`,
+  consumers: (count) => `${count} 个消费者：只出现在代码中`,
+};
 
 export const zh: typeof en = {
   title: 'Leveret 演练场',
@@ -19,7 +31,56 @@ export const zh: typeof en = {
   share: '分享',
   link: '链接',
   shareHint: '整个设计都在链接里。不会上传任何内容，也不含用户或密码。',
+  designs: {
+    title: '我的设计',
+    hint: '你修改或打开过的设计都保存在此浏览器中，直到你删除为止。',
+    none: '还没有设计。修改一个示例，或从“空白”开始。',
+    untitled: '未命名设计',
+    shared: '分享的设计',
+    damaged: '已损坏的设计',
+    savedAs: (name) => `已在此浏览器中保存为“${name}”`,
+    queues: (count) => `${count} 个队列`,
+    rename: (name) => `重命名 ${name}`,
+    delete: (name) => `删除 ${name}`,
+    confirm: (name) => `删除“${name}”？`,
+    keep: '保留',
+    forked: (name) => `此设计已在别处被修改，两份都已保留。当前这份现名为“${name}”。`,
+  },
+  leftOut: {
+    title: '有意省略的内容',
+    describe: ({ section, count, names }) =>
+      (SECTIONS[section]?.(count) ?? `本页面不认识的“${section}”部分`) +
+      (names.length > 0 ? `（${names.join('、')}）` : ''),
+    program: (vhost) => `此程序只包含虚拟主机 ${vhost}。`,
+    inert: '未模拟的部分不在其中。',
+  },
   close: '关闭',
+  pressEnter: '按回车键选定',
+  release: 'RabbitMQ 版本',
+  list: '列表',
+  columns: { kind: '类别', name: '名称', ready: '就绪', unacked: '未确认' },
+  focus: '只看它的上游和下游',
+  scope: {
+    whole: '整个虚拟主机',
+    path: '此路由键的路径',
+    search: '匹配项及其相邻节点',
+    focus: (name) => `\`${name}\` 的周边`,
+    count: (shown, all) => (shown === all ? `${all} 个节点` : `${all} 个节点中的 ${shown} 个`),
+    elsewhere: (count, vhost) => `${vhost} 中有 ${count} 项`,
+    further: '完整路径',
+    nearer: '只看相邻节点',
+    all: '显示全部',
+  },
+  folds: { charts: '图表', log: '日志' },
+  problems: {
+    title: '问题',
+    none: '没有发现问题。',
+    levels: { error: '错误', advice: '建议' },
+    missing: {
+      'dead-letter': (name) => `它的死信交换机 \`${name}\` 不存在，死信会丢失。`,
+      alternate: (name) => `它的备用交换机 \`${name}\` 不存在，没有匹配绑定的消息会丢失。`,
+    },
+  },
   undo: '撤销',
   redo: '重做',
   tidy: '整理布局',
@@ -41,6 +102,7 @@ export const zh: typeof en = {
   restart: '重新开始',
   speed: '速度',
   progress: '播放进度',
+  nextTrouble: '下一个异常',
   sampled: (every) => `圆点和日志每 ${every} 条显示 1 条`,
   kinds: { producer: '生产者', exchange: '交换机', queue: '队列', consumer: '消费者' },
   roles: { producer: '发送消息', exchange: '按路由键分发', queue: '按顺序保存', consumer: '处理后确认' },
@@ -55,7 +117,18 @@ export const zh: typeof en = {
   legend: '图例',
   linkRoles: { binding: '标签是绑定键', 'dead-letter': '被拒绝或已过期的消息', alternate: '没有匹配的消息' },
   defaultExchange: '（默认）',
+  matches: { everything: '（匹配所有消息）', nothing: '（不匹配任何消息）' },
+  absences: { missing: '不存在', inert: '未模拟', expired: '已过期', 'auto-deleted': '已自动删除' },
+  whyAbsent: {
+    missing: '有消息发往这个交换机，但它并不存在。发到这里的消息会丢失或被拒绝。',
+    inert: '只有 RabbitMQ 支持它，因此这里不会有消息经过。导出时会原样保留。',
+    expired: '它闲置的时间达到了过期时限，已连同其中的消息被删除。它仍在你的设计中。',
+    'auto-deleted': '它设置了自动删除，最后一个消费者或绑定离开后即被删除。它仍在你的设计中。',
+  },
+  revive: '重新声明',
+  traits: { max: (length) => `上限 ${length}`, priority: '优先级' },
   sent: '已发送',
+  refused: '被拒',
   ready: '就绪',
   stored: '已存储',
   unacked: '未确认',
@@ -76,7 +149,33 @@ export const zh: typeof en = {
     expired: '已过期',
     'dead-lettered': '成为死信',
     dropped: '已丢弃',
+    gone: '已删除',
+    fault: '故障',
   },
+  causes: {
+    rejected: '被拒绝',
+    expired: '过期',
+    maxlen: '队列已满',
+    delivery_limit: '达到投递上限',
+    refused: '被拒收',
+    cycle: '死信循环',
+    purged: '被清空',
+    deleted: '队列被删除',
+    restart: '重启',
+  },
+  faults: {
+    title: '本次运行中的故障',
+    failure: '随后测试失败',
+    kinds: {
+      duplicate: '重复投递',
+      reorder: '投递顺序被打乱',
+      nack: '发布被拒绝',
+      disconnect: '连接被切断',
+      restart: '消息代理重启',
+    },
+    lost: { ack: '消费确认丢失', publish: '发布的消息丢失', confirm: '发布确认丢失' },
+  },
+  connection: (id) => `连接 ${id}`,
   redelivered: '重新投递',
   rates: '每秒消息数',
   depths: '队列中的消息数',
@@ -84,6 +183,7 @@ export const zh: typeof en = {
   filter: '筛选事件',
   eventType: '事件类型',
   allEvents: '全部类型',
+  foundInRun: (count) => `整个运行中共 ${count} 条`,
   noEvents: '没有可显示的事件。',
   tryThis: '试一试',
   guides,
@@ -92,10 +192,24 @@ export const zh: typeof en = {
     watch: '添加生产者、交换机、队列和消费者，再从一个节点的圆环拖到另一个节点来连接。设计会保存在此浏览器中。',
     tries: ['选中图中的任何内容即可修改。', '把 `definitions.json` 拖到页面上，查看自己的拓扑。'],
   },
+  opened: {
+    title: '我的拓扑',
+    watch: '你的定义文件正运行在本页面的真实消息代理上。不会上传任何内容；导出时除你的修改外，一切保持原样。',
+    tries: [
+      '在列表中选择一个队列，查看它的上游和下游。',
+      '在下方输入路由键，跟踪它的路径。',
+      '打开“问题”，看看哪里可能丢消息。',
+    ],
+  },
   replay: {
     title: '回放',
+    watch: '这是一次保存下来的运行及其拓扑，已放慢以便观察。',
+    tries: ['点击“下一个异常”，或筛选日志（会搜索整个运行）。', '点击一个事件，查看该消息的完整经历。'],
+  },
+  bareReplay: {
+    title: '回放',
     watch: '这是一段历史记录，已放慢以便观察。图中只包含消息实际经过的路径。',
-    tries: ['暂停后逐个事件单步查看。', '点击一个事件，查看该消息的完整经历。'],
+    tries: ['点击“下一个异常”，或筛选日志（会搜索整个运行）。', '点击一个事件，查看该消息的完整经历。'],
   },
   live: {
     title: '实时',
@@ -114,10 +228,15 @@ export const zh: typeof en = {
   channels: (count) => `${count} 个信道`,
   tester: '消息会去哪里？',
   testerHint: '输入路由键，点亮它的路径',
-  reaches: (count) => (count === 0 ? '不会到达任何队列' : `到达 ${count} 个队列`),
+  reaches: (count, isKeyEmpty) =>
+    (isKeyEmpty ? '空路由键' : '') + (count === 0 ? '不会到达任何队列' : `到达 ${count} 个队列`),
+  showPath: '查看原因',
+  hidePath: '收起',
+  whyUnroutable: '无法路由的原因',
   matched: '匹配',
   unmatched: '不匹配',
   more: (count) => `另有 ${count} 项`,
+  showMore: (count) => `显示更多（还有 ${count} 项）`,
   publish: '发布',
   sendOnce: '发送一条',
   purge: '清空',
@@ -127,6 +246,26 @@ export const zh: typeof en = {
 
   moreSettings: '更多设置',
   redeclares: '修改设置会重新声明队列，其中的消息将被清空。',
+  renameEmpties: '改名会创建一个新队列，原有消息不会保留。',
+  renameEmptiesOthers: (count) => `改名会清空以它为死信交换机的 ${count} 个队列。`,
+  dragEmpties: '把队列连接到交换机会设置它的死信交换机，队列将被清空。',
+  removeEmpties: '删除这条路由会重新声明队列，其中的消息将被清空。',
+  emptied: (losses) =>
+    `队列不能修改，只能重新声明。因此丢弃了${losses.map(({ queue, count }) => ` \`${queue}\` 中的 ${count} 条消息`).join('、')}。`,
+  connectsTo: {
+    producer: '未连接。请从生产者拖到交换机或队列上。',
+    exchange: '未连接。请从交换机拖到队列或另一个交换机上。',
+    queue: '未连接。请从队列拖到消费者上，或拖到接收死信的交换机上。',
+    consumer: '未连接。请从队列拖到消费者上。',
+  },
+  inEffect: '生效的设置',
+  origins: {
+    argument: '参数',
+    policy: (name) => `策略 ${name}`,
+    operator: (name) => `运维策略 ${name}`,
+    default: '默认值',
+  },
+  byPolicy: (value) => `${value}（策略）`,
   connections: '连接',
   connectTo: '连接到',
   addBinding: '添加绑定',
@@ -134,6 +273,7 @@ export const zh: typeof en = {
   none: '无',
   message: '消息',
   story: '消息经历',
+  asItWas: (event, time) => `这是它在 ${time}（${event}）时的样子。选择下方任一步骤可查看当时的内容。`,
   noStory: '日志中没有它的事件。',
   truncated: '仅显示开头部分。',
   fields: {
@@ -187,17 +327,31 @@ export const zh: typeof en = {
     reply: '回复后确认',
     noAck: '自动确认',
   },
-  importWarnings: '文件已打开，但其中部分内容在这里不适用。',
+  caveats: {
+    title: '文件已打开，但其中部分内容在这里不适用。导出时会保留它们。',
+    describe(caveat) {
+      switch (caveat.kind) {
+        case 'exchange':
+          return `交换机 \`${caveat.name}\` 未模拟：Leveret 没有这种 \`${caveat.type}\` 交换机。`;
+        case 'queue':
+          return `队列 \`${caveat.name}\` 未模拟：这类名称只能由消息代理生成。`;
+        case 'binding':
+          return `从 \`${caveat.source}\` 到 \`${caveat.destination}\` 的绑定未模拟，因为它的一端未模拟。`;
+        case 'policy':
+          return `策略 \`${caveat.name}\` 中的这些设置在这里不起作用：${caveat.keys.join('、')}。`;
+      }
+    },
+  },
+  flaws,
   errors: {
     refused: '消息代理拒绝了该操作。',
+    unknown: '操作未成功。',
     start: '无法启动。',
+    release: (release) => `RabbitMQ ${release} 会拒绝此设计，因此版本未改变。`,
     link: '链接已损坏，无法打开。当前设计未改变。',
     file: (name) => `无法打开 ${name}。当前设计未改变。`,
-    saved: '无法读取已保存的设计，现在显示的是示例。',
+    saved: '无法读取已保存的设计，现在显示的是示例。没有删除任何内容。',
     unsaved: '无法在此浏览器中保存设计，请点击“分享”并保存链接，以免丢失。',
-    tooLarge: (megabytes) => `文件超过 ${megabytes} MB。`,
-    unknownExample: '没有这个示例。',
-    table: '请输入 JSON 对象，例如 {"format": "pdf"}',
-    number: '请输入数字',
+    clipboard: '浏览器不允许本页面复制。请选中文本后手动复制。',
   },
 };

@@ -1,6 +1,7 @@
 import { BrokerError, type Channel, type Connection, type ConsumeOptions, type Message } from 'leveret';
+import { toFields } from '../../design/json.ts';
 import { nodeId } from '../../design/kinds.ts';
-import { type ConsumerSpec, RESTART_TIME } from '../../design/schema.ts';
+import { type ConsumerSpec, REPLY_PREFIX, RESTART_TIME } from '../../design/schema.ts';
 import type { ConsumerNode } from '../nodes.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
@@ -12,7 +13,7 @@ export function consumeOptions(spec: ConsumerSpec): ConsumeOptions {
     consumerTag: spec.name,
     prefetch: spec.prefetch,
     noAck: spec.behaviour === 'noAck',
-    arguments: spec.arguments,
+    arguments: toFields(spec.arguments),
   };
 }
 
@@ -30,7 +31,7 @@ export class Consumer {
   /** Grows by `failures` with each message, so that exactly that percentage fail. */
   #risk = 50;
   #hasCrashed = false;
-  #problem: string | undefined;
+  #refusal: Error | undefined;
 
   constructor(spec: ConsumerSpec, connection: Connection, now: () => number) {
     this.spec = spec;
@@ -40,7 +41,8 @@ export class Consumer {
 
   /** Subscribes again only if it must, because that requeues what it holds. */
   follow(spec: ConsumerSpec, hasNewQueue: boolean): void {
-    const terms = (of: ConsumerSpec) => JSON.stringify([of.queue, of.behaviour === 'hold', consumeOptions(of)]);
+    const terms = (of: ConsumerSpec) =>
+      JSON.stringify([of.queue, of.behaviour === 'hold', of.behaviour === 'noAck', of.prefetch, of.arguments]);
     const isSame = terms(spec) === terms(this.spec) && !hasNewQueue;
     const isIdle = !this.#channel && this.due === NEVER;
     this.spec = spec;
@@ -50,7 +52,7 @@ export class Consumer {
 
   restart(after: number): void {
     this.stop();
-    this.#problem = undefined;
+    this.#refusal = undefined;
     if (this.spec.queue !== null) this.due = this.#now() + after;
   }
 
@@ -71,7 +73,7 @@ export class Consumer {
     } catch (error) {
       if (!(error instanceof BrokerError)) throw error;
       this.stop();
-      this.#problem = error.message;
+      this.#refusal = error;
     }
   }
 
@@ -103,7 +105,7 @@ export class Consumer {
     } else if (behaviour === 'reject' || (behaviour === 'fail' && this.#fails())) {
       channel.reject(message, requeue);
     } else {
-      if (behaviour === 'reply' && message.properties.replyTo) channel.reply(message, `re: ${message.text()}`);
+      if (behaviour === 'reply' && message.properties.replyTo) channel.reply(message, REPLY_PREFIX + message.text());
       if (behaviour !== 'noAck') channel.ack(message);
       this.#done++;
     }
@@ -128,7 +130,7 @@ export class Consumer {
       holding: this.#inbox.length + this.#held,
       done: this.#done,
       status: this.#channel ? undefined : this.#hasCrashed ? 'crashed' : 'away',
-      problem: this.#problem,
+      refusal: this.#refusal,
     };
   }
 }

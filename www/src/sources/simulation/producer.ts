@@ -1,11 +1,14 @@
 import { BrokerError, type Channel, type Connection, type PublishOptions } from 'leveret';
+import { toFields } from '../../design/json.ts';
 import { nodeId } from '../../design/kinds.ts';
 import type { ProducerSpec } from '../../design/schema.ts';
 import type { ProducerNode } from '../nodes.ts';
 
+const NO_ROUTE = 312;
+
 export function optionsOf({ properties, headers, mandatory }: ProducerSpec, number: number): PublishOptions {
-  const options: Record<string, unknown> = { headers, mandatory };
-  for (const [key, value] of Object.entries(properties)) {
+  const options: Record<string, unknown> = { headers: toFields(headers), mandatory };
+  for (const [key, value] of Object.entries(toFields(properties))) {
     options[key] = typeof value === 'string' ? fill(value, number) : value;
   }
   return options;
@@ -21,7 +24,8 @@ export class Producer {
   spec: ProducerSpec;
   #channel: Channel;
   #sent = 0;
-  #problem: string | undefined;
+  #refused = 0;
+  #refusal: Error | undefined;
 
   constructor(spec: ProducerSpec, connection: Connection) {
     this.spec = spec;
@@ -34,7 +38,7 @@ export class Producer {
     const isOnTime = spec.rate === this.spec.rate && Number.isFinite(this.due);
     this.due = isSending ? (isOnTime ? this.due : now + 1) : Number.POSITIVE_INFINITY;
     this.spec = spec;
-    this.#problem = undefined;
+    this.#refusal = undefined;
   }
 
   run(now: number): void {
@@ -44,13 +48,18 @@ export class Producer {
   send(): void {
     const { exchange, keys, body } = this.spec;
     if (exchange === null) return;
-    const key = keys[this.#sent++ % keys.length] as string;
+    const number = this.#sent + this.#refused + 1;
+    const key = keys[(number - 1) % keys.length] as string;
     try {
-      this.#channel.publish(exchange, key, fill(body, this.#sent), optionsOf(this.spec, this.#sent));
-      this.#problem = undefined;
+      this.#channel.publish(exchange, key, fill(body, number), optionsOf(this.spec, number));
+      this.#sent++;
+      this.#refusal = undefined;
     } catch (error) {
       if (!(error instanceof BrokerError || error instanceof RangeError)) throw error;
-      this.#problem = error.message;
+      // A message that comes back was taken, and routed to no queue.
+      if (error instanceof BrokerError && error.code === NO_ROUTE) this.#sent++;
+      else this.#refused++;
+      this.#refusal = error;
       // Most refusals close the channel.
       this.#channel.close();
       this.#channel = this.connection.channel();
@@ -59,6 +68,7 @@ export class Producer {
 
   get node(): ProducerNode {
     const { name, rate } = this.spec;
-    return { kind: 'producer', id: nodeId('producer', name), name, rate, sent: this.#sent, problem: this.#problem };
+    const counts = { sent: this.#sent, refused: this.#refused };
+    return { kind: 'producer', id: nodeId('producer', name), name, rate, ...counts, refusal: this.#refusal };
   }
 }

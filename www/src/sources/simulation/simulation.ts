@@ -1,20 +1,14 @@
-import { Broker, type Connection, type Explanation, type Message, type TraceEvent } from 'leveret';
-import { withBroker } from '../../design/definitions.ts';
+import { Broker, type Connection, type Explanation, type Inspection, type Message, type TraceEvent } from 'leveret';
+import { toFields } from '../../design/json.ts';
 import { type NodeId, nodeId } from '../../design/kinds.ts';
 import type { Design } from '../../design/schema.ts';
-import { Topology } from '../../design/topology.ts';
-import { exchangeNode, queueNode } from '../nodes.ts';
+import { Topology, withBroker, without } from '../../design/topology.ts';
+import { Outline, termsOf } from '../outline.ts';
 import { Sightings } from '../sightings.ts';
-import {
-  type Clock,
-  type Happening,
-  type MessageData,
-  type Outgoing,
-  type Snapshot,
-  type Source,
-  totalsOf,
-} from '../source.ts';
+import type { Clock, Happening, MessageData, Outgoing, Snapshot, Source, Term } from '../source.ts';
+import { Tally } from '../tally.ts';
 import { Consumer, consumeOptions } from './consumer.ts';
+import { Departures } from './departures.ts';
 import { optionsOf, Producer } from './producer.ts';
 
 const MEMORY_LIMIT = 64 * 2 ** 20;
@@ -30,9 +24,15 @@ const MAX_GRAIN = 20;
 
 const dataOf = (message: Message) => message.toJSON() as unknown as MessageData;
 
+/** A queue that a change has emptied, and how many messages it had. */
+export interface Loss {
+  queue: string;
+  count: number;
+}
+
 /** Throws what a broker says to a design, if it says no to any of it. */
 function rehearse(design: Design): void {
-  withBroker((broker) => {
+  withBroker(design.rabbitmq, (broker) => {
     const topology = new Topology(broker);
     topology.follow(design);
     for (const spec of design.producers) {
@@ -61,7 +61,10 @@ export class Simulation implements Source, Clock {
   readonly #consumers = new Map<string, Consumer>();
   /** Who has which connection. */
   readonly #actors = new Map<number, NodeId>();
+  readonly #tally = new Tally();
   #sightings = new Sightings();
+  #departures!: Departures;
+  #outline!: Outline;
   #design: Design;
   #every = 1;
   #isOpen = true;
@@ -85,9 +88,22 @@ export class Simulation implements Source, Clock {
   }
 
   /** Changes what is running. If the broker refuses any of the design, it throws and nothing changes. */
-  apply(design: Design): void {
+  apply(design: Design): Loss[] {
     rehearse(design);
+    const queues = this.#inspect('queues');
+    const isDeletion = design.queues.length < this.#design.queues.length;
+    const changed = isDeletion ? [] : without(this.#design.queues, design.queues);
+    const names = new Set(changed.filter(({ vhost }) => vhost === this.vhost).map(({ name }) => name));
+    // What the old queues have acknowledged is counted before they go.
+    this.#tally.count(queues, 0);
     this.#follow(design);
+    return queues
+      .map(({ name, ready, unacked }) => ({ queue: name, count: ready + unacked }))
+      .filter(({ queue, count }) => names.has(queue) && count > 0);
+  }
+
+  #inspect<Part extends 'queues' | 'exchanges'>(part: Part): Inspection[Part] {
+    return this.#broker.inspect(part).filter(({ vhost }) => vhost === this.vhost) as Inspection[Part];
   }
 
   #follow(design: Design): void {
@@ -118,6 +134,8 @@ export class Simulation implements Source, Clock {
 
     this.#topology.follow(design);
     this.#design = design;
+    this.#outline = new Outline(design, this.vhost);
+    this.#departures = new Departures(this.#inspect('queues'), this.#inspect('exchanges'));
     for (const spec of consumers.filter(({ name }) => !this.#consumers.has(name))) {
       const isExclusive = queueIn(design, spec.queue)?.exclusive;
       const connection = isExclusive ? this.#topology.owner(this.vhost) : this.#connect(nodeId('consumer', spec.name));
@@ -207,9 +225,11 @@ export class Simulation implements Source, Clock {
       // An expiry can give a consumer work, which may be due before anything else.
       this.#now = Math.min(this.#now + Math.max(this.untilNextEvent() ?? ms, 1), end);
       const lag = this.#now - this.#broker.now();
+      const mayDepart = this.#departures.areAwaited && this.untilNextExpiry() === 0;
       if (lag >= this.#grain || this.#now === end) await this.#broker.advance(lag);
       if (!this.#isOpen) return;
       this.#run();
+      if (mayDepart) this.#noteDepartures(this.#inspect('queues'), this.#inspect('exchanges'));
     }
   }
 
@@ -223,22 +243,28 @@ export class Simulation implements Source, Clock {
     return time === undefined ? undefined : Math.max(time - this.#now, 0);
   }
 
+  #noteDepartures(queues: Inspection['queues'], exchanges: Inspection['exchanges']): void {
+    for (const departure of this.#departures.find(queues, exchanges, this.#broker.now())) this.listener(departure);
+  }
+
+  terms(): Term[] {
+    return termsOf(this.#design);
+  }
+
   read(): Snapshot {
-    const broker = this.#broker;
-    const isHere = ({ vhost }: { vhost: string }) => vhost === this.vhost;
-    const queues = broker.inspect('queues').filter(isHere);
+    const [queues, exchanges] = [this.#inspect('queues'), this.#inspect('exchanges')];
+    this.#noteDepartures(queues, exchanges);
     const nodes = [
       ...[...this.#producers.values()].map(({ node }) => node),
-      ...broker.inspect('exchanges').filter(isHere).map(exchangeNode),
-      ...queues.map(queueNode),
+      ...this.#outline.nodes(exchanges, queues, this.#departures.absences),
       ...[...this.#consumers.values()].map(({ node }) => node),
     ];
     return {
       elapsed: this.elapsed,
       nodes,
-      bindings: broker.inspect('bindings').filter(isHere),
+      bindings: this.#outline.bindings,
       links: this.#sightings.keep(nodes),
-      totals: totalsOf(queues, broker.inspect('totals').published),
+      totals: this.#tally.count(queues, this.#broker.inspect('totals').published),
       every: this.#every,
     };
   }
@@ -248,17 +274,22 @@ export class Simulation implements Source, Clock {
   }
 
   explain({ exchange, routingKey, headers }: Outgoing): Explanation {
-    return this.#broker.vhost(this.vhost).explain(exchange, routingKey, { headers });
+    return this.#broker.vhost(this.vhost).explain(exchange, routingKey, { headers: toFields(headers) });
   }
 
   async publish({ exchange, routingKey, headers }: Outgoing, body: string): Promise<void> {
-    this.#broker.vhost(this.vhost).publish(exchange, routingKey, body, { headers });
+    this.#broker.vhost(this.vhost).publish(exchange, routingKey, body, { headers: toFields(headers) });
     this.#run();
   }
 
   async purge(queue: string): Promise<void> {
     this.#topology.use(this.vhost, (channel) => channel.purgeQueue(queue));
     this.#run();
+  }
+
+  /** Declares again whatever has expired or deleted itself. */
+  revive(): void {
+    this.#follow(this.#design);
   }
 
   sendOnce(producer: string): void {

@@ -1,0 +1,66 @@
+import type { BindingInfo } from 'leveret';
+import type { NodeId } from '../../design/kinds.ts';
+import { bareExchange, bareQueue, type ExchangeNode, type Node, type QueueNode } from '../nodes.ts';
+import { Sightings } from '../sightings.ts';
+import type { Happening } from '../source.ts';
+
+const keyOf = ({ source, destinationType, destination, routingKey }: BindingInfo): string =>
+  JSON.stringify([source, destinationType, destination, routingKey]);
+
+/** All that takes part in a run: the topology that was saved, and whatever else its events show. */
+export class Cast {
+  readonly nodes: Map<NodeId, Node>;
+  readonly bindings: BindingInfo[];
+  readonly sightings = new Sightings();
+  readonly #bound: Set<string>;
+  readonly #names: Map<number, string>;
+
+  constructor(nodes: Node[], bindings: BindingInfo[], names: Map<number, string>) {
+    this.nodes = new Map(nodes.map((node) => [node.id, node]));
+    this.bindings = [...bindings];
+    this.#bound = new Set(bindings.map(keyOf));
+    this.#names = names;
+  }
+
+  /** An event proves that a node existed, even one that the page's own broker could not declare. */
+  #prove<Found extends Node>(blank: Found): Found {
+    const known = this.nodes.get(blank.id);
+    if (!known || known.absence) this.nodes.set(blank.id, blank);
+    return this.nodes.get(blank.id) as Found;
+  }
+
+  #exchange(name: string): ExchangeNode {
+    return this.#prove(bareExchange(name));
+  }
+
+  #queue(name: string): QueueNode {
+    return this.#prove(bareQueue(name));
+  }
+
+  add(event: Happening): void {
+    const { type, vhost, queue, message, actor, connection = 0, consumerTag, hops = [] } = event;
+    const client = this.#names.get(connection);
+    this.sightings.note(event);
+    if (actor && consumerTag !== undefined) {
+      const name = client && consumerTag.startsWith('amq.ctag') ? client : consumerTag;
+      this.#prove({ kind: 'consumer', id: actor, name, queue: queue ?? null, holding: 0, done: 0 });
+    } else if (actor) {
+      const name = client ?? (connection ? `connection ${connection}` : 'broker');
+      this.#prove({ kind: 'producer', id: actor, name, sent: 0 });
+    }
+    // A dead letter that is unroutable in its queue found no exchange at all.
+    if (['published', 'delayed', 'unroutable'].includes(type) && queue === undefined) this.#exchange(message.exchange);
+    if (queue !== undefined) this.#queue(queue);
+    if (queue !== undefined && type === 'dead-lettered') this.#queue(queue).deadLetter = message.exchange;
+    for (const { exchange, via, bindingKey = '', destination, destinationType } of hops) {
+      const source = this.#exchange(exchange);
+      if (destinationType === 'queue') this.#queue(destination);
+      else this.#exchange(destination);
+      if (via === 'alternate') source.alternate = destination;
+      const binding = { vhost, source: exchange, destination, destinationType, routingKey: bindingKey, arguments: {} };
+      if (via !== 'binding' || this.#bound.has(keyOf(binding))) continue;
+      this.#bound.add(keyOf(binding));
+      this.bindings.push(binding);
+    }
+  }
+}

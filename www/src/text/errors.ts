@@ -1,0 +1,38 @@
+import { BrokerError } from 'leveret';
+import { type Flaw, Mistake } from '../design/mistake.ts';
+import { t } from './language.ts';
+
+function describeFlaw(flaw: Flaw, isBeside: boolean): string {
+  const words = t().flaws;
+  switch (flaw.kind) {
+    case 'invalid': {
+      const { path, owner, expected } = flaw;
+      const key = path.findLast((step) => typeof step === 'string');
+      const text = words.expected(expected, key ?? '');
+      // A field that is a table has more than one thing that could be wrong.
+      const isInTable = path.includes('properties') && expected.type !== 'known';
+      if (key === undefined || (isBeside && !isInTable)) return text;
+      const index = path.find((step) => typeof step === 'number');
+      const entry = isBeside || index === undefined ? undefined : words.entry(String(path[0]), owner, index + 1);
+      return words.at(entry, key, text);
+    }
+    case 'name-taken':
+      return words.nameTaken(flaw.name);
+    case 'not-in-design':
+      return words.notInDesign(flaw.name);
+    case 'too-large':
+      return words.tooLarge(flaw.megabytes);
+    case 'not-json':
+      return words.notJson(flaw.line);
+    default:
+      return words[flaw.kind];
+  }
+}
+
+/** A sentence in the page's language and, if the error is not the page's own, what its source said. */
+export function describeError(error: unknown, isBeside = false): { text: string; reply?: string } {
+  if (error instanceof Mistake) return { text: describeFlaw(error.flaw, isBeside) };
+  const reply = error instanceof Error ? error.message : String(error);
+  if (error instanceof BrokerError) return { text: t().errors.refused, reply };
+  return { text: t().errors.unknown, reply };
+}
