@@ -38,7 +38,7 @@
         <span class="unseen">{t().kinds[kind]}</span>
         <!-- biome-ignore format: white space between the lines would be part of the name -->
         <b>{#each stage.layout.names.get(id) ?? [] as line}<span class="clip">{line}</span>{/each}</b>
-        <small class="clip">{summaryOf(node)}</small>
+        <small class={{ clip: kind !== 'producer' }}>{summaryOf(node)}</small>
       </span>
       {#if level}
         <span class="problem" data-level={level}>
@@ -170,6 +170,10 @@
     color: var(--muted);
     font-size: 11.5px;
     font-variant-numeric: tabular-nums;
+  }
+
+  .names small:not(.clip) {
+    white-space: normal;
   }
 
   .counts {

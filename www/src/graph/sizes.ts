@@ -5,7 +5,7 @@ import type { Edge } from '../state/graph.ts';
 import { nameOf } from '../text/format.ts';
 import { wrap } from '../text/names.ts';
 import { labelWidth, narrowNameWidth, summaryWidth, wideNameWidth } from './measure.ts';
-import { summaryOf } from './summary.ts';
+import { widestSummaryOf } from './summary.ts';
 
 export interface Size {
   width: number;
@@ -56,13 +56,13 @@ const MAX_KEYS = 6;
 /** No key is longer. A header's value may be, and is read whole in the edge's panel. */
 const MAX_KEY_LENGTH = 260;
 
-/** Cards of one kind are as wide as the widest needs. Only a summary that holds still is given room. */
+/** Cards of one kind are as wide as the widest needs. A producer's summary wraps instead. */
 export function sizeCards(nodes: Node[], style: Style): Map<NodeId, Size & { lines: string[] }> {
   const [measure, besideName, besideSummary] = style.isNarrow ? [narrowNameWidth, 47, 20] : [wideNameWidth, 66, 66];
   const widths = new Map<Kind, number>();
   const named = nodes.map((node) => {
     const lines = wrap(nameOf(node.name), (line) => measure(line) <= style.nameWidth);
-    const summary = node.kind === 'queue' || node.absence ? summaryWidth(summaryOf(node)) : 0;
+    const summary = node.kind === 'producer' ? 0 : summaryWidth(widestSummaryOf(node));
     const width = Math.max(besideName + Math.max(...lines.map(measure)), besideSummary + summary);
     widths.set(node.kind, Math.max(widths.get(node.kind) ?? style.minWidth, width));
     return { node, lines };

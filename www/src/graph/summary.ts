@@ -3,7 +3,7 @@ import { count, duration, roughly } from '../text/format.ts';
 import { t } from '../text/language.ts';
 
 /** A count this long needs the whole line. */
-const LONG_COUNT = 1000;
+const LONG_COUNT = 100;
 
 function queueTraits({ info }: QueueNode): (string | false)[] {
   if (!info) return [];
@@ -40,6 +40,10 @@ function traits(node: Node): (string | false | undefined)[] {
       ];
   }
 }
+
+/** The summary that a card must have room for, however its counts grow. */
+export const widestSummaryOf = (node: Node): string =>
+  summaryOf(node.kind === 'consumer' && node.done !== undefined ? { ...node, done: LONG_COUNT - 1 } : node);
 
 /** The line under a node's name. */
 export const summaryOf = (node: Node): string =>

@@ -12,6 +12,10 @@
 
   const MIN_SPAN = 15;
 
+  const spanOf = (first: number, last: number): [number, number] => [
+    Math.max(first, last - SPAN),
+    Math.max(last, first + MIN_SPAN),
+  ];
   const figure = (value: number) => count(value < 10 ? Math.round(value * 10) / 10 : Math.round(value));
 
   const { title, samples, now, lines }: { title: string; samples: Sample[]; now?: Sample; lines: Line[] } = $props();
@@ -34,7 +38,7 @@
       legend: { show: false },
       cursor: { show: false },
       scales: {
-        x: { time: false, range: (_, first, last) => [Math.max(first, last - SPAN), Math.max(last, first + MIN_SPAN)] },
+        x: { time: false, range: ({ data: [times = []] }) => spanOf(times[0] ?? 0, times[times.length - 1] ?? 0) },
         y: { range: (_, _least, most) => [0, Math.max(most * 1.15, 2)] },
       },
       axes: [

@@ -4,6 +4,7 @@ import { designOf } from '../design/import.ts';
 import { toFields, toJson } from '../design/json.ts';
 import type { NodeId } from '../design/kinds.ts';
 import { Topology, withBroker } from '../design/topology.ts';
+import { t } from '../text/language.ts';
 import { exchangeNode, type Node, queueNode } from './nodes.ts';
 import { actorOf, Sightings } from './sightings.ts';
 import type { Explained, Happening, MessageData, Outgoing, Snapshot, Source } from './source.ts';
@@ -131,7 +132,7 @@ export class Live implements Source {
     const { totals, exchanges, queues, bindings, consumers, connections } = this.#inspection;
     const nodes: Node[] = [
       ...[...this.#sent].map(([id, { connection, sent }]): Node => {
-        const name = this.#nameOf(connection) ?? (connection ? `connection ${connection}` : 'broker');
+        const name = this.#nameOf(connection) ?? t().connection(connection);
         return { kind: 'producer', id, name, sent, isEstimate: true };
       }),
       ...exchanges.map(exchangeNode),

@@ -26,8 +26,8 @@ const plural = (count: number, noun: string): string =>
 
 const SECTIONS: Record<string, (count: number) => string> = {
   users: (count) => `${plural(count, 'user')}: the page keeps no passwords`,
-  permissions: (count) => `${plural(count, 'permission')}, as the users are`,
-  topic_permissions: (count) => `${plural(count, 'topic permission')}, as the users are`,
+  permissions: (count) => `${plural(count, 'permission')}, along with the users`,
+  topic_permissions: (count) => `${plural(count, 'topic permission')}, along with the users`,
   parameters: (count) => `${plural(count, 'parameter')}, which may hold passwords`,
   global_parameters: (count) => `${plural(count, 'global parameter')}, which may hold secrets`,
   exclusive: (count) => `${plural(count, 'exclusive queue')}, which only a connection can declare`,
@@ -195,7 +195,8 @@ export const en = {
     },
     lost: { ack: 'an ack was lost', publish: 'a publish was lost', confirm: 'a confirm was lost' },
   },
-  connection: (id: number) => `connection ${id}`,
+  /** The broker's own calls have no connection. */
+  connection: (id: number) => (id ? `connection ${id}` : 'broker'),
   redelivered: 'redelivered',
   rates: 'Messages a second',
   depths: 'Messages in queues',

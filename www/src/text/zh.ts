@@ -175,7 +175,7 @@ export const zh: typeof en = {
     },
     lost: { ack: '消费确认丢失', publish: '发布的消息丢失', confirm: '发布确认丢失' },
   },
-  connection: (id) => `连接 ${id}`,
+  connection: (id) => (id ? `连接 ${id}` : '消息代理'),
   redelivered: '重新投递',
   rates: '每秒消息数',
   depths: '队列中的消息数',

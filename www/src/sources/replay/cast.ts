@@ -1,5 +1,6 @@
 import type { BindingInfo } from 'leveret';
 import type { NodeId } from '../../design/kinds.ts';
+import { t } from '../../text/language.ts';
 import { bareExchange, bareQueue, type ExchangeNode, type Node, type QueueNode } from '../nodes.ts';
 import { Sightings } from '../sightings.ts';
 import type { Happening } from '../source.ts';
@@ -45,7 +46,7 @@ export class Cast {
       const name = client && consumerTag.startsWith('amq.ctag') ? client : consumerTag;
       this.#prove({ kind: 'consumer', id: actor, name, queue: queue ?? null, holding: 0, done: 0 });
     } else if (actor) {
-      const name = client ?? (connection ? `connection ${connection}` : 'broker');
+      const name = client ?? t().connection(connection);
       this.#prove({ kind: 'producer', id: actor, name, sent: 0 });
     }
     // A dead letter that is unroutable in its queue found no exchange at all.
