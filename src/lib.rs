@@ -2,23 +2,35 @@
 //!
 //! Each module uses only those before it in this list.
 //!
-//! - [`message`]: messages, field tables and refusals, with the handles in [`ids`]
+//! - [`message`] and [`refusal`]: messages and field tables, and why the broker says no, with the handles in [`ids`]
 //! - [`pattern`]: the regular expressions of permissions and policies
-//! - [`exchange`] and [`queue`]: which bindings match, and in what order messages leave
-//! - [`store`]: the log that storage and snapshots are written in
-//! - [`broker`]: vhosts, connections and channels, and every rule that spans them
-//! - [`amqp`]: the wire protocol, as a state machine over the broker
+//! - [`exchange`]: which bindings a message matches
+//! - [`store`] and [`definition`]: the log that storage and snapshots are written in, and the shape of definitions
+//! - [`context`]: the time, timers, memory, storage and trace that every part works with
+//! - [`access`], [`connection`], [`queue`] and [`topology`]: the broker's parts, each with its own state
+//! - [`broker`]: checks each command, and passes it to the parts
+//! - [`observe`]: inspection, explanations and exports
+//! - [`session`]: the one way to give the broker a command, and what every protocol's sockets share
+//! - [`amqp`]: the wire protocol, as a state machine over a session
 //! - [`client`]: the other side of that protocol, for shovels
-//! - `wasm`: the door for JavaScript
+//! - `wasm`: what JavaScript calls
 
+pub mod access;
 pub mod amqp;
 pub mod broker;
 pub mod client;
+pub mod connection;
+pub mod context;
+pub mod definition;
 pub mod exchange;
 pub mod ids;
 pub mod message;
+pub mod observe;
 pub mod pattern;
 pub mod queue;
+pub mod refusal;
+pub mod session;
 pub mod store;
+pub mod topology;
 #[cfg(target_arch = "wasm32")]
 pub mod wasm;

@@ -17,29 +17,23 @@ fn core() -> Core {
 }
 
 #[wasm_bindgen_test]
-fn a_refusal_crosses_as_its_code_and_text() {
+fn a_refusal_crosses_as_its_code_text_and_cause() {
     let mut core = core();
     let channel = core.open_own_channel("/").unwrap();
     let thrown = Array::from(&core.check_queue(channel, "q").unwrap_err());
-    assert_eq!(thrown.to_vec(), [JsValue::from(404), "NOT_FOUND - no queue 'q' in vhost '/'".into()]);
+    assert_eq!(thrown.to_vec()[..2], [JsValue::from(404), "NOT_FOUND - no queue 'q' in vhost '/'".into()]);
+    let cause = r#"{"kind":"NotFound","resource":{"type":"queue","name":"q","vhost":"/"}}"#;
+    assert_eq!(JSON::stringify(&thrown.get(2)).unwrap(), cause);
 }
 
 #[wasm_bindgen_test]
 fn a_closed_channels_handle_never_means_the_next_channel() {
     let mut core = core();
     let connection = core.connect("/", "guest", "guest").unwrap();
-    let first = core.open_channel(connection, 1).unwrap();
+    let first = core.open_channel(connection).unwrap();
     core.close_channel(first);
-    let second = core.open_channel(connection, 1).unwrap();
+    let second = core.open_channel(connection).unwrap();
     assert_eq!((core.is_open(first), core.is_open(second)), (false, true));
-}
-
-#[wasm_bindgen_test]
-fn patterns_run_on_the_hosts_regular_expressions() {
-    let mut core = core();
-    core.set_permissions("guest", "/", "", "", r"\A(?!amq\.)").unwrap();
-    assert_eq!(["orders", "amq.gen"].map(|name| core.permits("guest", "/", "read", name)), [true, false]);
-    assert!(core.set_permissions("guest", "/", "", "", "(").unwrap_err().cause().contains("is not a valid pattern"));
 }
 
 #[wasm_bindgen_test]

@@ -212,7 +212,9 @@ export class Broker extends ChannelMethods {
   addVhost(name: string, options?: VhostOptions): void {
     const given = check.options(options, { defaultQueueType: check.name, description: check.text, tags });
     const { defaultQueueType = 'classic', description = '', tags: list = [] } = given;
-    this.#engine.call((core) => core.addVhost(check.name(name, 'name'), defaultQueueType, description, [...list]));
+    this.#engine.call((core) =>
+      core.addVhost(check.name(name, 'name'), defaultQueueType, description, [...list], 'guest'),
+    );
   }
 
   /** Deletes a vhost and all that is in it, and closes its connections. `/` is the broker's own, and stays. */

@@ -1,14 +1,29 @@
+import type { wasm_bindgen } from '../generated/core.js';
+
+/** Why the broker refused, as data: a `kind`, and the names and values that it is about. */
+export type Reason = wasm_bindgen.Cause;
+/** What is wrong with the value of an argument. */
+export type Complaint = wasm_bindgen.Complaint;
+
 /** A refusal by the broker. Its `message` is RabbitMQ's reply text, such as `NOT_FOUND - no queue 'x' in vhost '/'`. */
 export class BrokerError extends Error {
   override readonly name: string = 'BrokerError';
   /** The AMQP reply code, such as 404 or 406. */
   readonly code: number;
+  /** The same as `message`, for a program to act on or to translate. */
+  readonly reason: Reason | undefined;
 
-  constructor(code: number, message: string, options?: ErrorOptions) {
+  constructor(code: number, message: string, options?: ErrorOptions & { reason?: Reason }) {
     super(message, options);
     this.code = code;
+    this.reason = options?.reason;
   }
 }
+
+/** The core throws a refusal as a list. */
+export type Refusal = [code: number, text: string, reason: Reason];
+
+export const refusalError = ([code, text, reason]: Refusal): BrokerError => new BrokerError(code, text, { reason });
 
 export const CHANNEL_ERROR = 504;
 export const INTERNAL_ERROR = 541;
@@ -22,11 +37,13 @@ export class BrokerFailure extends BrokerError {
   }
 }
 
-export function closedError(what: string, cause?: Error): BrokerError {
+export function closedError(what: 'broker' | 'connection' | 'channel', cause?: Error): BrokerError {
   const text = `CHANNEL_ERROR - the ${what} is closed`;
-  return cause
-    ? new BrokerError(CHANNEL_ERROR, `${text}, by ${cause.message}`, { cause })
-    : new BrokerError(CHANNEL_ERROR, text);
+  const reason: Reason = { kind: what === 'channel' ? 'ChannelClosed' : 'ConnectionClosed' };
+  return new BrokerError(CHANNEL_ERROR, cause ? `${text}, by ${cause.message}` : text, {
+    reason,
+    ...(cause && { cause }),
+  });
 }
 
 /** Throws what handlers have thrown, if anything. */

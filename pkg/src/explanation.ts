@@ -1,4 +1,10 @@
+import type { wasm_bindgen } from '../generated/core.js';
 import type { JsonObject } from './types/inspection.ts';
+
+/** Why a message did, or did not, take one way out of an exchange: a `kind`, and the words and values concerned. */
+export type Why = wasm_bindgen.Why;
+/** How one header falls short of what a binding asks. */
+export type HeaderMiss = wasm_bindgen.HeaderMiss;
 
 /** One way out of an exchange that the message reached, and whether it took it. */
 export interface Step {
@@ -10,7 +16,9 @@ export interface Step {
   bindingKey: string | null;
   arguments: JsonObject | null;
   matched: boolean;
+  /** `why`, in English. */
   reason: string;
+  why: Why;
 }
 
 /** Where a message would go, and why. It reads well as a string. */

@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use super::Reply;
-use super::confirms::Confirms;
 use super::draft::{Arriving, Draft};
 use super::frame::{BODY, Frame, HEADER};
 use super::method::BASIC;
-use super::output::Output;
+use super::output::Frames;
 use crate::broker::{Broker, Outcome};
 use crate::ids::ChannelId;
-use crate::message::{Layout, Malformed, Message, Reader, Refusal, ReplyCode, Result, refusal};
-use crate::store::Store;
+use crate::message::{Layout, Malformed, Message, Reader};
+use crate::refusal::{Refusal, ReplyCode, Result, violation};
+use crate::session::{Confirms, Outgoing, Sessions};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Expecting {
@@ -40,23 +40,22 @@ impl Channel {
     }
 
     #[inline]
-    pub fn begin_publish(&mut self, exchange: &[u8], routing_key: &[u8], mandatory: bool) -> Result<()> {
+    pub fn begin_publish(&mut self, exchange: &[u8], routing_key: &[u8], mandatory: bool) {
         self.draft.begin();
         self.draft.put(exchange);
         self.draft.put(routing_key);
         self.layout =
             Layout { exchange: exchange.len() as u8, routing_key: routing_key.len() as u8, ..Layout::default() };
         (self.mandatory, self.expecting) = (mandatory, Expecting::Header);
-        self.draft.count()
     }
 
     /// Takes a frame in the middle of a publish.
     #[inline]
-    pub fn receive_content(&mut self, broker: &mut Broker, frame: Frame<'_>, out: &mut Output) -> Result<()> {
+    pub fn receive_content(&mut self, sessions: &mut Sessions, frame: Frame<'_>, out: &mut Outgoing) -> Result<()> {
         let remaining = match self.expecting {
             Expecting::Body(remaining) if frame.kind == BODY => {
                 self.draft.put(frame.payload);
-                let too_long = || refusal!(FrameError, "the body is longer than its header said");
+                let too_long = || violation!(FrameError, "the body is longer than its header said");
                 remaining.checked_sub(frame.payload.len()).ok_or_else(too_long)?
             }
             Expecting::Body(_) => return Err(unexpected("content body", "non content body frame")),
@@ -64,12 +63,12 @@ impl Channel {
         };
         if remaining > 0 {
             self.expecting = Expecting::Body(remaining);
-            return self.draft.count();
+            return Ok(());
         }
         self.expecting = Expecting::Method;
         let message = Message::new(self.layout, self.draft.bytes()).map_err(undecodable);
         self.draft.discard();
-        self.publish(broker, message?, out)
+        self.publish(sessions, message?, out)
     }
 
     /// Returns the size of the body.
@@ -90,20 +89,18 @@ impl Channel {
     }
 
     #[inline]
-    fn publish(&mut self, broker: &mut Broker, message: Message, out: &mut Output) -> Result<()> {
-        let changes = |broker: &Broker| broker.store().map_or(0, Store::changes);
-        let before = changes(broker);
-        let outcome = broker.publish(self.id, message, self.mandatory)?;
+    fn publish(&mut self, sessions: &mut Sessions, message: Message, out: &mut Outgoing) -> Result<()> {
+        let (outcome, receipt) = sessions.publish(self.id, message, self.mandatory)?;
         let is_ack = self.report(outcome, out);
         if let Some(confirms) = &mut self.confirms {
-            confirms.push(is_ack, if changes(broker) > before { changes(broker) } else { 0 });
+            confirms.push(is_ack, receipt);
         }
         Ok(())
     }
 
     /// Sends the message back if that is called for. Returns whether the broker has taken responsibility for it.
     #[inline]
-    pub fn report(&self, outcome: Outcome, out: &mut Output) -> bool {
+    pub fn report(&self, outcome: Outcome, out: &mut Outgoing) -> bool {
         if let Outcome::Returned(message) = &outcome {
             let (code, text) = (ReplyCode::NoRoute as u16, ReplyCode::NoRoute.name());
             let (exchange, routing_key) = (message.exchange(), message.routing_key());
@@ -114,9 +111,9 @@ impl Channel {
 }
 
 fn unexpected(wanted: &str, got: &str) -> Refusal {
-    refusal!(UnexpectedFrame, "expected {wanted}, got {got} instead")
+    violation!(UnexpectedFrame, "expected {wanted}, got {got} instead")
 }
 
 fn undecodable(why: Malformed) -> Refusal {
-    refusal!(FrameError, "cannot decode the message's properties: {why}")
+    violation!(FrameError, "cannot decode the message's properties: {why}")
 }

@@ -1,12 +1,16 @@
 //! The methods of an open channel, each turned into a command to the broker and a reply.
 
+use std::task::Poll;
+
 use super::channel::Channel;
-use super::output::Output;
+use super::output::Frames;
 use super::{Reply, Request};
-use crate::broker::{BindingSpec, Broker, ConsumeOptions, Got, Target, Verdict};
-use crate::exchange::ExchangeSpec;
-use crate::message::{Result, refusal};
-use crate::queue::QueueSpec;
+use crate::connection::{ConsumeOptions, Verdict};
+use crate::exchange::{ExchangeSpec, Likeness};
+use crate::queue::{Got, QueueSpec};
+use crate::refusal::{Result, refusal, violation};
+use crate::session::{Sessions, Socket, Wait};
+use crate::topology::{BindingSpec, Target};
 
 /// When a reply goes out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,25 +33,25 @@ impl When {
 
 impl Channel {
     #[inline]
-    pub fn execute(&mut self, broker: &mut Broker, request: Request<'_>, out: &mut Output) -> Result<()> {
-        match request {
-            Request::Publish { immediate: true, .. } => Err(refusal!(NotImplemented, "immediate=true")),
+    pub fn execute(&mut self, sessions: &mut Sessions, request: Request<'_>, socket: &mut Socket) -> Result<()> {
+        let (tag, multiple, verdict) = match request {
+            Request::Publish { immediate: true, .. } => return Err(violation!(NotImplemented, "immediate=true")),
             Request::Publish { exchange, routing_key, mandatory, .. } => {
-                self.begin_publish(exchange, routing_key, mandatory)
+                self.begin_publish(exchange, routing_key, mandatory);
+                return Ok(());
             }
-            Request::Ack { tag, multiple } => broker.settle(self.id, tag, multiple, Verdict::Ack),
-            Request::Nack { tag, multiple, requeue } => {
-                broker.settle(self.id, tag, multiple, Verdict::negative(requeue))
-            }
-            Request::Reject { tag, requeue } => broker.settle(self.id, tag, false, Verdict::negative(requeue)),
-            _ => self.call(broker, request, out),
-        }
+            Request::Ack { tag, multiple } => (tag, multiple, Verdict::Ack),
+            Request::Nack { tag, multiple, requeue } => (tag, multiple, Verdict::negative(requeue)),
+            Request::Reject { tag, requeue } => (tag, false, Verdict::negative(requeue)),
+            _ => return self.call(sessions, request, socket),
+        };
+        sessions.command().settle(self.id, tag, multiple, verdict)
     }
 
     /// The methods that have a reply.
-    fn call(&mut self, broker: &mut Broker, request: Request<'_>, out: &mut Output) -> Result<()> {
+    fn call(&mut self, sessions: &mut Sessions, request: Request<'_>, socket: &mut Socket) -> Result<()> {
         use Target::{Exchange, Queue};
-        let id = self.id;
+        let (id, mut broker, out) = (self.id, sessions.command(), &mut socket.outgoing);
         let name;
         let (reply, when) = match request {
             Request::ExchangeDeclare { exchange, passive: true, no_wait, .. } => {
@@ -65,11 +69,19 @@ impl Channel {
                 (Reply::ExchangeDeleteOk {}, When::of(no_wait, true))
             }
             Request::ExchangeBind { destination, source, key, no_wait, arguments, .. } => {
-                broker.bind(id, BindingSpec { source, target: Exchange, destination, key, arguments })?;
+                broker.bind(
+                    id,
+                    BindingSpec { source, target: Exchange, destination, key, arguments },
+                    Likeness::Exact,
+                )?;
                 (Reply::ExchangeBindOk {}, When::of(no_wait, true))
             }
             Request::ExchangeUnbind { destination, source, key, no_wait, arguments, .. } => {
-                broker.unbind(id, BindingSpec { source, target: Exchange, destination, key, arguments })?;
+                broker.unbind(
+                    id,
+                    BindingSpec { source, target: Exchange, destination, key, arguments },
+                    Likeness::Exact,
+                )?;
                 (Reply::ExchangeUnbindOk {}, When::of(no_wait, true))
             }
             Request::QueueDeclare { queue, passive, durable, exclusive, auto_delete, no_wait, arguments, .. } => {
@@ -81,11 +93,15 @@ impl Channel {
                 (Reply::QueueDeclareOk { queue: &name, messages, consumers }, When::of(no_wait, durable && !passive))
             }
             Request::QueueBind { destination, source, key, no_wait, arguments, .. } => {
-                broker.bind(id, BindingSpec { source, target: Queue, destination, key, arguments })?;
+                broker.bind(id, BindingSpec { source, target: Queue, destination, key, arguments }, Likeness::Exact)?;
                 (Reply::QueueBindOk {}, When::of(no_wait, true))
             }
             Request::QueueUnbind { destination, source, key, arguments, .. } => {
-                broker.unbind(id, BindingSpec { source, target: Queue, destination, key, arguments })?;
+                broker.unbind(
+                    id,
+                    BindingSpec { source, target: Queue, destination, key, arguments },
+                    Likeness::Exact,
+                )?;
                 (Reply::QueueUnbindOk {}, When::Synced)
             }
             Request::QueuePurge { queue, no_wait, .. } => {
@@ -95,9 +111,11 @@ impl Channel {
                 let messages = broker.delete_queue(id, queue, if_unused, if_empty)? as u32;
                 (Reply::QueueDeleteOk { messages }, When::of(no_wait, true))
             }
-            Request::Qos { size: size @ 1.., .. } => return Err(refusal!(NotImplemented, "prefetch_size!=0 ({size})")),
+            Request::Qos { size: size @ 1.., .. } => {
+                return Err(violation!(NotImplemented, "prefetch_size!=0 ({size})"));
+            }
             Request::Qos { count, global, .. } => {
-                broker.set_prefetch(id, count.into(), global)?;
+                broker.connections.set_prefetch(id, count.into(), global)?;
                 (Reply::QosOk {}, When::Now)
             }
             Request::Consume { queue, tag, no_ack, exclusive, no_wait, arguments, .. } => {
@@ -114,8 +132,12 @@ impl Channel {
                 (Reply::CancelOk { tag }, When::of(no_wait, false))
             }
             Request::Get { queue, no_ack, .. } => match broker.get(id, queue, no_ack)? {
-                None => (Reply::GetEmpty { cluster_id: "" }, When::Now),
-                Some(Got { message, redelivered, delivery_tag: tag, message_count }) => {
+                Poll::Pending => {
+                    socket.waits_for = Some(Wait::Slice);
+                    return Ok(());
+                }
+                Poll::Ready(None) => (Reply::GetEmpty { cluster_id: "" }, When::Now),
+                Poll::Ready(Some(Got { message, redelivered, delivery_tag: tag, message_count })) => {
                     let (exchange, routing_key, messages) =
                         (message.exchange(), message.routing_key(), message_count as u32);
                     out.content(
@@ -127,34 +149,38 @@ impl Channel {
                 }
             },
             Request::Recover { requeue: false } | Request::RecoverAsync { requeue: false } => {
-                return Err(refusal!(NotImplemented, "requeue=false"));
+                return Err(violation!(NotImplemented, "requeue=false"));
             }
             Request::Recover { .. } | Request::RecoverAsync { .. } => {
                 broker.recover(id)?;
                 (Reply::RecoverOk {}, When::of(matches!(request, Request::RecoverAsync { .. }), false))
             }
             Request::ConfirmSelect { no_wait } => {
-                broker.select_confirms(id)?;
+                broker.connections.channel_mut(id)?.select_confirms()?;
                 self.confirms.get_or_insert_default();
                 (Reply::ConfirmSelectOk {}, When::of(no_wait, false))
             }
-            Request::TxSelect {} => broker.select_transactions(id).map(|()| (Reply::TxSelectOk {}, When::Now))?,
-            Request::TxRollback {} => broker.rollback(id).map(|()| (Reply::TxRollbackOk {}, When::Now))?,
+            Request::TxSelect {} => {
+                broker.connections.channel_mut(id)?.select_transactions()?;
+                (Reply::TxSelectOk {}, When::Now)
+            }
+            Request::TxRollback {} => broker.roll_back(id).map(|()| (Reply::TxRollbackOk {}, When::Now))?,
             Request::TxCommit {} => {
                 let refused =
                     broker.commit(id)?.into_iter().map(|outcome| self.report(outcome, out)).filter(|taken| !taken);
                 if refused.count() > 0 {
-                    return Err(refusal!(PreconditionFailed, "partial tx completion"));
+                    return Err(refusal!(PartialCommit));
                 }
                 (Reply::TxCommitOk {}, When::Synced)
             }
-            Request::Flow { active: false } => return Err(refusal!(NotImplemented, "active=false")),
+            Request::Flow { active: false } => return Err(violation!(NotImplemented, "active=false")),
             Request::Flow { active } => (Reply::FlowOk { active }, When::Now),
             Request::Access { .. } => (Reply::AccessOk { ticket: 1 }, When::Now),
-            _ => return Err(refusal!(CommandInvalid, "unimplemented method")),
+            _ => return Err(violation!(CommandInvalid, "unimplemented method")),
         };
-        if let Some(store) = broker.store_mut().filter(|_| when == When::Synced) {
-            out.hold_until(store.insist());
+        drop(broker);
+        if when == When::Synced {
+            out.hold_until_synced(sessions);
         }
         if when != When::Never {
             out.method(self.number, reply);

@@ -1,8 +1,8 @@
-//! AMQP 0-9-1 as RabbitMQ speaks it: bytes in and bytes out, over the same broker that every other door uses.
+//! AMQP 0-9-1 as RabbitMQ speaks it: a client's bytes to session commands, and the answers back to bytes.
 
 mod channel;
 mod commands;
-mod confirms;
+mod connection;
 mod draft;
 pub mod frame;
 mod handshake;
@@ -10,10 +10,6 @@ mod input;
 pub mod method;
 mod notices;
 mod output;
-mod server;
-mod session;
-mod timeouts;
 
+pub use connection::speak;
 pub use method::{Reply, Request};
-pub use server::{Server, Status};
-pub use session::Transport;

@@ -3,86 +3,83 @@
 use std::ops::ControlFlow::Break;
 
 use super::Reply;
+use super::connection::Connection;
 use super::method::NO_METHOD;
-use super::session::{Phase, Session};
-use crate::broker::{Broker, Notice, Offer};
-use crate::message::{Refusal, refusal};
+use super::output::Frames;
+use crate::connection::{Connections, Notice, Offer};
+use crate::refusal::Refusal;
+use crate::session::{Confirm, Sessions};
 
-/// Deliveries are written until this much is unsent. The rest wait unseen, and can still go to another consumer.
-const DELIVERY_BATCH: usize = 256 << 10;
+/// What there is left to do about a notice.
+enum Written {
+    Done,
+    NoRoom,
+    ClosesChannel(u16, Refusal),
+    ClosesConnection(Refusal),
+}
 
-impl Session {
-    /// Writes all that can be written now.
-    pub(super) fn tell(&mut self, broker: &mut Broker) {
-        self.hear(broker);
-        let is_safe = |changes| broker.store().is_none_or(|store| store.has_synced(changes));
-        self.output.release(is_safe);
+impl Connection {
+    pub(super) fn write_confirms(&mut self, sessions: &Sessions) {
         self.confirming.retain(|&number| {
             let Some(confirms) = self.channels.get_mut(&number).and_then(|channel| channel.confirms.as_mut()) else {
                 return false;
             };
-            while let Some(confirm) = confirms.pop(is_safe) {
-                self.output.method(number, confirm);
+            while let Some(Confirm { last: tag, count, is_ack }) = confirms.pop(sessions) {
+                let multiple = count > 1;
+                let reply =
+                    if is_ack { Reply::Ack { tag, multiple } } else { Reply::Nack { tag, multiple, requeue: false } };
+                self.socket.outgoing.method(number, reply);
             }
             !confirms.is_empty()
         });
-        if let Some(failure) = broker.store().and_then(|store| store.failure()).filter(|_| self.awaits_sync()) {
-            let refusal = refusal!(InternalError, "storage has failed: {failure}");
-            self.output.drop_held();
-            self.confirming.clear();
-            self.refuse_connection(broker, &refusal, NO_METHOD);
-        }
-    }
-
-    pub(super) fn awaits_sync(&self) -> bool {
-        !self.confirming.is_empty() || self.output.is_held()
-    }
-
-    pub(super) fn has_room(&self) -> bool {
-        self.is_writable && self.output.bytes.len() < DELIVERY_BATCH
     }
 
     /// Takes the outbox's notices, as far as there is room for the deliveries among them.
-    pub(super) fn hear(&mut self, broker: &mut Broker) {
-        while self.has_room() || !broker.starts_with_delivery(self.outbox) {
-            let Some(closed) = broker.preview(self.outbox, |notice| Break(self.write_notice(broker, notice))) else {
-                break;
-            };
-            broker.take_notice(self.outbox, false);
-            match closed {
-                Some((0, refusal)) if matches!(self.phase, Phase::Running(_)) => {
-                    self.refuse_connection(broker, &refusal, NO_METHOD)
+    pub(super) fn write_notices(&mut self, sessions: &mut Sessions) {
+        let outbox = self.socket.outbox;
+        while sessions.broker().connections.outboxes.has_notices(outbox) {
+            let (connections, has_room) = (&sessions.broker().connections, self.socket.has_room_for_delivery(sessions));
+            let written = connections.preview(outbox, |notice| Break(self.write_notice(notice, has_room, connections)));
+            if let Some(Written::NoRoom) = written {
+                return;
+            }
+            sessions.take_notice(outbox, false);
+            match written {
+                Some(Written::ClosesChannel(number, refusal)) => {
+                    self.close_channel(sessions, number, &refusal, NO_METHOD)
                 }
-                Some((0, _)) | None => {}
-                Some((number, refusal)) => self.refuse_channel(broker, number, &refusal, NO_METHOD),
+                Some(Written::ClosesConnection(refusal)) if self.socket.is_open() => {
+                    // What was synced before the end is still confirmed.
+                    self.write_confirms(sessions);
+                    self.close_connection(sessions, &refusal, NO_METHOD);
+                }
+                _ => {}
             }
         }
     }
 
-    /// Returns what the notice closes, if anything: a channel by its number, or the connection as zero.
     #[inline]
-    fn write_notice(&mut self, broker: &Broker, notice: Notice<'_>) -> Option<(u16, Refusal)> {
+    fn write_notice(&mut self, notice: Notice<'_>, has_room: bool, connections: &Connections) -> Written {
         match notice {
-            Notice::Delivery(Offer { message, redelivered, consumer_tag, channel, .. }) => {
-                let (number, tag) = broker.upcoming_delivery(channel);
-                let (exchange, routing_key) = (message.exchange(), message.routing_key());
-                self.output.content(
-                    number,
-                    Reply::Deliver { consumer_tag, tag, redelivered, exchange, routing_key },
-                    &message,
-                );
+            Notice::Delivery(_) if !has_room => return Written::NoRoom,
+            Notice::Delivery(Offer { message, redelivered, consumer, .. }) => {
+                let (channel, consumer_tag) = (&connections[consumer.channel], &*consumer.options.tag);
+                let (tag, exchange, routing_key) =
+                    (channel.unacked.upcoming_tag(), message.exchange(), message.routing_key());
+                let deliver = Reply::Deliver { consumer_tag, tag, redelivered, exchange, routing_key };
+                self.socket.outgoing.content(channel.number, deliver, &message);
             }
             Notice::Cancelled { channel, tag, .. } if self.client_can("consumer_cancel_notify") => {
-                self.output.method(channel, Reply::Cancel { tag, no_wait: true });
+                self.socket.outgoing.method(channel, Reply::Cancel { tag, no_wait: true });
             }
             Notice::ChannelClosed { channel, number, refusal }
                 if self.channels.get(&number).is_some_and(|open| open.id == channel) =>
             {
-                return Some((number, refusal.clone()));
+                return Written::ClosesChannel(number, refusal.clone());
             }
-            Notice::ConnectionClosed { refusal, .. } => return Some((0, refusal.clone())),
-            _ => {}
+            Notice::ConnectionClosed { refusal, .. } => return Written::ClosesConnection(refusal.clone()),
+            Notice::Cancelled { .. } | Notice::ChannelClosed { .. } => {}
         }
-        None
+        Written::Done
     }
 }

@@ -1,8 +1,8 @@
-use std::hash::Hash;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use crate::ids::{ExchangeId, QueueId};
-use crate::message::{Map, Name, Set, Table};
+use crate::message::{Field, Fields, Map, Name, Set, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Destination {
@@ -20,13 +20,79 @@ impl Destination {
 }
 
 /// Two bindings that are equal in all of this are one binding.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Binding {
     pub source: ExchangeId,
     pub destination: Destination,
     pub key: Name,
     /// Sorted, so that their order makes no difference.
     pub arguments: Table,
+    json_digest: u64,
+}
+
+impl Binding {
+    pub fn new(source: ExchangeId, destination: Destination, key: Name, arguments: Fields<'_>) -> Self {
+        Self { source, destination, key, arguments: arguments.sorted(), json_digest: arguments.json_digest() }
+    }
+
+    /// About what one takes, with the indexes that it is in and its key in storage.
+    pub fn footprint(key: &str, arguments: Fields<'_>) -> usize {
+        const BARE: usize = 512;
+        /// A node in a topic exchange's trie, or an entry in a headers exchange's index.
+        const NODE: usize = 256;
+        let nodes = key.matches('.').count() + arguments.count();
+        BARE + 3 * key.len() + 2 * arguments.as_bytes().len() + NODE * nodes
+    }
+
+    fn identity_in_json(&self) -> (ExchangeId, Destination, &Name, u64) {
+        (self.source, self.destination, &self.key, self.json_digest)
+    }
+}
+
+/// Bindings that look the same in JSON have the same hash, so that a `Lookalike` finds them.
+impl Hash for Binding {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.identity_in_json().hash(hasher);
+    }
+}
+
+/// How closely a binding's arguments must agree with those that a caller gives.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Likeness {
+    /// As on RabbitMQ's wire, where 1 in a byte and 1 in a long make two bindings.
+    Exact,
+    /// They match the same messages: only the widths of their integers may differ.
+    SameValues,
+    /// They look the same in JSON, which is all that a file or the management API can say of them.
+    SameJson,
+}
+
+pub(super) struct Lookalike<'a>(pub &'a Binding, pub Likeness);
+
+impl Hash for Lookalike<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.hash(hasher);
+    }
+}
+
+impl indexmap::Equivalent<Rc<Binding>> for Lookalike<'_> {
+    fn equivalent(&self, other: &Rc<Binding>) -> bool {
+        let mut pairs = self.0.arguments.fields().zip(other.arguments.fields());
+        self.0.identity_in_json() == other.identity_in_json()
+            && match self.1 {
+                Likeness::Exact => self.0.arguments == other.arguments,
+                Likeness::SameValues => pairs.all(|((_, one), (_, other))| is_same_value(one, other)),
+                Likeness::SameJson => true,
+            }
+    }
+}
+
+fn is_same_value(one: Field<'_>, other: Field<'_>) -> bool {
+    match (one, other) {
+        (Field::Array(one), Field::Array(other)) => one.zip(other).all(|(one, other)| is_same_value(one, other)),
+        (Field::Table(one), Field::Table(other)) => one.zip(other).all(|(one, other)| is_same_value(one.1, other.1)),
+        _ => one.untyped() == other.untyped(),
+    }
 }
 
 pub type Bindings = Set<Rc<Binding>>;

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::{Binding, Destination, Visit};
-use crate::message::{Field, Fields, Message, Property, Result, Set, refusal, stable_hash};
+use crate::message::{Field, Fields, Message, Property, Set, stable_hash};
+use crate::refusal::{Result, refusal};
 
 /// Which part of a message is hashed.
 #[derive(Debug)]
@@ -26,8 +27,8 @@ pub struct Ring {
 pub fn weight(key: &str) -> Result<u32> {
     match key.parse::<i64>() {
         Ok(weight @ 1..) => Ok(weight.try_into().unwrap_or(u32::MAX)),
-        Ok(_) => Err(refusal!(PreconditionFailed, "The binding key must be greater than 0")),
-        Err(_) => Err(refusal!(PreconditionFailed, "The binding key must be an integer: {}", Field::from(key).term())),
+        Ok(_) => Err(refusal!(WeightNotPositive)),
+        Err(_) => Err(refusal!(WeightNotAnInteger { key: Field::from(key).term() })),
     }
 }
 
@@ -39,8 +40,8 @@ impl Ring {
             (None, Some(Field::Text(b"correlation_id"))) => Hashed::Property(Property::CorrelationId),
             (None, Some(Field::Text(b"message_id"))) => Hashed::Property(Property::MessageId),
             (None, Some(Field::Text(b"timestamp"))) => Hashed::Property(Property::Timestamp),
-            (None, Some(other)) => return Err(refusal!(PreconditionFailed, "Unsupported property: {other}")),
-            _ => return Err(refusal!(PreconditionFailed, "hash-header and hash-property are mutually exclusive")),
+            (None, Some(other)) => return Err(refusal!(UnknownHashProperty { property: other.to_string() })),
+            _ => return Err(refusal!(HashHeaderAndProperty)),
         };
         Ok(Self { hashed, destinations: Vec::new(), placed: Set::default(), ends: Vec::new() })
     }
@@ -59,6 +60,16 @@ impl Ring {
         self.ends[index..].iter_mut().for_each(|end| *end -= freed);
     }
 
+    /// The bindings that have a share of the keys. Their order decides which keys.
+    pub fn bindings(&self) -> &[Rc<Binding>] {
+        &self.destinations
+    }
+
+    /// The binding that gives `destination` its share, if one does.
+    pub fn binding_to(&self, destination: Destination) -> Option<&Rc<Binding>> {
+        self.placed.get_index_of(&destination).map(|index| &self.destinations[index])
+    }
+
     fn buckets(&self) -> u64 {
         self.ends.last().copied().unwrap_or(0)
     }
@@ -73,7 +84,9 @@ impl Ring {
             },
         };
         let bucket = jump(hash, self.buckets());
-        self.destinations.get(self.ends.partition_point(|&end| end <= bucket)).into_iter().for_each(visit);
+        if let Some(binding) = self.destinations.get(self.ends.partition_point(|&end| end <= bucket)) {
+            visit(binding);
+        }
     }
 }
 

@@ -3,8 +3,9 @@
 use std::hash::{BuildHasher, Hasher};
 use std::rc::Rc;
 
-use super::{Binding, Filed, Visit};
-use crate::message::{Field, Fields, Key, Result, refusal, text};
+use super::{Binding, Filed, HeaderMiss, Visit, Why};
+use crate::message::{Field, Fields, Key, phrase, text};
+use crate::refusal::{Result, refusal};
 
 const MATCH: &str = "x-match";
 /// Where bindings that need no field are filed.
@@ -67,16 +68,10 @@ fn as_matched(header: Field<'_>) -> Field<'_> {
 }
 
 pub fn validate(arguments: Fields<'_>) -> Result<()> {
-    const MODES: &str = "all, any, all-with-x, or any-with-x";
     match arguments.get(MATCH) {
         None | Some(Field::Text(b"all" | b"any" | b"all-with-x" | b"any-with-x")) => Ok(()),
-        Some(mode @ Field::Text(_)) => {
-            Err(refusal!(PreconditionFailed, "Invalid x-match field value {}; expected {MODES}", mode.term()))
-        }
-        Some(other) => {
-            let (kind, value) = (other.type_name(), other.term());
-            Err(refusal!(PreconditionFailed, "Invalid x-match field type {kind} (value {value}); expected longstr"))
-        }
+        Some(mode @ Field::Text(_)) => Err(refusal!(UnknownMatchMode { mode: mode.term() })),
+        Some(other) => Err(refusal!(MatchModeNotText { given: other.type_name(), value: other.term() })),
     }
 }
 
@@ -88,7 +83,7 @@ pub struct Index {
 }
 
 impl Index {
-    /// Fields that match have the same digest. Others may too: `holds` has the last word.
+    /// Fields that match have the same digest. Others may too: `holds` decides.
     #[inline(always)]
     fn digest(&self, key: &[u8], untyped: Field<'_>) -> u64 {
         let mut hasher = self.filed.0.hasher().build_hasher();
@@ -151,21 +146,21 @@ impl Index {
 }
 
 /// Why `headers` do not match.
-pub fn near_miss(binding: &Binding, headers: Fields<'_>) -> String {
+pub fn near_miss(binding: &Binding, headers: Fields<'_>) -> Why {
     let condition = Condition::of(binding);
     let unmet = condition.wanted().filter(|&(key, wanted)| !is_met(wanted, headers.get(key))).map(|(key, wanted)| {
-        let name = text(key);
+        let (header, value) = (text(key), wanted.to_string());
         match headers.get(key) {
-            None => format!("`{name}` is missing"),
-            Some(given) if given.to_string() == wanted.to_string() => {
-                format!("`{name}` is of type {}, not {}", given.type_name(), wanted.type_name())
+            None => phrase!(HeaderMiss::Missing { header }),
+            Some(given) if given.to_string() == value => {
+                phrase!(HeaderMiss::OtherType { header, value, given: given.type_name(), wanted: wanted.type_name() })
             }
-            Some(given) => format!("`{name}` is `{given}`, not `{wanted}`"),
+            Some(given) => phrase!(HeaderMiss::OtherValue { header, given: given.to_string(), wanted: value }),
         }
     });
-    match (unmet.collect::<Vec<_>>().join(", and "), condition.any) {
-        (unmet, _) if unmet.is_empty() => "it needs any one of its headers, and names none that counts".into(),
-        (unmet, true) => format!("it needs any one of its headers, but {unmet}"),
-        (unmet, false) => format!("it needs all of its headers, but {unmet}"),
+    match unmet.collect::<Vec<_>>() {
+        unmet if unmet.is_empty() => Why::NoHeaderCounts,
+        unmet if condition.any => Why::NeedsAnyHeader { unmet },
+        unmet => Why::NeedsAllHeaders { unmet },
     }
 }

@@ -3,86 +3,22 @@
 mod binding;
 mod consistent_hash;
 mod headers;
+mod spec;
 mod topic;
+mod why;
 
 use std::cell::Cell;
 use std::rc::Rc;
 
-pub use binding::{Binding, Bindings, Destination, Filed, Visit};
+pub use binding::{Binding, Bindings, Destination, Filed, Likeness, Visit};
+pub use spec::{ALTERNATE, ExchangeSpec, ValidSpec, name_argument};
+pub use why::{HeaderMiss, Why};
 
+use self::binding::Lookalike;
+use self::spec::{DELAYED, Router};
 use crate::ids::VhostId;
-use crate::message::{
-    Field, Fields, Key, Message, Millis, Name, Resource, Result, Table, check_equivalent, refusal, text,
-};
-
-pub const ALTERNATE: &str = "alternate-exchange";
-const DELAYED: &str = "x-delayed-message";
-const DELAYED_TYPE: &str = "x-delayed-type";
-
-/// What a client says when it declares an exchange.
-#[derive(Debug, Clone, Default)]
-pub struct ExchangeSpec {
-    pub kind: Name,
-    pub durable: bool,
-    pub auto_delete: bool,
-    pub internal: bool,
-    pub arguments: Table,
-}
-
-impl ExchangeSpec {
-    pub fn check_kind(kind: &str) -> Result<()> {
-        if kind == DELAYED { Ok(()) } else { Router::new(kind, Fields::default()).map(drop) }
-    }
-
-    pub fn check_redeclare(&self, received: &Self, exchange: Resource<'_>) -> Result<()> {
-        let mut pairs = received.compared().into_iter().zip(self.compared());
-        pairs.try_for_each(|((key, received), (_, current))| check_equivalent(key, exchange, received, current))
-    }
-
-    fn compared(&self) -> [(&str, Option<Field<'_>>); 6] {
-        [
-            ("type", Some((*self.kind).into())),
-            ("durable", Some(self.durable.into())),
-            ("auto_delete", Some(self.auto_delete.into())),
-            ("internal", Some(self.internal.into())),
-            (ALTERNATE, self.arguments.get(ALTERNATE)),
-            (DELAYED_TYPE, self.arguments.get(DELAYED_TYPE).filter(|_| &*self.kind == DELAYED)),
-        ]
-    }
-}
-
-#[derive(Debug)]
-enum Router {
-    Direct(Filed<Name>),
-    Fanout,
-    Topic(topic::Trie),
-    Headers(headers::Index),
-    ConsistentHash(consistent_hash::Ring),
-}
-
-impl Router {
-    fn new(kind: &str, arguments: Fields<'_>) -> Result<Self> {
-        Ok(match kind {
-            "direct" => Self::Direct(Filed::default()),
-            "fanout" => Self::Fanout,
-            "topic" => Self::Topic(topic::Trie::default()),
-            "headers" => Self::Headers(headers::Index::default()),
-            "x-consistent-hash" => Self::ConsistentHash(consistent_hash::Ring::new(arguments)?),
-            DELAYED => return Self::behind_delay(arguments),
-            "" => return Err(refusal!(PreconditionFailed, "invalid exchange type ''")),
-            _ => return Err(refusal!(PreconditionFailed, "unknown exchange type '{kind}'")),
-        })
-    }
-
-    fn behind_delay(arguments: Fields<'_>) -> Result<Self> {
-        let invalid = |why| refusal!(PreconditionFailed, "Invalid argument, {why}");
-        match arguments.get(DELAYED_TYPE).and_then(Field::as_str) {
-            Some(DELAYED) => Err(invalid("'x-delayed-message' can't be used for 'x-delayed-type'")),
-            Some(kind) if ExchangeSpec::check_kind(kind).is_ok() => Self::new(kind, arguments),
-            _ => Err(invalid("'x-delayed-type' must be an existing exchange type")),
-        }
-    }
-}
+use crate::message::{Field, Fields, Key, Message, Millis, Name, phrase, text};
+use crate::refusal::Result;
 
 #[derive(Debug)]
 pub struct Exchange {
@@ -93,17 +29,17 @@ pub struct Exchange {
     /// From the arguments, or else from a policy.
     pub alternate: Option<Name>,
     pub published: u64,
-    /// The last routing that came through here, which is how cycles end.
-    pub routing: Cell<u64>,
+    /// The serial number of the last route that came through here, which is how cycles end.
+    pub last_route: Cell<u64>,
     bindings: Bindings,
     router: Router,
     delays: bool,
 }
 
 impl Exchange {
-    pub fn new(name: Name, vhost: VhostId, spec: ExchangeSpec) -> Result<Self> {
-        Ok(Self {
-            router: Router::new(&spec.kind, spec.arguments.fields())?,
+    pub fn new(name: Name, vhost: VhostId, ValidSpec { spec, router }: ValidSpec) -> Self {
+        Self {
+            router,
             delays: &*spec.kind == DELAYED,
             name,
             vhost,
@@ -111,9 +47,9 @@ impl Exchange {
             policy: None,
             alternate: None,
             published: 0,
-            routing: Cell::default(),
+            last_route: Cell::default(),
             bindings: Bindings::default(),
-        })
+        }
     }
 
     pub fn apply_policy(&mut self, name: Option<Name>, definition: Fields<'_>) {
@@ -126,6 +62,7 @@ impl Exchange {
         self.delays
     }
 
+    /// Whether two messages with the same key may go different ways.
     pub fn looks_past_key(&self) -> bool {
         self.delays || matches!(self.router, Router::Headers(_) | Router::ConsistentHash(_))
     }
@@ -134,23 +71,45 @@ impl Exchange {
         &self.bindings
     }
 
-    pub fn check_binding(&self, key: &str, arguments: Fields<'_>) -> Result<()> {
-        match self.router {
-            Router::Headers(_) => headers::validate(arguments),
-            Router::ConsistentHash(_) => consistent_hash::weight(key).map(drop),
-            _ => Ok(()),
-        }
+    /// The binding that is exactly like `wanted`, or else one that is like enough.
+    pub fn find_binding(&self, wanted: &Binding, likeness: Likeness) -> Option<&Rc<Binding>> {
+        [Likeness::Exact, likeness].into_iter().find_map(|likeness| self.bindings.get(&Lookalike(wanted, likeness)))
     }
 
-    /// The binding must be new.
-    pub fn bind(&mut self, binding: &Rc<Binding>) {
+    /// In an order that, if they are bound in it again, gives every key of a consistent-hash exchange the same way.
+    pub fn bindings_in_order(&self) -> impl Iterator<Item = &Rc<Binding>> {
+        let ring = self.ring();
+        let rest = self.bindings.iter().filter(move |binding| ring.is_none() || self.is_idle(binding));
+        ring.map_or(&[][..], consistent_hash::Ring::bindings).iter().chain(rest)
+    }
+
+    /// Whether it is a binding of a consistent-hash exchange that has no share of the keys.
+    pub fn is_idle(&self, binding: &Binding) -> bool {
+        self.ring().is_some_and(|ring| ring.binding_to(binding.destination).is_none_or(|placed| **placed != *binding))
+    }
+
+    /// The binding that unbinding `binding` would leave idle, if there is one.
+    pub fn idled_by_unbinding(&self, binding: &Binding) -> Option<Rc<Binding>> {
+        self.ring()?.binding_to(binding.destination).filter(|placed| ***placed != *binding).cloned()
+    }
+
+    fn ring(&self) -> Option<&consistent_hash::Ring> {
+        if let Router::ConsistentHash(ring) = &self.router { Some(ring) } else { None }
+    }
+
+    pub fn check_binding(&self, key: &str, arguments: Fields<'_>) -> Result<()> {
+        self.router.check_binding(key, arguments)
+    }
+
+    /// The binding must be new. `is_idle` brings back one that was so when it was stored.
+    pub fn bind(&mut self, binding: &Rc<Binding>, is_idle: bool) {
         self.bindings.insert(Rc::clone(binding));
         match &mut self.router {
             Router::Direct(by_key) => by_key.insert(binding.key.clone(), binding),
-            Router::Fanout => {}
             Router::Topic(trie) => trie.insert(binding),
             Router::Headers(index) => index.insert(binding),
-            Router::ConsistentHash(ring) => ring.insert(binding),
+            Router::ConsistentHash(ring) if !is_idle => ring.insert(binding),
+            Router::ConsistentHash(_) | Router::Fanout => {}
         }
     }
 
@@ -193,22 +152,22 @@ impl Exchange {
         u32::try_from(delay).ok().filter(|&delay| delay > 0).map(Millis::from)
     }
 
-    /// Puts into words the verdict that `route` gave on one binding.
-    pub fn reason(&self, binding: &Rc<Binding>, message: &Message, matched: bool) -> String {
+    /// Why `route` did, or did not, visit one binding.
+    pub fn explain(&self, binding: &Rc<Binding>, message: &Message, matched: bool) -> Why {
         let (bound, key) = (&binding.key, message.routing_key());
         match (&self.router, matched) {
-            (Router::Fanout, _) => "a fanout exchange sends to every binding".into(),
-            (Router::Direct(_), true) => format!("the key is `{bound}`"),
+            (Router::Fanout, _) => Why::Fanout,
+            (Router::Direct(_), true) => phrase!(Why::SameKey { bound }),
             (Router::Direct(_), false) if bound.contains(['*', '#']) => {
-                format!("`{bound}` is not `{}`: a direct exchange has no wildcards", text(key))
+                phrase!(Why::WildcardInDirect { bound, key: text(key) })
             }
-            (Router::Direct(_), false) => format!("`{bound}` is not `{}`", text(key)),
-            (Router::Topic(_), true) => format!("`{bound}` matches the key"),
+            (Router::Direct(_), false) => phrase!(Why::OtherKey { bound, key: text(key) }),
+            (Router::Topic(_), true) => phrase!(Why::PatternMatches { pattern: bound }),
             (Router::Topic(_), false) => topic::near_miss(binding, key),
-            (Router::Headers(_), true) => "the headers match".into(),
+            (Router::Headers(_), true) => Why::HeadersMatch,
             (Router::Headers(_), false) => headers::near_miss(binding, message.headers()),
-            (Router::ConsistentHash(_), true) => "the message hashes to this binding".into(),
-            (Router::ConsistentHash(_), false) => "the message hashes to another binding".into(),
+            (Router::ConsistentHash(_), true) => Why::HashesHere,
+            (Router::ConsistentHash(_), false) => Why::HashesElsewhere,
         }
     }
 }

@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 use slotmap::{SlotMap, new_key_type};
 
-use super::{Binding, Bindings, Visit};
-use crate::message::{Key, Map, Name, text};
+use super::{Binding, Bindings, Visit, Why};
+use crate::message::{Key, Map, Name, phrase, text};
 
 new_key_type! { struct NodeId; }
 
@@ -152,7 +152,7 @@ impl Trie {
 }
 
 /// Why `key` does not match, found by walking the binding's pattern alone.
-pub fn near_miss(binding: &Rc<Binding>, key: &[u8]) -> String {
+pub fn near_miss(binding: &Rc<Binding>, key: &[u8]) -> Why {
     let mut trie = Trie::default();
     trie.insert(binding);
     let followed = trie.route(key, &mut |_| ());
@@ -160,33 +160,21 @@ pub fn near_miss(binding: &Rc<Binding>, key: &[u8]) -> String {
     let pattern = &binding.key;
     let wanted: Vec<_> = pattern_words(pattern).collect();
     let given: Vec<_> = words(key).map(text).collect();
-    if let (Some(wanted), Some(given)) = (wanted.get(followed), given.get(followed)) {
-        return format!("`{pattern}` wants `{wanted}` as word {}; this key has `{given}`", followed + 1);
+    if let (Some(&wanted), Some(given)) = (wanted.get(followed), given.get(followed)) {
+        return phrase!(Why::OtherWord { pattern, position: followed + 1, wanted, given: &**given });
     }
 
     let fixed = wanted.iter().filter(|&&word| word != "#").count();
-    let at_least = if fixed < wanted.len() { "at least " } else { "" };
-    if at_least.is_empty() || given.len() < fixed {
+    let or_more = fixed < wanted.len();
+    if !or_more || given.len() < fixed {
+        // Counting from the first wildcard is easier to follow, where the key has got that far.
         let stem = wanted.iter().take_while(|&&word| word != "*" && word != "#").count();
-        let (stem, after) = match stem < wanted.len() && (1..=given.len()).contains(&stem) {
-            true => (stem, format!(" after `{}`", wanted[..stem].join("."))),
-            false => (0, String::new()),
-        };
-        let (takes, has) = (fixed - stem, given.len() - stem);
-        let plural = if takes == 1 { "" } else { "s" };
-        return format!(
-            "`{pattern}` takes {at_least}{} word{plural}{after}; this key has {}",
-            spell(takes),
-            spell(has)
-        );
+        let stem = if stem < wanted.len() && stem <= given.len() { stem } else { 0 };
+        let after = (stem > 0).then(|| wanted[..stem].join("."));
+        return phrase!(Why::OtherWordCount { pattern, after, takes: fixed - stem, or_more, has: given.len() - stem });
     }
 
-    let tail = wanted.split(|&word| word == "#").skip(1).filter(|run| !run.is_empty()).map(|run| run.join("."));
-    let tail = tail.collect::<Vec<_>>().join("`, then `");
-    let place = if wanted.last() == Some(&"#") { "in" } else { "to end" };
-    format!("`{pattern}` wants `{tail}` {place} the key; this key is `{}`", text(key))
-}
-
-fn spell(count: usize) -> String {
-    ["zero", "one", "two", "three", "four", "five"].get(count).map_or_else(|| count.to_string(), |&word| word.into())
+    let runs = wanted.split(|&word| word == "#").skip(1).filter(|run| !run.is_empty()).map(|run| run.join("."));
+    let (words, at_end) = (runs.collect::<Vec<_>>(), wanted.last() != Some(&"#"));
+    phrase!(Why::WordsNotFound { pattern, words, at_end, key: text(key) })
 }

@@ -13,13 +13,16 @@ const HISTORY_SIZE: usize = 512;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
-    Rejected,
+    // Storage keeps these numbers.
+    Rejected = 1,
     Expired,
     MaxLength,
     DeliveryLimit,
 }
 
 impl Reason {
+    pub const ALL: [Self; 4] = [Self::Rejected, Self::Expired, Self::MaxLength, Self::DeliveryLimit];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Rejected => "rejected",
@@ -36,7 +39,7 @@ pub struct Death<'a> {
     pub reason: Reason,
     pub time: Millis,
     /// How often it failed there, if that is a quorum queue.
-    pub failures: u8,
+    pub failures: u32,
 }
 
 impl Death<'_> {
@@ -46,7 +49,9 @@ impl Death<'_> {
         let mut headers = parts.properties.headers().to_table_with_room(HISTORY_SIZE);
         let facts = [parts.exchange, self.queue.as_bytes(), self.reason.name().as_bytes()];
         for keys in [(!has_died(message)).then_some(FIRST), Some(LAST)].into_iter().flatten() {
-            keys.into_iter().zip(facts).for_each(|(key, fact)| headers.set(key, Field::Text(fact)));
+            for (key, fact) in keys.into_iter().zip(facts) {
+                headers.set(key, Field::Text(fact));
+            }
         }
 
         let is_repeat = |death: &Fields<'_>| {
@@ -105,7 +110,7 @@ pub fn failures(message: &Message) -> i64 {
     message.notes().get(FAILURES).and_then(Field::as_integer).unwrap_or(0)
 }
 
-/// How many copies dead-lettering has made of it since a consumer last had a say.
+/// How many copies dead-lettering has made of it since a consumer last rejected it.
 pub fn copies(message: &Message) -> u64 {
     message.notes().get(COPIES).and_then(Field::as_count).unwrap_or(1)
 }

@@ -97,7 +97,7 @@ impl Traits {
             _ => {}
         })?;
         let mut previous = None;
-        Fields::parse_with(headers, |key| {
+        Fields::parse_with(headers, Fields::MAX_DEPTH, |key| {
             traits.set(Self::SPECIAL, matches!(key, b"CC" | b"BCC"));
             traits.set(Self::UNSORTED_HEADERS, previous.replace(key).is_some_and(|previous| key.iter().le(previous)));
         })?;

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Array, Field, Fields, Put, Reader, Table, text};
+use super::{Array, Field, Fields, Put, Reader, Table, stable_hash, text};
 
 impl Serialize for Field<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -17,13 +17,53 @@ impl Serialize for Field<'_> {
             Self::Timestamp(seconds) => serializer.serialize_f64(seconds as f64),
             Self::Float(value) => serializer.serialize_f64(value.into()),
             Self::Double(value) => serializer.serialize_f64(value),
-            Self::Decimal { places, digits } => serializer.serialize_f64(f64::from(digits) / 10f64.powi(places.into())),
+            Self::Decimal { places, digits } => serializer.serialize_f64(decimal(places, digits)),
             Self::Text(bytes) | Self::Bytes(bytes) => serializer.serialize_str(&text(bytes)),
             Self::Array(items) => serializer.collect_seq(items),
             Self::Table(fields) => serializer.collect_map(fields.map(|(key, value)| (text(key), value))),
             Self::Void => serializer.serialize_unit(),
         }
     }
+}
+
+impl Fields<'_> {
+    /// The same for any two tables that look the same as JSON, where a number has no width and bytes are text.
+    pub fn json_digest(self) -> u64 {
+        let mut plain = Vec::new();
+        write_plainly(Field::Table(self), &mut plain);
+        stable_hash(&plain)
+    }
+}
+
+fn write_plainly(field: Field<'_>, out: &mut Vec<u8>) {
+    let number = match field {
+        Field::Integer(_, value) => value as f64,
+        Field::Timestamp(seconds) => seconds as f64,
+        Field::Float(value) => value.into(),
+        Field::Double(value) => value,
+        Field::Decimal { places, digits } => decimal(places, digits),
+        Field::Text(bytes) | Field::Bytes(bytes) => return Field::from(&*text(bytes)).write(out),
+        Field::Array(items) => {
+            out.put_u8(b'A');
+            return out.put_nested(|out| items.for_each(|item| write_plainly(item, out)));
+        }
+        Field::Table(fields) => {
+            out.put_u8(b'F');
+            return out.put_nested(|out| {
+                for (key, value) in fields.sorted().fields() {
+                    out.put_long(text(key).as_bytes());
+                    write_plainly(value, out);
+                }
+            });
+        }
+        Field::Bool(_) | Field::Void => return field.write(out),
+    };
+    // JSON writes NaN and the infinities as null, and has one zero.
+    if number.is_finite() { Field::Double(number + 0.0) } else { Field::Void }.write(out);
+}
+
+fn decimal(places: u8, digits: u32) -> f64 {
+    f64::from(digits) / 10f64.powi(places.into())
 }
 
 impl Serialize for Table {
@@ -35,7 +75,7 @@ impl Serialize for Table {
 impl<'de> Deserialize<'de> for Table {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut encoded = Vec::new();
-        Encoder { out: &mut encoded, depth: Fields::MAX_DEPTH }.deserialize(deserializer)?;
+        Encoder { out: &mut encoded, depth: Fields::MAX_WRAPPED_DEPTH }.deserialize(deserializer)?;
         match Field::read(&mut Reader(&encoded)) {
             Ok(Field::Table(fields)) => Ok(fields.to_table()),
             _ => Err(de::Error::custom("it is not an object")),

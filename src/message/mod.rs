@@ -3,24 +3,26 @@
 mod codec;
 mod collections;
 pub mod death;
+mod entry;
 mod field;
 mod head;
 mod json;
 mod name;
+mod phrase;
 mod properties;
 mod record;
-mod refusal;
 mod table;
 
 pub use codec::{Malformed, Put, Reader};
-pub use collections::{Map, Set, seed_hashers, sorted, stable_hash};
+pub use collections::{Map, Set, seed_hashers, shrink_if_sparse, sorted, stable_hash};
+pub use entry::Entry;
 pub use field::{Array, Field, Width};
 pub use head::{Layout, Traits};
 pub use name::{Key, Name, Resource, text};
+pub use phrase::Text;
+pub(crate) use phrase::{phrase, phrases};
 pub use properties::{Properties, Property};
 pub use record::{Message, Parts};
-pub(crate) use refusal::refusal;
-pub use refusal::{Refusal, ReplyCode, Result, check_equivalent};
 pub use table::{Fields, Table};
 
 /// Milliseconds: a span, or a moment counted from the Unix epoch.

@@ -12,9 +12,22 @@ use serde::Serialize;
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Name(Rc<str>);
 
+impl Name {
+    /// About how many bytes a list of them takes.
+    pub fn footprint_of(names: &[Self]) -> usize {
+        names.iter().map(|name| 32 + name.len()).sum()
+    }
+}
+
 impl From<&str> for Name {
     fn from(name: &str) -> Self {
         Self(name.into())
+    }
+}
+
+impl From<&Name> for String {
+    fn from(name: &Name) -> Self {
+        String::from(&**name)
     }
 }
 
@@ -77,7 +90,7 @@ impl fmt::Display for Name {
     }
 }
 
-/// A queue or an exchange as RabbitMQ's reply texts name it.
+/// A queue or an exchange, by the names that a client knows.
 #[derive(Debug, Clone, Copy)]
 pub struct Resource<'a> {
     pub kind: &'static str,
@@ -92,12 +105,6 @@ impl<'a> Resource<'a> {
 
     pub fn exchange(name: &'a str, vhost: &'a str) -> Self {
         Self { kind: "exchange", name, vhost }
-    }
-}
-
-impl fmt::Display for Resource<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} '{}' in vhost '{}'", self.kind, self.name, self.vhost)
     }
 }
 

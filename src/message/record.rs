@@ -5,6 +5,7 @@ use std::fmt;
 use triomphe::{Arc, HeaderSlice};
 
 use super::head::{Head, Traits};
+use super::properties::PERSISTENT;
 use super::{Field, Fields, Layout, Malformed, Millis, Properties, Property, Put, Reader};
 
 /// A message taken apart, to make another from.
@@ -168,6 +169,19 @@ impl Message {
         let mut headers = parts.properties.headers().to_table_with_room(key.len() + 16);
         headers.set(key, value);
         self.rewritten(&Parts { properties: parts.properties.with_headers(headers.fields()), ..parts })
+    }
+
+    /// The same message, made persistent if it has no delivery mode.
+    #[must_use]
+    pub fn persistent_by_default(self) -> Self {
+        if self.is_persistent() || self.properties().get(Property::DeliveryMode).is_some() {
+            return self;
+        }
+        let parts = self.parts();
+        self.rewritten(&Parts {
+            properties: parts.properties.with(Property::DeliveryMode, Some(&[PERSISTENT])),
+            ..parts
+        })
     }
 
     /// Zero if it has none.

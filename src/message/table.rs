@@ -1,6 +1,6 @@
 //! Field tables. They stay in their wire form, so whatever a client sent comes back byte for byte.
 
-use super::{Field, Key, Malformed, Put, Reader};
+use super::{Array, Field, Key, Malformed, Name, Put, Reader};
 
 /// A borrowed table that has been validated, and an iterator over its keys and values.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -10,17 +10,25 @@ impl<'a> Fields<'a> {
     /// The most levels of tables and arrays, this one included. It bounds every recursion over a table.
     pub const MAX_DEPTH: u8 = 64;
 
+    /// A definitions file puts up to four more levels around a table of arguments.
+    pub const MAX_WRAPPED_DEPTH: u8 = Self::MAX_DEPTH + 4;
+
     pub fn parse(bytes: &'a [u8]) -> Result<Self, Malformed> {
-        Self::parse_with(bytes, |_| ())
+        Self::parse_with(bytes, Self::MAX_DEPTH, |_| ())
+    }
+
+    /// For a definition, whose arguments may themselves be as deep as a table may be.
+    pub fn parse_wrapped(bytes: &'a [u8]) -> Result<Self, Malformed> {
+        Self::parse_with(bytes, Self::MAX_WRAPPED_DEPTH, |_| ())
     }
 
     /// Validates, showing each top-level key to `visit` on the way.
     #[inline]
-    pub(super) fn parse_with(bytes: &'a [u8], mut visit: impl FnMut(&'a [u8])) -> Result<Self, Malformed> {
+    pub(super) fn parse_with(bytes: &'a [u8], depth: u8, mut visit: impl FnMut(&'a [u8])) -> Result<Self, Malformed> {
         let mut reader = Reader(bytes);
         while !reader.is_empty() {
             visit(reader.short()?);
-            Field::validate(&mut reader, Self::MAX_DEPTH - 1)?;
+            Field::validate(&mut reader, depth - 1)?;
         }
         Ok(Self(bytes))
     }
@@ -89,6 +97,11 @@ impl Table {
         Fields(&self.0)
     }
 
+    /// In bytes.
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn get(&self, key: &str) -> Option<Field<'_>> {
         self.fields().get(key)
     }
@@ -103,6 +116,11 @@ impl Table {
     pub fn with<'a>(mut self, key: &str, value: impl Into<Field<'a>>) -> Self {
         self.push(key.as_bytes(), value.into());
         self
+    }
+
+    #[must_use]
+    pub fn with_list(self, key: &str, names: &[Name]) -> Self {
+        self.with(key, Field::Array(Array::of(names.iter().map(Field::from), &mut Vec::new())))
     }
 
     /// Replaces a field, or appends it.

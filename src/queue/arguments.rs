@@ -1,7 +1,9 @@
 //! Which values a queue's arguments and policies may have.
 
-use super::Kind;
-use crate::message::{Field, Fields, Millis, Refusal, Resource, Result, refusal, text};
+use super::{Kind, Queue};
+use crate::connection::ConsumeOptions;
+use crate::message::{Field, Fields, Millis, Resource, phrase, text};
+use crate::refusal::{Complaint, Refusal, Result, refusal};
 
 /// Ten years, RabbitMQ's longest time to live.
 pub const MAX_TTL: i64 = 315_360_000_000;
@@ -15,7 +17,7 @@ pub enum Rule {
     Text,
     Integer,
     Between(i64, i64),
-    /// The choices, and the complaint about anything else, where `{}` stands for the value.
+    /// The choices, and RabbitMQ's term for anything else, where `{}` stands for the value.
     OneOf(&'static [&'static str], &'static str),
     Age,
     Version,
@@ -60,35 +62,39 @@ const SETTINGS: &[Setting] = {
 };
 
 impl Rule {
-    /// On failure, RabbitMQ's account of what is wrong.
-    pub fn check(self, value: Field<'_>) -> Result<(), String> {
-        let unacceptable = || format!("{{unacceptable_type,{}}}", value.type_name());
-        let text = || value.as_text().map(text).ok_or_else(unacceptable);
-        let integer = || value.as_integer().ok_or_else(|| format!(r#""expected integer, got {}""#, value.type_name()));
-        let complaint = match self {
+    pub fn check(self, given: Field<'_>) -> Result<(), Complaint> {
+        let wrong_type = || phrase!(Complaint::WrongType { given: given.type_name() });
+        let text = || given.as_text().map(text).ok_or_else(wrong_type);
+        let integer =
+            || given.as_integer().ok_or_else(|| phrase!(Complaint::NotAnInteger { given: given.type_name() }));
+        let not_a_choice = |choices: &[&str], term: &str| {
+            let (value, choices) = (given.to_string(), choices.iter().map(|&choice| choice.into()).collect());
+            Complaint::NotAChoice { term: term.replace("{}", &value), value, choices }
+        };
+        let value = || given.to_string();
+        Err(match self {
             Self::Anything => return Ok(()),
-            Self::Flag => return value.as_bool().map(drop).ok_or_else(unacceptable),
+            Self::Flag => return given.as_bool().map(drop).ok_or_else(wrong_type),
             Self::Integer => return integer().map(drop),
             Self::Text if text()?.len() <= u8::MAX.into() => return Ok(()),
-            Self::Text => "name_too_long",
+            Self::Text => Complaint::NameTooLong,
             Self::OneOf(choices, _) if choices.contains(&&*text()?) => return Ok(()),
-            Self::OneOf(_, complaint) => complaint,
+            Self::OneOf(choices, term) => not_a_choice(choices, term),
             Self::Age if parse_age(&text()?).is_some() => return Ok(()),
-            Self::Age => "invalid_max_age",
+            Self::Age => Complaint::NotAnAge { value: value() },
             Self::Version => match integer()? {
                 1 | 2 => return Ok(()),
-                0.. => r#""unsupported queue version '{}'""#,
-                _ => "{value_negative,{}}",
+                0.. => not_a_choice(&["1", "2"], r#""unsupported queue version '{}'""#),
+                _ => Complaint::Negative { value: value() },
             },
             Self::Between(least, most) => match integer()? {
-                value if (least..=most).contains(&value) => return Ok(()),
-                ..0 => "{value_negative,{}}",
-                0 => "{value_zero,0}",
-                _ if most == MAX_TTL => "{value_too_large,{}}",
-                _ => "{max_value_exceeded,{}}",
+                number if (least..=most).contains(&number) => return Ok(()),
+                ..0 => Complaint::Negative { value: value() },
+                0 => Complaint::Zero,
+                _ if most == MAX_TTL => Complaint::OverTenYears { value: value() },
+                _ => Complaint::OutOfRange { value: value(), least: least.to_string(), most: most.to_string() },
             },
-        };
-        Err(complaint.replace("{}", &value.to_string()))
+        })
     }
 }
 
@@ -101,12 +107,20 @@ pub fn parse_age(age: &str) -> Option<Millis> {
     count.parse::<u64>().ok().filter(|&count| count > 0).map(|count| count.saturating_mul(seconds * 1000))
 }
 
-pub fn invalid_argument(key: &str, queue: Resource<'_>, complaint: &str) -> Refusal {
-    refusal!(PreconditionFailed, "invalid arg '{key}' for {queue}: {complaint}")
+pub(super) fn invalid_argument(key: &str, queue: Resource<'_>, complaint: Complaint) -> Refusal {
+    refusal!(InvalidArgument { key, queue, complaint })
 }
 
-pub fn foreign_argument(key: &str, queue: Resource<'_>, kind: Kind) -> Refusal {
-    refusal!(PreconditionFailed, "invalid arg '{key}' for {queue} of queue type rabbit_{}_queue", kind.name())
+fn foreign_argument(key: &str, queue: Resource<'_>, kind: Kind) -> Refusal {
+    refusal!(ArgumentOfOtherQueueType { key, queue, queue_type: kind.name() })
+}
+
+/// Refuses the arguments that are for consumers of another kind of queue.
+pub(super) fn check_consumer_arguments(queue: &Queue, options: &ConsumeOptions, foreign: &[&str]) -> Result<()> {
+    match foreign.iter().find(|key| options.arguments.get(key).is_some()) {
+        Some(key) => Err(foreign_argument(key, queue.resource(), queue.kind)),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn validate(kind: Kind, arguments: Fields<'_>, queue: Resource<'_>) -> Result<()> {
@@ -116,9 +130,9 @@ pub(super) fn validate(kind: Kind, arguments: Fields<'_>, queue: Resource<'_>) -
         // RabbitMQ takes a delivery limit of any type, and uses its default for one that is not a number.
         for (key, value) in given.map(|(key, value)| (text(key), value)).filter(|_| name != "delivery-limit") {
             if takes(kind, &key) {
-                rule.check(value).map_err(|complaint| invalid_argument(&key, queue, &complaint))?;
+                rule.check(value).map_err(|complaint| invalid_argument(&key, queue, complaint))?;
                 if name == "dead-letter-routing-key" && arguments.get("x-dead-letter-exchange").is_none() {
-                    return Err(invalid_argument(&key, queue, "routing_key_but_no_dlx_defined"));
+                    return Err(invalid_argument(&key, queue, Complaint::NeedsDeadLetterExchange));
                 }
             }
         }

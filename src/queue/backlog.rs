@@ -1,279 +1,259 @@
-//! The ready messages of a classic or quorum queue, in the order that they leave.
+//! What classic and quorum queues share: each message leaves from the head, to one consumer or by dying.
 
-use std::cmp::Ordering;
-use std::collections::{BinaryHeap, VecDeque};
-use std::iter;
-use std::ops::Range;
+use std::task::Poll;
 
-use super::{Entry, Kind};
+use super::arguments::{Rule, check_consumer_arguments, invalid_argument};
+use super::kind::Contents;
+use super::settings::Overflow;
+use super::{Arrival, Queue, Ready, Waiting, stream};
+use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Verdict};
+use crate::context::{Context, Dropped, EventKind, Memory, Site, Timer};
+use crate::message::death::Reason;
+use crate::message::{Entry, Message, Millis, NEVER};
+use crate::refusal::Result;
+use crate::store::Stub;
 
-/// A ready message, which a broker with storage may hold on disk alone.
-#[derive(Debug, Clone, Copy)]
-pub enum Ready<'a> {
-    InMemory(&'a Entry),
-    OnDisk { offset: u64 },
+pub const PRIORITY: &str = "x-priority";
+
+/// The order of a queue's ready messages, and the rules in which the two kinds differ.
+pub trait Backlog {
+    /// Whether a queue that is over its limit drops its head even though a consumer could take it.
+    const OVERFLOWS_BEFORE_DELIVERING: bool;
+
+    fn consumer_count(queue: &Queue) -> usize;
+    fn check_consumer(queue: &Queue, channel: &Channel, options: &ConsumeOptions) -> Result<()>;
+    fn check_delete(queue: &Queue, if_unused: bool, if_empty: bool) -> Result<()>;
+    fn check_get(queue: &Queue) -> Result<()>;
+
+    /// For a queue that rejects publishes when it is full.
+    fn has_room(&mut self, queue: &Queue, arrival: &Arrival<'_>, connections: &Connections) -> bool;
+    /// Whether a message that no consumer takes at once expires at once, wherever it would stand.
+    fn expires_on_arrival(queue: &Queue) -> bool;
+    fn lane_for(queue: &Queue, message: &Message) -> u8;
+
+    fn push(&mut self, lane: u8, waiting: Waiting, memory: &mut Memory);
+    fn head(&mut self) -> Option<Ready<'_>>;
+    fn pop(&mut self, memory: &mut Memory) -> Option<Waiting>;
+    /// Undoes `pop`. The last taken goes back first.
+    fn unpop(&mut self, entry: Entry);
+    /// For an entry that a consumer gave up.
+    fn requeue(&mut self, queue: &mut Queue, entry: Entry, verdict: Verdict, cx: &mut Context);
+    fn iter(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+    /// Keeps those in memory that `keep` says yes to. A kind that keeps everything through a restart need not.
+    fn retain(&mut self, _keep: &mut dyn FnMut(&Entry) -> bool) {}
+
+    /// A message went straight to a consumer.
+    fn on_bypass(&mut self) {}
+    fn on_dispatched(&mut self, _queue: &Queue) {}
 }
 
-impl Ready<'_> {
-    fn offset(self) -> u64 {
-        match self {
-            Self::InMemory(entry) => entry.offset,
-            Self::OnDisk { offset } => offset,
+impl<B: Backlog> Contents for B {
+    fn ready(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
+        self.iter()
+    }
+
+    fn consumer_count(&self, queue: &Queue) -> usize {
+        B::consumer_count(queue)
+    }
+
+    fn admit_consumer(
+        &self,
+        queue: &Queue,
+        channel: &Channel,
+        options: &ConsumeOptions,
+        _: &Context,
+    ) -> Result<Cursor> {
+        if let Some(priority) = options.arguments.get(PRIORITY) {
+            Rule::Integer
+                .check(priority)
+                .map_err(|complaint| invalid_argument(PRIORITY, queue.resource(), complaint))?;
         }
+        check_consumer_arguments(queue, options, &stream::CONSUMER_ARGUMENTS)?;
+        B::check_consumer(queue, channel, options).map(|()| Cursor::default())
     }
-}
 
-#[derive(Debug)]
-enum Slot {
-    InMemory(Entry),
-    /// A run of consecutive offsets, so that a backlog on disk costs next to no memory here.
-    OnDisk(Range<u64>),
-}
-
-/// Makes a heap give up its oldest entry first.
-#[derive(Debug)]
-struct Oldest(Entry);
-
-impl Ord for Oldest {
-    fn cmp(&self, other: &Self) -> Ordering {
-        other.0.offset.cmp(&self.0.offset)
+    fn check_delete(&self, queue: &Queue, if_unused: bool, if_empty: bool) -> Result<usize> {
+        B::check_delete(queue, if_unused, if_empty).map(|()| queue.ready)
     }
-}
 
-impl PartialOrd for Oldest {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
+    fn check_purge(&self, _: &Queue) -> Result<()> {
+        Ok(())
     }
-}
 
-impl PartialEq for Oldest {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Oldest {}
-
-/// One priority level. What came back once left from the front, so it is older than all that is fresh.
-#[derive(Debug, Default)]
-struct Lane {
-    returned: BinaryHeap<Oldest>,
-    fresh: VecDeque<Slot>,
-}
-
-impl Lane {
-    #[inline(always)]
-    fn head(&self) -> Option<Ready<'_>> {
-        match self.returned.peek() {
-            Some(Oldest(entry)) => Some(Ready::InMemory(entry)),
-            None => self.fresh.front().map(|slot| match slot {
-                Slot::InMemory(entry) => Ready::InMemory(entry),
-                Slot::OnDisk(run) => Ready::OnDisk { offset: run.start },
-            }),
+    fn accept(
+        &mut self,
+        queue: &mut Queue,
+        arrival: &mut Arrival<'_>,
+        connections: &mut Connections,
+        cx: &mut Context,
+    ) -> bool {
+        let message = arrival.message;
+        if queue.settings.overflow != Overflow::DropHead && !self.has_room(queue, arrival, connections) {
+            queue.turn_away(message, cx);
+            return false;
         }
+        let own_ttl = if message.may_expire() { message.expiration() } else { None };
+        let deadline = cx.clock.now.saturating_add(own_ttl.unwrap_or(NEVER).min(queue.settings.message_ttl));
+        let (lane, shared) = (B::lane_for(queue, message), arrival.is_for_several.then_some(&mut arrival.shared));
+        let mut entry = Some(queue.enter(message.clone(), deadline, lane, shared, cx));
+        cx.memory.hold(message);
+        if queue.ready == 0 && !cx.is_stopping && queue.assign_in_turn(connections, cx, |_, _| entry.take()) {
+            self.on_bypass();
+        } else if let Some(entry) = entry {
+            wait_in_line(self, queue, entry, connections, cx);
+        }
+        true
     }
 
-    #[inline(always)]
-    fn pop(&mut self) -> Option<Entry> {
-        if let Some(Oldest(entry)) = self.returned.pop() {
-            return Some(entry);
+    fn dispatch(&mut self, queue: &mut Queue, connections: &mut Connections, cx: &mut Context) {
+        if !queue.may_dispatch(cx) {
+            return;
         }
-        match self.fresh.pop_front_if(|slot| matches!(slot, Slot::InMemory(_)))? {
-            Slot::InMemory(entry) => Some(entry),
-            Slot::OnDisk(_) => None,
-        }
-    }
-
-    /// In the order that they would leave.
-    fn iter(&self) -> impl Iterator<Item = Ready<'_>> {
-        let mut returned: BinaryHeap<_> = self.returned.iter().collect();
-        let fresh = self.fresh.iter().flat_map(|slot| {
-            let (entry, run) = match slot {
-                Slot::InMemory(entry) => (Some(Ready::InMemory(entry)), 0..0),
-                Slot::OnDisk(run) => (None, run.clone()),
+        let mut deadline = NEVER;
+        while let Some((expiry, body_size)) = self.head().and_then(|head| queue.time_and_size(head, cx)) {
+            let overflows = queue.settings.overflow == Overflow::DropHead && queue.exceeds_limits(0, 0);
+            let death = if overflows && B::OVERFLOWS_BEFORE_DELIVERING {
+                Reason::MaxLength
+            } else if expiry <= cx.clock.now {
+                Reason::Expired
+            } else if queue.assign_in_turn(connections, cx, |queue, cx| take_head(self, queue, cx)) {
+                continue;
+            } else if overflows {
+                Reason::MaxLength
+            } else {
+                deadline = expiry;
+                break;
             };
-            entry.into_iter().chain(run.map(|offset| Ready::OnDisk { offset }))
-        });
-        iter::from_fn(move || returned.pop()).map(|Oldest(entry)| Ready::InMemory(entry)).chain(fresh)
-    }
-}
-
-#[derive(Debug)]
-pub struct Backlog {
-    kind: Kind,
-    /// Lowest priority first; made when first needed.
-    lanes: Vec<Lane>,
-    /// No lane above this one holds anything.
-    top: usize,
-    /// A quorum queue serves what was requeued first, in the order that it came back.
-    requeued: VecDeque<Entry>,
-    /// Counts what has left the lanes, for a quorum queue's ratio of priorities.
-    turn: u64,
-    len: usize,
-    bytes: u64,
-}
-
-/// Of two lanes with the given heads, a quorum queue takes twice from the high one, then once from the older.
-fn quorum_lane(turn: u64, normal: Option<Ready<'_>>, high: Option<Ready<'_>>) -> usize {
-    match (normal, high) {
-        (Some(normal), Some(high)) => (turn % 3 != 2 || high.offset() < normal.offset()).into(),
-        (_, high) => high.is_some().into(),
-    }
-}
-
-impl Backlog {
-    pub fn new(kind: Kind) -> Self {
-        Self { kind, lanes: Vec::new(), top: 0, requeued: VecDeque::new(), turn: 0, len: 0, bytes: 0 }
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-
-    /// Of bodies alone, which is what RabbitMQ's byte limits count.
-    pub fn bytes(&self) -> u64 {
-        self.bytes
-    }
-
-    /// Counts a message in, and gives the lane to put it in.
-    #[inline(always)]
-    fn admit(&mut self, lane: u8, body_size: usize) -> &mut Lane {
-        let lane = usize::from(lane);
-        if lane >= self.lanes.len() {
-            self.lanes.reserve_exact(lane + 1 - self.lanes.len());
-            self.lanes.resize_with(lane + 1, Lane::default);
-        }
-        self.top = self.top.max(lane);
-        self.len += 1;
-        self.bytes += body_size as u64;
-        &mut self.lanes[lane]
-    }
-
-    #[inline(always)]
-    pub fn push(&mut self, entry: Entry) {
-        self.admit(entry.lane, entry.message.body_size()).fresh.push_back(Slot::InMemory(entry));
-    }
-
-    pub fn push_on_disk(&mut self, lane: u8, offset: u64, body_size: usize) {
-        let fresh = &mut self.admit(lane, body_size).fresh;
-        match fresh.back_mut() {
-            Some(Slot::OnDisk(run)) if run.end == offset => run.end += 1,
-            _ => fresh.push_back(Slot::OnDisk(offset..offset + 1)),
-        }
-    }
-
-    /// Notes a message that went straight to a consumer, as if it had passed through.
-    #[inline]
-    pub fn bypass(&mut self) {
-        self.turn += 1;
-    }
-
-    /// Returns an entry to its old place.
-    fn restore(&mut self, entry: Entry) {
-        self.admit(entry.lane, entry.message.body_size()).returned.push(Oldest(entry));
-    }
-
-    /// Undoes `pop`, for an entry that no consumer has seen since. The last taken goes back first.
-    pub fn unpop(&mut self, entry: Entry) {
-        if self.kind == Kind::Quorum && entry.returns > 0 {
-            self.admit(entry.lane, entry.message.body_size());
-            self.requeued.push_front(entry);
-        } else {
-            self.turn = self.turn.saturating_sub(1);
-            self.restore(entry);
-        }
-    }
-
-    /// Takes back an entry that a consumer gave up.
-    pub fn requeue(&mut self, entry: Entry) {
-        if self.kind == Kind::Quorum {
-            self.admit(entry.lane, entry.message.body_size());
-            self.requeued.push_back(entry);
-        } else {
-            self.restore(entry);
-        }
-    }
-
-    #[inline(always)]
-    fn next_lane(&mut self) -> Option<&mut Lane> {
-        while self.top > 0 && self.lanes[self.top].head().is_none() {
-            self.top -= 1;
-        }
-        let lane = match &self.lanes[..] {
-            [normal, high] if self.kind == Kind::Quorum => quorum_lane(self.turn, normal.head(), high.head()),
-            _ => self.top,
-        };
-        self.lanes.get_mut(lane)
-    }
-
-    #[inline(always)]
-    pub fn head(&mut self) -> Option<Ready<'_>> {
-        if self.requeued.is_empty() { self.next_lane()?.head() } else { self.requeued.front().map(Ready::InMemory) }
-    }
-
-    /// Puts the head, read from disk, into memory.
-    pub fn page_in(&mut self, entry: Entry) {
-        let fresh = &mut self.lanes[usize::from(entry.lane)].fresh;
-        if let Some(Slot::OnDisk(run)) = fresh.front_mut() {
-            run.start += 1;
-            if run.is_empty() {
-                fresh.pop_front();
+            if queue.defer_if_slice_is_over(cx) {
+                return;
             }
+            let Some(head) = self.pop(&mut cx.memory) else { break };
+            queue.count_out(body_size);
+            queue.discard(head, death, cx);
         }
-        fresh.push_front(Slot::InMemory(entry));
+        self.on_dispatched(queue);
+        let deadline = deadline.min(queue.dead_letters.retry_at());
+        cx.timers.set_lazily(Timer::Expiry(queue.id), &mut queue.expiry_due, deadline);
     }
 
-    /// Takes the head, if it is in memory.
-    #[inline(never)]
-    pub fn pop(&mut self) -> Option<Entry> {
-        let entry = match self.requeued.pop_front() {
-            Some(entry) => entry,
-            None => self.next_lane()?.pop().inspect(|_| self.turn += 1)?,
-        };
-        self.len -= 1;
-        self.bytes -= entry.message.body_size() as u64;
-        if self.len == 0 {
-            self.give_back_room();
+    fn get(
+        &mut self,
+        queue: &mut Queue,
+        connections: &mut Connections,
+        cx: &mut Context,
+    ) -> Result<Poll<Option<Entry>>> {
+        B::check_get(queue)?;
+        let expiry: Option<Millis> = self.head().and_then(|head| Some(queue.time_and_size(head, cx)?.0));
+        if expiry.is_some_and(|expiry| expiry <= cx.clock.now) {
+            self.dispatch(queue, connections, cx);
         }
-        Some(entry)
-    }
-
-    /// Takes out the entries in memory that `chosen` picks.
-    pub fn extract(&mut self, chosen: impl Fn(&Entry) -> bool) -> Vec<Entry> {
-        let mut taken = Vec::new();
-        let mut keep = |entry: &Entry| {
-            taken.extend(chosen(entry).then(|| entry.clone()));
-            !chosen(entry)
-        };
-        self.requeued.retain(&mut keep);
-        for lane in &mut self.lanes {
-            lane.returned.retain(|Oldest(entry)| keep(entry));
-            lane.fresh.retain(|slot| if let Slot::InMemory(entry) = slot { keep(entry) } else { true });
+        if !queue.may_dispatch(cx) {
+            return Ok(Poll::Pending);
         }
-        self.len -= taken.len();
-        self.bytes -= taken.iter().map(|entry| entry.message.body_size() as u64).sum::<u64>();
-        taken
+        match take_head(self, queue, cx) {
+            None if queue.ready > 0 && !queue.may_dispatch(cx) => Ok(Poll::Pending),
+            None if queue.ready > 0 => Err(queue.unreadable(cx)),
+            entry => Ok(Poll::Ready(entry)),
+        }
     }
 
-    fn give_back_room(&mut self) {
-        const KEPT: usize = 4096;
-        self.lanes.iter_mut().for_each(|lane| lane.fresh.shrink_to(KEPT));
+    fn take_back(
+        &mut self,
+        queue: &mut Queue,
+        mut entry: Entry,
+        verdict: Verdict,
+        site: &dyn Fn() -> Site,
+        cx: &mut Context,
+    ) {
+        entry.returns = entry.returns.saturating_add(1);
+        entry.failures = entry.failures.saturating_add((verdict != Verdict::Requeue).into());
+        if verdict == Verdict::Reject {
+            cx.record(EventKind::Rejected, &entry.message, site);
+            queue.discard(Waiting::InMemory(entry), Reason::Rejected, cx);
+        } else if u64::from(entry.returns) > queue.settings.delivery_limit {
+            queue.discard(Waiting::InMemory(entry), Reason::DeliveryLimit, cx);
+        } else {
+            cx.record(EventKind::Requeued, &entry.message, site);
+            queue.counters.requeued += 1;
+            queue.count_in(entry.message.body_size(), entry.time);
+            self.requeue(queue, entry, verdict, cx);
+            queue.schedule_dispatch(cx);
+        }
     }
 
-    /// In the order that they would leave.
-    pub fn iter(&self) -> impl Iterator<Item = Ready<'_>> {
-        let mut lanes: Vec<_> = self.lanes.iter().map(|lane| lane.iter().peekable()).collect();
-        let rest = (self.turn..).map_while(move |turn| match &mut lanes[..] {
-            [normal, high] if self.kind == Kind::Quorum => {
-                let lane = quorum_lane(turn, normal.peek().copied(), high.peek().copied());
-                lanes[lane].next()
+    fn take_back_unseen(&mut self, queue: &mut Queue, entry: Entry, cx: &mut Context) {
+        queue.count_in(entry.message.body_size(), entry.time);
+        self.unpop(entry);
+        queue.schedule_dispatch(cx);
+    }
+
+    fn restore(&mut self, queue: &mut Queue, stub: Stub, waiting: Waiting, cx: &mut Context) -> Result<(), String> {
+        if u64::from(stub.state.returns) > queue.settings.delivery_limit {
+            // Its last delivery was cut short by a crash, which it may well have caused.
+            queue.discard(waiting, Reason::DeliveryLimit, cx);
+        } else {
+            queue.count_in(stub.body_size, stub.time);
+            self.push(stub.lane, waiting, &mut cx.memory);
+        }
+        Ok(())
+    }
+
+    fn clear(&mut self, queue: &mut Queue, why: Dropped, cx: &mut Context) {
+        while let Some(head) = self.pop(&mut cx.memory) {
+            queue.drop_unread(head.as_ready(), why, cx);
+        }
+        queue.counters.dropped += queue.ready as u64;
+        (queue.ready, queue.ready_bytes, queue.has_deadlines) = (0, 0, false);
+    }
+
+    fn drop_transient(&mut self, queue: &mut Queue, cx: &mut Context) {
+        self.retain(&mut |entry| {
+            let is_kept = entry.message.is_persistent();
+            if !is_kept {
+                queue.count_out(entry.message.body_size());
+                queue.drop_unread(Ready::InMemory(entry), Dropped::Restart, cx);
             }
-            lanes => lanes.iter_mut().rev().find_map(Iterator::next),
+            is_kept
         });
-        self.requeued.iter().map(Ready::InMemory).chain(rest)
     }
+}
+
+/// For a new entry that no consumer could take at once.
+#[inline(never)]
+fn wait_in_line<B: Backlog>(
+    backlog: &mut B,
+    queue: &mut Queue,
+    entry: Entry,
+    connections: &mut Connections,
+    cx: &mut Context,
+) {
+    if B::expires_on_arrival(queue) {
+        return queue.discard(Waiting::InMemory(entry), Reason::Expired, cx);
+    }
+    queue.count_in(entry.message.body_size(), entry.time);
+    let lane = entry.lane;
+    let waiting = if entry.stored && cx.memory.should_page_out() {
+        cx.memory.release(&entry.message);
+        Waiting::OnDisk { offset: entry.offset }
+    } else {
+        Waiting::InMemory(entry)
+    };
+    backlog.push(lane, waiting, &mut cx.memory);
+    backlog.dispatch(queue, connections, cx);
+}
+
+/// `None` if there is no head, or it is on disk and cannot be read now.
+#[inline]
+fn take_head(backlog: &mut impl Backlog, queue: &mut Queue, cx: &mut Context) -> Option<Entry> {
+    let paged_in = match backlog.head()? {
+        Ready::InMemory(_) => None,
+        head if queue.may_page_in(cx) => Some(queue.read(head, cx)?),
+        Ready::OnDisk { .. } => return None,
+    };
+    let entry = match backlog.pop(&mut cx.memory)? {
+        Waiting::InMemory(entry) => entry,
+        Waiting::OnDisk { .. } => paged_in.inspect(|entry| cx.memory.hold(&entry.message))?,
+    };
+    queue.count_out(entry.message.body_size());
+    Some(entry)
 }

@@ -1,6 +1,17 @@
+//! What a kind of queue must say and do.
+
+use std::task::Poll;
+
 use serde::Serialize;
 
-use crate::message::{Field, Fields, Result, refusal};
+use super::settings::Precedence;
+use super::{Queue, Ready, Waiting, classic, quorum, stream};
+use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Presenter, Verdict};
+use crate::context::{Context, Dropped, Site};
+use crate::ids::ChannelId;
+use crate::message::{Entry, Field, Fields, Message};
+use crate::refusal::{Result, refusal};
+use crate::store::Stub;
 
 /// The `x-queue-type`.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
@@ -16,63 +27,149 @@ impl Kind {
     pub const ARGUMENT: &str = "x-queue-type";
     pub const ALL: [Self; 3] = [Self::Classic, Self::Quorum, Self::Stream];
 
+    #[inline]
+    pub fn rules(self) -> &'static Rules {
+        [&classic::RULES, &quorum::RULES, &stream::RULES][self as usize]
+    }
+
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Classic => "classic",
-            Self::Quorum => "quorum",
-            Self::Stream => "stream",
-        }
+        self.rules().name
     }
 
     /// Some of RabbitMQ's exports give its module's name, such as `rabbit_quorum_queue`.
     pub fn named(name: &str) -> Result<Self> {
         let short = name.strip_prefix("rabbit_").and_then(|name| name.strip_suffix("_queue")).unwrap_or(name);
         let kind = Self::ALL.into_iter().find(|kind| kind.name() == short);
-        kind.ok_or_else(|| refusal!(PreconditionFailed, "unsupported queue type '{name}'"))
+        kind.ok_or_else(|| refusal!(UnknownQueueType { queue_type: name }))
     }
 
     pub fn of(arguments: Fields<'_>) -> Option<Self> {
         arguments.get(Self::ARGUMENT).and_then(Field::as_str).and_then(|name| Self::named(name).ok())
     }
 
-    /// The arguments that it acts on, in the order that a redeclare compares them.
     pub(super) fn arguments(self) -> impl Iterator<Item = &'static str> {
-        match self {
-            Self::Classic => {
-                "x-expires x-message-ttl x-dead-letter-exchange x-dead-letter-routing-key x-max-length \
-                 x-max-length-bytes x-max-priority x-overflow x-queue-mode x-queue-version x-single-active-consumer \
-                 x-queue-type x-queue-master-locator x-queue-leader-locator"
-            }
-            Self::Quorum => {
-                "x-dead-letter-exchange x-dead-letter-routing-key x-dead-letter-strategy x-expires x-max-length \
-                 x-max-length-bytes x-max-in-memory-length x-max-in-memory-bytes x-overflow x-single-active-consumer \
-                 x-queue-type x-quorum-initial-group-size x-delivery-limit x-message-ttl x-queue-leader-locator"
-            }
-            Self::Stream => {
-                "x-max-length-bytes x-queue-type x-max-age x-stream-max-segment-size-bytes x-initial-cluster-size \
-                 x-queue-leader-locator"
-            }
-        }
-        .split(' ')
+        self.rules().arguments.split(' ')
     }
 
     /// Whether a policy that sets `key` passes this kind of queue by altogether.
-    pub fn shuns_policy_key(self, key: &[u8]) -> bool {
-        match self {
-            Self::Classic => {
-                "max-age stream-max-segment-size-bytes initial-cluster-size delivery-limit dead-letter-strategy \
-                 max-in-memory-length max-in-memory-bytes target-group-size"
-            }
-            Self::Quorum => {
-                "queue-mode queue-master-locator max-age stream-max-segment-size-bytes initial-cluster-size"
-            }
-            Self::Stream => {
-                "expires message-ttl dead-letter-exchange dead-letter-routing-key dead-letter-strategy max-length \
-                 max-in-memory-length max-in-memory-bytes overflow queue-mode delivery-limit queue-master-locator \
-                 target-group-size"
-            }
-        }
-        .split(' ')
-        .any(|shunned| shunned.as_bytes() == key)
+    pub fn ignores_policy_with(self, key: &[u8]) -> bool {
+        self.rules().unsupported_policy_keys.split(' ').any(|unsupported| unsupported.as_bytes() == key)
     }
+}
+
+/// What holds for every queue of a kind. Lists of names have spaces between them.
+pub struct Rules {
+    pub name: &'static str,
+    /// The `apply-to` of a policy for this kind alone.
+    pub plural: &'static str,
+    /// Those that it acts on, in the order that a redeclare compares them.
+    pub arguments: &'static str,
+    pub unsupported_policy_keys: &'static str,
+    /// Checks what `arguments::validate` does not.
+    pub check_arguments: fn(Fields<'_>) -> Result<()>,
+    /// How a limit, and how `overflow`, is chosen where both an argument and a policy give it.
+    pub limits_precedence: Precedence,
+    pub overflow_precedence: Precedence,
+    /// `None` if the kind has no delivery limit.
+    pub default_delivery_limit: Option<i64>,
+    /// It cannot be transient, exclusive, auto-delete or server-named, and a restart keeps all of its messages.
+    pub is_always_durable: bool,
+    pub can_dead_letter_refused: bool,
+    /// It stamps each message with the time of its arrival.
+    pub is_timed: bool,
+    /// A declare counts as use, for `x-expires`.
+    pub declare_renews_lease: bool,
+    pub allows_exclusive_consumer: bool,
+    pub obeys_global_prefetch: bool,
+    /// It keeps track of each consumer and `get` that holds messages. It counts them as consumers, takes their messages
+    /// back one holder at a time, and chooses the single active consumer by priority.
+    pub tracks_holders: bool,
+    /// A dead letter carries on the count of its failed deliveries.
+    pub counts_failures: bool,
+    pub present: Presenter,
+    pub new_contents: fn() -> Box<dyn Contents>,
+}
+
+/// One message on its way into queues, with what they can share.
+pub struct Arrival<'a> {
+    pub message: &'a Message,
+    /// `None` for a dead letter, or a delayed message.
+    pub publisher: Option<ChannelId>,
+    pub(super) is_for_several: bool,
+    /// What storage knows the message by, once one queue has stored it for all.
+    pub(super) shared: Option<u64>,
+    /// The message as streams keep it, and the same for that.
+    pub(super) logged: Option<(Message, Option<u64>)>,
+}
+
+impl<'a> Arrival<'a> {
+    #[inline]
+    pub fn new(message: &'a Message, publisher: Option<ChannelId>, queues: usize) -> Self {
+        Self { message, publisher, is_for_several: queues > 1, shared: None, logged: None }
+    }
+}
+
+/// A queue's ready messages, and all that its kind does with them.
+pub trait Contents {
+    /// In the order that they would be delivered.
+    fn ready(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+
+    /// As a declare reports it.
+    fn consumer_count(&self, queue: &Queue) -> usize;
+
+    /// Checks a new consumer, and returns where it starts to read.
+    fn admit_consumer(
+        &self,
+        queue: &Queue,
+        channel: &Channel,
+        options: &ConsumeOptions,
+        cx: &Context,
+    ) -> Result<Cursor>;
+
+    /// Returns the number of messages that a delete reports.
+    fn check_delete(&self, queue: &Queue, if_unused: bool, if_empty: bool) -> Result<usize>;
+
+    fn check_purge(&self, queue: &Queue) -> Result<()>;
+
+    /// Returns false if the queue is full, and refused the message.
+    fn accept(
+        &mut self,
+        queue: &mut Queue,
+        arrival: &mut Arrival<'_>,
+        connections: &mut Connections,
+        cx: &mut Context,
+    ) -> bool;
+
+    /// Delivers what can be delivered, removes what has expired or overflowed, and sets the queue's timer.
+    fn dispatch(&mut self, queue: &mut Queue, connections: &mut Connections, cx: &mut Context);
+
+    /// Takes the head for a `get`. It is pending while expired messages in front of it wait for the next slice.
+    fn get(
+        &mut self,
+        queue: &mut Queue,
+        connections: &mut Connections,
+        cx: &mut Context,
+    ) -> Result<Poll<Option<Entry>>>;
+
+    /// For a delivery that was not acknowledged. `site` is where that happened.
+    fn take_back(
+        &mut self,
+        queue: &mut Queue,
+        entry: Entry,
+        verdict: Verdict,
+        site: &dyn Fn() -> Site,
+        cx: &mut Context,
+    );
+
+    /// For a message that was assigned, and that no consumer has seen. The last assigned comes back first.
+    fn take_back_unseen(&mut self, queue: &mut Queue, entry: Entry, cx: &mut Context);
+
+    /// Adds a message from a store or a snapshot, after those before it. Memory already counts it.
+    fn restore(&mut self, queue: &mut Queue, stub: Stub, waiting: Waiting, cx: &mut Context) -> Result<(), String>;
+
+    /// Drops every ready message.
+    fn clear(&mut self, queue: &mut Queue, why: Dropped, cx: &mut Context);
+
+    /// Drops the ready messages that a restart would lose.
+    fn drop_transient(&mut self, queue: &mut Queue, cx: &mut Context);
 }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::ids::ConsumerId;
+use crate::message::shrink_if_sparse;
 
 #[derive(Debug)]
 struct Level {
@@ -22,10 +23,6 @@ pub struct Rotation {
 impl Rotation {
     pub fn len(&self) -> usize {
         self.len
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
     }
 
     pub fn join(&mut self, consumer: ConsumerId, priority: i64) {
@@ -66,7 +63,10 @@ impl Rotation {
     }
 
     pub fn retain(&mut self, keep: impl Fn(&ConsumerId) -> bool) {
-        self.levels.iter_mut().for_each(|level| level.turns.retain(&keep));
+        for level in &mut self.levels {
+            level.turns.retain(&keep);
+            shrink_if_sparse(&mut level.turns);
+        }
         self.levels.retain(|level| !level.turns.is_empty());
         self.len = self.levels.iter().map(|level| level.turns.len()).sum();
     }

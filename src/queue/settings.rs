@@ -1,11 +1,15 @@
 //! How a queue behaves once its arguments and its policies have been weighed against each other.
 
-use super::Kind;
+use std::rc::Rc;
+
+use serde::Serialize;
+
+use super::QueueSpec;
 use super::arguments::parse_age;
-use crate::message::{Field, Fields, Millis, NEVER};
+use super::kind::Rules;
+use crate::message::{Field, Millis, NEVER, Name, Table};
 
 pub const UNLIMITED: u64 = u64::MAX;
-const DEFAULT_DELIVERY_LIMIT: i64 = 20;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Overflow {
@@ -16,10 +20,10 @@ pub enum Overflow {
 }
 
 #[derive(Debug, Clone)]
-pub struct DeadLetter {
+pub struct DeadLetterRoute {
     pub exchange: Box<[u8]>,
     pub routing_key: Option<Box<[u8]>>,
-    /// The queue keeps a dead letter until some queue takes it.
+    /// The queue keeps a dead letter until every queue that it is for has taken it.
     pub at_least_once: bool,
 }
 
@@ -34,63 +38,151 @@ pub struct Settings {
     pub max_bytes: u64,
     pub delivery_limit: u64,
     pub overflow: Overflow,
-    pub dead_letter: Option<DeadLetter>,
+    pub dead_letter: Option<DeadLetterRoute>,
     pub max_priority: u8,
     pub single_active_consumer: bool,
+    /// Whether a publish, a `get` or an ack needs the time, even for a message with no `expiration`.
+    pub is_timed: bool,
 }
 
-/// Of two limits the lower holds. A negative delivery limit stands for none, so it yields to the other.
-pub fn stricter(one: i64, other: i64) -> i64 {
-    if one < 0 || other < 0 { one.max(other) } else { one.min(other) }
+/// What a policy says. Every queue that it applies to shares this.
+#[derive(Debug, PartialEq, Eq)]
+pub struct PolicyDefinition {
+    pub name: Name,
+    pub settings: Table,
 }
 
-impl Settings {
-    pub fn resolve(kind: Kind, arguments: Fields<'_>, policy: Fields<'_>) -> Self {
-        // Each setting is named by its argument; the policy key is the same without `x-`.
-        let argument_first = |key: &str| arguments.get(key).or(policy.get(&key[2..]));
-        let policy_first = |key: &str| policy.get(&key[2..]).or(arguments.get(key));
-        let strictest = |key: &str| {
-            let both = [policy.get(&key[2..]), arguments.get(key)].into_iter().flatten();
-            let mut limits = both.filter_map(Field::as_integer);
-            if kind == Kind::Stream { limits.next() } else { limits.reduce(stricter) }
-        };
-        let limit = |limit: Option<i64>| limit.and_then(|limit| u64::try_from(limit).ok());
+/// The one policy and the one operator policy that apply to a queue.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct AppliedPolicies {
+    pub policy: Option<Rc<PolicyDefinition>>,
+    pub operator: Option<Rc<PolicyDefinition>>,
+}
 
-        let overflow = if kind == Kind::Quorum { policy_first("x-overflow") } else { argument_first("x-overflow") };
-        let overflow = match overflow.and_then(Field::as_text) {
-            Some(b"reject-publish") => Overflow::RejectPublish,
-            Some(b"reject-publish-dlx") if kind == Kind::Classic => Overflow::RejectPublishDlx,
-            _ => Overflow::DropHead,
-        };
-        let dead_letter =
-            argument_first("x-dead-letter-exchange").and_then(Field::as_text).map(|exchange| DeadLetter {
-                exchange: exchange.into(),
-                routing_key: argument_first("x-dead-letter-routing-key").and_then(Field::as_text).map(Box::from),
-                at_least_once: overflow == Overflow::RejectPublish
-                    && argument_first("x-dead-letter-strategy") == Some("at-least-once".into()),
-            });
-        let delivery_limit = strictest("x-delivery-limit").unwrap_or(DEFAULT_DELIVERY_LIMIT);
+impl AppliedPolicies {
+    /// An operator policy caps a number, and overrides anything else.
+    fn get(&self, key: &[u8]) -> Option<(Field<'_>, Origin)> {
+        let [asked, cap] = [&self.policy, &self.operator].map(|each| each.as_ref()?.settings.fields().get(key));
+        let (asked, cap) =
+            (asked.map(|value| (value, Origin::Policy)), cap.map(|value| (value, Origin::OperatorPolicy)));
+        if key == b"queue-version" { cap.or(asked) } else { stricter(cap, asked).or(cap).or(asked) }
+    }
 
-        Self {
-            message_ttl: limit(strictest("x-message-ttl")).unwrap_or(NEVER),
-            expires: limit(strictest("x-expires")).unwrap_or(NEVER),
-            max_age: policy_first("x-max-age").and_then(Field::as_str).and_then(parse_age).unwrap_or(NEVER),
-            consumer_timeout: limit(strictest("x-consumer-timeout")),
-            max_length: limit(strictest("x-max-length")).unwrap_or(UNLIMITED),
-            max_bytes: limit(strictest("x-max-length-bytes")).unwrap_or(UNLIMITED),
-            delivery_limit: limit((kind == Kind::Quorum).then_some(delivery_limit)).unwrap_or(UNLIMITED),
-            overflow,
-            dead_letter,
-            max_priority: arguments.get("x-max-priority").and_then(Field::as_count).map_or(0, |most| most.max(1) as u8),
-            single_active_consumer: arguments.get("x-single-active-consumer") == Some(true.into()),
+    /// What they say together.
+    pub fn definition(&self) -> Table {
+        let [asked, caps] = [&self.policy, &self.operator]
+            .map(|each| each.as_ref().map(|each| each.settings.fields()).unwrap_or_default());
+        let keys = asked.filter(|(key, _)| caps.get(key).is_none()).chain(caps).map(|(key, _)| key);
+        keys.filter_map(|key| Some((key, self.get(key)?.0))).collect()
+    }
+}
+
+/// Where a setting comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    Argument,
+    Policy,
+    OperatorPolicy,
+    Default,
+}
+
+/// Which holds, where both an argument and a policy give a setting.
+#[derive(Debug, Clone, Copy)]
+pub enum Precedence {
+    Argument,
+    Policy,
+    Stricter,
+}
+
+type Given<'a> = Option<(Field<'a>, Origin)>;
+
+/// The lower of those that are numbers. A negative delivery limit stands for none, so it yields to the other.
+fn stricter<'a>(one: Given<'a>, other: Given<'a>) -> Given<'a> {
+    let numbers = [one, other].into_iter().flatten().filter_map(|given| Some((given.0.as_integer()?, given)));
+    numbers.min_by_key(|&(number, _)| (number < 0, number.unsigned_abs())).map(|(_, given)| given)
+}
+
+/// All that has a say in a queue's settings.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    rules: &'static Rules,
+    spec: &'a QueueSpec,
+    policies: &'a AppliedPolicies,
+}
+
+impl<'a> Sources<'a> {
+    /// Each setting by its argument. The key in a policy is the same without `x-`.
+    const ARGUMENTS: &'static str = "x-message-ttl x-expires x-max-age x-consumer-timeout x-max-length \
+        x-max-length-bytes x-delivery-limit x-overflow x-dead-letter-exchange x-dead-letter-routing-key \
+        x-dead-letter-strategy x-max-priority x-single-active-consumer";
+
+    pub fn new(spec: &'a QueueSpec, policies: &'a AppliedPolicies) -> Self {
+        Self { rules: spec.kind().rules(), spec, policies }
+    }
+
+    /// Every setting that has a value, by its key in a policy.
+    pub fn in_effect(self) -> impl Iterator<Item = (&'static str, Field<'a>, Origin)> {
+        Self::ARGUMENTS
+            .split(' ')
+            .filter_map(move |key| self.get(key).map(|(value, origin)| (&key[2..], value, origin)))
+    }
+
+    fn get(self, key: &str) -> Given<'a> {
+        let argument = self.spec.arguments.get(key).map(|value| (value, Origin::Argument));
+        let policy = self.policies.get(&key.as_bytes()[2..]);
+        let choose = |precedence| match precedence {
+            Precedence::Argument => argument.or(policy),
+            Precedence::Policy => policy.or(argument),
+            Precedence::Stricter => stricter(argument, policy),
+        };
+        match key {
+            "x-message-ttl" | "x-expires" | "x-consumer-timeout" | "x-max-length" | "x-max-length-bytes" => {
+                choose(self.rules.limits_precedence)
+            }
+            "x-delivery-limit" => {
+                let default = (self.rules.default_delivery_limit?.into(), Origin::Default);
+                choose(self.rules.limits_precedence).or(Some(default))
+            }
+            "x-max-age" => choose(Precedence::Policy),
+            "x-overflow" => choose(self.rules.overflow_precedence),
+            _ => choose(Precedence::Argument),
         }
     }
 
-    /// Whether the queue's behaviour depends on the time even for messages that do not.
-    pub fn is_timed(&self) -> bool {
-        self.message_ttl != NEVER
-            || self.expires != NEVER
-            || self.dead_letter.is_some()
-            || self.consumer_timeout.is_some()
+    pub fn settings(self) -> Settings {
+        let value = |key| self.get(key).map(|(value, _)| value);
+        let limit = |key| value(key).and_then(Field::as_count);
+        let name = |key| value(key).and_then(Field::as_text).filter(|name| name.len() <= u8::MAX.into()).map(Box::from);
+        let overflow = match value("x-overflow").and_then(Field::as_text) {
+            Some(b"reject-publish") => Overflow::RejectPublish,
+            Some(b"reject-publish-dlx") if self.rules.can_dead_letter_refused => Overflow::RejectPublishDlx,
+            _ => Overflow::DropHead,
+        };
+        let mut settings = Settings {
+            message_ttl: limit("x-message-ttl").unwrap_or(NEVER),
+            expires: limit("x-expires").unwrap_or(NEVER),
+            max_age: value("x-max-age").and_then(Field::as_str).and_then(parse_age).unwrap_or(NEVER),
+            consumer_timeout: limit("x-consumer-timeout"),
+            max_length: limit("x-max-length").unwrap_or(UNLIMITED),
+            max_bytes: limit("x-max-length-bytes").unwrap_or(UNLIMITED),
+            delivery_limit: limit("x-delivery-limit").unwrap_or(UNLIMITED),
+            overflow,
+            dead_letter: name("x-dead-letter-exchange").map(|exchange| DeadLetterRoute {
+                exchange,
+                routing_key: name("x-dead-letter-routing-key"),
+                at_least_once: overflow == Overflow::RejectPublish
+                    && value("x-dead-letter-strategy") == Some("at-least-once".into()),
+            }),
+            max_priority: self.spec.max_priority(),
+            single_active_consumer: value("x-single-active-consumer") == Some(true.into()),
+            is_timed: self.rules.is_timed,
+        };
+        // A dead letter has the time of its death. Only overflow makes one from a publish.
+        let dies_of_overflow =
+            settings.dead_letter.is_some() && settings.max_length.min(settings.max_bytes) != UNLIMITED;
+        let has_deadlines = settings.message_ttl.min(settings.expires) != NEVER || settings.consumer_timeout.is_some();
+        settings.is_timed |= dies_of_overflow || has_deadlines;
+        settings
     }
 }

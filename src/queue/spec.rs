@@ -1,8 +1,9 @@
 //! What a client says when it declares a queue, and whether that is allowed.
 
-use super::Kind;
-use super::arguments::{self, MAX_SEGMENT_SIZE};
-use crate::message::{Field, Resource, Result, Table, check_equivalent, refusal};
+use super::lanes::Lane;
+use super::{Kind, arguments};
+use crate::message::{Field, Resource, Table};
+use crate::refusal::{Result, check_equivalent, refusal};
 
 #[derive(Debug, Clone, Default)]
 pub struct QueueSpec {
@@ -38,17 +39,20 @@ impl QueueSpec {
     pub fn validate(&self, queue: Resource<'_>) -> Result<()> {
         let kind = self.kind();
         arguments::validate(kind, self.arguments.fields(), queue)?;
-        if let Some(property) = self.classic_property().filter(|_| kind != Kind::Classic) {
-            return Err(refusal!(PreconditionFailed, "invalid property '{property}' for {queue}"));
+        if let Some(property) = self.classic_property().filter(|_| kind.rules().is_always_durable) {
+            return Err(refusal!(ClassicOnlyProperty { property, queue }));
         }
-        let of_stream = |key| self.arguments.get(key).and_then(Field::as_integer).filter(|_| kind == Kind::Stream);
-        if of_stream("x-stream-max-segment-size-bytes").is_some_and(|size| size > MAX_SEGMENT_SIZE) {
-            return Err(refusal!(PreconditionFailed, "Exceeded max value for x-stream-max-segment-size-bytes"));
-        }
-        if of_stream("x-stream-filter-size-bytes").is_some_and(|size| !(16..=255).contains(&size)) {
-            return Err(refusal!(PreconditionFailed, "Invalid value for  x-stream-filter-size-bytes"));
-        }
-        Ok(())
+        (kind.rules().check_arguments)(self.arguments.fields())
+    }
+
+    /// Zero if it has no priorities.
+    pub(super) fn max_priority(&self) -> u8 {
+        self.arguments.get("x-max-priority").and_then(Field::as_count).map_or(0, |most| most.max(1) as u8)
+    }
+
+    /// About how many bytes its queue takes while it is empty.
+    pub fn footprint(&self, name: &str) -> usize {
+        896 + 2 * name.len() + self.arguments.size() + usize::from(self.max_priority()) * Lane::FOOTPRINT
     }
 
     pub fn check_redeclare(&self, received: &Self, queue: Resource<'_>) -> Result<()> {

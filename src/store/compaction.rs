@@ -26,7 +26,9 @@ impl Store {
         log.segments.len() > 1 && {
             let (oldest, garbage) = (log.segments[0], log.garbage());
             let is_cheap = oldest.live <= oldest.length / 16 || garbage > log.live;
-            oldest.live == 0 || self.compaction.offset.is_some() || (is_cheap && garbage > 2 * log.segment_size())
+            // A store that is full gives back whatever it can.
+            let is_worthwhile = garbage > 2 * log.segment_size() || (self.is_full() && garbage > log.live);
+            oldest.live == 0 || self.compaction.offset.is_some() || (is_cheap && is_worthwhile)
         }
     }
 
@@ -41,6 +43,7 @@ impl Store {
 
     /// For a store that is closing: if it holds little, and more garbage than that, it is rewritten whole.
     pub fn tidy(&mut self) {
+        self.drop_unused_shared_messages();
         let log = &mut self.log;
         if log.live <= log.segment_size() && log.garbage() > log.live + log.segment_size() / 128 {
             log.roll();
@@ -71,6 +74,7 @@ impl Store {
     /// Returns the record's size.
     fn copy_if_live(&mut self, position: Position) -> DiskResult<u32> {
         let (record, place) = self.log.read(position)?;
+        let slot = |added: Added| self.index.get(added.queue, added.offset).filter(|slot| slot.place.start == position);
         let bytes: Vec<u8>;
         let copy = match record {
             Record::Put { order, key, value }
@@ -80,17 +84,31 @@ impl Store {
                 let (key, value) = bytes.split_at(key.len());
                 Record::Put { order, key, value }
             }
-            Record::Add(added, Content::Written(message))
-                if let Some(slot) = self.queues.get_mut(&added.queue).and_then(|index| index.get_mut(added.offset))
-                    && slot.place.start == position =>
-            {
+            Record::Add(added, Content::Written(message)) if let Some(slot) = slot(added) => {
                 bytes = message.to_vec();
                 Record::Add(Added { returns: slot.returns, ..added }, Content::Written(&bytes))
             }
+            Record::Link { added, shared, body_size } if let Some(slot) = slot(added) => {
+                Record::Link { added: Added { returns: slot.returns, ..added }, shared, body_size }
+            }
+            Record::Share { id, content: Content::Written(message) }
+                if self.shared.place(id).is_some_and(|at| at.start == position) =>
+            {
+                bytes = message.to_vec();
+                Record::Share { id, content: Content::Written(&bytes) }
+            }
             _ => return Ok(place.size),
         };
-        let moved = self.log.append(&copy);
-        self.apply(&copy, moved);
+        // A copy starts with no state, so the state is written again after it.
+        let state = match copy {
+            Record::Add(Added { queue, offset, .. }, _) | Record::Link { added: Added { queue, offset, .. }, .. } => {
+                self.index.state(queue, offset).map(|state| Record::State { queue, offset, state })
+            }
+            _ => None,
+        };
+        for record in [Some(copy), state].iter().flatten() {
+            self.append(record);
+        }
         Ok(place.size)
     }
 }

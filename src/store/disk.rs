@@ -23,30 +23,35 @@ pub trait Disk {
 }
 
 /// Holds a snapshot, which is a single segment. Its clones share their bytes.
-#[derive(Debug, Clone, Default)]
-pub struct MemoryDisk(pub Rc<RefCell<Vec<u8>>>);
+#[derive(Debug, Clone)]
+pub struct MemoryDisk {
+    pub bytes: Rc<RefCell<Vec<u8>>>,
+    capacity: usize,
+}
 
-/// Making a snapshot, or restoring one, takes about three times its size, beside the messages themselves.
-const MAX_SNAPSHOT: usize = 512 << 20;
+impl MemoryDisk {
+    pub fn new(bytes: Vec<u8>, capacity: usize) -> Self {
+        Self { bytes: Rc::new(RefCell::new(bytes)), capacity }
+    }
+}
 
 impl Disk for MemoryDisk {
     fn list(&mut self) -> DiskResult<Vec<(u32, u32)>> {
-        Ok(vec![(1, self.0.borrow().len() as u32)])
+        Ok(vec![(1, self.bytes.borrow().len() as u32)])
     }
 
     fn read(&mut self, _: u32, offset: u32, into: &mut [u8]) -> DiskResult<()> {
-        into.copy_from_slice(&self.0.borrow()[offset as usize..][..into.len()]);
+        into.copy_from_slice(&self.bytes.borrow()[offset as usize..][..into.len()]);
         Ok(())
     }
 
     fn append(&mut self, _: u32, bytes: &[u8]) -> DiskResult<()> {
-        let mut held = self.0.borrow_mut();
+        let mut held = self.bytes.borrow_mut();
         let length = held.len() + bytes.len();
-        if length > MAX_SNAPSHOT {
-            return Err("a snapshot may take at most 512 MiB".into());
+        if length > self.capacity {
+            return Err(format!("a snapshot may take at most {} MiB", self.capacity >> 20));
         }
-        // By powers of two, which end at the limit.
-        let room = length.next_power_of_two() - held.len();
+        let room = length.next_power_of_two().min(self.capacity) - held.len();
         held.reserve_exact(room);
         held.extend_from_slice(bytes);
         Ok(())
@@ -57,7 +62,7 @@ impl Disk for MemoryDisk {
     }
 
     fn truncate(&mut self, _: u32, length: u32) -> DiskResult<()> {
-        self.0.borrow_mut().truncate(length as usize);
+        self.bytes.borrow_mut().truncate(length as usize);
         Ok(())
     }
 }

@@ -17,6 +17,7 @@ const SEAL: &[u8] = b"\n";
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Segment {
+    pub version: u32,
     pub length: u32,
     /// The bytes of its records that are still needed.
     pub live: u32,
@@ -72,7 +73,7 @@ impl Log {
         }
         (self.oldest, self.unsealed) = (self.first, self.first.max(synced.segment));
         self.segments.truncate((end.segment - self.first + 1) as usize);
-        self.segments.back_mut().into_iter().for_each(|last| last.length = end.offset);
+        self.segments[(end.segment - self.first) as usize].length = end.offset;
         self.appended = self.segments.iter().map(|segment| u64::from(segment.length)).sum();
         self.failure.take().map_or(Ok(()), Err)?;
         (self.unsealed..end.segment).try_for_each(|segment| self.disk.append(segment, &[]))?;
@@ -93,7 +94,8 @@ impl Log {
     }
 
     pub fn append(&mut self, record: &Record<'_>) -> Place {
-        if self.end().offset >= self.segment_size && self.failure.is_none() {
+        let is_over = |last: &Segment| last.length >= self.segment_size || last.version != VERSION;
+        if self.segments.back().is_some_and(is_over) && self.failure.is_none() {
             self.roll();
         }
         let place = self.write(record);
@@ -105,9 +107,10 @@ impl Log {
 
     fn write(&mut self, record: &Record<'_>) -> Place {
         let (start, before) = (self.end(), self.unwritten.len());
-        record.write(start, &mut self.unwritten);
+        let last = &mut self.segments[(start.segment - self.first) as usize];
+        record.write(last.version, start, &mut self.unwritten);
         let size = (self.unwritten.len() - before) as u32;
-        self.segments.back_mut().into_iter().for_each(|last| last.length += size);
+        last.length += size;
         self.appended += u64::from(size);
         Place { start, size }
     }
@@ -121,7 +124,7 @@ impl Log {
         if self.failure.is_none() {
             self.unwritten.put(MAGIC);
             self.unwritten.put_u32(VERSION);
-            self.segments.push_back(Segment { length: PREAMBLE as u32, live: 0 });
+            self.segments.push_back(Segment { version: VERSION, length: PREAMBLE as u32, live: 0 });
             self.appended += PREAMBLE as u64;
         }
     }
@@ -161,8 +164,9 @@ impl Log {
     /// The record at `position`, checked again, since it may have been on the disk for long.
     pub fn read(&mut self, position: Position) -> DiskResult<(Record<'_>, Place)> {
         let damaged = || format!("the record in {position} is damaged");
-        let size = Record::size(position, self.bytes_at(position, HEAD as u32)?).ok_or_else(damaged)?;
-        Record::read(position, self.bytes_at(position, size)?).ok_or_else(damaged)
+        let version = self.segments[(position.segment - self.first) as usize].version;
+        let size = Record::size(version, position, self.bytes_at(position, HEAD as u32)?).ok_or_else(damaged)?;
+        Record::read(version, position, self.bytes_at(position, size)?).ok_or_else(damaged)
     }
 
     /// At least `wanted` bytes, if the segment has them.

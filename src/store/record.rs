@@ -3,10 +3,12 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::message::death::Reason;
 use crate::message::{Malformed, Message, Millis, Put, Reader, stable_hash};
 
 pub const MAGIC: &[u8; 8] = b"LEVERET\n";
-pub const VERSION: u32 = 1;
+/// What is written. Each segment has its own version, so an older log is carried on and need not be rewritten.
+pub const VERSION: u32 = 2;
 /// The magic and the version, which start every segment.
 pub const PREAMBLE: usize = MAGIC.len() + 4;
 /// A record's length, guard and checksum.
@@ -21,9 +23,9 @@ pub struct Position {
 impl Position {
     /// Ties a record to its place. A search past damage can then dismiss a false start without a checksum, and is not
     /// misled by a copy of a log inside a message.
-    fn guard(self, length: u32) -> u32 {
+    fn guard(self, version: u32, length: u32) -> u32 {
         const ODD: u32 = 0x9E37_79B1;
-        [VERSION, self.segment, self.offset, length]
+        [version, self.segment, self.offset, length]
             .into_iter()
             .fold(ODD, |guard, word| (guard ^ word).wrapping_mul(ODD).rotate_left(15))
     }
@@ -72,6 +74,17 @@ pub struct Added {
     pub lane: u8,
 }
 
+/// What has become of a message in its queue, beyond being delivered.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct State {
+    pub returns: u32,
+    pub failures: u32,
+    /// It has left the queue for this reason, and waits to be dead-lettered.
+    pub death: Option<Reason>,
+    /// It is not to be delivered again before this time.
+    pub retry_at: Millis,
+}
+
 #[derive(Debug, Clone, Copy)]
 pub enum Content<'a> {
     Message(&'a Message),
@@ -97,6 +110,22 @@ pub enum Record<'a> {
         key: &'a [u8],
     },
     Add(Added, Content<'a>),
+    /// A message that several queues took, which is written once.
+    Share {
+        id: u64,
+        content: Content<'a>,
+    },
+    /// Like `Add`, for such a message.
+    Link {
+        added: Added,
+        shared: u64,
+        body_size: u32,
+    },
+    State {
+        queue: u64,
+        offset: u64,
+        state: State,
+    },
     /// If these are not removed before the next recovery, they will have come back `returns` times.
     Deliver {
         run: Run,
@@ -107,19 +136,65 @@ pub enum Record<'a> {
     End,
 }
 
+impl Added {
+    fn write(self, out: &mut Vec<u8>) {
+        for word in [self.queue, self.offset, self.time, self.message_id] {
+            out.put_u64(word);
+        }
+        out.put_u16(self.returns);
+        out.put_u8(self.lane);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        let (queue, offset, time, message_id) = (serial(reader)?, serial(reader)?, reader.u64()?, serial(reader)?);
+        Ok(Self { queue, offset, time, message_id, returns: reader.u16()?, lane: reader.u8()? })
+    }
+}
+
+impl State {
+    fn write(self, out: &mut Vec<u8>) {
+        out.put_u32(self.returns);
+        out.put_u32(self.failures);
+        out.put_u8(self.death.map_or(0, |reason| reason as u8));
+        out.put_u64(self.retry_at);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, Malformed> {
+        let (returns, failures, death) = (reader.u32()?, reader.u32()?, reader.u8()?);
+        let death = Reason::ALL.into_iter().find(|&reason| reason as u8 == death);
+        Ok(Self { returns, failures, death, retry_at: reader.u64()? })
+    }
+}
+
+impl Content<'_> {
+    fn write(self, out: &mut Vec<u8>) {
+        match self {
+            Self::Message(message) => message.write(out),
+            Self::Written(bytes) => out.put(bytes),
+        }
+    }
+
+    pub fn body_size(self) -> usize {
+        match self {
+            Self::Message(message) => message.body_size(),
+            Self::Written(bytes) => Message::skip(&mut Reader(bytes)).unwrap_or(0),
+        }
+    }
+}
+
 /// XXH64, which unlike a CRC adds no tables to the wasm.
 fn checksum(payload: &[u8]) -> u32 {
     stable_hash(payload) as u32
 }
 
 impl<'a> Record<'a> {
-    pub fn write(&self, position: Position, out: &mut Vec<u8>) {
+    pub fn write(&self, version: u32, position: Position, out: &mut Vec<u8>) {
         let start = out.len();
         out.put(&[0; HEAD]);
         self.write_payload(out);
         let (head, payload) = out[start..].split_at_mut(HEAD);
         let length = payload.len() as u32;
-        let words = [length, position.guard(length), checksum(payload)];
+        let words = [length, position.guard(version, length), checksum(payload)];
         head.copy_from_slice(words.map(u32::to_be_bytes).as_flattened());
     }
 
@@ -144,15 +219,27 @@ impl<'a> Record<'a> {
                 out.put_u8(b'X');
                 out.put_long(key);
             }
-            Self::Add(Added { queue, offset, time, message_id, returns, lane }, content) => {
+            Self::Add(added, content) => {
                 out.put_u8(b'A');
-                [queue, offset, time, message_id].into_iter().for_each(|word| out.put_u64(word));
-                out.put_u16(returns);
-                out.put_u8(lane);
-                match content {
-                    Content::Message(message) => message.write(out),
-                    Content::Written(bytes) => out.put(bytes),
-                }
+                added.write(out);
+                content.write(out);
+            }
+            Self::Share { id, content } => {
+                out.put_u8(b'M');
+                out.put_u64(id);
+                content.write(out);
+            }
+            Self::Link { added, shared, body_size } => {
+                out.put_u8(b'L');
+                added.write(out);
+                out.put_u64(shared);
+                out.put_u32(body_size);
+            }
+            Self::State { queue, offset, state } => {
+                out.put_u8(b'S');
+                out.put_u64(queue);
+                out.put_u64(offset);
+                state.write(out);
             }
             Self::Deliver { run, returns } => {
                 out.put_u8(b'D');
@@ -168,15 +255,15 @@ impl<'a> Record<'a> {
     }
 
     /// The size of the record that `bytes` start with, if its head is sound.
-    pub fn size(position: Position, bytes: &[u8]) -> Option<u32> {
+    pub fn size(version: u32, position: Position, bytes: &[u8]) -> Option<u32> {
         let mut reader = Reader(bytes);
         let (length, guard) = (reader.u32().ok()?, reader.u32().ok()?);
-        length.checked_add(HEAD as u32).filter(|_| guard == position.guard(length))
+        length.checked_add(HEAD as u32).filter(|_| guard == position.guard(version, length))
     }
 
     /// The record that `bytes` start with, if it is whole and sound.
-    pub fn read(position: Position, bytes: &'a [u8]) -> Option<(Self, Place)> {
-        let size = Self::size(position, bytes)?;
+    pub fn read(version: u32, position: Position, bytes: &'a [u8]) -> Option<(Self, Place)> {
+        let size = Self::size(version, position, bytes)?;
         let (head, payload) = bytes.get(..size as usize)?.split_at(HEAD);
         // A fuzzer cannot guess checksums, and would never get past them.
         let record = (cfg!(fuzzing) || head.ends_with(&checksum(payload).to_be_bytes()))
@@ -194,12 +281,12 @@ impl<'a> Record<'a> {
             },
             b'P' => Self::Put { order: serial(&mut reader)?, key: reader.long()?, value: reader.long()? },
             b'X' => Self::Delete { key: reader.long()? },
-            b'A' => {
-                let (queue, offset) = (serial(&mut reader)?, serial(&mut reader)?);
-                let (time, message_id) = (reader.u64()?, serial(&mut reader)?);
-                let added = Added { queue, offset, time, message_id, returns: reader.u16()?, lane: reader.u8()? };
-                return Ok(Self::Add(added, Content::Written(reader.0)));
+            b'A' => return Ok(Self::Add(Added::read(&mut reader)?, Content::Written(reader.0))),
+            b'M' => return Ok(Self::Share { id: serial(&mut reader)?, content: Content::Written(reader.0) }),
+            b'L' => {
+                Self::Link { added: Added::read(&mut reader)?, shared: serial(&mut reader)?, body_size: reader.u32()? }
             }
+            b'S' => Self::State { queue: reader.u64()?, offset: reader.u64()?, state: State::read(&mut reader)? },
             b'D' => Self::Deliver { run: run(&mut reader)?, returns: reader.u16()? },
             b'R' => Self::Remove(run(&mut reader)?),
             b'E' => Self::End,

@@ -6,13 +6,13 @@
 
 use super::log::Segment;
 use super::record::{PREAMBLE, Place, Position, Record, VERSION};
-use super::scan::{Damage, Ending, scan, version};
+use super::scan::{Damage, Ending, claimed_version, proven_version, scan, version};
 use super::{Disk, Limits, Store};
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     #[error("the store is damaged: {0}")]
-    Damaged(Damage),
+    Damaged(String),
     #[error("{at} has format version {version}, and this Leveret reads up to version {VERSION}")]
     Newer { at: Position, version: u32 },
     #[error("{0}")]
@@ -42,7 +42,7 @@ impl Store {
     pub fn open(disk: Box<dyn Disk>, limits: Limits) -> Result<Self, OpenError> {
         let Replay { mut store, damage, synced, end, .. } = Replay::run(disk, limits, false)?;
         if let Some(&first) = damage.first() {
-            return Err(OpenError::Damaged(first));
+            return Err(OpenError::Damaged(first.to_string()));
         }
         store.log.resume(synced, end)?;
         (store.synced.end, store.synced.first_segment) = (store.log.end(), store.log.first);
@@ -78,6 +78,7 @@ impl Replay {
             replay.store.log.segments.clear();
         } else {
             replay.apply(first, last)?;
+            replay.store.tidy_shared_messages();
         }
         Ok(replay)
     }
@@ -136,10 +137,11 @@ impl Replay {
         if !self.bytes.is_empty() {
             log.disk.read(segment, 0, &mut self.bytes)?;
         }
-        // The version is part of every guard, so a record that is sound shows that the preamble is only damaged.
-        let is_ours = || Record::size(at(PREAMBLE), &self.bytes[PREAMBLE..]).is_some();
-        match version(&self.bytes) {
-            Some(version) if version > VERSION && !(self.salvages && is_ours()) => {
+        log.segments[(segment - log.first) as usize].version = version(segment, &self.bytes);
+        match claimed_version(&self.bytes) {
+            Some(version)
+                if version > VERSION && !(self.salvages && proven_version(segment, &self.bytes).is_some()) =>
+            {
                 Err(OpenError::Newer { at: at(PREAMBLE - size_of_val(&version)), version })
             }
             _ => Ok(()),

@@ -40,19 +40,33 @@ pub enum Ending {
 }
 
 /// The version that a segment claims, if it starts as one does.
-pub fn version(bytes: &[u8]) -> Option<u32> {
+pub fn claimed_version(bytes: &[u8]) -> Option<u32> {
     Reader(bytes.strip_prefix(MAGIC)?).u32().ok()
+}
+
+/// The version that a segment's first record was written in. That is part of its guard, so it holds even if the
+/// preamble is damaged.
+pub fn proven_version(segment: u32, bytes: &[u8]) -> Option<u32> {
+    let (first, record) = (Position { segment, offset: PREAMBLE as u32 }, bytes.get(PREAMBLE..)?);
+    (1..=VERSION).find(|&version| Record::size(version, first, record).is_some())
+}
+
+/// The version to read a segment by.
+pub fn version(segment: u32, bytes: &[u8]) -> u32 {
+    let claimed = claimed_version(bytes).filter(|claimed| (1..=VERSION).contains(claimed));
+    proven_version(segment, bytes).or(claimed).unwrap_or(VERSION)
 }
 
 /// Shows `visit` each sound record, and adds the rest to `damage`.
 pub fn scan(segment: u32, bytes: &[u8], damage: &mut Vec<Damage>, visit: &mut dyn FnMut(&Record<'_>, Place)) -> Ending {
     let at = |offset: usize| Position { segment, offset: offset as u32 };
-    if bytes.len() >= PREAMBLE && version(bytes) != Some(VERSION) {
+    let version = version(segment, bytes);
+    if bytes.len() >= PREAMBLE && claimed_version(bytes) != Some(version) {
         damage.push(Damage { start: at(0), length: Some(PREAMBLE as u32) });
     }
     let mut offset = PREAMBLE;
     while offset < bytes.len() {
-        if let Some((record, place)) = Record::read(at(offset), &bytes[offset..]) {
+        if let Some((record, place)) = Record::read(version, at(offset), &bytes[offset..]) {
             offset += place.size as usize;
             match record {
                 Record::End if offset < bytes.len() => return Ending::Sealed,
@@ -63,10 +77,10 @@ pub fn scan(segment: u32, bytes: &[u8], damage: &mut Vec<Damage>, visit: &mut dy
         }
         // A sound head is believed, so that nothing inside a torn message is taken for a record.
         let rest = &bytes[offset..];
-        let length = match Record::size(at(offset), rest) {
+        let length = match Record::size(version, at(offset), rest) {
             Some(size) => rest.len().min(size as usize),
             None => (1..rest.len())
-                .find(|&skipped| Record::read(at(offset + skipped), &rest[skipped..]).is_some())
+                .find(|&skipped| Record::read(version, at(offset + skipped), &rest[skipped..]).is_some())
                 .unwrap_or(rest.len()),
         };
         damage.push(Damage { start: at(offset), length: Some(length as u32) });

@@ -9,29 +9,38 @@ use std::mem;
 use super::record::{Position, Record, Run};
 use super::{DiskResult, Store};
 
+/// Stands for all the changes up to some moment. `has_synced` says when they are safe.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Receipt(pub u64);
+
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Checkpoint {
     pub end: Position,
     pub first_segment: u32,
-    changes: u64,
+    receipt: Receipt,
 }
 
 impl Store {
-    /// What has been done so far is safe once `has_synced` says so of this number.
+    /// For the messages and definitions written so far.
     #[inline]
-    pub fn changes(&self) -> u64 {
-        self.changes
+    pub fn receipt(&self) -> Receipt {
+        Receipt(self.changes)
     }
 
-    /// Like `changes`, but it covers removals too, which otherwise nobody waits for.
-    pub fn insist(&mut self) -> u64 {
+    /// Like `receipt`, but it covers acks and other removals too, which a publisher has no reason to wait for.
+    pub fn full_receipt(&mut self) -> Receipt {
         self.changes += u64::from(self.is_dirty);
-        self.changes
+        self.receipt()
     }
 
     #[inline]
-    pub fn has_synced(&self, changes: u64) -> bool {
-        changes <= self.synced.changes
+    pub fn has_synced(&self, receipt: Receipt) -> bool {
+        receipt <= self.synced.receipt
+    }
+
+    /// Whether the sync under way, or an earlier one, covers `receipt`.
+    pub fn has_begun_to_sync(&self, receipt: Receipt) -> bool {
+        receipt <= self.syncing.receipt
     }
 
     /// A store that has failed wants one more, which is how the host hears of it.
@@ -42,9 +51,10 @@ impl Store {
 
     /// Commits, and hands everything to the disk. The host then syncs it.
     pub fn begin_sync(&mut self) {
+        self.drop_unused_shared_messages();
         self.compact();
         self.commit();
-        self.syncing = Checkpoint { end: self.log.end(), first_segment: self.log.first, changes: self.insist() };
+        self.syncing = Checkpoint { end: self.log.end(), first_segment: self.log.first, receipt: self.full_receipt() };
         self.is_dirty = false;
     }
 
@@ -68,7 +78,7 @@ impl Store {
         self.has_reported = self.failure().is_some();
     }
 
-    /// For a door to call, between commands, before deliveries leave the process. If it is then killed, they come back
+    /// To be called between commands, before a client sees deliveries. If the process is then killed, they come back
     /// as redelivered, though no sync had begun.
     #[inline]
     pub fn commit_deliveries(&mut self) {

@@ -4,9 +4,14 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::{Core, to_js};
-use crate::broker::{PolicySpec, Right, Secret, Section, VhostSpec};
-use crate::message::{Name, Result, Table, refusal};
+use crate::access::{Right, Secret};
+use crate::connection::Party;
+use crate::definition::Section;
+use crate::message::{Name, Table};
+use crate::observe::{Export, Inspector};
 use crate::queue::Kind;
+use crate::refusal::{Result, refusal};
+use crate::topology::{PolicySpec, VhostSpec};
 
 fn names(names: &[String]) -> Vec<Name> {
     names.iter().map(|name| name.as_str().into()).collect()
@@ -22,54 +27,68 @@ fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsValue>
 
 #[wasm_bindgen]
 impl Core {
+    /// Its `creator` may do anything in it, if it is new.
     #[wasm_bindgen(js_name = addVhost)]
-    pub fn add_vhost(&mut self, name: &str, queue_type: &str, description: &str, tags: Vec<String>) -> Result<()> {
+    pub fn add_vhost(
+        &mut self,
+        name: &str,
+        queue_type: &str,
+        description: &str,
+        tags: Vec<String>,
+        creator: &str,
+    ) -> Result<()> {
         let spec = VhostSpec {
             default_queue_type: Kind::named(queue_type)?,
             description: description.into(),
             tags: names(&tags),
         };
-        self.broker.add_vhost(name, spec)
+        self.sessions.command().put_vhost(name, spec, creator)
     }
 
     #[wasm_bindgen(js_name = deleteVhost)]
     pub fn delete_vhost(&mut self, name: &str) -> Result<()> {
-        self.broker.delete_vhost(name)
+        self.sessions.command().delete_vhost(name)
     }
 
     #[wasm_bindgen(js_name = addUser)]
     pub fn add_user(&mut self, name: &str, password: &str, tags: Vec<String>) -> Result<()> {
-        self.broker.add_user(name, Secret::Password(password), names(&tags))
+        self.sessions.command().put_user(name, Secret::Password(password), names(&tags))
     }
 
     #[wasm_bindgen(js_name = deleteUser)]
     pub fn delete_user(&mut self, name: &str) -> Result<()> {
-        self.broker.delete_user(name)
+        self.sessions.command().delete_user(name)
     }
 
     /// The user's tags, or `null` if the login is refused.
     #[wasm_bindgen(js_name = logIn)]
     pub fn log_in(&self, user: &str, password: &str, is_local: bool) -> Result<JsValue, JsValue> {
-        to_js(&self.broker.log_in(user.as_bytes(), password.as_bytes(), is_local).map(|_| self.broker.tags(user)))
+        to_js(
+            &self
+                .broker()
+                .access
+                .log_in(user.as_bytes(), password.as_bytes(), is_local)
+                .map(|_| self.broker().access.tags(user)),
+        )
     }
 
     #[wasm_bindgen(js_name = vhostsOf)]
     pub fn vhosts_of(&self, user: &str) -> Vec<String> {
-        self.broker.vhosts_of(user).map(Name::to_string).collect()
+        self.broker().access.vhosts_of(user).map(Name::to_string).collect()
     }
 
     pub fn permits(&self, user: &str, vhost: &str, right: &str, name: &str) -> bool {
-        Right::ALL.into_iter().any(|each| each.name() == right && self.broker.permits(user, vhost, each, name))
+        Right::ALL.into_iter().any(|each| each.name() == right && self.broker().access.permits(user, vhost, each, name))
     }
 
     #[wasm_bindgen(js_name = setPermissions)]
     pub fn set_permissions(&mut self, user: &str, vhost: &str, configure: &str, write: &str, read: &str) -> Result<()> {
-        self.broker.set_permissions(user, vhost, [configure, write, read])
+        self.sessions.command().set_permissions(user, vhost, [configure, write, read])
     }
 
     #[wasm_bindgen(js_name = clearPermissions)]
     pub fn clear_permissions(&mut self, user: &str, vhost: &str) -> Result<()> {
-        self.broker.clear_permissions(user, vhost)
+        self.sessions.command().clear_permissions(user, vhost)
     }
 
     #[wasm_bindgen(js_name = setPolicy)]
@@ -85,90 +104,106 @@ impl Core {
         definition: usize,
     ) -> Result<()> {
         let (priority, definition) = (priority as i64, self.inbox.table(definition)?);
-        self.broker.set_policy(vhost, PolicySpec { name, pattern, apply_to, priority, definition, operator })
+        self.sessions
+            .command()
+            .set_policy(vhost, PolicySpec { name, pattern, apply_to, priority, definition, operator })
     }
 
     #[wasm_bindgen(js_name = clearPolicy)]
     pub fn clear_policy(&mut self, vhost: &str, name: &str, operator: bool) -> Result<()> {
-        self.broker.clear_policy(vhost, name, operator)
+        self.sessions.command().clear_policy(vhost, name, operator)
     }
 
     /// Returns the warnings.
     #[wasm_bindgen(js_name = importDefinitions)]
     pub fn import_definitions(&mut self, document: JsValue, vhost: &str) -> Result<Vec<String>> {
         let document: Table = serde_wasm_bindgen::from_value(document).map_err(|error| {
-            let cause = String::from(JsValue::from(error).unchecked_into::<js_sys::Error>().message());
-            refusal!(PreconditionFailed, "this is not a definitions file: {cause}")
+            let detail = String::from(JsValue::from(error).unchecked_into::<js_sys::Error>().message());
+            refusal!(NotDefinitions { detail })
         })?;
-        self.broker.import_definitions(document.fields(), vhost)
+        self.sessions.command().import_definitions(document.fields(), vhost)
     }
 
     #[wasm_bindgen(js_name = exportDefinitions)]
     pub fn export_definitions(&self) -> Result<JsValue, JsValue> {
-        to_js(&self.broker.export_definitions())
+        to_js(&Export(self.broker()))
     }
 
     /// One list of `exportDefinitions`.
     #[wasm_bindgen(js_name = exportSection)]
     pub fn export_section(&self, name: &str) -> Result<JsValue, JsValue> {
-        let section = Section::ALL.into_iter().find(|section| section.name() == name);
-        list(section.map(|section| self.broker.export_section(section)).unwrap_or_default().iter())
+        list(
+            Section::named(name)
+                .into_iter()
+                .flat_map(|section| self.broker().describe(section))
+                .map(|each| each.definition),
+        )
     }
 
     pub fn inspect(&self, part: &str) -> Result<JsValue, JsValue> {
-        self.view(part, None)
+        let inspector = Inspector(self.broker());
+        match part {
+            "vhosts" => list(inspector.vhosts()),
+            "exchanges" => list(inspector.exchanges()),
+            "queues" => list(inspector.queues()),
+            "bindings" => list(inspector.bindings()),
+            "connections" => list(inspector.connections()),
+            "channels" => list(inspector.channels()),
+            "consumers" => list(inspector.consumers()),
+            _ => to_js(&inspector.totals()),
+        }
     }
 
     /// One of the `queues` or `exchanges`, if it exists.
     #[wasm_bindgen(js_name = inspectOne)]
     pub fn inspect_one(&self, part: &str, vhost: &str, name: &str) -> Result<JsValue, JsValue> {
-        Ok(self.view(part, Some((vhost, name)))?.unchecked_into::<js_sys::Array>().get(0))
+        let (broker, name) = (self.broker(), name.as_bytes());
+        let vhost = broker.topology.vhost_id(vhost).ok().map(|id| &broker.topology[id]);
+        let view = if part == "queues" {
+            let queue = vhost.and_then(|vhost| vhost.queues.get(name)).map(|&id| &broker.queues[id]);
+            queue.filter(|queue| queue.is_visible()).map(|queue| to_js(&Inspector(broker).queue(queue)))
+        } else {
+            vhost.and_then(|vhost| vhost.exchanges.get(name)).map(|&id| to_js(&Inspector(broker).exchange(id)))
+        };
+        view.unwrap_or(Ok(JsValue::UNDEFINED))
     }
 
-    fn view(&self, part: &str, only: Option<(&str, &str)>) -> Result<JsValue, JsValue> {
-        let broker = &self.broker;
-        match part {
-            "vhosts" => list(broker.inspect_vhosts()),
-            "exchanges" => list(broker.inspect_exchanges(only)),
-            "queues" => list(broker.inspect_queues(only)),
-            "bindings" => list(broker.inspect_bindings()),
-            "connections" => list(broker.inspect_connections()),
-            "channels" => list(broker.inspect_channels()),
-            "consumers" => list(broker.inspect_consumers()),
-            _ => to_js(&broker.inspect_totals()),
-        }
-    }
-
+    /// Closes the connection that `inspect` lists under `id`.
     #[wasm_bindgen(js_name = forceClose)]
     pub fn force_close(&mut self, id: f64, reason: &str) {
-        self.broker.force_close(id as u64, reason);
+        let refusal = refusal!(ClosedByOperator { reason });
+        self.sessions
+            .command()
+            .close_connections_where(&|each| each.party == Party::Client && each.serial == id as u64, &refusal);
     }
 
     #[wasm_bindgen(js_name = dropConnections)]
     pub fn drop_connections(&mut self) {
-        self.broker.drop_connections();
+        self.sessions
+            .whole_command()
+            .close_connections_where(&|each| each.party == Party::Client, &refusal!(ConnectionDropped));
     }
 
     pub fn restart(&mut self) {
-        self.broker.restart();
+        self.sessions.whole_command().restart();
     }
 
     pub fn block(&mut self, on: bool) {
-        self.broker.faults.blocked = on;
+        self.sessions.command().faults.blocked = on;
     }
 
     #[wasm_bindgen(js_name = refuseConnections)]
     pub fn refuse_connections(&mut self, on: bool) {
-        self.broker.faults.refuse_connections = on;
+        self.sessions.command().faults.refuse_connections = on;
     }
 
     #[wasm_bindgen(js_name = refusesConnections)]
     pub fn refuses_connections(&self) -> bool {
-        self.broker.faults.refuse_connections
+        self.broker().faults.refuse_connections
     }
 
     #[wasm_bindgen(js_name = nackNext)]
     pub fn nack_next(&mut self, count: u32) {
-        self.broker.faults.nack_next = count;
+        self.sessions.command().faults.nack_next = count;
     }
 }

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::layout::{Head, Item};
 use super::to_handle;
-use crate::broker::Notice;
-use crate::message::{Layout, Message, Put, Refusal};
+use crate::connection::Notice;
+use crate::message::{Layout, Message, Put};
 
 /// A batch ends once it has this much. It is one allocation to the host, and lives as long as any of its messages.
 const SIZE: usize = 32 << 10;
@@ -58,19 +58,24 @@ impl Batch {
             Notice::Delivery(offer) => match offer.message {
                 Cow::Borrowed(message) if message.as_bytes().len() > LARGE => {
                     let (item, parts) = (Item::of(offer.redelivered), message.as_bytes());
-                    self.put_head(item, offer.token, message.layout(), parts.len(), parts.as_ptr().addr());
+                    self.put_head(
+                        item,
+                        offer.consumer.options.token,
+                        message.layout(),
+                        parts.len(),
+                        parts.as_ptr().addr(),
+                    );
                     self.elsewhere += parts.len();
                 }
-                message => self.put_message(&message, offer.redelivered, offer.token),
+                message => self.put_message(&message, offer.redelivered, offer.consumer.options.token),
             },
             Notice::Cancelled { token, .. } => self.put_bare_head(Item::Cancelled, token),
-            Notice::ChannelClosed { channel, refusal, .. } => {
-                self.put_close(Item::ChannelClosed, to_handle(channel), refusal);
+            Notice::ChannelClosed { channel, .. } => {
+                self.put_close(Item::ChannelClosed, to_handle(channel));
             }
-            Notice::ConnectionClosed { connection, refusal } => {
-                self.put_close(Item::ConnectionClosed, to_handle(connection), refusal);
+            Notice::ConnectionClosed { connection, .. } => {
+                self.put_close(Item::ConnectionClosed, to_handle(connection));
             }
-            Notice::Void => {}
         }
     }
 
@@ -80,11 +85,9 @@ impl Batch {
     }
 
     #[cold]
-    fn put_close(&mut self, item: Item, handle: f64, refusal: &Refusal) {
+    fn put_close(&mut self, item: Item, handle: f64) {
         self.put_bare_head(item, 0);
         self.bytes.put_u64(handle.to_bits());
-        self.bytes.put_u16(refusal.code() as u16);
-        self.bytes.put_long(refusal.to_string().as_bytes());
     }
 }
 

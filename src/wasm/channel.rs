@@ -3,20 +3,18 @@
 use wasm_bindgen::prelude::*;
 
 use super::{Core, from_handle, to_handle, to_js};
-use crate::broker::{BindingSpec, Broker, ConsumeOptions, Peer, Target};
-use crate::exchange::ExchangeSpec;
+use crate::broker::Broker;
+use crate::connection::{ConsumeOptions, Peer};
+use crate::exchange::{ExchangeSpec, Likeness};
 use crate::ids::{ChannelId, OutboxId};
-use crate::message::{Fields, Layout, Refusal, Result, refusal};
+use crate::message::{Fields, Layout};
+use crate::observe::explain;
 use crate::queue::QueueSpec;
+use crate::refusal::{Result, refusal};
+use crate::topology::{BindingSpec, Target};
 
 #[wasm_bindgen]
 impl Core {
-    /// Closes the channel or its connection, as the refusal requires, and returns the refusal.
-    pub(super) fn close_for(&mut self, channel: ChannelId, refusal: Refusal) -> Refusal {
-        self.broker.close_for(channel, &refusal);
-        refusal
-    }
-
     fn on<T>(
         &mut self,
         channel: f64,
@@ -24,44 +22,44 @@ impl Core {
         command: impl FnOnce(&mut Broker, ChannelId, Fields<'_>) -> Result<T>,
     ) -> Result<T> {
         let channel = from_handle(channel);
-        let result = command(&mut self.broker, channel, self.inbox.table(arguments)?);
-        result.map_err(|refusal| self.close_for(channel, refusal))
+        let result = command(&mut self.sessions.command(), channel, self.inbox.table(arguments)?);
+        result.map_err(|refusal| self.sessions.close_for(channel, refusal))
     }
 
     pub fn connect(&mut self, vhost: &str, user: &str, password: &str) -> Result<f64> {
-        let login = self.broker.log_in(user.as_bytes(), password.as_bytes(), true);
-        let login = login.ok_or_else(|| refusal!(AccessRefused, "Login was refused for user '{user}'"))?;
-        self.broker.connect(login, vhost, self.outbox, Peer::default()).map(to_handle)
+        let login = self.broker().access.log_in(user.as_bytes(), password.as_bytes(), true);
+        let login = login.ok_or_else(|| refusal!(LoginRefused { user }))?;
+        self.sessions.command().connect(login, vhost, self.outbox, Peer::default()).map(to_handle)
     }
 
     #[wasm_bindgen(js_name = closeConnection)]
     pub fn close_connection(&mut self, connection: f64) {
-        self.broker.close_connection(from_handle(connection));
+        self.sessions.whole_command().close_connection(from_handle(connection));
     }
 
     #[wasm_bindgen(js_name = isConnected)]
     pub fn is_connected(&self, connection: f64) -> bool {
-        self.broker.is_connected(from_handle(connection))
+        self.broker().connections.connection(from_handle(connection)).is_ok()
     }
 
     #[wasm_bindgen(js_name = openChannel)]
-    pub fn open_channel(&mut self, connection: f64, number: u16) -> Result<f64> {
-        self.broker.open_channel(from_handle(connection), number).map(to_handle)
+    pub fn open_channel(&mut self, connection: f64) -> Result<f64> {
+        self.sessions.command().open_channel(from_handle(connection), None).map(to_handle)
     }
 
     #[wasm_bindgen(js_name = openOwnChannel)]
     pub fn open_own_channel(&mut self, vhost: &str) -> Result<f64> {
-        self.broker.open_own_channel(vhost, self.outbox).map(to_handle)
+        self.sessions.command().open_own_channel(vhost, self.outbox).map(to_handle)
     }
 
     #[wasm_bindgen(js_name = closeChannel)]
     pub fn close_channel(&mut self, channel: f64) {
-        self.broker.close_channel(from_handle(channel));
+        self.sessions.whole_command().close_channel(from_handle(channel));
     }
 
     #[wasm_bindgen(js_name = isOpen)]
     pub fn is_open(&self, channel: f64) -> bool {
-        self.broker.is_open(from_handle(channel))
+        self.broker().connections.is_open(from_handle(channel))
     }
 
     #[wasm_bindgen(js_name = declareExchange)]
@@ -141,14 +139,19 @@ impl Core {
         let target = if to_exchange { Target::Exchange } else { Target::Queue };
         self.on(channel, arguments, |broker, id, arguments| {
             let spec = BindingSpec { source, target, destination, key, arguments };
-            if unbinds { broker.unbind(id, spec) } else { broker.bind(id, spec) }
+            // A JavaScript number has no width, and JSON has lost still more of what a binding was made with.
+            if unbinds {
+                broker.unbind(id, spec, Likeness::SameJson)
+            } else {
+                broker.bind(id, spec, Likeness::SameValues)
+            }
         })
     }
 
     /// An outbox for a `for await` consumer. `collectWork` returns `token` whenever it has had a notice.
     #[wasm_bindgen(js_name = openIterator)]
     pub fn open_iterator(&mut self, token: u32) -> f64 {
-        let outbox = self.broker.open_outbox(self.outbox_limit);
+        let outbox = self.sessions.command().connections.outboxes.open(self.outbox_limit);
         self.iterators.insert(outbox, token);
         to_handle(outbox)
     }
@@ -157,17 +160,19 @@ impl Core {
     #[wasm_bindgen(js_name = closeIterator)]
     pub fn close_iterator(&mut self, outbox: f64) {
         self.iterators.swap_remove(&from_handle::<OutboxId>(outbox));
-        self.broker.close_outbox(from_handle(outbox));
+        self.sessions.command().connections.outboxes.close(from_handle(outbox));
     }
 
     /// Lines up the sockets that have had notices for `nextSocket`, and returns the tokens of the iterators that have.
     #[wasm_bindgen(js_name = collectWork)]
     pub fn collect_work(&mut self) -> Option<Vec<u32>> {
         let mut tokens = Vec::new();
-        for outbox in self.broker.filled_outboxes().filter(|&outbox| outbox != self.outbox) {
+        for outbox in
+            self.sessions.command().connections.outboxes.drain_filled().filter(|&outbox| outbox != self.outbox)
+        {
             match self.iterators.get(&outbox) {
                 Some(&token) => tokens.push(token),
-                None => self.server.stir(outbox),
+                None => self.sockets.on_notice(outbox),
             }
         }
         (!tokens.is_empty()).then_some(tokens)
@@ -199,7 +204,7 @@ impl Core {
     }
 
     pub fn prefetch(&mut self, channel: f64, count: u32, global: bool) -> Result<()> {
-        self.on(channel, 0, |broker, id, _| broker.set_prefetch(id, count, global))
+        self.on(channel, 0, |broker, id, _| broker.connections.set_prefetch(id, count, global))
     }
 
     pub fn recover(&mut self, channel: f64) -> Result<()> {
@@ -209,9 +214,7 @@ impl Core {
     /// For a message from another channel, whose tag could be that of a different message here.
     #[wasm_bindgen(js_name = refuseTag)]
     pub fn refuse_tag(&mut self, channel: f64, tag: u32) -> Result<()> {
-        self.on(channel, 0, |_, _, _| {
-            Err(refusal!(PreconditionFailed, "unknown delivery tag {tag}: it was not delivered on this channel"))
-        })
+        self.on(channel, 0, |_, _, _| Err(refusal!(DeliveredOnOtherChannel { tag: tag.to_string() })))
     }
 
     /// Of the message in the inbox, given as to `publish`.
@@ -227,6 +230,6 @@ impl Core {
         edition: u32,
     ) -> Result<JsValue, JsValue> {
         let message = self.inbox.message(Layout { exchange, routing_key, properties, notes }, length, edition)?;
-        to_js(&self.broker.explain(from_handle(channel), &message)?)
+        to_js(&explain(&mut self.sessions.command(), from_handle(channel), &message)?)
     }
 }

@@ -8,23 +8,23 @@ use wasm_bindgen::prelude::*;
 use super::Core;
 use super::batch::Batch;
 use super::layout::{EventType, Presence};
-use crate::broker::{Event, EventKind, Leg};
+use crate::context::{Event, EventKind, Leg};
 use crate::message::{Message, Name, Put};
 
 #[wasm_bindgen]
 impl Core {
     /// For one message in `every`. Zero stops it.
     pub fn listen(&mut self, every: u32) {
-        self.broker.listen(every.into());
+        self.sessions.command().cx.trace.listen(every.into());
     }
 
     /// Fills the batch with the next events for listeners, and returns its length.
     #[wasm_bindgen(js_name = nextEvents)]
     pub fn next_events(&mut self) -> usize {
         self.batch.clear();
-        let mut recent = Recent::default();
+        let (mut recent, cx) = (Recent::default(), &mut self.sessions.command().cx);
         while !self.batch.is_full()
-            && let Some(event) = self.broker.next_event()
+            && let Some(event) = cx.trace.next_event(&mut cx.memory)
         {
             recent.write(&event, &mut self.batch);
         }
@@ -35,7 +35,7 @@ impl Core {
     pub fn history(&mut self) -> usize {
         self.batch.clear();
         let mut recent = Recent::default();
-        for event in self.broker.history() {
+        for event in self.sessions.broker().cx.trace.history() {
             recent.write(event, &mut self.batch);
         }
         self.batch.bytes.len()
@@ -75,7 +75,7 @@ impl Recent {
             EventKind::Rejected => (EventType::Rejected, ""),
             EventKind::Expired => (EventType::Expired, ""),
             EventKind::DeadLettered(reason) => (EventType::DeadLettered, reason.name()),
-            EventKind::Dropped(reason) => (EventType::Dropped, reason),
+            EventKind::Dropped(why) => (EventType::Dropped, why.name()),
         };
         let message = presence(&mut self.message, &event.message, Message::as_bytes);
         batch.bytes.put_array([kind as u8, message as u8]);
@@ -83,12 +83,14 @@ impl Recent {
             batch.put_message(&event.message, false, 0);
         }
         let out = &mut batch.bytes;
-        for number in [event.time, event.message.id(), event.connection] {
+        for number in [event.time, event.message.id(), event.site.connection] {
             out.put_u64((number.cast_signed() as f64).to_bits());
         }
-        for (recent, name) in
-            self.names.iter_mut().zip([Some(&event.vhost), event.queue.as_ref(), event.consumer_tag.as_ref()])
-        {
+        for (recent, name) in self.names.iter_mut().zip([
+            Some(&event.site.vhost),
+            event.site.queue.as_ref(),
+            event.site.consumer_tag.as_ref(),
+        ]) {
             let presence = name.map_or(Presence::Absent, |name| presence(recent, name, |name| &**name));
             out.put_u8(presence as u8);
             if let (Presence::Follows, Some(name)) = (presence, name) {

@@ -1,16 +1,11 @@
-//! What the core borrows from JavaScript: regular expressions, and a place to keep bytes.
+//! What the core borrows from JavaScript: a place to keep bytes.
 
 use wasm_bindgen::prelude::*;
 
-use crate::broker::{Matcher, RegexEngine};
 use crate::store::{Disk, DiskResult};
 
 #[wasm_bindgen]
 extern "C" {
-    /// `js_sys::RegExp::new` cannot report a syntax error.
-    #[wasm_bindgen(catch, js_name = RegExp)]
-    fn compile_regex(source: &str, flags: &str) -> Result<js_sys::RegExp, js_sys::Error>;
-
     /// The `Disk` of `pkg/src/storage/disk.ts`.
     pub type JsDisk;
 
@@ -33,15 +28,6 @@ extern "C" {
 
 fn message(error: js_sys::Error) -> String {
     error.message().into()
-}
-
-pub struct JsRegex;
-
-impl RegexEngine for JsRegex {
-    fn compile(&self, source: &str, flags: &str) -> Result<Matcher, String> {
-        let regex = compile_regex(source, flags).map_err(message)?;
-        Ok(Box::new(move |name| regex.test(name)))
-    }
 }
 
 impl Disk for JsDisk {

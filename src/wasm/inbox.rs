@@ -3,7 +3,8 @@
 use std::ptr;
 
 use crate::broker::Broker;
-use crate::message::{Fields, Layout, Malformed, Message, Refusal, Result, Traits, refusal};
+use crate::message::{Fields, Layout, Malformed, Message, Traits};
+use crate::refusal::{Refusal, Result, refusal};
 
 /// Room for two names, a header frame's worth of properties, and a small body.
 pub const SIZE: usize = 144 << 10;
@@ -71,5 +72,5 @@ impl Inbox {
 
 #[cold]
 fn malformed(why: Malformed) -> Refusal {
-    refusal!(PreconditionFailed, "invalid message: {why}")
+    refusal!(MalformedMessage { detail: why.to_string() })
 }

@@ -5,7 +5,7 @@ use wasm_bindgen::prelude::*;
 /// What the host must do after a call, as bits.
 #[wasm_bindgen]
 pub enum Signal {
-    /// There are notices, trace events or bytes to hand out.
+    /// There are notices, trace events or bytes to hand out, or a slice of work to do.
     Work = 1,
     /// `nextDeadline` or `awaitsExpiry` has changed.
     Deadline = 2,

@@ -1,4 +1,4 @@
-//! The door for JavaScript, and the only module that knows wasm-bindgen.
+//! What JavaScript calls, and the only module that knows wasm-bindgen.
 //!
 //! Rare calls take and return ordinary values. Publishing, delivering and acking pass integers, and bytes in two
 //! shared buffers: see `traffic`, and `layout` for the numbers that both sides use.
@@ -15,7 +15,9 @@ mod layout;
 mod panic;
 mod settings;
 mod storage;
+mod time;
 mod traffic;
+mod types;
 mod wire;
 
 use std::mem;
@@ -30,21 +32,22 @@ use self::inbox::Inbox;
 pub use self::layout::Signal;
 use self::layout::SocketStatus;
 use self::settings::Settings;
-use crate::amqp::Server;
-use crate::broker::{Broker, MAX_TIME};
+use self::time::TimeSource;
+use crate::broker::Broker;
+use crate::context::MAX_TIME;
 use crate::ids::OutboxId;
-use crate::message::{Map, Millis, NEVER, Refusal};
+use crate::message::{Map, Millis, NEVER};
+use crate::refusal::Refusal;
+use crate::session::{SLICE, Sessions, Sockets};
 use crate::store::Store;
-
-fn system_time() -> Millis {
-    js_sys::Date::now() as Millis
-}
 
 #[wasm_bindgen]
 pub struct Core {
-    broker: Broker,
-    server: Server,
-    is_manual: bool,
+    sessions: Sessions,
+    sockets: Sockets,
+    time: TimeSource,
+    /// Whether it matters when the deliveries in the batch are acked.
+    is_batch_timed: bool,
     /// For every channel of the `Broker` class, so that handlers run in the order of their deliveries.
     outbox: OutboxId,
     outbox_limit: usize,
@@ -71,12 +74,16 @@ impl Core {
     fn with_broker(mut broker: Broker, settings: &Settings) -> Self {
         // A backlog on disk must not follow a consumer with no prefetch limit into memory.
         let outbox_limit = if broker.store().is_some() { 8 << 20 } else { usize::MAX };
+        // Under a manual clock no time passes while work is done, so each step of it must be finished at once.
+        let (time, slice) =
+            if settings.manual_time.is_some() { (TimeSource::Manual, None) } else { (TimeSource::System, Some(SLICE)) };
         Self {
-            outbox: broker.open_outbox(outbox_limit),
+            outbox: broker.connections.outboxes.open(outbox_limit),
             outbox_limit,
-            broker,
-            server: Server::default(),
-            is_manual: settings.manual_time.is_some(),
+            sessions: Sessions::new(broker, slice),
+            sockets: Sockets::default(),
+            time,
+            is_batch_timed: false,
             iterators: Map::default(),
             inbox: Inbox::new(),
             batch: Batch::default(),
@@ -87,57 +94,92 @@ impl Core {
         }
     }
 
+    fn broker(&self) -> &Broker {
+        self.sessions.broker()
+    }
+
     /// Brings the broker up to the system's time, if that is its clock.
     pub fn tick(&mut self) {
-        if !self.is_manual {
-            self.broker.advance_to(system_time());
+        if let Some(reading) = self.time.read() {
+            self.sessions.command().follow_clock(reading);
         }
+    }
+
+    /// From now on, setting the system's clock does not count as time passing.
+    #[wasm_bindgen(js_name = useSteadyTime)]
+    pub fn use_steady_time(&mut self) {
+        self.time = TimeSource::steady();
     }
 
     #[wasm_bindgen(js_name = advanceTo)]
     pub fn advance_to(&mut self, time: f64) {
-        self.broker.advance_to((time as Millis).min(MAX_TIME));
+        self.sessions.command().advance_to((time as Millis).min(MAX_TIME));
+    }
+
+    /// Does a slice of the work that was too long to finish at once. Returns whether there was any.
+    pub fn work(&mut self) -> bool {
+        let has_work = self.broker().has_deferred_work();
+        if has_work {
+            self.tick();
+            self.sessions.work();
+            self.sockets.on_slice();
+        }
+        has_work
+    }
+
+    /// Ends every connection at once, and leaves storage as a crash would.
+    #[wasm_bindgen(js_name = shutDown)]
+    pub fn shut_down(&mut self) {
+        self.sessions.command().shut_down();
     }
 
     pub fn now(&self) -> f64 {
-        self.broker.now() as f64
+        self.broker().now() as f64
     }
 
     #[wasm_bindgen(js_name = nextDeadline)]
     pub fn next_deadline(&self) -> f64 {
-        if self.broker.next_deadline() == NEVER { f64::INFINITY } else { self.broker.next_deadline() as f64 }
+        match self.broker().next_deadline() {
+            NEVER => f64::INFINITY,
+            deadline => deadline as f64,
+        }
     }
 
     #[wasm_bindgen(js_name = nextExpiry)]
     pub fn next_expiry(&self) -> Option<f64> {
-        self.broker.next_expiry().map(|time| time as f64)
+        self.broker().next_expiry().map(|time| time as f64)
     }
 
     /// Whether some consumer may yet get a message by time alone.
     #[wasm_bindgen(js_name = awaitsExpiry)]
     pub fn awaits_expiry(&self) -> bool {
-        self.broker.awaits_expiry()
+        self.broker().awaits_expiry()
     }
 
     /// `Signal` bits. A moved deadline is signalled once.
     pub fn signals(&mut self) -> u32 {
         self.heap.keep_ahead();
-        let Self { broker, server, .. } = self;
-        let work = broker.has_filled_outboxes() || broker.has_events() || server.has_work(broker);
+        let broker = self.sessions.broker();
+        let work = broker.connections.outboxes.has_filled()
+            || broker.cx.trace.has_events()
+            || broker.has_deferred_work()
+            || self.sockets.has_work(&self.sessions);
         let timer = (broker.next_deadline(), broker.awaits_expiry());
         let moved = mem::replace(&mut self.signalled_timer, timer) != timer;
+        let is_timed = (self.is_batch_timed || broker.cx.trace.is_on()) && !matches!(self.time, TimeSource::Manual);
         let bit = |signal: Signal, is_set: bool| if is_set { signal as u32 } else { 0 };
         bit(Signal::Work, work)
             | bit(Signal::Deadline, moved)
             | bit(Signal::Sync, broker.store().is_some_and(Store::wants_sync))
-            | bit(Signal::Timed, !self.is_manual && broker.depends_on_time())
+            | bit(Signal::Timed, is_timed)
     }
 }
 
-/// Thrown as `[code, text]`, which the TypeScript side makes a `BrokerError` of.
+/// Thrown as `[code, text, cause]`, which the TypeScript side makes a `BrokerError` of.
 impl From<Refusal> for JsValue {
     fn from(refusal: Refusal) -> Self {
-        js_sys::Array::of2(&(refusal.code() as u16).into(), &refusal.to_string().into()).into()
+        let cause = to_js(&refusal).unwrap_or_default();
+        js_sys::Array::of3(&(refusal.code() as u16).into(), &refusal.to_string().into(), &cause).into()
     }
 }
 

@@ -1,12 +1,10 @@
 //! What a core starts with.
 
-use std::rc::Rc;
-
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-use super::host::JsRegex;
-use super::{panic, system_time};
+use super::panic;
+use super::time::system_time;
 use crate::broker::Options;
 use crate::message::{Millis, seed_hashers};
 
@@ -20,8 +18,6 @@ macro_rules! settings {
 
         #[wasm_bindgen(typescript_custom_section)]
         const SETTINGS: &str = concat!(
-            "type bool = boolean; type u64 = number; type usize = number; type Millis = number;",
-            "type String = string; type Option<T> = T | undefined;",
             "export interface Settings {", $(stringify!($field), ": ", stringify!($type), ";",)* "}",
         );
     };
@@ -33,7 +29,7 @@ settings! {
     seed: u64,
     /// Where a manual clock starts. Without it, the clock is the system's.
     manual_time: Option<Millis>,
-    memory_limit: usize,
+    memory_limit: u64,
     history: usize,
     ignore_redeclare: bool,
 }
@@ -49,7 +45,7 @@ impl Settings {
 
     pub fn options(&self) -> Options {
         let Self { seed, memory_limit, history, ignore_redeclare, .. } = *self;
-        Options { seed, memory_limit, history, ignore_redeclare, ..Options::new(Rc::new(JsRegex)) }
+        Options { seed, memory_limit, history, ignore_redeclare, ..Options::default() }
     }
 
     pub fn now(&self) -> Millis {

@@ -5,11 +5,15 @@ use wasm_bindgen::prelude::*;
 use super::host::JsDisk;
 use super::{Core, Settings};
 use crate::broker::Broker;
-use crate::store::{Limits, OpenError, Store};
+use crate::store::{Limits, OpenError, Receipt};
 
+/// An `Error` whose `code` says whether a repair could help.
 impl From<OpenError> for JsValue {
     fn from(error: OpenError) -> Self {
-        JsError::from(error).into()
+        let code = if let OpenError::Damaged(_) = error { "STORE_DAMAGED" } else { "STORE_UNUSABLE" };
+        let thrown = Self::from(JsError::from(error));
+        _ = js_sys::Reflect::set(&thrown, &"code".into(), &code.into());
+        thrown
     }
 }
 
@@ -33,41 +37,46 @@ impl Core {
     }
 
     pub fn snapshot(&mut self) -> Result<Vec<u8>, OpenError> {
-        self.broker.snapshot()
+        self.sessions.command().snapshot()
     }
 
-    /// Asks for all changes so far to be synced, and returns their number for `hasSynced`.
+    /// Asks for all changes so far to be synced, and returns a receipt for `hasSynced`.
     #[wasm_bindgen(js_name = requestSync)]
     pub fn request_sync(&mut self) -> f64 {
-        self.broker.store_mut().map_or(0, Store::insist) as f64
+        self.sessions.receipt_for_all().0 as f64
     }
 
     #[wasm_bindgen(js_name = hasSynced)]
-    pub fn has_synced(&self, changes: f64) -> bool {
-        self.broker.store().is_none_or(|store| store.has_synced(changes as u64))
+    pub fn has_synced(&self, receipt: f64) -> bool {
+        self.sessions.has_synced(Receipt(receipt as u64))
     }
 
     /// Before closing: rewrites a store that is mostly garbage.
     #[wasm_bindgen(js_name = compactStore)]
     pub fn compact_store(&mut self) {
-        if let Some(store) = self.broker.store_mut() {
+        if let Some(store) = &mut self.sessions.command().cx.store {
             store.tidy();
         }
     }
 
     #[wasm_bindgen(js_name = beginSync)]
     pub fn begin_sync(&mut self) {
-        if let Some(store) = self.broker.store_mut() {
-            store.begin_sync();
-        }
+        self.sessions.begin_sync();
     }
 
     /// With the host's error, if the sync failed. Returns why the store has failed, if it has.
     #[wasm_bindgen(js_name = finishSync)]
     pub fn finish_sync(&mut self, failure: Option<String>) -> Option<String> {
-        self.server.stir_syncing();
-        let store = self.broker.store_mut()?;
-        store.finish_sync(failure.map_or(Ok(()), Err));
-        store.failure().map(str::to_owned)
+        self.sockets.on_synced();
+        self.sessions.finish_sync(failure.map_or(Ok(()), Err));
+        self.sessions.storage_failure().map(str::to_owned)
+    }
+
+    /// The most bytes that may be in use before publishers are blocked.
+    #[wasm_bindgen(js_name = setCapacity)]
+    pub fn set_capacity(&mut self, capacity: f64) {
+        if let Some(store) = &mut self.sessions.command().cx.store {
+            store.set_capacity(capacity as u64);
+        }
     }
 }

@@ -9,9 +9,12 @@ use wasm_bindgen::prelude::*;
 
 use super::layout::Packed;
 use super::{Core, from_handle, inbox};
-use crate::broker::{Got, Notice, Outcome, Verdict};
+use crate::broker::Outcome;
+use crate::connection::{Notice, Verdict};
 use crate::ids::{ChannelId, OutboxId};
-use crate::message::{Layout, Put, Refusal, Result, refusal};
+use crate::message::{Layout, Put};
+use crate::queue::Got;
+use crate::refusal::Result;
 
 const REFUSED: i32 = -1;
 
@@ -60,13 +63,11 @@ impl Core {
         let channel = from_handle(channel);
         let layout = Layout { exchange, routing_key, properties, notes };
         let outcome = self.inbox.message(layout, length, edition).and_then(|message| {
-            if self.broker.depends_on_time() || message.may_expire() {
-                self.tick();
-            }
-            match self.broker.blocked_by() {
-                None => self.broker.publish(channel, message, mandatory),
-                Some(reason) => Ok(Outcome::Refused(self.blocked(reason))),
-            }
+            self.sessions.publish_now(channel, message, mandatory, || {
+                // The message may have a deadline, and wait behind those that handlers are now acking.
+                self.is_batch_timed = true;
+                self.time.read()
+            })
         });
         match outcome {
             Ok(Outcome::Accepted(queues)) => self.with_signals(queues),
@@ -80,18 +81,12 @@ impl Core {
     }
 
     #[cold]
-    fn blocked(&self, reason: &str) -> Refusal {
-        let failure = self.broker.store().and_then(|store| store.failure());
-        refusal!(ResourceError, "publishers are blocked: {}", failure.unwrap_or(reason))
-    }
-
-    #[cold]
     fn refuse(&mut self, channel: ChannelId, outcome: Result<Outcome>) -> i32 {
         self.refusal = match outcome {
-            Ok(Outcome::Returned(message)) => Some(self.broker.no_route(channel, &message)),
+            Ok(Outcome::Returned(message)) => Some(self.broker().no_route(channel, &message)),
             Ok(Outcome::Refused(refusal)) => Some(refusal),
             Ok(Outcome::Accepted(_)) => None,
-            Err(refusal) => Some(self.close_for(channel, refusal)),
+            Err(refusal) => Some(self.sessions.close_for(channel, refusal)),
         };
         REFUSED
     }
@@ -99,10 +94,12 @@ impl Core {
     /// Returns the signals, or `REFUSED`.
     pub fn settle(&mut self, channel: f64, tag: f64, multiple: bool, is_ack: bool, requeue: bool) -> i32 {
         let (channel, verdict) = (from_handle(channel), if is_ack { Verdict::Ack } else { Verdict::negative(requeue) });
-        if self.broker.depends_on_time() {
+        let tag = tag as i64 as u64;
+        if multiple || self.sessions.settling_depends_on_time(channel, tag, verdict) {
             self.tick();
         }
-        match self.broker.settle(channel, tag as i64 as u64, multiple, verdict) {
+        let result = self.sessions.whole_command().settle(channel, tag, multiple, verdict);
+        match result {
             Ok(()) => self.signals() as i32,
             Err(refusal) => self.refuse(channel, Err(refusal)),
         }
@@ -117,7 +114,7 @@ impl Core {
     /// Fills the batch with the next notices for handlers, and returns its length.
     #[wasm_bindgen(js_name = nextBatch)]
     pub fn next_batch(&mut self) -> usize {
-        if self.broker.has_notices(self.outbox) {
+        if self.broker().connections.outboxes.has_notices(self.outbox) {
             self.tick();
         }
         self.fill_batch(self.outbox, usize::MAX)
@@ -126,13 +123,13 @@ impl Core {
     /// False once a consumer in the batch has been cancelled. Then `nextBatch` gives what is left.
     #[wasm_bindgen(js_name = isBatchCurrent)]
     pub fn is_batch_current(&self) -> bool {
-        self.broker.preview_holds(self.outbox)
+        self.broker().connections.outboxes.preview_holds(self.outbox)
     }
 
     /// The tag of the channel's next delivery.
     #[wasm_bindgen(js_name = upcomingTag)]
     pub fn upcoming_tag(&self, channel: f64) -> f64 {
-        self.broker.upcoming_delivery(from_handle(channel)).1 as i64 as f64
+        self.broker().connections[from_handle::<ChannelId>(channel)].unacked.upcoming_tag() as i64 as f64
     }
 
     /// Takes the first `handled` notices, of which the first `acked` were deliveries that their handlers acked.
@@ -157,43 +154,48 @@ impl Core {
         self.signals()
     }
 
-    /// Passes over void notices, as the batch did.
     #[inline(never)]
     fn take(&mut self, outbox: OutboxId, count: u32, acked: u32) {
-        let mut taken = 0;
-        while taken < count {
-            match self.broker.take_notice(outbox, taken < acked) {
-                Some(_) => taken += 1,
-                None if self.broker.has_notices(outbox) => {}
-                None => break,
-            }
+        for index in 0..count {
+            self.sessions.take_notice(outbox, index < acked);
         }
     }
 
     fn fill_batch(&mut self, outbox: OutboxId, most: usize) -> usize {
-        let Self { broker, batch, .. } = self;
+        let Self { sessions, batch, .. } = self;
         batch.clear();
-        let mut count = 0;
-        broker.preview(outbox, |notice| {
-            count += usize::from(!matches!(notice, Notice::Void));
+        let (mut count, mut last_queue, mut is_timed) = (0, None, sessions.broker().cx.pending.awaits_memory());
+        sessions.preview_for_handlers(outbox, |notice, broker| {
+            if let Notice::Delivery(offer) = &notice
+                && last_queue.replace(offer.consumer.queue) != last_queue
+            {
+                is_timed |= broker.queues.get(offer.consumer.queue).is_some_and(|queue| queue.depends_on_time());
+            }
+            count += 1;
             batch.put_notice(notice);
             if count == most || batch.is_full() { Break(()) } else { Continue(()) }
         });
+        if outbox == self.outbox {
+            self.is_batch_timed = is_timed;
+        }
         if count == 0 {
-            // All that is there is void, and no `takeHandled` will come to clear it.
+            // Whatever is there is void, and no `takeHandled` will come to clear it.
             self.take(outbox, 1, 0);
         }
         self.batch.bytes.len()
     }
 
+    /// Why the first notice for handlers closes its channel or connection, in the form that a refusal is thrown in.
+    #[wasm_bindgen(js_name = nextRefusal)]
+    pub fn next_refusal(&self) -> JsValue {
+        self.broker().connections.outboxes.next_close(self.outbox).cloned().map(JsValue::from).unwrap_or_default()
+    }
+
     /// Puts the delivery tag and the message in the batch. Returns the batch's length above the signals, or `REFUSED`.
     pub fn get(&mut self, channel: f64, queue: usize, no_ack: bool) -> i32 {
         let channel = from_handle(channel);
-        if self.broker.depends_on_time() || !(no_ack || self.broker.is_own(channel)) {
-            self.tick();
-        }
         self.batch.clear();
-        match self.broker.get(channel, self.inbox.queue(queue), no_ack) {
+        match self.sessions.get_now(channel, self.inbox.queue(queue), no_ack, || self.time.read()) {
             Ok(got) => {
                 if let Some(Got { message, redelivered, delivery_tag, .. }) = &got {
                     self.batch.bytes.put_u64((*delivery_tag as i64 as f64).to_bits());
@@ -208,7 +210,7 @@ impl Core {
     /// Puts the messages in the batch, and returns its length.
     pub fn peek(&mut self, channel: f64, queue: &str, limit: usize) -> Result<usize> {
         self.batch.clear();
-        for got in self.broker.peek(from_handle(channel), queue, limit)? {
+        for got in self.sessions.command().peek(from_handle(channel), queue, limit)? {
             self.batch.put_message(&got.message, got.redelivered, 0);
         }
         Ok(self.batch.bytes.len())

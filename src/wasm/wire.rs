@@ -4,60 +4,65 @@ use wasm_bindgen::prelude::*;
 
 use super::layout::SocketStatus;
 use super::{Core, from_handle, to_handle};
-use crate::amqp::{Status, Transport};
-use crate::store::Store;
+use crate::amqp;
+use crate::session::{Origin, Status, Transport};
 
 #[wasm_bindgen]
 impl Core {
     #[wasm_bindgen(js_name = acceptSocket)]
     pub fn accept_socket(&mut self, name: &str, is_local: bool, is_intercepted: bool, is_own: bool) -> f64 {
-        let transport = Transport { name: name.into(), is_local, is_intercepted, is_own };
-        to_handle(self.server.accept(&mut self.broker, transport))
+        let origin = match (is_own, is_intercepted, is_local) {
+            (true, ..) => Origin::Broker,
+            (_, true, _) => Origin::Intercepted,
+            (.., true) => Origin::Loopback,
+            _ => Origin::Remote,
+        };
+        to_handle(self.sockets.accept(&mut self.sessions, Transport { name: name.into(), origin }, amqp::speak))
     }
 
     pub fn receive(&mut self, socket: f64, bytes: &[u8]) {
-        self.server.receive(&mut self.broker, from_handle(socket), bytes);
+        self.sockets.receive(&mut self.sessions, from_handle(socket), bytes);
     }
 
     #[wasm_bindgen(js_name = setWritable)]
     pub fn set_writable(&mut self, socket: f64, is_writable: bool) {
-        self.server.set_writable(from_handle(socket), is_writable);
+        self.sockets.set_writable(from_handle(socket), is_writable);
     }
 
-    #[wasm_bindgen(js_name = shutDownSocket)]
-    pub fn shut_down_socket(&mut self, socket: f64) {
-        self.server.shut_down(&mut self.broker, from_handle(socket));
+    #[wasm_bindgen(js_name = shutDownSockets)]
+    pub fn shut_down_sockets(&mut self, sockets: &[f64]) {
+        self.sockets.shut_down(&mut self.sessions, &Vec::from_iter(sockets.iter().copied().map(from_handle)));
     }
 
     #[wasm_bindgen(js_name = removeSocket)]
     pub fn remove_socket(&mut self, socket: f64) {
-        self.server.remove(&mut self.broker, from_handle(socket));
+        self.sockets.remove(&mut self.sessions, from_handle(socket));
     }
 
     #[wasm_bindgen(js_name = tickSockets)]
     pub fn tick_sockets(&mut self, elapsed: u32) {
-        self.server.tick(&mut self.broker, elapsed.into());
+        self.sockets.tick(&mut self.sessions, elapsed.into());
     }
 
     #[wasm_bindgen(js_name = interceptedHoldUnacked)]
     pub fn intercepted_hold_unacked(&self) -> bool {
-        self.server.intercepted_hold_unacked(&self.broker)
+        self.sockets.intercepted_hold_unacked(&self.sessions)
     }
 
     #[wasm_bindgen(js_name = heartbeatOf)]
     pub fn heartbeat_of(&self, socket: f64) -> u32 {
-        self.server.heartbeat_of(from_handle(socket)) as u32
+        self.sockets.heartbeat_of(from_handle(socket)) as u32
     }
 
     #[wasm_bindgen(js_name = sendHeartbeat)]
     pub fn send_heartbeat(&mut self, socket: f64) {
-        self.server.send_heartbeat(from_handle(socket));
+        self.sockets.send_heartbeat(from_handle(socket));
     }
 
     /// The next socket that `pollSocket` has something for, or zero.
     #[wasm_bindgen(js_name = nextSocket)]
     pub fn next_socket(&mut self) -> f64 {
-        self.server.next_stirred(&self.broker).map_or(0.0, to_handle)
+        self.sockets.next_ready(&self.sessions).map_or(0.0, to_handle)
     }
 
     /// Returns the bytes to send, if any. `socketStatus` then says what to do with the socket.
@@ -67,13 +72,11 @@ impl Core {
         self.tick();
         let mut output = None;
         self.socket_status =
-            match self.server.poll(&mut self.broker, from_handle(socket), |bytes| output = Some(bytes.into())) {
+            match self.sockets.poll(&mut self.sessions, from_handle(socket), |bytes| output = Some(bytes.into())) {
                 Status::Read => SocketStatus::Read,
                 Status::Pause => SocketStatus::Pause,
                 Status::HangUp => SocketStatus::HangUp,
             };
-        // A client that has seen a delivery must find it redelivered after a crash.
-        self.broker.store_mut().into_iter().for_each(Store::commit_deliveries);
         output
     }
 

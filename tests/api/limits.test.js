@@ -125,22 +125,14 @@ test.for([
     await (${kill})(broker);
     await broker.idle();
     console.log(broker.inspect('totals').memoryUsed < 54 << 20);
-    try {
-      broker.get('q');
-    } catch (error) {
-      console.log(error.message);
-    }
+    console.log(broker.get('q'));
     let count = 0;
     broker.consume('dead', () => count++, { noAck: true });
     await broker.idle();
     console.log(count);
     await broker.close();
   }`;
-  expect((await inProcess(overrun, CAPPED)).split('\n')).toEqual([
-    'true',
-    "RESOURCE_ERROR - queue 'q' in vhost '/' waits for memory, which other queues have taken",
-    '400',
-  ]);
+  expect((await inProcess(overrun, CAPPED)).split('\n')).toEqual(['true', 'undefined', '400']);
 });
 
 test.for([

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use leveret::broker::Verdict;
+use leveret::connection::Verdict;
 use leveret::message::Table;
+use leveret::observe::Inspector;
 use proptest::prelude::*;
 
 use crate::support::Rig;
@@ -103,40 +104,45 @@ fn play(rig: &mut Rig, model: &mut Model, step: &Step, is_classic: bool) {
         }
         Step::Cancel(consumer) => {
             model.cancel(CONSUMERS[consumer]);
-            rig.broker.cancel(rig.channel, CONSUMERS[consumer]).unwrap();
+            rig.sessions.command().cancel(rig.channel, CONSUMERS[consumer]).unwrap();
         }
         Step::Take => rig
             .next_delivery()
             .into_iter()
             .for_each(|each| model.deliver(each.tag, &each.body, each.redelivered, Some(each.consumer))),
         Step::Get => {
-            if let Ok(Some(got)) = rig.broker.get(rig.channel, "q", false) {
+            if let Ok(Some(got)) = rig.get("q", false) {
                 model.deliver(got.delivery_tag, str::from_utf8(got.message.body()).unwrap(), got.redelivered, None);
             }
         }
         Step::Settle { which, multiple, verdict } if !model.unacked.is_empty() => {
             let tag = *model.unacked.keys().nth(which % model.unacked.len()).unwrap();
             model.settle(if multiple { 0 } else { tag }..=tag, verdict);
-            rig.broker.settle(rig.channel, tag, multiple, verdict).unwrap();
-            assert!(rig.broker.settle(rig.channel, tag, false, Verdict::Ack).is_err(), "{tag} was settled twice");
+            rig.sessions.command().settle(rig.channel, tag, multiple, verdict).unwrap();
+            assert!(
+                rig.sessions.command().settle(rig.channel, tag, false, Verdict::Ack).is_err(),
+                "{tag} was settled twice"
+            );
         }
         Step::Recover => {
             model.settle(.., Verdict::Requeue);
-            rig.broker.recover(rig.channel).unwrap();
+            rig.sessions.command().recover(rig.channel).unwrap();
         }
-        Step::ChannelPrefetch(count) if is_classic => rig.broker.set_prefetch(rig.channel, count, true).unwrap(),
+        Step::ChannelPrefetch(count) if is_classic => {
+            rig.sessions.command().connections.set_prefetch(rig.channel, count, true).unwrap()
+        }
         Step::Reopen => {
             model.settle(.., Verdict::Requeue);
             model.consumers.clear();
-            rig.broker.close_channel(rig.channel);
-            rig.channel = rig.broker.open_own_channel("/", rig.outbox).unwrap();
+            rig.sessions.command().close_channel(rig.channel);
+            rig.channel = rig.own_channel();
         }
         _ => {}
     }
 }
 
 fn total(rig: &Rig, field: &str) -> usize {
-    serde_json::to_value(rig.broker.inspect_totals()).unwrap()[field].as_u64().unwrap() as usize
+    serde_json::to_value(Inspector(rig.broker()).totals()).unwrap()[field].as_u64().unwrap() as usize
 }
 
 proptest! {
@@ -159,9 +165,9 @@ proptest! {
         // With every limit lifted and everything acked as it comes, no consumer may be left asleep.
         if !model.consumers.is_empty() {
             let (mut copy, channel) = (model.waiting.clone(), rig.channel);
-            rig.broker.set_prefetch(channel, 0, true).unwrap();
+            rig.sessions.command().connections.set_prefetch(channel, 0, true).unwrap();
             model.settle(.., Verdict::Ack);
-            rig.broker.settle(channel, 0, true, Verdict::Ack).unwrap();
+            rig.sessions.command().settle(channel, 0, true, Verdict::Ack).unwrap();
             while let Some(delivery) = rig.next_delivery() {
                 prop_assert!(copy.remove(&delivery.body.parse().unwrap()));
                 rig.settle(delivery.tag, Verdict::Ack);
@@ -179,7 +185,7 @@ proptest! {
         prop_assert_eq!(ready, Vec::from_iter(model.waiting));
 
         for queue in ["q", "dead"] {
-            rig.broker.delete_queue(rig.channel, queue, false, false).unwrap();
+            rig.delete_queue(queue);
         }
         prop_assert_eq!(total(&rig, "memoryUsed"), 0);
     }

@@ -1,7 +1,6 @@
 //! A short, seeded run of what `tests/fuzz` runs for long.
 
-use leveret::message::Properties;
-use leveret::queue::Entry;
+use leveret::message::{Entry, Properties};
 use leveret::store::{Limits, MemoryDisk, Store};
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -22,12 +21,12 @@ proptest! {
 
 #[test]
 fn a_stored_offset_that_would_overflow_is_not_believed() {
-    let disk = MemoryDisk::default();
+    let disk = MemoryDisk::new(Vec::new(), 1 << 20);
     let mut store = Store::open(Box::new(disk.clone()), Limits::NONE).unwrap();
     let message = message("", "q", "", Properties::default());
-    store.add(1, &Entry { message, offset: u64::MAX, time: 0, returns: 0, failures: 0, lane: 0, stored: true });
+    store.add(1, &Entry::new(message, u64::MAX, 0, 0));
     store.begin_sync();
 
-    harness::log(&disk.0.borrow());
+    harness::log(&disk.bytes.borrow());
     assert_eq!(Store::salvage(Box::new(disk)).unwrap().0.queue_ids(), [0; 0]);
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use leveret::broker::{BindingSpec, Target};
+use leveret::exchange::Likeness;
 use leveret::message::{Field, Properties, Table};
+use leveret::topology::{BindingSpec, Target};
 use proptest::prelude::*;
 
 use crate::support::{Rig, message};
@@ -73,7 +74,12 @@ impl Binding {
             key: &self.key,
             arguments: arguments.fields(),
         };
-        if binds { rig.broker.bind(rig.channel, spec) } else { rig.broker.unbind(rig.channel, spec) }.unwrap();
+        if binds {
+            rig.sessions.command().bind(rig.channel, spec, Likeness::Exact)
+        } else {
+            rig.sessions.command().unbind(rig.channel, spec, Likeness::Exact)
+        }
+        .unwrap();
     }
 }
 
@@ -145,12 +151,12 @@ proptest! {
                 Step::Unbind(_) if bindings.is_empty() => {}
                 Step::Unbind(which) => bindings.remove(which % bindings.len()).apply(&mut rig, false),
                 Step::ReplaceQueue(index) => {
-                    rig.broker.delete_queue(rig.channel, QUEUES[index], false, false).unwrap();
+                    rig.delete_queue(QUEUES[index]);
                     rig.queue(QUEUES[index], Table::default());
                     bindings.retain(|each| each.destination != index);
                 }
                 Step::ReplaceExchange(index) => {
-                    rig.broker.delete_exchange(rig.channel, EXCHANGES[index], false).unwrap();
+                    rig.sessions.command().delete_exchange(rig.channel, EXCHANGES[index], false).unwrap();
                     declare_exchange(&mut rig, index);
                     bindings.retain(|each| each.source != index && each.destination != QUEUES.len() + index);
                 }
@@ -162,7 +168,7 @@ proptest! {
                     rig.publish(message(EXCHANGES[*exchange], key, "", Properties::default().with_headers(table(headers).fields())));
                     let expected = reached(&bindings, *exchange, key, headers);
                     for (index, queue) in QUEUES.iter().enumerate() {
-                        prop_assert_eq!(rig.broker.purge_queue(rig.channel, queue).unwrap(), usize::from(expected.contains(&index)));
+                        prop_assert_eq!(rig.purge(queue), usize::from(expected.contains(&index)));
                     }
                 }
             }

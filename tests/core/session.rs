@@ -1,7 +1,7 @@
 //! What a wire connection does at moments, and at sizes, that a real socket cannot be relied on to reach.
 
-use leveret::amqp::Status;
 use leveret::message::{Table, text};
+use leveret::session::Status;
 
 use crate::support::Rig;
 use crate::support::client::{Client, frame};
@@ -14,12 +14,12 @@ fn header(body_size: u64) -> Vec<u8> {
 
 #[test]
 fn an_old_connection_gets_its_close_ok_though_a_tick_comes_first() {
-    let mut broker = Rig::new().broker;
-    let mut client = Client::open(&mut broker);
-    client.server.tick(&mut broker, 60_000);
-    client.server.receive(&mut broker, client.id, &frame(1, 0, b"\0\x0a\0\x32\0\xc8\0\0\0\0\0"));
-    client.server.tick(&mut broker, 250);
-    assert_eq!(client.send(&mut broker, &[]), Status::HangUp);
+    let mut sessions = Rig::new().sessions;
+    let mut client = Client::open(&mut sessions);
+    client.sockets.tick(&mut sessions, 60_000);
+    client.sockets.receive(&mut sessions, client.id, &frame(1, 0, b"\0\x0a\0\x32\0\xc8\0\0\0\0\0"));
+    client.sockets.tick(&mut sessions, 250);
+    assert_eq!(client.send(&mut sessions, &[]), Status::HangUp);
     assert_eq!(client.received, frame(1, 0, b"\0\x0a\0\x33"));
 }
 
@@ -27,9 +27,9 @@ fn an_old_connection_gets_its_close_ok_though_a_tick_comes_first() {
 fn a_publish_may_arrive_a_byte_at_a_time() {
     let mut rig = Rig::new();
     rig.queue("q", Table::default());
-    let mut client = Client::open(&mut rig.broker);
+    let mut client = Client::open(&mut rig.sessions);
     for byte in [frame(1, 1, PUBLISH_TO_Q), frame(2, 1, &header(5)), frame(3, 1, b"he"), frame(3, 1, b"llo")].concat() {
-        client.send(&mut rig.broker, &[byte]);
+        client.send(&mut rig.sessions, &[byte]);
     }
     assert_eq!(rig.bodies("q"), ["hello"]);
 }
@@ -39,26 +39,26 @@ fn a_client_that_asks_and_never_reads_is_not_read_either() {
     let mut rig = Rig::new();
     rig.queue("q", Table::default());
     (0..20).for_each(|_| rig.send("q", &"x".repeat(1 << 20)));
-    let mut client = Client::open(&mut rig.broker);
-    client.server.set_writable(client.id, false);
-    assert_eq!(client.send(&mut rig.broker, &frame(1, 1, b"\0\x3c\0\x46\0\0\x01q\x01").repeat(20)), Status::Pause);
+    let mut client = Client::open(&mut rig.sessions);
+    client.sockets.set_writable(client.id, false);
+    assert_eq!(client.send(&mut rig.sessions, &frame(1, 1, b"\0\x3c\0\x46\0\0\x01q\x01").repeat(20)), Status::Pause);
     assert_eq!(rig.bodies("q").len(), 16);
 
-    client.server.set_writable(client.id, true);
-    while client.send(&mut rig.broker, &[]) == Status::Pause {}
+    client.sockets.set_writable(client.id, true);
+    while client.send(&mut rig.sessions, &[]) == Status::Pause {}
     assert_eq!(rig.bodies("q").len(), 0);
 }
 
 #[test]
 fn half_sent_messages_cannot_take_all_the_memory() {
     let mut rig = Rig::new();
-    let mut client = Client::open(&mut rig.broker);
+    let mut client = Client::open(&mut rig.sessions);
     let (start, chunk) =
         ([frame(1, 1, PUBLISH_TO_Q), frame(2, 1, &header(16 << 20))].concat(), frame(3, 1, &[0; 131_000]));
     let refused = (0..64).position(|_| {
-        client.reconnect(&mut rig.broker);
-        client.send(&mut rig.broker, &start);
-        (0..128).for_each(|_| _ = client.send(&mut rig.broker, &chunk));
+        client.reconnect(&mut rig.sessions);
+        client.send(&mut rig.sessions, &start);
+        (0..128).for_each(|_| _ = client.send(&mut rig.sessions, &chunk));
         text(&client.received).contains("RESOURCE_ERROR - half-received messages")
     });
     assert_eq!(refused, Some(32));
@@ -66,24 +66,24 @@ fn half_sent_messages_cannot_take_all_the_memory() {
 
 #[test]
 fn a_client_that_is_closed_in_the_middle_of_a_frame_is_still_heard_out() {
-    let mut broker = Rig::new().broker;
-    let mut client = Client::open(&mut broker);
+    let mut sessions = Rig::new().sessions;
+    let mut client = Client::open(&mut sessions);
     let publish = frame(1, 1, PUBLISH_TO_Q);
     let (start, rest) = publish.split_at(3);
-    client.send(&mut broker, start);
-    broker.drop_connections();
-    assert_eq!(client.send(&mut broker, rest), Status::Read);
-    assert_eq!(client.send(&mut broker, &frame(1, 0, b"\0\x0a\0\x33")), Status::HangUp);
+    client.send(&mut sessions, start);
+    sessions.command().restart();
+    assert_eq!(client.send(&mut sessions, rest), Status::Read);
+    assert_eq!(client.send(&mut sessions, &frame(1, 0, b"\0\x0a\0\x33")), Status::HangUp);
 }
 
 #[test]
 fn small_half_sent_messages_count_too() {
     let mut rig = Rig::new();
-    let mut client = Client::open(&mut rig.broker);
+    let mut client = Client::open(&mut rig.sessions);
     let half = [frame(1, 1, PUBLISH_TO_Q), frame(2, 1, &header(16_000)), frame(3, 1, &[0; 15_000])].concat();
     let refused = (0..40_000).any(|_| {
-        client.reconnect(&mut rig.broker);
-        client.send(&mut rig.broker, &half);
+        client.reconnect(&mut rig.sessions);
+        client.send(&mut rig.sessions, &half);
         text(&client.received).contains("RESOURCE_ERROR - half-received messages")
     });
     assert!(refused);

@@ -1,11 +1,11 @@
 //! Damage that no crash would cause: it is refused with nothing changed, and a repair saves the rest.
 
-use leveret::broker::Broker;
+use leveret::broker::{Broker, Options};
 use leveret::store::OpenError;
 
 use crate::disk::{Image, SimulatedDisk};
 use crate::state::{LIMITS, State, open};
-use crate::support::{START, options};
+use crate::support::START;
 use crate::workload::Workload;
 
 /// The commit that ends a closed store, which says only that all before it was synced.
@@ -28,7 +28,7 @@ fn refusal(image: &Image) -> String {
 
 fn repair(image: &Image) -> Result<(Vec<String>, SimulatedDisk), OpenError> {
     let (from, to) = (SimulatedDisk::holding(image.clone()), SimulatedDisk::default());
-    let losses = Broker::repair(options(), Box::new(from.clone()), Box::new(to.clone()), LIMITS)?;
+    let losses = Broker::repair(Options::default(), Box::new(from.clone()), Box::new(to.clone()), LIMITS)?;
     assert_eq!(&from.image(), image);
     Ok((losses, to))
 }
@@ -100,9 +100,9 @@ fn only_segment_zeroed_is_not_taken_for_a_new_store() {
 
 #[test]
 fn newer_version_is_neither_opened_nor_repaired() {
-    let expected = "0000000001.log at byte 8 has format version 2, and this Leveret reads up to version 1";
+    let expected = "0000000001.log at byte 8 has format version 3, and this Leveret reads up to version 2";
     for rest in ["", "in a form that is not known yet"] {
-        let image = [(1, [b"LEVERET\n\0\0\0\x02", rest.as_bytes()].concat())].into();
+        let image = [(1, [b"LEVERET\n\0\0\0\x03", rest.as_bytes()].concat())].into();
         assert_eq!(refusal(&image), expected);
         assert_eq!(repair(&image).err().unwrap().to_string(), expected);
     }
@@ -121,8 +121,8 @@ fn damage_found_while_running_fails_the_store() {
     work.rig.send("stream", "rots on the disk");
     work.sync();
     work.disk.0.borrow_mut().files.values_mut().for_each(|bytes| bytes.fill(0));
-    let refusal = work.rig.broker.peek(work.rig.channel, "stream", 1).unwrap_err();
-    assert!(refusal.cause().starts_with("storage has failed"));
-    assert!(work.store().failure().unwrap().ends_with("is damaged"));
-    assert!(work.store().wants_sync(), "the host is told");
+    let refusal = work.rig.peek("stream").unwrap_err();
+    assert!(refusal.cause().to_string().starts_with("storage has failed"));
+    assert!(work.rig.store().failure().unwrap().ends_with("is damaged"));
+    assert!(work.rig.store().wants_sync(), "the host is told");
 }

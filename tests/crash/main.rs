@@ -10,6 +10,8 @@ mod workload;
 
 use disk::SimulatedDisk;
 use fastrand::Rng;
+use leveret::refusal::Alarm;
+use leveret::store::Receipt;
 use state::{Kept, LIMITS, State, open};
 use support::START;
 use workload::Workload;
@@ -44,7 +46,7 @@ fn power_cut_while_a_store_is_made_leaves_one_that_opens() {
         let disk = SimulatedDisk::default();
         disk.0.borrow_mut().random = Some(Rng::with_seed(seed));
         let mut rig = open(&disk, START).unwrap();
-        rig.broker.store_mut().unwrap().begin_sync();
+        rig.sessions.begin_sync();
         for wreck in disk.0.take().wrecks {
             assert_eq!(State::of(&mut open(&SimulatedDisk::holding(wreck), START).unwrap()), State::of(&mut rig));
         }
@@ -52,10 +54,10 @@ fn power_cut_while_a_store_is_made_leaves_one_that_opens() {
 }
 
 /// The store says so once, confirms nothing more, blocks publishers, and opens again with all that it had confirmed.
-fn assert_failed(work: &mut Workload, changes: u64, cause: &str) {
-    assert_eq!(work.store().failure(), Some(cause));
-    assert!(!work.store().has_synced(changes) && !work.store().wants_sync());
-    assert_eq!(work.rig.broker.blocked_by(), Some("low on disk"));
+fn assert_failed(work: &mut Workload, receipt: Receipt, cause: &str) {
+    assert_eq!(work.rig.store().failure(), Some(cause));
+    assert!(!work.rig.store().has_synced(receipt) && !work.rig.store().wants_sync());
+    assert_eq!(work.rig.broker().alarm(), Some(Alarm::Disk));
     work.check(work.disk.image());
 }
 
@@ -65,15 +67,15 @@ fn full_disk_is_never_confirmed() {
         for room in (0..12_000).step_by(997) {
             let mut work = Workload::new(seed);
             work.disk.0.borrow_mut().room = Some(room);
-            while work.store().failure().is_none() {
+            while work.rig.store().failure().is_none() {
                 work.step();
             }
-            let written = work.store().changes();
+            let written = work.rig.store().receipt();
             work.rig.send("quorum", "one too many");
-            assert!(work.store().changes() > written, "its confirm has something to wait for");
-            let changes = work.store().changes();
+            assert!(work.rig.store().receipt() > written, "its confirm has something to wait for");
+            let receipt = work.rig.store().receipt();
             work.sync();
-            assert_failed(&mut work, changes, "no space left");
+            assert_failed(&mut work, receipt, "no space left");
         }
     }
 }
@@ -85,12 +87,12 @@ fn failed_sync_is_never_confirmed_or_built_on() {
         (0..100).for_each(|_| work.step());
         work.sync();
         (0..20).for_each(|_| work.rig.send("quorum", &"doubtful".repeat(20)));
-        let changes = work.store().changes();
+        let receipt = work.rig.store().receipt();
         work.begin_sync();
         work.disk.0.borrow_mut().fail_sync();
-        work.store().finish_sync(Err("I/O error".into()));
+        work.rig.sessions.finish_sync(Err("I/O error".into()));
         work.sync();
-        assert_failed(&mut work, changes, "I/O error");
+        assert_failed(&mut work, receipt, "I/O error");
     }
 }
 
@@ -98,12 +100,12 @@ fn failed_sync_is_never_confirmed_or_built_on() {
 fn space_comes_back_past_a_message_that_is_never_acked() {
     let mut work = Workload::new(0);
     work.rig.send("quorum", "stuck");
-    work.rig.broker.get(work.rig.channel, "quorum", false).unwrap();
+    work.rig.get("quorum", false).unwrap();
     for _ in 0..200 {
         // Each sync has several segments to give back.
         for _ in 0..30 {
             work.rig.send("quorum", &".".repeat(200));
-            work.rig.broker.get(work.rig.channel, "quorum", true).unwrap();
+            work.rig.get("quorum", true).unwrap();
         }
         work.sync();
         assert!(work.disk.image().values().map(Vec::len).sum::<usize>() < 10 * LIMITS.segment_size as usize);
@@ -122,7 +124,7 @@ fn backlog_that_grows_or_drains_is_not_copied() {
     assert!(work.disk.image().contains_key(&1));
     let newest = |work: &Workload| work.disk.image().into_keys().max().unwrap();
     let before = newest(&work);
-    while work.rig.broker.get(work.rig.channel, "quorum", true).unwrap().is_some() {
+    while work.rig.get("quorum", true).unwrap().is_some() {
         work.sync();
     }
     assert!(newest(&work) - before < before / 4);

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use leveret::broker::{Broker, Got};
+use leveret::broker::{Broker, Options};
+use leveret::definition::Section;
 use leveret::message::{Field, Millis, text};
+use leveret::queue::Got;
 use leveret::store::{Limits, OpenError};
 
 use crate::disk::SimulatedDisk;
-use crate::support::{Rig, options};
+use crate::support::Rig;
 
 /// So small that segments roll, and are compacted, every few steps.
 pub const LIMITS: Limits = Limits { segment_size: 1500, ..Limits::NONE };
@@ -46,10 +48,10 @@ impl State {
     /// Of the ready messages that are meant to last.
     pub fn of(rig: &mut Rig) -> Self {
         let queues = QUEUES.into_iter().map(|name| {
-            let ready = rig.broker.peek(rig.channel, name, usize::MAX).unwrap_or_default();
+            let ready = rig.peek(name).unwrap_or_default();
             (name, ready.iter().map(Kept::of).filter(|kept| !kept.body.starts_with("transient")).collect())
         });
-        Self { queues: queues.collect(), definitions: definitions(&rig.broker) }
+        Self { queues: queues.collect(), definitions: definitions(rig.broker()) }
     }
 
     pub fn message_count(&self) -> usize {
@@ -69,16 +71,12 @@ impl fmt::Display for State {
 }
 
 fn definitions(broker: &Broker) -> Vec<String> {
-    let (document, mut all) = (broker.export_definitions(), Vec::new());
-    for (_, section) in document.fields() {
-        if let Field::Array(items) = section {
-            all.extend(items.filter_map(Field::as_table).map(|item| text(item.as_bytes()).into_owned()));
-        }
-    }
+    let stored = Section::PUBLIC.into_iter().flat_map(|section| broker.describe(section));
+    let mut all: Vec<_> = stored.map(|each| text(each.definition.fields().as_bytes()).into_owned()).collect();
     all.sort();
     all
 }
 
 pub fn open(disk: &SimulatedDisk, now: Millis) -> Result<Rig, OpenError> {
-    Broker::open(options(), now, Box::new(disk.clone()), LIMITS).map(Rig::around)
+    Broker::open(Options::default(), now, Box::new(disk.clone()), LIMITS).map(Rig::around)
 }

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::mem;
 
 use fastrand::Rng;
-use leveret::broker::{PolicySpec, Verdict};
+use leveret::connection::Verdict;
 use leveret::ids::ChannelId;
 use leveret::message::{Message, Millis, Properties, Property, Table};
-use leveret::store::Store;
+use leveret::store::Receipt;
+use leveret::topology::PolicySpec;
 
 use crate::disk::{Image, SimulatedDisk};
 use crate::state::{Kept, QUEUES, State, open};
@@ -23,7 +24,7 @@ struct Moment {
     /// The delayed messages that are not due yet.
     delayed: Vec<String>,
     /// What a confirm of it would wait for.
-    changes: u64,
+    receipt: Receipt,
 }
 
 pub struct Workload {
@@ -62,7 +63,8 @@ impl Workload {
         rig.bind("later", "delay", "");
         rig.bind("stream", "amq.fanout", "");
         rig.bind("quorum", "amq.fanout", "");
-        let current = Moment { state: State::of(&mut rig), now: START, delayed: Vec::new(), changes: 0 };
+        let current =
+            Moment { state: State::of(&mut rig), now: START, delayed: Vec::new(), receipt: Receipt::default() };
         let (random, moments) = (Rng::with_seed(seed), vec![current.clone()]);
         let mut work =
             Self { disk, rig, random, sent: 0, held: Vec::new(), current, moments, is_syncing: false, crashes: 0 };
@@ -74,10 +76,6 @@ impl Workload {
     pub fn with_power_cuts(mut self) -> Self {
         self.disk.0.borrow_mut().random = Some(self.random.fork());
         self
-    }
-
-    pub fn store(&mut self) -> &mut Store {
-        self.rig.broker.store_mut().unwrap()
     }
 
     pub fn state(&self) -> &State {
@@ -93,12 +91,12 @@ impl Workload {
             70..75 => self.transact(),
             75..79 => self.rig.advance(self.random.u64(..TTL)),
             79..82 => self.redefine(),
-            82..84 => self.store().commit_deliveries(),
-            84 => self.store().tidy(),
+            82..84 => self.rig.command().cx.store.as_mut().unwrap().commit_deliveries(),
+            84 => self.rig.command().cx.store.as_mut().unwrap().tidy(),
             _ if self.is_syncing => self.finish_sync(),
             _ => self.begin_sync(),
         }
-        if self.store().failure().is_none() {
+        if self.rig.store().failure().is_none() {
             self.observe();
             self.check_wrecks();
         }
@@ -110,7 +108,7 @@ impl Workload {
     }
 
     fn send(&mut self, channel: ChannelId, message: Message) {
-        self.rig.broker.publish(channel, message, false).unwrap();
+        self.rig.publish_on(channel, message).unwrap();
     }
 
     fn publish(&mut self, channel: ChannelId) {
@@ -137,7 +135,7 @@ impl Workload {
 
     fn take(&mut self) {
         let queue = self.random.choice(["classic", "quorum", "quorum", "ranked", "later"]).unwrap();
-        let Some(got) = self.rig.broker.get(self.rig.channel, queue, false).unwrap() else { return };
+        let Some(got) = self.rig.get(queue, false).unwrap() else { return };
         let body = Kept::of(&got).body;
         for kept in self.current.state.queues.get_mut(queue).unwrap().iter_mut().filter(|kept| kept.body == body) {
             kept.deliveries = if queue == "quorum" { kept.deliveries + 1 } else { 1 };
@@ -161,32 +159,31 @@ impl Workload {
 
     /// Trades one message for three, all at once.
     fn transact(&mut self) {
-        let channel = self.rig.broker.open_own_channel("/", self.rig.outbox).unwrap();
-        self.rig.broker.select_transactions(channel).unwrap();
-        if let Some(got) = self.rig.broker.get(channel, "ranked", false).unwrap() {
-            self.rig.broker.settle(channel, got.delivery_tag, false, Verdict::Ack).unwrap();
+        let channel = self.rig.own_channel();
+        self.rig.command().connections[channel].select_transactions().unwrap();
+        if let Some(got) = self.rig.get_on(channel, "ranked", false).unwrap() {
+            self.rig.sessions.command().settle(channel, got.delivery_tag, false, Verdict::Ack).unwrap();
         }
         (0..3).for_each(|_| self.publish(channel));
-        self.rig.broker.commit(channel).unwrap();
-        self.rig.broker.close_channel(channel);
+        self.rig.sessions.command().commit(channel).unwrap();
+        self.rig.sessions.command().close_channel(channel);
     }
 
     fn redefine(&mut self) {
-        let (broker, channel) = (&mut self.rig.broker, self.rig.channel);
         let definition = Table::default().with("max-length", self.random.i64(1..9));
         let (name, pattern, definition) = ("cap", "^spare$", definition.fields());
         let policy = PolicySpec { name, pattern, apply_to: "queues", priority: 0, definition, operator: false };
         match self.random.u8(..5) {
-            0 => _ = broker.delete_queue(channel, "spare", false, false).unwrap(),
-            1 => _ = broker.purge_queue(channel, self.random.choice(["classic", "quorum", "later"]).unwrap()).unwrap(),
-            2 => broker.set_policy("/", policy).unwrap(),
+            0 => _ = self.rig.delete_queue("spare"),
+            1 => _ = self.rig.purge(self.random.choice(["classic", "quorum", "later"]).unwrap()),
+            2 => self.rig.command().set_policy("/", policy).unwrap(),
             _ => self.rig.queue("spare", Table::default()),
         }
     }
 
     /// Follows the broker's queues. Places and delivery counts are the workload's own account.
     fn observe(&mut self) {
-        let (mut ready, Moment { state, now, delayed, changes }) = (State::of(&mut self.rig), &mut self.current);
+        let (mut ready, Moment { state, now, delayed, receipt }) = (State::of(&mut self.rig), &mut self.current);
         for name in QUEUES {
             let (known, mut ready) = (state.queues.get_mut(name).unwrap(), ready.queues.remove(name).unwrap());
             let is_held = |body: &str| self.held.iter().any(|held| held.0 == name && held.1 == body);
@@ -195,16 +192,15 @@ impl Workload {
             known.append(&mut ready);
             known.sort_by_key(|kept| Reverse(if name == "ranked" { kept.priority } else { 0 }));
         }
-        (state.definitions, *now) = (ready.definitions, self.rig.broker.now());
+        (state.definitions, *now) = (ready.definitions, self.rig.broker().now());
         delayed.retain(|body| due(body) > *now);
-        let store = self.rig.broker.store_mut().unwrap();
-        *changes = store.insist();
+        *receipt = self.rig.sessions.receipt_for_all();
         self.moments.push(self.current.clone());
     }
 
     pub fn begin_sync(&mut self) {
         self.is_syncing = true;
-        self.store().begin_sync();
+        self.rig.sessions.begin_sync();
         self.disk.0.borrow_mut().begin_sync();
     }
 
@@ -214,10 +210,10 @@ impl Workload {
         }
         self.disk.0.borrow_mut().finish_sync();
         self.check_wrecks();
-        self.store().finish_sync(Ok(()));
+        self.rig.sessions.finish_sync(Ok(()));
         // This is when confirms would go out.
-        let store = self.rig.broker.store().unwrap();
-        self.moments.drain(..self.moments.iter().rposition(|moment| store.has_synced(moment.changes)).unwrap());
+        let store = self.rig.store();
+        self.moments.drain(..self.moments.iter().rposition(|moment| store.has_synced(moment.receipt)).unwrap());
         self.disk.0.borrow_mut().cut_power();
     }
 
@@ -240,7 +236,7 @@ impl Workload {
         let (expiring, before) = (rig.bodies("expiring"), rig.bodies("later").len());
 
         let soon = self.current.now + TTL / 2;
-        rig.broker.advance_to(soon);
+        rig.sessions.command().advance_to(soon);
         assert!(rig.bodies("expiring").into_iter().eq(expiring.into_iter().filter(|body| due(body) > soon)));
         assert!(rig.bodies("later").iter().all(|body| due(body) <= soon));
         rig.advance(3 * TTL);
@@ -254,7 +250,7 @@ impl Workload {
     fn matching(&self, rig: &mut Rig) -> Vec<Moment> {
         let state = State::of(rig);
         for queue in QUEUES {
-            let count = rig.broker.check_queue(rig.channel, queue).map_or(0, |found| found.message_count);
+            let count = rig.sessions.command().check_queue(rig.channel, queue).map_or(0, |found| found.message_count);
             assert_eq!(count, state.queues[queue].len(), "{queue} kept a transient message");
         }
         let found: Vec<_> = self.moments.iter().filter(|moment| moment.state == state).cloned().collect();
@@ -281,10 +277,14 @@ impl Workload {
         let mut ahead = open(&SimulatedDisk::holding(self.disk.image()), START).unwrap();
         let candidates = self.matching(&mut ahead);
         let before = ahead.bodies("later").len();
-        ahead.broker.advance_to(self.current.now + 3 * TTL);
-        self.current = Moment { delayed: ahead.bodies("later").split_off(before), changes: 0, ..candidates[0].clone() };
+        ahead.sessions.command().advance_to(self.current.now + 3 * TTL);
+        self.current = Moment {
+            delayed: ahead.bodies("later").split_off(before),
+            receipt: Receipt::default(),
+            ..candidates[0].clone()
+        };
         (self.moments, self.held, self.is_syncing) = (vec![self.current.clone()], Vec::new(), false);
-        self.rig.broker.advance_to(self.current.now);
+        self.rig.sessions.command().advance_to(self.current.now);
         self.observe();
     }
 }

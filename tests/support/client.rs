@@ -1,9 +1,9 @@
 //! A wire client's side of a connection, for tests and fuzzers that start after the handshake.
 
-use leveret::amqp::{Server, Status, Transport};
-use leveret::broker::Broker;
+use leveret::amqp;
 use leveret::ids::OutboxId;
 use leveret::message::Put;
+use leveret::session::{Origin, Sessions, Sockets, Status, Transport};
 
 pub fn frame(kind: u8, channel: u16, payload: &[u8]) -> Vec<u8> {
     let mut frame = vec![kind];
@@ -14,22 +14,23 @@ pub fn frame(kind: u8, channel: u16, payload: &[u8]) -> Vec<u8> {
 }
 
 pub struct Client {
-    pub server: Server,
+    pub sockets: Sockets,
     pub id: OutboxId,
     pub received: Vec<u8>,
 }
 
 impl Client {
     /// Logged in as `guest`, with channel 1 open.
-    pub fn open(broker: &mut Broker) -> Self {
-        let mut client = Self { server: Server::default(), id: OutboxId::default(), received: Vec::new() };
-        client.reconnect(broker);
+    pub fn open(sessions: &mut Sessions) -> Self {
+        let mut client = Self { sockets: Sockets::default(), id: OutboxId::default(), received: Vec::new() };
+        client.reconnect(sessions);
         client
     }
 
     /// Leaves the last connection as it is.
-    pub fn reconnect(&mut self, broker: &mut Broker) {
-        self.id = self.server.accept(broker, Transport { is_local: true, ..Transport::default() });
+    pub fn reconnect(&mut self, sessions: &mut Sessions) {
+        self.id =
+            self.sockets.accept(sessions, Transport { origin: Origin::Loopback, ..Transport::default() }, amqp::speak);
         let handshake = [
             b"AMQP\0\0\x09\x01".to_vec(),
             frame(1, 0, b"\0\x0a\0\x0b\0\0\0\0\x05PLAIN\0\0\0\x0c\0guest\0guest\x05en_US"),
@@ -37,12 +38,12 @@ impl Client {
             frame(1, 0, b"\0\x0a\0\x28\x01/\0\0"),
             frame(1, 1, b"\0\x14\0\x0a\0"),
         ];
-        assert_eq!(self.send(broker, &handshake.concat()), Status::Read);
+        assert_eq!(self.send(sessions, &handshake.concat()), Status::Read);
         self.received.clear();
     }
 
-    pub fn send(&mut self, broker: &mut Broker, bytes: &[u8]) -> Status {
-        self.server.receive(broker, self.id, bytes);
-        self.server.poll(broker, self.id, |bytes| self.received.extend(bytes))
+    pub fn send(&mut self, sessions: &mut Sessions, bytes: &[u8]) -> Status {
+        self.sockets.receive(sessions, self.id, bytes);
+        self.sockets.poll(sessions, self.id, |bytes| self.received.extend(bytes))
     }
 }

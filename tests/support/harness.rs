@@ -1,14 +1,13 @@
 //! What the fuzzers run. Each takes any bytes at all, and panics only on a fault of ours.
 
-use std::cell::RefCell;
-use std::rc::Rc;
-
-use leveret::broker::Broker;
+use leveret::broker::{Broker, Options};
+use leveret::definition::{Item, Section};
 use leveret::message::{Field, Fields, Properties, Reader, Table};
+use leveret::session::Sessions;
 use leveret::store::{Limits, MemoryDisk};
 
 use super::client::{Client, frame};
-use super::{Rig, START, message, options};
+use super::{Rig, START, message};
 
 pub const HARNESSES: [fn(&[u8]); 4] = [frames, table, log, snapshot];
 
@@ -37,13 +36,13 @@ pub fn furnished() -> Rig {
 /// Frames, each after a byte for its type and channel and one for its length. A type of zero is raw bytes.
 pub fn frames(data: &[u8]) {
     let (mut rig, mut reader) = (furnished(), Reader(data));
-    let mut client = Client::open(&mut rig.broker);
+    let mut client = Client::open(&mut rig.sessions);
     while let (Ok(head), Ok(payload)) = (reader.u8(), reader.short()) {
         let bytes = if head & 3 == 0 { payload.to_vec() } else { frame(head & 3, (head >> 2 & 3).into(), payload) };
-        client.send(&mut rig.broker, &bytes);
+        client.send(&mut rig.sessions, &bytes);
         rig.advance(u64::from(head >> 4).pow(6));
     }
-    client.server.remove(&mut rig.broker, client.id);
+    client.sockets.remove(&mut rig.sessions, client.id);
     drain(rig);
 }
 
@@ -52,45 +51,43 @@ pub fn table(data: &[u8]) {
     assert!(fields.sorted().fields().is_sorted_by(|(before, _), (after, _)| before < after));
     assert!(Field::Table(fields).to_string().starts_with('{'));
     let mut rig = furnished();
-    _ = rig.broker.publish(rig.channel, message("d", "k", "", Properties::default().with_headers(fields)), false);
-    _ = rig.broker.import_definitions(fields, "/");
+    _ = rig.publish_on(rig.channel, message("d", "k", "", Properties::default().with_headers(fields)));
+    _ = rig.command().import_definitions(fields, "/");
     drain(rig);
 }
 
 pub fn snapshot(data: &[u8]) {
-    Broker::restore(options(), None, data.to_vec()).map(run).ok();
+    Broker::restore(Options::default(), None, data.to_vec()).map(run).ok();
 }
 
 pub fn log(data: &[u8]) {
-    let disk = || Box::new(MemoryDisk(Rc::new(RefCell::new(data.to_vec()))));
-    _ = Broker::repair(options(), disk(), Box::new(MemoryDisk::default()), Limits::NONE);
-    Broker::open(options(), START, disk(), Limits::NONE).map(run).ok();
+    let disk = || Box::new(MemoryDisk::new(data.to_vec(), 1 << 24));
+    _ = Broker::repair(Options::default(), disk(), Box::new(MemoryDisk::new(Vec::new(), 1 << 24)), Limits::NONE);
+    Broker::open(Options::default(), START, disk(), Limits::NONE).map(run).ok();
 }
 
-fn run(mut broker: Broker) {
-    broker.advance_to(broker.now() + 60_000);
-    broker.restart();
-    _ = broker.snapshot();
+fn run(broker: Broker) {
+    let mut sessions = Sessions::new(broker, None);
+    let later = sessions.broker().now().saturating_add(60_000);
+    sessions.command().advance_to(later);
+    sessions.command().restart();
+    _ = sessions.command().snapshot();
 }
 
 /// Once its queues and exchanges have gone, a broker holds no message.
 fn drain(mut rig: Rig) {
     rig.advance(60_000);
-    let definitions = rig.broker.export_definitions();
-    for section in ["queues", "exchanges"] {
-        for item in definitions.get(section).and_then(Field::as_array).unwrap().filter_map(Field::as_table) {
-            let [vhost, name] = ["vhost", "name"].map(|key| item.get(key).and_then(Field::as_str).unwrap());
-            if name.contains(['\r', '\n']) {
-                return;
-            }
-            let channel = rig.broker.open_own_channel(vhost, rig.outbox).unwrap();
+    for section in [Section::Queues, Section::Exchanges] {
+        for stored in rig.broker().describe(section).collect::<Vec<_>>() {
+            let [vhost, name] = ["vhost", "name"].map(|key| Item(stored.definition.fields()).name(key).unwrap());
+            let channel = rig.sessions.command().open_own_channel(vhost, rig.outbox).unwrap();
             match section {
-                "queues" => rig.broker.delete_queue(channel, name, false, false).map(drop).unwrap(),
-                _ => rig.broker.delete_exchange(channel, name, false).unwrap(),
+                Section::Queues => rig.command().delete_queue(channel, name, false, false).map(drop).unwrap(),
+                _ => rig.command().delete_exchange(channel, name, false).unwrap(),
             }
         }
     }
-    assert_eq!(serde_json::to_value(rig.broker.inspect_totals()).unwrap()["memoryUsed"], 0);
+    assert_eq!(rig.memory_used(), 0);
 }
 
 /// A valid input for each harness, to start from.
@@ -113,8 +110,7 @@ pub fn samples() -> [Vec<u8>; 4] {
         (method, b"\0\x32\0\x28\0\0\x01s\0"),
     ];
     let session = session.map(|(head, payload)| [&[head, payload.len() as u8], payload].concat()).concat();
-    let mut broker = furnished().broker;
-    let (definitions, snapshot) =
-        (broker.export_definitions().fields().as_bytes().to_vec(), broker.snapshot().unwrap());
+    let mut rig = furnished();
+    let (definitions, snapshot) = (rig.export().fields().as_bytes().to_vec(), rig.command().snapshot().unwrap());
     [session, definitions, snapshot.clone(), snapshot]
 }

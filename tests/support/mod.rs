@@ -5,31 +5,21 @@ pub mod client;
 pub mod harness;
 
 use std::ops::ControlFlow::Break;
-use std::rc::Rc;
+use std::task::Poll;
 
-use leveret::broker::{
-    BindingSpec, Broker, ConsumeOptions, Matcher, Notice, Options, Outcome, RegexEngine, Target, Verdict,
-};
-use leveret::exchange::ExchangeSpec;
+use leveret::broker::{Broker, Options, Outcome};
+use leveret::connection::{ConsumeOptions, Notice, Verdict};
+use leveret::exchange::{ExchangeSpec, Likeness};
 use leveret::ids::{ChannelId, OutboxId};
 use leveret::message::{Message, Millis, Parts, Properties, Table, text};
-use leveret::queue::QueueSpec;
+use leveret::observe::Export;
+use leveret::queue::{Got, QueueSpec};
+use leveret::refusal::Result;
+use leveret::session::{Command, Sessions};
+use leveret::store::Store;
+use leveret::topology::{BindingSpec, Target};
 
 pub const START: Millis = 1_700_000_000_000;
-
-/// JavaScript's regular expressions, without JavaScript.
-struct Regress;
-
-impl RegexEngine for Regress {
-    fn compile(&self, source: &str, flags: &str) -> Result<Matcher, String> {
-        let regex = regress::Regex::with_flags(source, flags).map_err(|error| error.to_string())?;
-        Ok(Box::new(move |name| regex.find(name).is_some()))
-    }
-}
-
-pub fn options() -> Options {
-    Options::new(Rc::new(Regress))
-}
 
 pub fn message(exchange: &str, key: &str, body: &str, properties: Properties<'_>) -> Message {
     let (exchange, routing_key, body) = (exchange.as_bytes(), key.as_bytes(), body.as_bytes());
@@ -45,39 +35,80 @@ pub struct Delivery {
 }
 
 pub struct Rig {
-    pub broker: Broker,
+    pub sessions: Sessions,
     pub outbox: OutboxId,
     pub channel: ChannelId,
 }
 
 impl Rig {
     pub fn new() -> Self {
-        Self::around(Broker::new(options(), START))
+        Self::with(Options::default())
     }
 
-    pub fn around(mut broker: Broker) -> Self {
-        let outbox = broker.open_outbox(usize::MAX);
-        Self { channel: broker.open_own_channel("/", outbox).unwrap(), broker, outbox }
+    pub fn with(options: Options) -> Self {
+        Self::around(Broker::new(options, START))
+    }
+
+    pub fn around(broker: Broker) -> Self {
+        Self::sliced(broker, None)
+    }
+
+    pub fn sliced(mut broker: Broker, slice: Option<u64>) -> Self {
+        let outbox = broker.connections.outboxes.open(usize::MAX);
+        Self { channel: broker.open_own_channel("/", outbox).unwrap(), sessions: Sessions::new(broker, slice), outbox }
+    }
+
+    pub fn broker(&self) -> &Broker {
+        self.sessions.broker()
+    }
+
+    pub fn command(&mut self) -> Command<'_> {
+        self.sessions.command()
+    }
+
+    /// Gives the broker a command on the rig's channel.
+    pub fn on<T>(&mut self, command: impl FnOnce(&mut Broker, ChannelId) -> T) -> T {
+        command(&mut self.sessions.command(), self.channel)
+    }
+
+    pub fn store(&self) -> &Store {
+        self.broker().store().unwrap()
+    }
+
+    pub fn own_channel(&mut self) -> ChannelId {
+        self.sessions.command().open_own_channel("/", self.outbox).unwrap()
     }
 
     pub fn exchange(&mut self, name: &str, kind: &str, arguments: Table) {
         let spec = ExchangeSpec { kind: kind.into(), durable: true, arguments, ..ExchangeSpec::default() };
-        self.broker.declare_exchange(self.channel, name, spec).unwrap();
+        self.on(|broker, channel| broker.declare_exchange(channel, name, spec)).unwrap();
     }
 
     pub fn queue(&mut self, name: &str, arguments: Table) {
         let spec = QueueSpec { durable: true, arguments, ..QueueSpec::default() };
-        self.broker.declare_queue(self.channel, name, spec).unwrap();
+        self.on(|broker, channel| broker.declare_queue(channel, name, spec)).unwrap();
+    }
+
+    pub fn delete_queue(&mut self, name: &str) -> usize {
+        self.on(|broker, channel| broker.delete_queue(channel, name, false, false)).unwrap()
+    }
+
+    pub fn purge(&mut self, name: &str) -> usize {
+        self.on(|broker, channel| broker.purge_queue(channel, name)).unwrap()
     }
 
     pub fn bind(&mut self, queue: &str, source: &str, key: &str) {
         let spec =
             BindingSpec { source, target: Target::Queue, destination: queue, key, arguments: Default::default() };
-        self.broker.bind(self.channel, spec).unwrap();
+        self.on(|broker, channel| broker.bind(channel, spec, Likeness::Exact)).unwrap();
+    }
+
+    pub fn publish_on(&mut self, channel: ChannelId, message: Message) -> Result<Outcome> {
+        self.sessions.publish(channel, message, false).map(|(outcome, _)| outcome)
     }
 
     pub fn publish(&mut self, message: Message) -> Outcome {
-        self.broker.publish(self.channel, message, false).unwrap()
+        self.publish_on(self.channel, message).unwrap()
     }
 
     pub fn send(&mut self, queue: &str, body: &str) {
@@ -86,37 +117,66 @@ impl Rig {
 
     pub fn consume(&mut self, queue: &str, tag: &str, prefetch: u32) {
         let options = ConsumeOptions { tag: tag.into(), prefetch: Some(prefetch), ..ConsumeOptions::default() };
-        self.broker.consume(self.channel, queue, options).unwrap();
+        self.on(|broker, channel| broker.consume(channel, queue, options)).unwrap();
+    }
+
+    pub fn get_on(&mut self, channel: ChannelId, queue: &str, no_ack: bool) -> Result<Option<Got>> {
+        match self.command().get(channel, queue, no_ack)? {
+            Poll::Ready(got) => Ok(got),
+            Poll::Pending => panic!("the queue has work in hand"),
+        }
+    }
+
+    pub fn get(&mut self, queue: &str, no_ack: bool) -> Result<Option<Got>> {
+        self.get_on(self.channel, queue, no_ack)
     }
 
     /// Takes notices up to the next delivery.
     pub fn next_delivery(&mut self) -> Option<Delivery> {
         loop {
-            let offered = self.broker.preview(self.outbox, |notice| match notice {
-                Notice::Delivery(offer) => {
-                    Break(Some((text(offer.message.body()).into(), offer.redelivered, offer.consumer_tag.into())))
-                }
+            let connections = &self.sessions.broker().connections;
+            let delivery = connections.preview(self.outbox, |notice| match notice {
+                Notice::Delivery(offer) => Break(Some(Delivery {
+                    body: text(offer.message.body()).into(),
+                    tag: connections[offer.consumer.channel].unacked.upcoming_tag(),
+                    redelivered: offer.redelivered,
+                    consumer: offer.consumer.options.tag.to_string(),
+                })),
                 _ => Break(None),
             })?;
-            if let (Some(tag), Some((body, redelivered, consumer))) =
-                (self.broker.take_notice(self.outbox, false), offered)
-            {
-                return Some(Delivery { body, tag, redelivered, consumer });
+            self.sessions.take_notice(self.outbox, false);
+            if delivery.is_some() {
+                return delivery;
             }
         }
     }
 
     pub fn settle(&mut self, tag: u64, verdict: Verdict) {
-        self.broker.settle(self.channel, tag, false, verdict).unwrap();
+        self.on(|broker, channel| broker.settle(channel, tag, false, verdict)).unwrap();
     }
 
     pub fn advance(&mut self, span: Millis) {
-        self.broker.advance_to(self.broker.now() + span);
+        self.on(|broker, _| broker.advance_to(broker.now() + span));
+    }
+
+    pub fn peek(&mut self, queue: &str) -> Result<Vec<Got>> {
+        self.on(|broker, channel| broker.peek(channel, queue, usize::MAX))
     }
 
     /// Of the ready messages, in order.
     pub fn bodies(&mut self, queue: &str) -> Vec<String> {
-        let ready = self.broker.peek(self.channel, queue, usize::MAX).unwrap();
-        ready.iter().map(|got| text(got.message.body()).into()).collect()
+        self.peek(queue).unwrap().iter().map(|got| text(got.message.body()).into()).collect()
+    }
+
+    pub fn count(&mut self, queue: &str) -> usize {
+        self.on(|broker, channel| broker.check_queue(channel, queue)).unwrap().message_count
+    }
+
+    pub fn memory_used(&self) -> u64 {
+        self.broker().cx.memory.used_by_messages()
+    }
+
+    pub fn export(&self) -> Table {
+        serde_json::from_value(serde_json::to_value(Export(self.broker())).unwrap()).unwrap()
     }
 }

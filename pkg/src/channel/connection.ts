@@ -1,12 +1,9 @@
 import * as check from '../check.ts';
 import type { Engine } from '../engine/engine.ts';
-import { BrokerError, closedError } from '../errors.ts';
+import { type BrokerError, closedError } from '../errors.ts';
 import type { ConnectOptions } from '../types/options.ts';
 import { Link } from './link.ts';
 import { ChannelMethods } from './methods.ts';
-
-const CHANNEL_MAX = 2047;
-const NOT_ALLOWED = 530;
 
 /** A channel that behaves as RabbitMQ's do: a refusal throws and closes it. */
 export class Channel extends ChannelMethods {
@@ -37,8 +34,7 @@ export class Channel extends ChannelMethods {
 export class Connection {
   readonly #engine: Engine;
   readonly #id: number;
-  /** By number. */
-  readonly #links = new Map<number, Link>();
+  readonly #links = new Set<Link>();
   #closedBy: BrokerError | undefined;
   #onClosed!: (error?: BrokerError) => void;
   /** Resolves when the connection has closed, with the refusal that closed it, if one did. */
@@ -62,22 +58,13 @@ export class Connection {
   /** Opens a channel. */
   channel(): Channel {
     if (!this.#isOpen) throw closedError('connection', this.#closedBy);
-    const number = this.#freeNumber();
     const link = new Link(
       this.#engine,
-      this.#engine.call((core) => core.openChannel(this.#id, number)),
+      this.#engine.call((core) => core.openChannel(this.#id)),
     );
-    this.#links.set(number, link);
-    link.onClose.add(() => this.#links.get(number) === link && this.#links.delete(number));
+    this.#links.add(link);
+    link.onClose.add(() => this.#links.delete(link));
     return new Channel(link);
-  }
-
-  #freeNumber(): number {
-    for (let tries = 0; tries < CHANNEL_MAX; tries++) {
-      const number = ((this.#links.size + tries) % CHANNEL_MAX) + 1;
-      if (!this.#links.get(number)?.isOpen) return number;
-    }
-    throw new BrokerError(NOT_ALLOWED, `NOT_ALLOWED - a connection can have at most ${CHANNEL_MAX} channels`);
   }
 
   /** Closes its channels and deletes its exclusive queues. Closing it again is harmless. */
@@ -90,7 +77,7 @@ export class Connection {
   #end(error: BrokerError | undefined): void {
     this.#closedBy = error;
     this.#engine.deliveries.connections.delete(this.#id);
-    for (const link of this.#links.values()) link.closed(error);
+    for (const link of this.#links) link.closed(error);
     this.#onClosed(error);
   }
 

@@ -21,6 +21,7 @@ export async function serve({ data, definitions, memoryLimit, tls, ...address }:
   const stopped = nextSignal();
   const secure = tls && (await readTls(tls));
   const broker = data ? await open(data, memoryLimit) : new Broker({ memoryLimit });
+  engineOf(broker).call((core) => core.useSteadyTime());
   let failure: Error | undefined;
   const failed = engineOf(broker).failure.then((error) => {
     failure = error;
@@ -45,7 +46,7 @@ async function open(directory: string, memoryLimit: number | undefined): Promise
   try {
     return await Broker.open(directory, { memoryLimit });
   } catch (cause) {
-    if (!messageOf(cause).includes('the store is damaged')) throw cause;
+    if (Object(cause).code !== 'STORE_DAMAGED') throw cause;
     throw new Error(`${messageOf(cause)}\nTo salvage the rest, run: leveret repair ${directory}`, { cause });
   }
 }

@@ -70,13 +70,12 @@ export class PropertyWriter {
   }
 
   /** Takes in a publish's options, and returns whether they come to the same properties as the last. */
-  gather(options: unknown, isJson: boolean, isPersistent: boolean): boolean {
+  gather(options: unknown, isJson: boolean): boolean {
     const before = this.#given;
     this.#given = this.#changes = 0;
     this.isMandatory = false;
     if (options !== undefined) this.#gather(check.record(options, 'options'));
     if (isJson && !this.#has(CONTENT_TYPE)) this.#set(CONTENT_TYPE, 'application/json');
-    if (isPersistent && !this.#has(DELIVERY_MODE)) this.#set(DELIVERY_MODE, true);
 
     const isSame = this.#given === before && (this.#changes & ~bit(HEADERS)) === 0;
     if (!isSame) this.#headers.forget();

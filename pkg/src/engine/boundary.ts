@@ -1,4 +1,4 @@
-import { BrokerError, type BrokerFailure, closedError } from '../errors.ts';
+import { type BrokerFailure, closedError, type Refusal, refusalError } from '../errors.ts';
 import { Batches } from './batch.ts';
 import { type Core, Signal } from './core.ts';
 import { HandledCount } from './handled.ts';
@@ -27,8 +27,8 @@ export class Boundary {
   #wasm: Wasm | undefined;
   #failure: BrokerFailure | undefined;
 
-  constructor(core: Core, memory: WebAssembly.Memory, hasStorage: boolean, handlers: SignalHandlers) {
-    this.#wasm = { core, inbox: new Inbox(core, memory, hasStorage), batches: new Batches(core, memory) };
+  constructor(core: Core, memory: WebAssembly.Memory, handlers: SignalHandlers) {
+    this.#wasm = { core, inbox: new Inbox(core, memory), batches: new Batches(core, memory) };
     this.#handlers = handlers;
   }
 
@@ -60,7 +60,7 @@ export class Boundary {
     try {
       return command(core);
     } catch (error) {
-      throw Array.isArray(error) ? new BrokerError(error[0], error[1]) : error;
+      throw Array.isArray(error) ? refusalError(error as Refusal) : error;
     } finally {
       this.handleSignals(core.signals());
     }

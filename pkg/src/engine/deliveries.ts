@@ -1,4 +1,4 @@
-import { BrokerError, closedError } from '../errors.ts';
+import { type BrokerError, closedError, refusalError } from '../errors.ts';
 import type { Message, Recipient } from '../message.ts';
 import type { Activity } from './activity.ts';
 import { type Batch, isMessage } from './batch.ts';
@@ -146,14 +146,14 @@ export class Deliveries {
       this.#batch = undefined;
       return;
     }
+    const refusal = core.nextRefusal();
     this.#boundary.handleSignals(core.takeHandled(1, 0));
     batch.skipHead();
     if (kind === Item.Cancelled) {
       receiver?.cancelled();
     } else {
       const close = (kind === Item.ChannelClosed ? this.channels : this.connections).get(batch.f64());
-      const error = new BrokerError(batch.u16(), batch.text(batch.u32()));
-      close?.(error);
+      close?.(refusalError(refusal));
     }
   }
 

@@ -41,7 +41,7 @@ export class Engine {
   constructor(instance: Instance, core: Core, isManual: boolean, disk?: Disk) {
     const { errors, activity } = this;
     this.hasStorage = disk !== undefined;
-    const boundary = new Boundary(core, instance.memory, this.hasStorage, {
+    const boundary = new Boundary(core, instance.memory, {
       onWork: () => this.scheduler.schedule(),
       onDeadline: () => this.clock.followDeadline(),
       onSync: () => this.#syncer?.request(),
@@ -116,7 +116,6 @@ export class Engine {
   }
 
   async #close(): Promise<void> {
-    this.boundary.flushAcks();
     this.sockets.close();
     const closing = [...this.onClose].map((close) => close());
     closing.push(this.boundary.failure ? this.#syncer?.abandon() : this.#syncer?.close());

@@ -18,7 +18,6 @@ export class Inbox {
   readonly #memory: WebAssembly.Memory;
   readonly #scratch: number;
   readonly #size: number;
-  readonly #isPersistent: boolean;
   #out!: Writer;
   #queueOut!: Writer;
   #properties!: PropertyWriter;
@@ -42,9 +41,7 @@ export class Inbox {
   /** Changes whenever the properties do, so that the core need not check the same ones again. */
   edition = 0;
 
-  /** `isPersistent` is the default for messages that do not say. */
-  constructor(core: Core, memory: WebAssembly.Memory, isPersistent: boolean) {
-    this.#isPersistent = isPersistent;
+  constructor(core: Core, memory: WebAssembly.Memory) {
     this.#core = core;
     this.#memory = memory;
     this.#size = core.inboxSize();
@@ -136,7 +133,7 @@ export class Inbox {
     this.#propertiesStart = NOWHERE;
     this.#isWriting = true;
     try {
-      if (!this.#properties.gather(options, isJson, this.#isPersistent) || !isIntact) this.#encode(start, isIntact);
+      if (!this.#properties.gather(options, isJson) || !isIntact) this.#encode(start, isIntact);
     } finally {
       this.#isWriting = false;
     }

@@ -163,9 +163,12 @@ export class Scheduler {
     const boundary = this.#boundary;
     const { deliveries, sockets, tracing } = this.#served;
     if (!boundary.isOpen) return false;
+    boundary.flushAcks();
     const { core } = boundary.wasm;
     this.#isRunning = true;
     try {
+      // A slice of the core's long work is as much as one turn of the event loop may take.
+      if (core.work()) this.#spent = BUDGET;
       for (const token of core.collectWork() ?? []) deliveries.receivers.get(token)?.wake();
       let hasMore = tracing.announce();
       hasMore = deliveries.deliver(SLICE) || hasMore;

@@ -74,15 +74,12 @@ export class Sockets {
       call((core) => core.receive(id, bytes));
     };
     return {
+      id,
       receive,
       drained: () => call((core) => core.setWritable(id, true)),
       closed: () => {
         this.#silenced.delete(socket);
         boundary.inBackground(() => this.#remove(id));
-      },
-      shutDown: () => {
-        this.#endSilenceOf(socket);
-        call((core) => core.shutDownSocket(id));
       },
       flush,
       heartbeat: () => (boundary.isOpen ? boundary.wasm.core.heartbeatOf(id) : 0),
@@ -193,16 +190,24 @@ export class Sockets {
     return wasKnown;
   }
 
-  /** Tells every client that the broker is going away, without waiting for an answer. */
+  /** Tells these clients that the broker is going away. They all close at once, so none is given what another held. */
+  shutDown(ports: Iterable<{ readonly id: number }>): void {
+    const sockets = [...ports].flatMap(({ id }) => this.#sockets.get(id) ?? []);
+    for (const socket of sockets) this.#endSilenceOf(socket);
+    const ids = Float64Array.from(sockets, ({ id }) => id);
+    this.#boundary.inBackground(() => this.#boundary.call((core) => core.shutDownSockets(ids)));
+  }
+
+  /** Stops the core, and tells every client so without waiting for an answer. */
   close(): void {
     this.endSilence();
+    this.#boundary.inBackground(() => this.#boundary.call((core) => core.shutDown()));
     const sockets = [...this.#sockets.values()];
     // First, because a client in this process may answer at once.
     for (const { id } of sockets) this.#forget(id);
     for (const { id, transport } of sockets) {
       this.#boundary.inBackground(() => {
         const { core } = this.#boundary.wasm;
-        core.shutDownSocket(id);
         core.setWritable(id, true);
         const bytes = core.pollSocket(id);
         if (bytes) transport.write(bytes);

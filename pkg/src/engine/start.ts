@@ -63,9 +63,12 @@ export async function startFromStorage(location: string, options: BrokerOptions 
     disk = await openDisk(location);
     const instance = instantiate();
     const core = instance.Core.open(settings, disk, disk.segmentSize, disk.capacity);
-    return new Engine(instance, core, settings.manual_time !== undefined, disk);
+    const engine = new Engine(instance, core, settings.manual_time !== undefined, disk);
+    disk.onCapacity = (bytes) => engine.boundary.inBackground(() => engine.call((core) => core.setCapacity(bytes)));
+    return engine;
   } catch (cause) {
     await disk?.close();
-    throw new Error(`cannot open ${location}: ${(cause as Error).message}`, { cause });
+    const { message, code } = cause as Error & { code?: string };
+    throw Object.assign(new Error(`cannot open ${location}: ${message}`, { cause }), code && { code });
   }
 }

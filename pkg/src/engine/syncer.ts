@@ -39,7 +39,9 @@ export class Syncer {
     this.#core.beginSync();
     const failure = this.#core.finishSync(await this.#disk.sync().then(() => undefined, String));
     if (failure !== undefined) {
-      this.#failure = new BrokerError(INTERNAL_ERROR, `INTERNAL_ERROR - storage has failed: ${failure}`);
+      this.#failure = new BrokerError(INTERNAL_ERROR, `INTERNAL_ERROR - storage has failed: ${failure}`, {
+        reason: { kind: 'StorageFailed', failure },
+      });
     }
     this.#round = undefined;
     this.#onSynced(this.#failure, this.#waiting > 0);

@@ -17,12 +17,12 @@ export interface Transport {
 
 /** How a transport tells the broker what has happened. All of it is harmless once either end has closed. */
 export interface Port {
+  /** The core's handle for the socket. */
+  readonly id: number;
   receive(bytes: Uint8Array): void;
   /** It can take more again. */
   drained(): void;
   closed(): void;
-  /** Tells the client that the broker is going away. */
-  shutDown(): void;
   /** Has the broker write what it has for this client now, rather than soon. */
   flush(): void;
   /** The heartbeat that the client chose, in milliseconds. Zero for none, and until the connection is open. */

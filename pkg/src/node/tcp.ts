@@ -29,7 +29,7 @@ export async function serveAmqp(engine: Engine, address: Address, grace: number)
   return {
     ...serving,
     close() {
-      for (const each of ports) each.shutDown();
+      engine.sockets.shutDown(ports);
       return serving.close();
     },
   };

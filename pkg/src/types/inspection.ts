@@ -29,6 +29,8 @@ export interface Totals {
   memoryLimit: number;
   /** Why publishers are blocked, if they are. */
   blockedBy: string | null;
+  /** The same, for a program. `'fault'` is `faults.block()`. */
+  alarm: 'memory' | 'disk' | 'fault' | null;
 }
 
 export interface VhostInfo {
@@ -63,6 +65,8 @@ export interface QueueInfo extends Declared {
   operatorPolicy: string | null;
   /** What its policy and its operator policy say together. */
   policyDefinition: JsonObject;
+  /** Each setting that is in effect, by its key in a policy, and where it comes from. */
+  settings: Record<string, { value: Json; from: 'argument' | 'policy' | 'operator-policy' | 'default' }>;
   /** From its arguments or its policy. */
   deadLetterExchange: string | null;
   deadLetterRoutingKey: string | null;

@@ -1,0 +1,136 @@
+//! Who may connect, and what they may do.
+
+mod password;
+mod permissions;
+mod user;
+
+use std::rc::Rc;
+
+pub use password::{PasswordHash, Secret};
+pub use permissions::{Identity, Permissions, Right};
+pub use user::{GUEST, User};
+
+use crate::context::{Context, Use};
+use crate::definition::Stored;
+use crate::message::{Map, Name, text};
+use crate::refusal::{Result, refusal};
+
+/// Proof of who a client is, to connect with.
+#[derive(Debug, Clone)]
+pub enum Login {
+    User(Name),
+    /// The client was taken at its word. It may do anything, in any vhost that it names.
+    Trusted(Name),
+    /// The local end of one of the broker's shovels, which may do anything in a vhost that is there.
+    Shovel,
+}
+
+#[derive(Default)]
+pub struct Access {
+    users: Map<Name, User>,
+    /// By vhost and user.
+    permissions: Map<(Name, Name), Rc<Permissions>>,
+}
+
+impl Access {
+    pub fn has_users(&self) -> bool {
+        !self.users.is_empty()
+    }
+
+    pub fn user(&self, name: &str) -> Result<&User> {
+        self.users.get(name.as_bytes()).ok_or_else(|| refusal!(NoUser { user: name }))
+    }
+
+    /// The user's tags, or none if there is no such user.
+    pub fn tags(&self, user: &str) -> &[Name] {
+        self.users.get(user.as_bytes()).map_or(&[], |user| &user.tags)
+    }
+
+    /// Adds a user, or replaces the one of that name.
+    pub fn put_user(&mut self, user: User, cx: &mut Context) {
+        cx.save(&|| user.describe());
+        cx.memory.charge(Use::Declarations, user.footprint());
+        if let Some(replaced) = self.users.insert(user.name.clone(), user) {
+            cx.memory.refund(Use::Declarations, replaced.footprint());
+        }
+    }
+
+    /// The user's permissions go too.
+    pub fn remove_user(&mut self, name: &str, cx: &mut Context) {
+        self.remove_permissions_where(&|each| &*each.user == name, cx);
+        if let Some(user) = self.users.swap_remove(name.as_bytes()) {
+            cx.erase(&|| user.describe());
+            cx.memory.refund(Use::Declarations, user.footprint());
+        }
+    }
+
+    pub fn permissions(&self, user: &str, vhost: &str) -> Option<&Rc<Permissions>> {
+        self.permissions.get(&(Name::from(vhost), Name::from(user)))
+    }
+
+    /// Adds them, or replaces those of the same user in the same vhost.
+    pub fn put_permissions(&mut self, permissions: Rc<Permissions>, cx: &mut Context) {
+        cx.save(&|| permissions.describe());
+        cx.memory.charge(Use::Declarations, permissions.footprint());
+        let key = (permissions.vhost.clone(), permissions.user.clone());
+        if let Some(replaced) = self.permissions.insert(key, permissions) {
+            cx.memory.refund(Use::Declarations, replaced.footprint());
+        }
+    }
+
+    pub fn remove_permissions_where(&mut self, is_chosen: &dyn Fn(&Permissions) -> bool, cx: &mut Context) {
+        self.permissions.retain(|_, permissions| {
+            let is_kept = !is_chosen(permissions);
+            if !is_kept {
+                cx.erase(&|| permissions.describe());
+                cx.memory.refund(Use::Declarations, permissions.footprint());
+            }
+            is_kept
+        });
+    }
+
+    /// The vhosts that a user may connect to.
+    pub fn vhosts_of(&self, user: &str) -> impl Iterator<Item = &Name> {
+        self.permissions.values().filter(move |each| &*each.user == user).map(|each| &each.vhost)
+    }
+
+    /// For a protocol that acts for a user without a channel.
+    pub fn permits(&self, user: &str, vhost: &str, right: Right, name: &str) -> bool {
+        self.permissions(user, vhost).is_some_and(|permissions| permissions.allow(right, name))
+    }
+
+    /// `guest` has a password that everyone knows, so it logs in from this machine only.
+    pub fn log_in(&self, user: &[u8], password: &[u8], is_local: bool) -> Option<Login> {
+        let user = self.users.get(user).filter(|user| is_local || &*user.name != GUEST)?;
+        user.password.accepts(password).then(|| Login::User(user.name.clone()))
+    }
+
+    /// For intercepted clients, whose production credentials are checked only if the broker was given users.
+    pub fn log_in_leniently(&self, user: &[u8], password: &[u8]) -> Option<Login> {
+        let is_default = |user: &User| &*user.name == GUEST && user.password.accepts(GUEST.as_bytes());
+        match self.users.values().all(is_default) {
+            true => Some(Login::Trusted((*text(user)).into())),
+            false => self.log_in(user, password, true),
+        }
+    }
+
+    /// Who a client will be in `vhost`, if it may connect there.
+    pub fn admit(&self, login: Login, vhost: &str) -> Result<Identity> {
+        match login {
+            Login::User(user) => match self.permissions(&user, vhost) {
+                Some(permissions) => Ok(Identity { user, permissions: Some(Rc::clone(permissions)) }),
+                None => Err(refusal!(VhostNotPermitted { vhost, user: &user })),
+            },
+            Login::Trusted(user) => Ok(Identity { user, permissions: None }),
+            Login::Shovel => Ok(Identity::default()),
+        }
+    }
+
+    pub fn describe_users(&self) -> impl Iterator<Item = Stored> {
+        self.users.values().map(User::describe)
+    }
+
+    pub fn describe_permissions(&self) -> impl Iterator<Item = Stored> {
+        self.permissions.values().map(|permissions| permissions.describe())
+    }
+}

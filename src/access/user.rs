@@ -1,0 +1,42 @@
+use super::{PasswordHash, Secret};
+use crate::definition::{Section, Stored};
+use crate::message::{Name, Table};
+use crate::refusal::{Result, refusal};
+
+pub const GUEST: &str = "guest";
+
+#[derive(PartialEq, Eq)]
+pub struct User {
+    pub name: Name,
+    pub password: PasswordHash,
+    pub tags: Vec<Name>,
+}
+
+impl User {
+    pub fn new(name: &str, secret: Secret<'_>, salt: u32, tags: Vec<Name>) -> Result<Self> {
+        if name.is_empty() {
+            return Err(refusal!(EmptyUserName));
+        }
+        Ok(Self { name: name.into(), password: PasswordHash::new(secret, salt.to_le_bytes())?, tags })
+    }
+
+    /// The administrator that a new RabbitMQ has.
+    pub fn guest(salt: u32) -> Self {
+        let password = PasswordHash::of(GUEST, salt.to_le_bytes());
+        Self { name: GUEST.into(), password, tags: vec!["administrator".into()] }
+    }
+
+    /// About how many bytes it takes.
+    pub fn footprint(&self) -> usize {
+        256 + 2 * self.name.len() + self.password.size() + Name::footprint_of(&self.tags)
+    }
+
+    pub(super) fn describe(&self) -> Stored {
+        let definition = Table::default()
+            .with("name", &self.name)
+            .with("password_hash", &*self.password.to_base64())
+            .with("hashing_algorithm", &*self.password.algorithm())
+            .with_list("tags", &self.tags);
+        Stored::new(Section::Users, definition)
+    }
+}

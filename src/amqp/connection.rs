@@ -1,0 +1,116 @@
+//! One client's AMQP connection: its state, and what is closed when it is refused.
+
+use std::rc::Rc;
+
+use super::channel::{Channel, Expecting};
+use super::draft::Arriving;
+use super::handshake::{FRAME_MIN, Handshake};
+use super::method::{MethodId, NO_METHOD};
+use super::output::Frames;
+use crate::message::{Map, Set, Table};
+use crate::refusal::Refusal;
+use crate::session::{Protocol, Sessions, Socket, Stage};
+
+pub(super) struct Connection {
+    pub socket: Socket,
+    pub handshake: Handshake,
+    pub client_properties: Table,
+    pub channel_max: u16,
+    pub channels: Map<u16, Channel>,
+    /// The channels that have confirms to send.
+    pub confirming: Set<u16>,
+    pub arriving: Rc<Arriving>,
+    /// Whether the client has been told `connection.blocked`, and not yet the opposite.
+    pub is_blocked: bool,
+}
+
+/// Speaks AMQP 0-9-1 on a new socket.
+pub fn speak(mut socket: Socket) -> Box<dyn Protocol> {
+    socket.outgoing.frame_max = FRAME_MIN as usize;
+    let (client_properties, channel_max, channels, confirming, arriving) = Default::default();
+    let handshake = Handshake::Greeting;
+    Box::new(Connection {
+        socket,
+        handshake,
+        client_properties,
+        channel_max,
+        channels,
+        confirming,
+        arriving,
+        is_blocked: false,
+    })
+}
+
+impl Protocol for Connection {
+    fn socket(&self) -> &Socket {
+        &self.socket
+    }
+
+    fn socket_mut(&mut self) -> &mut Socket {
+        &mut self.socket
+    }
+
+    fn read(&mut self, sessions: &mut Sessions, bytes: &[u8]) -> usize {
+        self.write_notices(sessions);
+        bytes.len() - self.read_frames(sessions, bytes).len()
+    }
+
+    fn write_pending(&mut self, sessions: &mut Sessions) {
+        self.write_notices(sessions);
+        self.write_confirms(sessions);
+    }
+
+    fn write_heartbeat(&mut self) {
+        self.socket.outgoing.heartbeat();
+    }
+
+    fn close(&mut self, sessions: &mut Sessions, refusal: &Refusal) {
+        self.refuse(sessions, 0, refusal, NO_METHOD);
+    }
+
+    fn awaits_confirms(&self) -> bool {
+        !self.confirming.is_empty()
+    }
+
+    fn buffered(&self) -> usize {
+        self.arriving.size() + if self.socket.is_open() { 0 } else { self.client_properties.size() }
+    }
+}
+
+impl Connection {
+    /// Closes what `refusal` calls for, at the point that the connection has reached.
+    pub fn refuse(&mut self, sessions: &mut Sessions, channel: u16, refusal: &Refusal, method: MethodId) {
+        self.write_pending(sessions);
+        match (self.socket.stage, &self.handshake) {
+            (Stage::Open(_), _) if !refusal.code().closes_connection() => {
+                self.close_channel(sessions, channel, refusal, method)
+            }
+            (Stage::Open(_), _) | (Stage::Handshake, Handshake::Opening(_)) => {
+                self.close_connection(sessions, refusal, method)
+            }
+            (Stage::Closing, _) => {}
+            _ => self.socket.stage = Stage::Finished,
+        }
+    }
+
+    pub fn close_channel(&mut self, sessions: &mut Sessions, number: u16, refusal: &Refusal, method: MethodId) {
+        if let Some(channel) = self.channels.get_mut(&number) {
+            sessions.command().close_channel(channel.id);
+            channel.draft.discard();
+            (channel.expecting, channel.confirms) = (Expecting::CloseOk, None);
+            self.socket.outgoing.close(number, refusal, method);
+        }
+    }
+
+    pub fn close_connection(&mut self, sessions: &mut Sessions, refusal: &Refusal, method: MethodId) {
+        self.disconnect(sessions, Stage::Closing);
+        self.socket.outgoing.close(0, refusal, method);
+    }
+
+    pub fn disconnect(&mut self, sessions: &mut Sessions, next: Stage) {
+        self.socket.disconnect(sessions, next);
+        self.channels.clear();
+        self.confirming.clear();
+        self.is_blocked = false;
+    }
+}

@@ -1,0 +1,141 @@
+//! Opening and closing connections and channels, one at a time or all at once.
+
+use std::mem;
+
+use super::Broker;
+use crate::access::{GUEST, Identity, Login};
+use crate::connection::{Channel, Connection, Party, Peer, Posted};
+use crate::context::Use;
+use crate::ids::{ChannelId, ConnectionId, OutboxId};
+use crate::queue::Role;
+use crate::refusal::{Refusal, Result, refusal};
+use crate::topology::VhostSpec;
+
+impl Broker {
+    /// Opens a connection whose notices go to `outbox`.
+    pub fn connect(&mut self, login: Login, vhost: &str, outbox: OutboxId, peer: Peer) -> Result<ConnectionId> {
+        let party = if let Login::Shovel = login { Party::Shovel } else { Party::Client };
+        if self.cx.is_stopping {
+            return Err(refusal!(ShuttingDown));
+        } else if self.faults.refuse_connections && party == Party::Client {
+            return Err(refusal!(RefusingConnections));
+        }
+        let most = self.options.caps.connections;
+        if self.connections.connections().len() >= most {
+            return Err(refusal!(ConnectionLimit { most }));
+        }
+        self.cx.memory.check_room(Use::Declarations, peer.footprint() as u64)?;
+        if matches!(login, Login::Trusted(_)) && self.topology.vhost_id(vhost).is_err() {
+            self.put_vhost(vhost, VhostSpec::default(), GUEST)?;
+        }
+        let id = self.topology.vhost_id(vhost).map_err(|_| refusal!(VhostNotFound { vhost }))?;
+        let (identity, vhost) = (self.access.admit(login, vhost)?, (id, self.topology[id].name.clone()));
+        Ok(self.connections.add_connection(vhost, outbox, (identity, party), peer, &mut self.cx))
+    }
+
+    /// Opens a channel with every right, which stays open whatever is refused on it.
+    pub fn open_own_channel(&mut self, vhost: &str, outbox: OutboxId) -> Result<ChannelId> {
+        let id = self.topology.vhost_id(vhost)?;
+        self.check_room_to_attach()?;
+        let (vhost, who) = ((id, self.topology[id].name.clone()), (Identity::default(), Party::Broker));
+        let connection = self.connections.add_connection(vhost, outbox, who, Peer::default(), &mut self.cx);
+        self.open_channel(connection, None).inspect_err(|_| self.close_connection(connection))
+    }
+
+    /// With no `number`, it gets one that is free.
+    pub fn open_channel(&mut self, connection: ConnectionId, number: Option<u16>) -> Result<ChannelId> {
+        self.check_room_to_attach()?;
+        self.connections.add_channel(connection, number, &mut self.cx)
+    }
+
+    /// What it has not acknowledged goes back to its queues.
+    pub fn close_channel(&mut self, id: ChannelId) {
+        let Ok(channel) = self.connections.channel_mut(id) else { return };
+        _ = channel.roll_back(&mut self.cx.memory);
+        self.abandon_unacked(id);
+        for consumer in mem::take(&mut self.connections[id].consumers).into_values() {
+            self.remove_consumer(consumer);
+        }
+        self.connections.remove_channel(id, &mut self.cx);
+    }
+
+    pub fn close_connection(&mut self, id: ConnectionId) {
+        if self.connections.connection(id).is_err() {
+            return;
+        }
+        for channel in mem::take(&mut self.connections[id].channels) {
+            self.close_channel(channel);
+        }
+        for queue in mem::take(&mut self.connections[id].exclusive_queues) {
+            self.remove_queue(queue);
+        }
+        self.connections.remove_connection(id, &mut self.cx);
+    }
+
+    /// Closes what AMQP says that `refusal` closes, and leaves a notice of it.
+    pub fn close_for(&mut self, id: ChannelId, refusal: &Refusal) {
+        let Ok(&Channel { connection, outbox, number, party, .. }) = self.connections.channel(id) else { return };
+        if party == Party::Broker {
+            return;
+        }
+        if refusal.code().closes_connection() {
+            self.force_close(connection, refusal);
+        } else {
+            self.close_channel(id);
+            self.connections
+                .outboxes
+                .post_close(outbox, Posted::ChannelClosed(Box::new((id, number, refusal.clone()))));
+        }
+    }
+
+    /// Closes a connection on the broker's initiative, and leaves a notice of it.
+    pub fn force_close(&mut self, id: ConnectionId, refusal: &Refusal) {
+        let Ok(&Connection { outbox, party, ref channels, .. }) = self.connections.connection(id) else { return };
+        // Nobody holds the connection of the broker's own channel, so the channel is what must be told.
+        if let Some(&channel) = channels.first().filter(|_| party == Party::Broker) {
+            self.connections
+                .outboxes
+                .post_close(outbox, Posted::ChannelClosed(Box::new((channel, 1, refusal.clone()))));
+        }
+        self.close_connection(id);
+        self.connections.outboxes.post_close(outbox, Posted::ConnectionClosed(Box::new((id, refusal.clone()))));
+    }
+
+    /// They all close before anything is delivered again, so that what one gives back is not counted against a
+    /// message by going to the next.
+    pub fn close_connections_where(&mut self, is_chosen: &dyn Fn(&Connection) -> bool, refusal: &Refusal) {
+        let chosen = self.connections.connections().filter(|(_, connection)| is_chosen(connection));
+        for id in chosen.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.force_close(id, refusal);
+        }
+    }
+
+    /// Closes every connection for good. From here on, what storage has stays as a crash would have left it.
+    pub fn shut_down(&mut self) {
+        self.cx.is_stopping = true;
+        self.close_connections_where(&|connection| connection.party != Party::Broker, &refusal!(ShuttingDown));
+    }
+
+    /// Keeps what a RabbitMQ would keep across a restart: what is durable and persistent. The broker's own channels and
+    /// their consumers go on.
+    pub fn restart(&mut self) {
+        self.shut_down();
+        for channel in self.connections.channels().map(|(id, _)| id).collect::<Vec<_>>() {
+            self.abandon_in_order(channel);
+        }
+        for consumer in self.connections.consumers().map(|(id, _)| id).collect::<Vec<_>>() {
+            self.queues.recall_unseen(consumer, &mut self.connections, &mut self.cx);
+        }
+        self.connections.drop_withdrawn_deliveries();
+        for id in self.queues.ids() {
+            if self.queues[id].spec.durable || self.queues[id].role == Role::ReplyTo {
+                self.queues.drop_transient_messages(id, &mut self.cx);
+            } else {
+                self.remove_queue(id);
+            }
+        }
+        let transient = self.topology.exchanges().filter(|(_, exchange)| !exchange.spec.durable);
+        self.topology.remove_exchanges(transient.map(|(id, _)| id).collect(), &mut self.cx);
+        self.cx.is_stopping = false;
+    }
+}

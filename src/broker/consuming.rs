@@ -1,0 +1,116 @@
+//! Asking for messages: consumers, direct reply-to, `get` and `peek`.
+
+use std::task::Poll;
+
+use super::Broker;
+use crate::connection::{Channel, ConsumeOptions, Cursor, Party, State};
+use crate::context::Use;
+use crate::ids::{ChannelId, ConsumerId, QueueId};
+use crate::message::Name;
+use crate::queue::{Got, QueueSpec, Role};
+use crate::refusal::{Result, refusal};
+
+/// The pseudo-queue of direct reply-to. Behind each of its consumers stands a hidden queue that goes when it does.
+pub const REPLY_TO: &str = "amq.rabbitmq.reply-to";
+const GENERATED_TAG: &str = "amq.ctag-";
+
+impl Broker {
+    /// Returns the consumer's tag.
+    pub fn consume(&mut self, channel_id: ChannelId, queue: &str, mut options: ConsumeOptions) -> Result<Name> {
+        let channel = self.connections.channel(channel_id)?;
+        self.check_room_to_attach()?;
+        self.cx.memory.check_room(Use::Declarations, options.footprint() as u64)?;
+        self.check_reply_consumer(channel, queue, options.no_ack)?;
+        let namesake = channel.consumers.get(&options.tag).copied();
+        if namesake.is_some_and(|id| self.connections[id].state != State::Cancelled) {
+            return Err(refusal!(ConsumerTagInUse { tag: &options.tag }));
+        }
+        let (queue, cursor) = if queue == REPLY_TO {
+            (self.add_reply_queue(channel_id)?, Cursor::default())
+        } else {
+            let id = self.readable_queue(channel_id, queue)?;
+            (id, self.queues.admit_consumer(id, channel_id, &options, &self.connections, &self.cx)?)
+        };
+
+        if options.tag.is_empty() {
+            options.tag = self.generate_tag(channel_id);
+        } else if let Some(cancelled) = namesake {
+            // Its client has yet to hear that it ended, and the channel must still be able to find it.
+            let alias = self.generate_tag(channel_id);
+            self.connections[cancelled].alias = Some(alias.clone());
+            self.connections[channel_id].consumers.insert(alias, cancelled);
+        }
+        let tag = options.tag.clone();
+        self.queues[queue].add_consumer(channel_id, options, cursor, &mut self.connections, &mut self.cx);
+        Ok(tag)
+    }
+
+    fn generate_tag(&mut self, channel: ChannelId) -> Name {
+        self.generate_name(GENERATED_TAG, &|broker, tag| {
+            broker.connections[channel].consumers.contains_key(tag.as_bytes())
+        })
+    }
+
+    /// What the consumer has been handed stays unacked. An unknown tag is no error.
+    pub fn cancel(&mut self, channel: ChannelId, tag: &str) -> Result<()> {
+        if let Some(&id) = self.connections.channel(channel)?.consumers.get(tag.as_bytes()) {
+            self.remove_consumer(id);
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_consumer(&mut self, id: ConsumerId) {
+        if let Some(abandoned) = self.queues.remove_consumer(id, &mut self.connections, &mut self.cx) {
+            self.remove_queue(abandoned);
+        }
+    }
+
+    /// It is pending while the queue has work in hand that waits for the next slice.
+    pub fn get(&mut self, channel: ChannelId, queue: &str, no_ack: bool) -> Result<Poll<Option<Got>>> {
+        self.get_from(channel, self.readable_queue(channel, queue)?, no_ack)
+    }
+
+    /// Like `get`, for a queue that `readable_queue` has found.
+    pub fn get_from(&mut self, channel: ChannelId, id: QueueId, no_ack: bool) -> Result<Poll<Option<Got>>> {
+        self.queues.get_head(id, channel, no_ack, &mut self.connections, &mut self.cx)
+    }
+
+    /// The first ready messages of a queue, in the order that they would be delivered.
+    pub fn peek(&mut self, channel: ChannelId, queue: &str, limit: usize) -> Result<Vec<Got>> {
+        let id = match self.connections.channel(channel)? {
+            // The administrator may look even into an exclusive queue.
+            own if own.party == Party::Broker => self.find_queue(&self.topology[own.vhost], queue)?,
+            _ => self.readable_queue(channel, queue)?,
+        };
+        self.queues.peek(id, limit, &mut self.cx)
+    }
+
+    /// Refuses the ways to misuse direct reply-to in a `consume` of `queue`.
+    fn check_reply_consumer(&self, channel: &Channel, queue: &str, no_ack: bool) -> Result<()> {
+        let vhost = &self.topology[channel.vhost];
+        if self.is_reply_queue(vhost, queue) {
+            Err(refusal!(ReplyQueueOfOtherChannel { queue: vhost.queue(queue) }))
+        } else if queue == REPLY_TO && !no_ack {
+            Err(refusal!(ReplyConsumerAcks))
+        } else if queue == REPLY_TO && self.reply_address(channel).is_ok() {
+            Err(refusal!(SecondReplyConsumer))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn add_reply_queue(&mut self, channel: ChannelId) -> Result<QueueId> {
+        let (vhost, spec) = (self.connections[channel].vhost, QueueSpec { auto_delete: true, ..QueueSpec::default() });
+        self.check_room_to_declare(1, spec.footprint(REPLY_TO))?;
+        let name = self.generate_queue_name(&format!("{REPLY_TO}.leveret."), vhost);
+        let id = self.add_queue(vhost, name, spec, Role::ReplyTo);
+        self.connections[channel].reply_queue = Some(id);
+        Ok(id)
+    }
+
+    /// What stands in `reply-to` for the pseudo-queue, in a message from this channel.
+    pub(super) fn reply_address(&self, channel: &Channel) -> Result<&Name> {
+        let queue = channel.reply_queue.and_then(|id| self.queues.get(id));
+        queue.map(|queue| &queue.name).ok_or_else(|| refusal!(NoReplyConsumer))
+    }
+}

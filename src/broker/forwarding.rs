@@ -1,0 +1,131 @@
+//! The messages that the broker publishes itself: dead letters, and delayed messages that have fallen due.
+
+use std::mem;
+
+use super::Broker;
+use crate::context::{Dropped, EventKind};
+use crate::exchange::Destination;
+use crate::ids::{ExchangeId, QueueId};
+use crate::message::{Message, Millis, Set, death};
+use crate::queue::{Queue, Role};
+
+/// Queues that dead-letter to each other make a copy for every order that they can be visited in, which for a dozen
+/// of them is more than any broker can hold. Past this many, a dead letter goes only to queues that are its last.
+const MAX_COPIES: u64 = 1000;
+/// How long a delayed message that is due waits before it looks for memory again.
+const MEMORY_RETRY: Millis = 1000;
+
+impl Broker {
+    /// Sends on a queue's next dead letter, or has the queue wait for what that needs.
+    pub(super) fn forward_dead_letter(&mut self, id: QueueId) {
+        let Some(queue) = self.queues.get_mut(id) else { return };
+        if self.cx.pending.is_slice_over() && queue.dead_letters.front().is_some() {
+            return self.cx.pending.deferred_dead_letters.push(id);
+        }
+        let Some(mut message) = queue.next_dead_letter(&mut self.cx) else {
+            if queue.role == Role::Deleted && queue.dead_letters.front().is_none() {
+                self.remove_queue(id);
+            }
+            return;
+        };
+        let exchange = self.topology[queue.vhost].exchanges.get(message.exchange()).copied();
+        if let Some(exchange) = exchange {
+            self.topology.find_route(exchange, &message, self.cx.trace.wants(message.id()));
+            let is_copied = queue.dead_letters.front().is_some_and(|letter| letter.is_copied());
+            if self.must_wait_for_memory(is_copied) {
+                self.cx.pending.awaiting_room_to_copy.insert(id);
+                return;
+            }
+        }
+
+        let Some(mut letter) = self.queues[id].take_dead_letter(&message, &mut self.cx) else { return };
+        self.cx.pending.dead_letters.push_front(id);
+        let must_be_taken = self.queues[id].is_at_least_once();
+        let is_taken = if let Some(exchange) = exchange {
+            let is_routed = !self.topology.route.targets.is_empty();
+            self.leave_out_takers(letter.taken_by.as_deref().unwrap_or_default());
+            self.topology.record_route(exchange, &message, &mut self.cx);
+            self.break_cycles(&mut message);
+            self.send_on(&message, must_be_taken.then(|| letter.taken_by.get_or_insert_default())) && is_routed
+        } else {
+            self.queues[id].record(EventKind::Unroutable, &message, &mut self.cx);
+            false
+        };
+        if must_be_taken && !is_taken {
+            letter.taken_by.get_or_insert_default();
+            self.queues[id].retry_dead_letter_later(letter, &mut self.cx);
+        } else {
+            self.queues[id].forget_dead_letter(letter, &mut self.cx);
+        }
+    }
+
+    /// Nobody can be blocked for these messages, so one that would take more memory than it frees waits for room.
+    fn must_wait_for_memory(&self, is_copied: bool) -> bool {
+        let targets = self.topology.route.targets.len();
+        (targets > 1 || (targets == 1 && is_copied)) && !self.cx.memory.has_room_to_copy()
+    }
+
+    /// Returns whether every target of the route in hand took it.
+    fn send_on(&mut self, message: &Message, takers: Option<&mut Vec<Destination>>) -> bool {
+        self.cx.pending.spend_on_bytes(message.footprint());
+        self.cx.pending.spend(12 + 2 * self.topology.route.targets.len());
+        self.distribute(message, None, takers).is_none()
+    }
+
+    /// Takes out of the route those that took the message when it was offered before.
+    fn leave_out_takers(&mut self, takers: &[Destination]) {
+        if !takers.is_empty() {
+            let (route, takers) = (&mut self.topology.route, Set::from_iter(takers.iter().copied()));
+            route.targets.queues.retain(|&id| !takers.contains(&Destination::Queue(id)));
+            route.targets.delays.retain(|&(id, _)| !takers.contains(&Destination::Exchange(id)));
+            route.hops.retain(|hop| !takers.contains(&hop.to));
+        }
+    }
+
+    /// Takes out of the route the queues where the message would only die again, with no consumer rejecting it.
+    fn break_cycles(&mut self, message: &mut Message) {
+        let passes_on = |queue: &Queue| queue.settings.dead_letter.is_some();
+        self.leave_out(message, &|queue| death::would_cycle(message, &queue.name));
+        let onward =
+            self.topology.route.targets.queues.iter().filter(|&&id| passes_on(&self.queues[id])).count() as u64;
+        match death::copies(message) {
+            _ if onward <= 1 => {}
+            copies if copies == 1 || copies <= MAX_COPIES / onward => {
+                *message = death::with_copies(message, copies * onward);
+            }
+            _ => self.leave_out(message, &passes_on),
+        }
+    }
+
+    fn leave_out(&mut self, message: &Message, is_left_out: &dyn Fn(&Queue) -> bool) {
+        let mut targets = mem::take(&mut self.topology.route.targets.queues);
+        for id in targets.extract_if(.., |id| is_left_out(&self.queues[*id])) {
+            self.queues[id].record(EventKind::Dropped(Dropped::Cycle), message, &mut self.cx);
+        }
+        self.topology.route.targets.queues = targets;
+    }
+
+    pub(super) fn release_delayed(&mut self, id: ExchangeId) {
+        let mut earliest = 0;
+        while let Some(due) = self.topology.delayed(id).and_then(|delayed| delayed.next_due(&self.cx))
+            && !self.cx.pending.is_slice_over()
+        {
+            // The plugin marks a delay as served by negating it.
+            let served = self.topology[id].delay(due).unwrap_or(0).cast_signed();
+            let (message, is_copied) = (due.with_header("x-delay", (-served).into()), due.is_shared());
+            self.topology.find_route(id, &message, self.cx.trace.wants(message.id()));
+            if self.must_wait_for_memory(is_copied) {
+                earliest = self.cx.clock.now + MEMORY_RETRY;
+                break;
+            }
+            if let Some(delayed) = self.topology.delayed_mut(id) {
+                delayed.remove_next(&mut self.cx);
+            }
+            self.topology.record_route(id, &message, &mut self.cx);
+            self.send_on(&message, None);
+        }
+        if let Some(delayed) = self.topology.delayed_mut(id) {
+            delayed.set_timer(id, earliest, &mut self.cx);
+        }
+    }
+}

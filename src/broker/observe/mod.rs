@@ -1,7 +1,0 @@
-//! Looking at the broker without disturbing it.
-
-mod explain;
-mod inspect;
-mod trace;
-
-pub use trace::{Event, EventKind, Leg, Trace};

@@ -1,0 +1,254 @@
+//! A publish, from its checks to its outcome, at once or at a commit.
+
+use super::Broker;
+use super::consuming::REPLY_TO;
+use crate::access::Right;
+use crate::connection::{Channel, Party, Transaction};
+use crate::context::{Dropped, EventKind, Use};
+use crate::exchange::Destination;
+use crate::ids::{ChannelId, ExchangeId, QueueId};
+use crate::message::{Field, Message, Parts, Property, phrase, text};
+use crate::queue::Arrival;
+use crate::queue::arguments::{MAX_TTL, Rule};
+use crate::refusal::{Complaint, Refusal, Result, refusal};
+use crate::topology::Repeat;
+
+/// What became of a publish that was in order.
+#[derive(Debug)]
+pub enum Outcome {
+    /// This many queues took it. None did if it was unroutable, is delayed, or waits for a commit.
+    Accepted(usize),
+    /// It was mandatory and unroutable.
+    Returned(Message),
+    /// A queue would not take it, though others may have. This closes nothing: on the wire it is a nack.
+    Refused(Refusal),
+}
+
+/// A publish that has been checked, and whose route is the one in hand. Nothing has changed yet.
+pub struct Routed {
+    exchange: ExchangeId,
+    /// The message as queues get it, if that differs from what was published.
+    rewritten: Option<Message>,
+}
+
+impl Broker {
+    /// For a protocol that knows the size before it has the body.
+    #[inline]
+    pub fn check_body_size(size: u64) -> Result<()> {
+        let most = Message::MAX_BODY;
+        if size > most as u64 { Err(refusal!(BodyTooLarge { size: size.to_string(), most })) } else { Ok(()) }
+    }
+
+    /// The first half of a publish.
+    #[inline(always)]
+    pub fn route(&mut self, channel: ChannelId, message: &Message) -> Result<Routed> {
+        self.connections.channel(channel)?;
+        Self::check_body_size(message.body_size() as u64)?;
+        let is_traced = self.cx.trace.is_on() && self.cx.trace.wants(self.totals.last_message_id + 1);
+        let routed = match self.topology.route.repeated_by(channel, message) {
+            Repeat::Route(exchange) if !is_traced || self.topology.route.is_detailed() => {
+                return Ok(Routed { exchange, rewritten: None });
+            }
+            Repeat::Route(exchange) | Repeat::Exchange(exchange) => Routed { exchange, rewritten: None },
+            Repeat::Nothing => self.check_publish(channel, message)?,
+        };
+        let message = routed.rewritten.as_ref().unwrap_or(message);
+        self.topology.find_route(routed.exchange, message, is_traced);
+        if routed.rewritten.is_none() {
+            self.topology.route.remember(channel, message);
+        }
+        Ok(routed)
+    }
+
+    /// Whether the publish just routed could turn out otherwise if the broker's time were behind.
+    #[inline(always)]
+    pub fn publish_depends_on_time(&self, message: &Message) -> bool {
+        let targets = &self.topology.route.targets;
+        self.cx.trace.is_on()
+            || message.may_expire()
+            || !targets.delays.is_empty()
+            || targets.queues.iter().any(|&id| self.queues[id].depends_on_time())
+    }
+
+    /// The second half of a publish.
+    #[inline(always)]
+    pub fn publish(
+        &mut self,
+        channel: ChannelId,
+        message: Message,
+        routed: Routed,
+        mandatory: bool,
+    ) -> Result<Outcome> {
+        let (message, is_transactional) =
+            (routed.rewritten.unwrap_or(message), self.connections[channel].transaction.is_some());
+        if is_transactional {
+            let cost = Transaction::cost(&message, &self.topology.route.targets);
+            self.cx.memory.check_room(Use::Transactions, cost as u64)?;
+        }
+        self.totals.published += 1;
+        self.totals.last_message_id += 1;
+        self.topology.count_publish(routed.exchange);
+        message.set_id(self.totals.last_message_id);
+        if self.cx.trace.is_on() || self.faults.nack_next > 0 {
+            let site = || self.connections[channel].site.clone();
+            self.cx.record(EventKind::Published, &message, &site);
+            if self.faults.nack_next > 0 {
+                self.faults.nack_next -= 1;
+                self.cx.record(EventKind::Dropped(Dropped::Refused), &message, &site);
+                return Ok(Outcome::Refused(refusal!(NackedOnPurpose)));
+            }
+            self.topology.record_route(routed.exchange, &message, &mut self.cx);
+        }
+        if is_transactional && let Some(transaction) = &mut self.connections[channel].transaction {
+            transaction.add_publish(message, &self.topology.route.targets, mandatory, &mut self.cx.memory);
+            return Ok(Outcome::Accepted(0));
+        }
+        Ok(self.send_along_route(channel, message, mandatory))
+    }
+
+    #[inline(always)]
+    fn send_along_route(&mut self, channel: ChannelId, message: Message, mandatory: bool) -> Outcome {
+        if self.topology.route.targets.is_empty() {
+            self.totals.unroutable += 1;
+            return if mandatory { Outcome::Returned(message) } else { Outcome::Accepted(0) };
+        }
+        match self.distribute(&message, Some(channel), None) {
+            None => Outcome::Accepted(self.topology.route.targets.queues.len()),
+            Some(queue) => Outcome::Refused(refusal!(QueueFull { queue: self.queues[queue].resource() })),
+        }
+    }
+
+    /// Offers a message to each target of the route in hand, and adds those that take it to `takers`. Returns a queue
+    /// that refused it, if any did.
+    pub(super) fn distribute(
+        &mut self,
+        message: &Message,
+        publisher: Option<ChannelId>,
+        mut takers: Option<&mut Vec<Destination>>,
+    ) -> Option<QueueId> {
+        let Self { topology, queues, connections, cx, .. } = self;
+        let (mut arrival, mut refuser) = (Arrival::new(message, publisher, topology.route.targets.queues.len()), None);
+        for &id in &topology.route.targets.queues {
+            if !queues.accept(id, &mut arrival, connections, cx) {
+                refuser = Some(id);
+            } else if let Some(takers) = &mut takers {
+                takers.push(Destination::Queue(id));
+            }
+        }
+        while let Some((id, delay)) = topology.route.targets.delays.pop() {
+            topology.record(EventKind::Delayed, id, message, cx);
+            if let Some(delayed) = topology.delayed_mut(id) {
+                delayed.add(id, message.clone(), delay, cx);
+            }
+            if let Some(takers) = &mut takers {
+                takers.push(Destination::Exchange(id));
+            }
+        }
+        refuser
+    }
+
+    /// Returns what became of each publish.
+    pub fn commit(&mut self, id: ChannelId) -> Result<Vec<Outcome>> {
+        let Transaction { publishes, verdicts, .. } =
+            self.connections.channel_mut(id)?.end_transaction(&mut self.cx.memory)?;
+        let mut outcomes = Vec::new();
+        for (message, mut targets, mandatory) in publishes {
+            let was_routed = !targets.is_empty();
+            targets.queues.retain(|&queue| self.queues.get(queue).is_some());
+            targets.delays.retain(|&(exchange, _)| self.topology.delayed(exchange).is_some());
+            self.topology.route.forget();
+            self.topology.route.targets = targets;
+            outcomes.push(self.send_along_route(id, message, mandatory && !was_routed));
+        }
+        for (held, verdict) in verdicts {
+            self.settle_now(id, held, verdict);
+        }
+        Ok(outcomes)
+    }
+
+    pub fn roll_back(&mut self, id: ChannelId) -> Result<()> {
+        self.connections.channel_mut(id)?.roll_back(&mut self.cx.memory)
+    }
+
+    /// For a caller that reports a returned message as an error.
+    pub fn no_route(&self, channel: ChannelId, message: &Message) -> Refusal {
+        let vhost = &self.topology[self.connections[channel].vhost];
+        refusal!(NoRoute { exchange: vhost.exchange(&text(message.exchange())), key: text(message.routing_key()) })
+    }
+
+    /// Checks a publish without routing it. Returns its exchange, and the message as queues would get it.
+    pub fn check_and_prepare(&self, channel: ChannelId, message: &Message) -> Result<(ExchangeId, Message)> {
+        self.connections.channel(channel)?;
+        let Routed { exchange, rewritten } = self.check_publish(channel, message)?;
+        Ok((exchange, rewritten.unwrap_or_else(|| message.clone())))
+    }
+
+    #[inline(never)]
+    fn check_publish(&self, channel: ChannelId, message: &Message) -> Result<Routed> {
+        let channel = &self.connections[channel];
+        let (vhost, identity) = (&self.topology[channel.vhost], self.connections.identity(channel));
+        if identity.is_restricted(Right::Write) {
+            identity.permit(Right::Write, vhost.exchange(&text(message.exchange())))?;
+        }
+        let exchange = vhost.find_exchange(message.exchange())?;
+        if self.topology[exchange].spec.internal {
+            return Err(refusal!(InternalExchange { exchange: vhost.exchange(&self.topology[exchange].name) }));
+        }
+        Ok(Routed { exchange, rewritten: if message.is_plain() { None } else { self.prepare(channel, message)? } })
+    }
+
+    /// Checks the properties that the broker acts on, and rewrites the message if they call for it.
+    fn prepare(&self, channel: &Channel, message: &Message) -> Result<Option<Message>> {
+        let parts = message.parts();
+        let mut properties = parts.properties;
+        if properties.get(Property::ReplyTo) == Some(REPLY_TO.as_bytes()) {
+            properties = properties.with(Property::ReplyTo, Some(self.reply_address(channel)?.as_bytes()));
+        }
+        let expiration =
+            properties.get(Property::Expiration).map(|given| parse_expiration(&text(given))).transpose()?;
+        properties = properties.with(Property::Expiration, expiration.as_ref().map(String::as_bytes));
+
+        let mut notes = parts.notes.to_table();
+        for header in ["CC", "BCC"] {
+            match properties.header(header) {
+                Some(keys @ Field::Array(_)) => notes.push(header.as_bytes(), keys),
+                Some(other) => return Err(refusal!(RoutingHeaderNotAnArray { header, given: other.type_name() })),
+                None => {}
+            }
+        }
+        let without_bcc = notes.get("BCC").map(|_| properties.headers().without("BCC"));
+        if let Some(headers) = &without_bcc {
+            properties = properties.with_headers(headers.fields());
+        }
+
+        if let Some(claimed) = properties.get(Property::UserId) {
+            self.check_user_id(channel, claimed)?;
+        }
+        let is_changed = notes.fields() != parts.notes || properties != parts.properties;
+        Ok(is_changed.then(|| message.rewritten(&Parts { properties, notes: notes.fields(), ..parts })))
+    }
+
+    fn check_user_id(&self, channel: &Channel, claimed: &[u8]) -> Result<()> {
+        let user = &self.connections.identity(channel).user;
+        let may_impersonate = || self.access.tags(user).iter().any(|tag| &**tag == "impersonator");
+        if channel.party != Party::Client || claimed == user.as_bytes() || may_impersonate() {
+            return Ok(());
+        }
+        Err(refusal!(WrongUserId { claimed: text(claimed), user }))
+    }
+}
+
+/// Returns it as RabbitMQ passes it on, with no sign or leading zeros.
+fn parse_expiration(expiration: &str) -> Result<String> {
+    let invalid = |complaint: Complaint| refusal!(InvalidExpiration { expiration, complaint });
+    let digits = expiration.strip_prefix(['+', '-']).unwrap_or(expiration);
+    let leftover = digits.trim_start_matches(|each: char| each.is_ascii_digit());
+    if leftover.len() == digits.len() {
+        return Err(invalid(Complaint::NoDigits));
+    } else if !leftover.is_empty() {
+        return Err(invalid(phrase!(Complaint::TextAfterDigits { leftover })));
+    }
+    let ttl: i64 = expiration.parse().map_err(|_| invalid(phrase!(Complaint::OverTenYears { value: expiration })))?;
+    Rule::Between(0, MAX_TTL).check(ttl.into()).map_err(invalid)?;
+    Ok(ttl.to_string())
+}

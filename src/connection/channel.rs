@@ -1,0 +1,109 @@
+use std::collections::VecDeque;
+
+use super::unacked::Unacked;
+use super::{Connection, Held, Party, Transaction};
+use crate::context::{Site, Timer, Timers};
+use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
+use crate::message::{Map, Millis, NEVER, Name};
+use crate::refusal::{Result, refusal};
+
+/// RabbitMQ's `consumer_timeout`.
+const DEFAULT_ACK_TIMEOUT: Millis = 30 * 60 * 1000;
+
+pub struct Channel {
+    pub connection: ConnectionId,
+    pub vhost: VhostId,
+    pub outbox: OutboxId,
+    pub number: u16,
+    pub party: Party,
+    /// Where its events happen, for the trace.
+    pub site: Site,
+    /// What an empty queue name stands for.
+    pub last_queue: Option<Name>,
+
+    pub consumers: Map<Name, ConsumerId>,
+    pub reply_queue: Option<QueueId>,
+    /// For each consumer started from now on. Zero is no limit.
+    pub prefetch: u32,
+    /// For all of its consumers together.
+    pub global_prefetch: u32,
+    pub(super) global_unacked: u32,
+    pub(super) global_held_by_get: u32,
+    /// The consumers that wait for room under `global_prefetch`.
+    pub(super) parked: VecDeque<ConsumerId>,
+    pub unacked: Unacked,
+    pub ack_due: Millis,
+
+    pub confirms: bool,
+    pub transaction: Option<Box<Transaction>>,
+}
+
+impl Channel {
+    /// About how many bytes one takes, with its protocol's part.
+    pub const FOOTPRINT: usize = 768;
+
+    pub(super) fn new(connection_id: ConnectionId, connection: &Connection, number: u16) -> Self {
+        Self {
+            connection: connection_id,
+            vhost: connection.vhost,
+            outbox: connection.outbox,
+            number,
+            party: connection.party,
+            site: Site { connection: connection.public_id(), ..Site::in_vhost(&connection.vhost_name) },
+            last_queue: None,
+            consumers: Map::default(),
+            reply_queue: None,
+            prefetch: 0,
+            global_prefetch: 0,
+            global_unacked: 0,
+            global_held_by_get: 0,
+            parked: VecDeque::new(),
+            unacked: Unacked::default(),
+            ack_due: NEVER,
+            confirms: false,
+            transaction: None,
+        }
+    }
+
+    /// An empty name stands for the queue that the channel declared last.
+    pub fn queue_name<'a>(&'a self, given: &'a str) -> Result<&'a str> {
+        if given.is_empty() { self.last_queue.as_deref().ok_or_else(|| refusal!(NoPreviousQueue)) } else { Ok(given) }
+    }
+
+    /// Under its global prefetch limit.
+    #[inline]
+    pub(super) fn has_room(&self) -> bool {
+        self.global_prefetch == 0 || self.global_unacked + self.global_held_by_get < self.global_prefetch
+    }
+
+    pub fn select_confirms(&mut self) -> Result<()> {
+        if self.transaction.is_some() {
+            return Err(refusal!(ConfirmsInTransaction));
+        }
+        self.confirms = true;
+        Ok(())
+    }
+
+    pub fn select_transactions(&mut self) -> Result<()> {
+        if self.confirms {
+            return Err(refusal!(TransactionWithConfirms));
+        }
+        self.transaction.get_or_insert_default();
+        Ok(())
+    }
+
+    #[inline]
+    pub fn ack_timeout(&self, of_queue: Option<Millis>) -> Millis {
+        of_queue.unwrap_or(if self.party == Party::Client { DEFAULT_ACK_TIMEOUT } else { NEVER })
+    }
+
+    #[inline(always)]
+    pub fn await_ack(&mut self, id: ChannelId, held: Held, timeout_of_queue: Option<Millis>, timers: &mut Timers) {
+        // Never sooner than the next millisecond, or a time-out of zero would redeliver for ever with the clock stopped.
+        let deadline = held.since.saturating_add(self.ack_timeout(timeout_of_queue).max(1));
+        self.unacked.push(held);
+        if deadline < self.ack_due {
+            timers.set(Timer::Ack(id), &mut self.ack_due, deadline);
+        }
+    }
+}

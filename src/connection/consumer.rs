@@ -1,0 +1,86 @@
+use std::cell::Cell;
+use std::cmp::Reverse;
+use std::collections::VecDeque;
+
+use crate::ids::{ChannelId, ConsumerId, OutboxId, QueueId};
+use crate::message::{Entry, Message, Name, Table};
+
+#[derive(Debug, Clone, Default)]
+pub struct ConsumeOptions {
+    /// Empty has the broker make one up.
+    pub tag: Name,
+    pub no_ack: bool,
+    pub exclusive: bool,
+    /// In place of the channel's.
+    pub prefetch: Option<u32>,
+    pub arguments: Table,
+    /// Comes back with each of the consumer's notices, so that whoever takes them need not look up the tag.
+    pub token: u32,
+    /// In place of the channel's, for a consumer that is read on demand.
+    pub outbox: Option<OutboxId>,
+}
+
+impl ConsumeOptions {
+    /// About how many bytes its consumer takes.
+    pub fn footprint(&self) -> usize {
+        768 + self.tag.len() + self.arguments.size()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// In its queue's rotation.
+    Ready,
+    /// At its own prefetch limit.
+    Full,
+    /// On its channel's or its outbox's list of those that wait for room.
+    Parked,
+    /// Another is the single active consumer.
+    Standby,
+    /// The broker has ended it, and its client has yet to be told.
+    Cancelled,
+}
+
+/// Orders the consumers that wait to be the single active one: the least goes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Seniority {
+    pub priority: Reverse<i64>,
+    pub prefetch: Reverse<u32>,
+    pub arrival: u64,
+    pub consumer: ConsumerId,
+}
+
+/// Where a consumer is in a stream.
+#[derive(Debug, Default)]
+pub struct Cursor {
+    pub next: u64,
+    pub filters: bool,
+}
+
+/// Gives a message the headers that its kind of queue adds, if it adds any, and says whether it is redelivered.
+pub type Presenter = fn(&Entry) -> (Option<Message>, bool);
+
+pub struct Consumer {
+    pub options: ConsumeOptions,
+    /// What its channel knows it by, if a new consumer has taken its tag.
+    pub alias: Option<Name>,
+    pub channel: ChannelId,
+    pub outbox: OutboxId,
+    pub queue: QueueId,
+    pub state: State,
+    pub priority: i64,
+    pub seniority: Seniority,
+    /// Zero is no limit.
+    pub prefetch: u32,
+    pub obeys_global_prefetch: bool,
+    pub present: Presenter,
+    pub cursor: Cursor,
+    /// Counts `assigned` too.
+    pub unacked: u32,
+    /// One for each of its notices in the outbox.
+    pub assigned: VecDeque<Entry>,
+    /// How many of those, from the first, storage already counts as delivered.
+    pub marked: usize,
+    /// The last preview of its outbox that it was in, and how many of `assigned` that showed.
+    pub previewed: Cell<(u64, usize)>,
+}

@@ -1,0 +1,260 @@
+//! Connections, their channels and consumers, and what each is owed or holds.
+//!
+//! A delivery has two steps. A queue *assigns* a message to a consumer, which uses up its prefetch and leaves a notice
+//! in an outbox. When that notice is *taken*, the message gets its delivery tag and is unacked. Until then nobody has
+//! seen it, so a cancel can put it back as if nothing had happened.
+
+mod channel;
+mod consumer;
+mod credit;
+mod outbox;
+mod transaction;
+mod unacked;
+
+use std::collections::VecDeque;
+use std::ops::{Index, IndexMut};
+use std::rc::Rc;
+
+use slotmap::SlotMap;
+
+pub use channel::Channel;
+pub use consumer::{ConsumeOptions, Consumer, Cursor, Presenter, Seniority, State};
+pub use credit::{Holder, Taker};
+pub use outbox::{Notice, Offer, Posted, Taken};
+pub use transaction::{Targets, Transaction};
+pub use unacked::{Held, Verdict};
+
+use self::outbox::Outboxes;
+use crate::access::{Identity, Permissions};
+use crate::context::{Context, Timer, Use};
+use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
+use crate::message::{Millis, NEVER, Name, Set, Table};
+use crate::refusal::{Result, refusal};
+
+/// The most channels that one connection may have.
+pub const CHANNEL_MAX: u16 = 2047;
+
+/// Whose a connection is. Only a client's is listed, has its `user_id` checked, and has a default ack time-out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Party {
+    Client,
+    /// The local end of one of the broker's shovels.
+    Shovel,
+    /// It carries the broker's own methods, so a refusal closes nothing.
+    Broker,
+}
+
+/// Who is at the other end of a connection.
+#[derive(Debug, Clone, Default)]
+pub struct Peer {
+    /// As RabbitMQ names connections: `127.0.0.1:50000 -> 127.0.0.1:5672`. Empty for one in this process.
+    pub name: Name,
+    pub client_properties: Table,
+}
+
+impl Peer {
+    /// About how many bytes its connection takes. Its protocol keeps the client's properties too.
+    pub fn footprint(&self) -> usize {
+        1024 + 2 * self.client_properties.size()
+    }
+}
+
+pub struct Connection {
+    pub serial: u64,
+    pub vhost: VhostId,
+    pub vhost_name: Name,
+    pub outbox: OutboxId,
+    pub identity: Identity,
+    pub party: Party,
+    pub peer: Peer,
+    pub opened_at: Millis,
+    pub channels: Set<ChannelId>,
+    pub exclusive_queues: Set<QueueId>,
+}
+
+impl Connection {
+    /// Its serial, or zero for one that is not listed.
+    pub fn public_id(&self) -> u64 {
+        if self.party == Party::Client { self.serial } else { 0 }
+    }
+}
+
+#[derive(Default)]
+pub struct Connections {
+    connections: SlotMap<ConnectionId, Connection>,
+    channels: SlotMap<ChannelId, Channel>,
+    consumers: SlotMap<ConsumerId, Consumer>,
+    pub outboxes: Outboxes,
+    /// Consumers whose outbox has room again.
+    unblocked: VecDeque<ConsumerId>,
+    /// Channels that may have room again under their global prefetch limit.
+    relieved: Vec<ChannelId>,
+    /// Numbers consumers and connections in their order of arrival.
+    arrivals: u64,
+}
+
+impl Connections {
+    pub fn next_arrival(&mut self) -> u64 {
+        self.arrivals += 1;
+        self.arrivals
+    }
+
+    pub fn connections(&self) -> impl ExactSizeIterator<Item = (ConnectionId, &Connection)> {
+        self.connections.iter()
+    }
+
+    pub fn channels(&self) -> impl ExactSizeIterator<Item = (ChannelId, &Channel)> {
+        self.channels.iter()
+    }
+
+    pub fn consumers(&self) -> impl ExactSizeIterator<Item = (ConsumerId, &Consumer)> {
+        self.consumers.iter()
+    }
+
+    pub fn connection(&self, id: ConnectionId) -> Result<&Connection> {
+        self.connections.get(id).ok_or_else(|| refusal!(ConnectionClosed))
+    }
+
+    #[inline(always)]
+    pub fn channel(&self, id: ChannelId) -> Result<&Channel> {
+        self.channels.get(id).ok_or_else(|| refusal!(ChannelClosed))
+    }
+
+    #[inline(always)]
+    pub fn channel_mut(&mut self, id: ChannelId) -> Result<&mut Channel> {
+        self.channels.get_mut(id).ok_or_else(|| refusal!(ChannelClosed))
+    }
+
+    pub fn is_open(&self, channel: ChannelId) -> bool {
+        self.channels.contains_key(channel)
+    }
+
+    #[inline]
+    pub fn consumer(&self, id: ConsumerId) -> Option<&Consumer> {
+        self.consumers.get(id)
+    }
+
+    /// Who is using a channel.
+    #[inline]
+    pub fn identity(&self, channel: &Channel) -> &Identity {
+        &self.connections[channel.connection].identity
+    }
+
+    pub fn add_connection(
+        &mut self,
+        (vhost, vhost_name): (VhostId, Name),
+        outbox: OutboxId,
+        (identity, party): (Identity, Party),
+        peer: Peer,
+        cx: &mut Context,
+    ) -> ConnectionId {
+        cx.memory.charge(Use::Declarations, peer.footprint());
+        let serial = self.next_arrival();
+        self.connections.insert(Connection {
+            serial,
+            vhost,
+            vhost_name,
+            outbox,
+            identity,
+            party,
+            peer,
+            opened_at: cx.clock.wall_time(),
+            channels: Set::default(),
+            exclusive_queues: Set::default(),
+        })
+    }
+
+    /// Its channels must be gone.
+    pub fn remove_connection(&mut self, id: ConnectionId, cx: &mut Context) {
+        if let Some(connection) = self.connections.remove(id) {
+            cx.memory.refund(Use::Declarations, connection.peer.footprint());
+        }
+    }
+
+    /// Holds the user's open connections to permissions that have just changed.
+    pub fn enforce(&mut self, permissions: &Rc<Permissions>) {
+        for Connection { vhost_name, identity, .. } in self.connections.values_mut() {
+            if *vhost_name == permissions.vhost
+                && identity.user == permissions.user
+                && let Some(held) = &mut identity.permissions
+            {
+                *held = Rc::clone(permissions);
+            }
+        }
+    }
+
+    /// With no `number`, it gets one that is free.
+    pub fn add_channel(
+        &mut self,
+        connection_id: ConnectionId,
+        number: Option<u16>,
+        cx: &mut Context,
+    ) -> Result<ChannelId> {
+        let connection = self.connection(connection_id)?;
+        if connection.channels.len() >= CHANNEL_MAX.into() {
+            return Err(refusal!(ChannelLimit { most: CHANNEL_MAX }));
+        }
+        cx.memory.check_room(Use::Declarations, Channel::FOOTPRINT as u64)?;
+        cx.memory.charge(Use::Declarations, Channel::FOOTPRINT);
+        let number = number.unwrap_or_else(|| self.free_number(connection));
+        let id = self.channels.insert(Channel::new(connection_id, connection, number));
+        self.connections[connection_id].channels.insert(id);
+        Ok(id)
+    }
+
+    fn free_number(&self, connection: &Connection) -> u16 {
+        let taken: Set<u16> = connection.channels.iter().map(|&id| self.channels[id].number).collect();
+        (1..CHANNEL_MAX).find(|number| !taken.contains(number)).unwrap_or(CHANNEL_MAX)
+    }
+
+    /// It must have no consumers left, and hold nothing.
+    pub fn remove_channel(&mut self, id: ChannelId, cx: &mut Context) {
+        if let Some(mut channel) = self.channels.remove(id) {
+            cx.timers.set(Timer::Ack(id), &mut channel.ack_due, NEVER);
+            cx.memory.refund(Use::Declarations, Channel::FOOTPRINT);
+            self.connections[channel.connection].channels.swap_remove(&id);
+        }
+    }
+
+    pub fn add_consumer(&mut self, make: impl FnOnce(ConsumerId) -> Consumer, cx: &mut Context) -> ConsumerId {
+        let id = self.consumers.insert_with_key(make);
+        let consumer = &self.consumers[id];
+        cx.memory.charge(Use::Declarations, consumer.options.footprint());
+        self.channels[consumer.channel].consumers.insert(consumer.options.tag.clone(), id);
+        id
+    }
+
+    /// It must have nothing assigned, and be off its queue.
+    pub fn remove_consumer(&mut self, id: ConsumerId, cx: &mut Context) {
+        let Some(consumer) = self.consumers.remove(id) else { return };
+        cx.memory.refund(Use::Declarations, consumer.options.footprint());
+        self.channels[consumer.channel].consumers.swap_remove(consumer.alias.as_ref().unwrap_or(&consumer.options.tag));
+        self.outboxes.drop_void_notices(consumer.outbox, &self.consumers);
+    }
+}
+
+macro_rules! index_by {
+    ($($id:ty => $field:ident: $part:ty,)*) => {$(
+        impl Index<$id> for Connections {
+            type Output = $part;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$part {
+                &self.$field[id]
+            }
+        }
+
+        impl IndexMut<$id> for Connections {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $part {
+                &mut self.$field[id]
+            }
+        }
+    )*};
+}
+
+index_by! {
+    ConnectionId => connections: Connection,
+    ChannelId => channels: Channel,
+    ConsumerId => consumers: Consumer,
+}

@@ -1,0 +1,199 @@
+//! Plain-data views of the broker's parts.
+
+use std::borrow::Cow;
+
+use serde::{Serialize, Serializer};
+
+use crate::broker::Broker;
+use crate::connection::{Channel, Connection, Consumer, Party, State};
+use crate::exchange::Binding;
+use crate::ids::ExchangeId;
+use crate::message::{Field, Name, Table, text};
+use crate::queue::{Counters, Kind, Origin, Queue, Sources};
+use crate::refusal::Alarm;
+use crate::topology::Vhost;
+
+/// Each line gives a view's field once: its name, its type and its value.
+macro_rules! view {
+    ($($(#[$attribute:meta])* $field:ident: $type:ty = $value:expr,)*) => {{
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct View<'a> {
+            $($(#[$attribute])* $field: $type,)*
+        }
+        View { $($field: $value,)* }
+    }};
+}
+
+/// The settings in effect, each with its value and where that comes from.
+struct InEffect<'a>(Sources<'a>);
+
+impl Serialize for InEffect<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let setting = |value, from| view! { value: Field<'a> = value, from: Origin = from, };
+        serializer.collect_map(self.0.in_effect().map(|(key, value, from)| (key, setting(value, from))))
+    }
+}
+
+/// Has a view of each kind of part, and a list of those that clients can see.
+#[derive(Clone, Copy)]
+pub struct Inspector<'a>(pub &'a Broker);
+
+impl<'b> Inspector<'b> {
+    pub fn totals(self) -> impl Serialize {
+        let Broker { queues, totals, cx, .. } = self.0;
+        view! {
+            now: u64 = self.0.now(),
+            published: u64 = totals.published,
+            unroutable: u64 = totals.unroutable,
+            ready: u64 = queues.iter().map(|queue| queue.ready as u64).sum(),
+            unacked: usize = queues.iter().map(|queue| queue.unacked).sum(),
+            memory_used: u64 = cx.memory.used_by_messages(),
+            memory_limit: u64 = cx.memory.limit(),
+            alarm: Option<Alarm> = self.0.alarm(),
+            blocked_by: Option<&'a str> = self.0.alarm().map(Alarm::reason),
+        }
+    }
+
+    pub fn vhosts(self) -> impl Iterator<Item = impl Serialize> {
+        self.0.topology.vhosts().map(move |vhost| self.vhost(vhost))
+    }
+
+    pub fn vhost(self, vhost: &'b Vhost) -> impl Serialize {
+        view! {
+            name: &'a Name = &vhost.name,
+            default_queue_type: Kind = vhost.spec.default_queue_type,
+            description: &'a Name = &vhost.spec.description,
+            tags: &'a [Name] = &vhost.spec.tags,
+        }
+    }
+
+    pub fn exchanges(self) -> impl Iterator<Item = impl Serialize> {
+        self.0.topology.exchanges().map(move |(id, _)| self.exchange(id))
+    }
+
+    pub fn exchange(self, id: ExchangeId) -> impl Serialize {
+        let (topology, exchange) = (&self.0.topology, &self.0.topology[id]);
+        view! {
+            vhost: &'a Name = &topology[exchange.vhost].name,
+            name: &'a Name = &exchange.name,
+            r#type: &'a Name = &exchange.spec.kind,
+            durable: bool = exchange.spec.durable,
+            auto_delete: bool = exchange.spec.auto_delete,
+            internal: bool = exchange.spec.internal,
+            arguments: &'a Table = &exchange.spec.arguments,
+            policy: &'a Option<Name> = &exchange.policy,
+            alternate_exchange: &'a Option<Name> = &exchange.alternate,
+            published: u64 = exchange.published,
+            delayed: usize = topology.delayed(id).map_or(0, |delayed| delayed.entries().len()),
+        }
+    }
+
+    pub fn queues(self) -> impl Iterator<Item = impl Serialize> {
+        self.0.queues.iter().filter(|queue| queue.is_visible()).map(move |queue| self.queue(queue))
+    }
+
+    pub fn queue(self, queue: &'b Queue) -> impl Serialize {
+        let (policies, dead_letter) = (&queue.policies, queue.settings.dead_letter.as_ref());
+        view! {
+            vhost: &'a Name = &queue.vhost_name,
+            name: &'a Name = &queue.name,
+            r#type: Kind = queue.kind,
+            durable: bool = queue.spec.durable,
+            exclusive: bool = queue.spec.exclusive,
+            auto_delete: bool = queue.spec.auto_delete,
+            arguments: &'a Table = &queue.spec.arguments,
+            policy: Option<&'a Name> = policies.policy.as_ref().map(|policy| &policy.name),
+            operator_policy: Option<&'a Name> = policies.operator.as_ref().map(|policy| &policy.name),
+            policy_definition: Table = policies.definition(),
+            settings: InEffect<'a> = InEffect(Sources::new(&queue.spec, policies)),
+            dead_letter_exchange: Option<Cow<'a, str>> = dead_letter.map(|route| text(&route.exchange)),
+            dead_letter_routing_key: Option<Cow<'a, str>> = dead_letter.and_then(|route| route.routing_key.as_deref()).map(text),
+            ready: usize = queue.ready,
+            ready_bytes: u64 = queue.ready_bytes,
+            unacked: usize = queue.unacked,
+            consumers: usize = queue.consumers.len(),
+            counters: Counters = queue.counters,
+        }
+    }
+
+    pub fn bindings(self) -> impl Iterator<Item = impl Serialize> {
+        let bindings = self.0.topology.exchanges().flat_map(|(_, exchange)| exchange.bindings());
+        bindings.map(move |binding| self.binding(binding))
+    }
+
+    pub fn binding(self, binding: &'b Binding) -> impl Serialize {
+        let (topology, source) = (&self.0.topology, &self.0.topology[binding.source]);
+        view! {
+            vhost: &'a Name = &topology[source.vhost].name,
+            source: &'a Name = &source.name,
+            destination: &'a Name = topology.name_of(binding.destination),
+            destination_type: &'a str = binding.destination.kind(),
+            routing_key: &'a Name = &binding.key,
+            arguments: &'a Table = &binding.arguments,
+        }
+    }
+
+    pub fn connections(self) -> impl Iterator<Item = impl Serialize> {
+        let listed = self.0.connections.connections().filter(|(_, connection)| connection.party == Party::Client);
+        listed.map(move |(_, connection)| self.connection(connection))
+    }
+
+    pub fn connection(self, connection: &'b Connection) -> impl Serialize {
+        view! {
+            id: u64 = connection.serial,
+            name: &'a Name = &connection.peer.name,
+            vhost: &'a Name = &connection.vhost_name,
+            user: &'a Name = &connection.identity.user,
+            opened_at: u64 = connection.opened_at,
+            channels: usize = connection.channels.len(),
+            client_properties: &'a Table = &connection.peer.client_properties,
+        }
+    }
+
+    pub fn channels(self) -> impl Iterator<Item = impl Serialize> {
+        let listed = self.0.connections.channels().filter(|(_, channel)| channel.party == Party::Client);
+        listed.map(move |(_, channel)| self.channel(channel))
+    }
+
+    pub fn channel(self, channel: &'b Channel) -> impl Serialize {
+        view! {
+            connection: u64 = channel.site.connection,
+            number: u16 = channel.number,
+            vhost: &'a Name = &channel.site.vhost,
+            prefetch: u32 = channel.prefetch,
+            global_prefetch: u32 = channel.global_prefetch,
+            consumers: usize = channel.consumers.len(),
+            unacked: usize = channel.unacked.len(),
+            confirm: bool = channel.confirms,
+            transactional: bool = channel.transaction.is_some(),
+        }
+    }
+
+    pub fn consumers(self) -> impl Iterator<Item = impl Serialize> {
+        self.0.connections.consumers().filter_map(move |(_, consumer)| self.consumer(consumer))
+    }
+
+    /// `None` for one that has been cancelled, or that waits for direct replies.
+    pub fn consumer(self, consumer: &'b Consumer) -> Option<impl Serialize> {
+        let queue = self
+            .0
+            .queues
+            .get(consumer.queue)
+            .filter(|queue| queue.is_visible() && consumer.state != State::Cancelled)?;
+        let channel = &self.0.connections[consumer.channel];
+        Some(view! {
+            consumer_tag: &'a Name = &consumer.options.tag,
+            vhost: &'a Name = &queue.vhost_name,
+            queue: &'a Name = &queue.name,
+            connection: u64 = channel.site.connection,
+            channel: u16 = channel.number,
+            prefetch: u32 = consumer.prefetch,
+            unacked: u32 = consumer.unacked,
+            no_ack: bool = consumer.options.no_ack,
+            exclusive: bool = consumer.options.exclusive,
+            active: bool = consumer.state != State::Standby,
+            arguments: &'a Table = &consumer.options.arguments,
+        })
+    }
+}

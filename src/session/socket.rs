@@ -1,0 +1,201 @@
+//! One client's socket, as far as it is the same in every protocol.
+
+use std::mem;
+
+use super::{Outgoing, Sessions};
+use crate::access::Login;
+use crate::connection::Peer;
+use crate::context::Use;
+use crate::ids::{ConnectionId, OutboxId};
+use crate::message::{Millis, Name, Table};
+use crate::refusal::{Alarm, Refusal, Result};
+
+const HANDSHAKE_TIMEOUT: Millis = 10_000;
+const CLOSE_TIMEOUT: Millis = 3_000;
+/// Deliveries are written until this much is unsent. The rest wait unseen, and can still go to another consumer.
+pub(super) const DELIVERY_BATCH: usize = 256 << 10;
+/// With this much unsent, a client that asks and does not read the answers is not read either.
+const MAX_UNSENT: usize = 4 << 20;
+const MAX_UNSENT_IF_TIGHT: usize = 4 << 10;
+/// Past this much in all sockets' buffers, each holds only what it is about to send.
+const BUFFERS_ARE_TIGHT: u64 = 256 << 20;
+
+/// Turns a client's bytes into commands, and the broker's answers into bytes. It knows nothing of real sockets.
+pub trait Protocol {
+    fn socket(&self) -> &Socket;
+    fn socket_mut(&mut self) -> &mut Socket;
+
+    /// Acts on whole frames until it must wait, and returns how many bytes it has used.
+    fn read(&mut self, sessions: &mut Sessions, bytes: &[u8]) -> usize;
+
+    /// Writes the notices that there is room for, and the confirms that are due.
+    fn write_pending(&mut self, sessions: &mut Sessions);
+
+    fn write_heartbeat(&mut self);
+
+    /// Ends the connection, and tells the client why if it has got far enough to be told.
+    fn close(&mut self, sessions: &mut Sessions, refusal: &Refusal);
+
+    /// Whether it has confirms that wait for a sync.
+    fn awaits_confirms(&self) -> bool;
+
+    /// The bytes that it keeps of messages that are still arriving.
+    fn buffered(&self) -> usize;
+}
+
+/// Where a client is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Origin {
+    #[default]
+    Remote,
+    Loopback,
+    /// In this process, under a test's clock, so it is never timed out.
+    Intercepted,
+    /// A part of the broker, as a shovel is, so it needs no login.
+    Broker,
+}
+
+/// How a client reaches the broker.
+#[derive(Debug, Clone, Default)]
+pub struct Transport {
+    pub name: Name,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Handshake,
+    Open(ConnectionId),
+    /// The broker has said goodbye, and waits for the client to.
+    Closing,
+    /// The host hangs up once it has sent what is left.
+    Finished,
+}
+
+/// What the client's next frame waits for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wait {
+    /// It is a publish, and publishers are blocked.
+    Unblock,
+    /// The client must read what it has been sent.
+    Reader,
+    /// The broker's next slice of work.
+    Slice,
+}
+
+pub struct Socket {
+    pub transport: Transport,
+    pub outbox: OutboxId,
+    pub stage: Stage,
+    pub waits_for: Option<Wait>,
+    pub outgoing: Outgoing,
+    /// The interval that the client has agreed to, or zero.
+    pub heartbeat: Millis,
+    pub(super) is_writable: bool,
+    /// Whether the host is about to take what is written.
+    pub(super) is_being_polled: bool,
+    pub(super) since_received: Millis,
+    pub(super) since_sent: Millis,
+    since_stage_began: Millis,
+}
+
+impl Socket {
+    pub(super) fn new(transport: Transport, outbox: OutboxId) -> Self {
+        Self {
+            transport,
+            outbox,
+            stage: Stage::Handshake,
+            waits_for: None,
+            outgoing: Outgoing::default(),
+            heartbeat: 0,
+            is_writable: true,
+            is_being_polled: false,
+            since_received: 0,
+            since_sent: 0,
+            since_stage_began: 0,
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(self.stage, Stage::Open(_))
+    }
+
+    pub fn log_in(&self, sessions: &Sessions, user: &[u8], password: &[u8]) -> Option<Login> {
+        let access = &sessions.broker().access;
+        match self.transport.origin {
+            Origin::Broker => Some(Login::Shovel),
+            Origin::Intercepted => access.log_in_leniently(user, password),
+            origin => access.log_in(user, password, origin == Origin::Loopback),
+        }
+    }
+
+    pub fn connect(
+        &mut self,
+        sessions: &mut Sessions,
+        login: Login,
+        vhost: &str,
+        client_properties: Table,
+    ) -> Result<()> {
+        let peer = Peer { name: self.transport.name.clone(), client_properties };
+        sessions.command().connect(login, vhost, self.outbox, peer).map(|id| self.stage = Stage::Open(id))
+    }
+
+    /// Gives back all that the connection holds in the broker.
+    pub fn disconnect(&mut self, sessions: &mut Sessions, next: Stage) {
+        if let Stage::Open(connection) = mem::replace(&mut self.stage, next) {
+            sessions.command().close_connection(connection);
+        }
+        (self.since_stage_began, self.waits_for) = (0, None);
+    }
+
+    /// Asked before each frame. If it may not be read yet, this notes what it waits for.
+    #[inline]
+    pub fn may_read(&mut self, sessions: &Sessions) -> bool {
+        let unsent = self.outgoing.bytes.len();
+        let is_backed_up =
+            unsent > MAX_UNSENT || ((unsent > MAX_UNSENT_IF_TIGHT || !self.is_writable) && are_buffers_tight(sessions));
+        self.waits_for = is_backed_up.then_some(Wait::Reader);
+        !is_backed_up
+    }
+
+    /// Asked before a publish is read. If publishers are blocked, so is this socket.
+    #[inline]
+    pub fn may_publish(&mut self, sessions: &Sessions) -> Result<(), Alarm> {
+        let Some(alarm) = sessions.broker().alarm() else { return Ok(()) };
+        self.waits_for = Some(Wait::Unblock);
+        Err(alarm)
+    }
+
+    #[inline]
+    pub fn has_room_for_delivery(&self, sessions: &Sessions) -> bool {
+        let is_sent_at_once = || self.is_being_polled && !self.outgoing.is_held();
+        self.is_writable
+            && self.outgoing.bytes.len() < DELIVERY_BATCH
+            && (!are_buffers_tight(sessions) || is_sent_at_once())
+    }
+
+    /// `elapsed` real time has passed, whatever the broker's clock says. Returns whether the client has kept the broker
+    /// waiting for too long.
+    pub(super) fn is_late_after(&mut self, elapsed: Millis) -> bool {
+        self.since_stage_began += elapsed;
+        self.since_sent += elapsed;
+        // The silence of a client that the broker has chosen not to read says nothing.
+        let is_unread = matches!(self.waits_for, Some(Wait::Unblock | Wait::Slice));
+        self.since_received = if is_unread { 0 } else { self.since_received + elapsed };
+        match self.stage {
+            Stage::Closing | Stage::Finished => self.since_stage_began >= CLOSE_TIMEOUT,
+            _ if self.transport.origin == Origin::Intercepted => false,
+            Stage::Open(_) => self.heartbeat > 0 && self.since_received > 2 * self.heartbeat,
+            Stage::Handshake => self.since_stage_began >= HANDSHAKE_TIMEOUT,
+        }
+    }
+
+    pub(super) fn is_heartbeat_due(&self) -> bool {
+        self.is_open() && self.heartbeat > 0 && 2 * self.since_sent >= self.heartbeat
+    }
+}
+
+#[inline]
+pub(super) fn are_buffers_tight(sessions: &Sessions) -> bool {
+    sessions.broker().cx.memory.used_for(Use::Buffers) > BUFFERS_ARE_TIGHT
+}

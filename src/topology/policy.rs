@@ -1,0 +1,223 @@
+//! Policies: settings given to queues and exchanges by the pattern of their names.
+
+use std::rc::Rc;
+
+use super::{Topology, Vhost};
+use crate::context::{Context, Use};
+use crate::definition::{OPERATOR_POLICY, Section, Stored};
+use crate::exchange::{ALTERNATE, Exchange};
+use crate::ids::VhostId;
+use crate::message::{Field, Fields, Name, Table, text};
+use crate::pattern::Pattern;
+use crate::queue::arguments::{Rule, policy_rule};
+use crate::queue::{AppliedPolicies, Kind, PolicyDefinition, Queue};
+use crate::refusal::{Complaint, Result, refusal};
+
+const OPERATOR_KEYS: &str = "expires message-ttl max-length max-length-bytes max-in-memory-length max-in-memory-bytes \
+                             delivery-limit queue-version overflow target-group-size";
+
+#[derive(Debug, Clone, Copy)]
+pub struct PolicySpec<'a> {
+    pub name: &'a str,
+    pub pattern: &'a str,
+    pub apply_to: &'a str,
+    pub priority: i64,
+    pub definition: Fields<'a>,
+    /// An operator policy caps what ordinary policies and arguments ask for.
+    pub operator: bool,
+}
+
+impl PolicySpec<'_> {
+    fn rule(self, key: &[u8]) -> Option<(Rule, &'static str)> {
+        if self.operator && !OPERATOR_KEYS.split(' ').any(|allowed| allowed.as_bytes() == key) {
+            return None;
+        }
+        if key == ALTERNATE.as_bytes() { Some((Rule::Text, "alternate exchange name")) } else { policy_rule(key) }
+    }
+
+    pub fn recognises(self, key: &[u8]) -> bool {
+        self.rule(key).is_some()
+    }
+
+    fn validate(self) -> Result<()> {
+        let is_for_a_kind = Kind::ALL.into_iter().any(|kind| kind.rules().plural == self.apply_to);
+        if !is_for_a_kind && !matches!(self.apply_to, "all" | "exchanges" | "queues") {
+            return Err(refusal!(UnknownPolicyTarget { target: self.apply_to }));
+        }
+        let (mut keys, mut terms) = (Vec::<String>::new(), Vec::new());
+        for (key, value) in self.definition {
+            let Some((rule, noun)) = self.rule(key) else {
+                keys.push(text(key).into());
+                terms.push(format!("{{{},{}}}", Field::Text(key).term(), value.term()));
+                continue;
+            };
+            let invalid = |complaint: Complaint| {
+                refusal!(InvalidPolicyValue { key: text(key), value: value.term(), noun, complaint })
+            };
+            rule.check(value).map_err(invalid)?;
+        }
+        if self.definition.is_empty() {
+            Err(refusal!(EmptyPolicy))
+        } else if keys.is_empty() {
+            Ok(())
+        } else {
+            Err(refusal!(UnknownPolicyKeys { keys, terms: terms.join(",") }))
+        }
+    }
+}
+
+pub struct Policy {
+    pub definition: Rc<PolicyDefinition>,
+    pub operator: bool,
+    pattern: Pattern,
+    apply_to: Name,
+    priority: i64,
+    /// By kind. It passes by a kind that does not support one of its keys.
+    is_for_kind: [bool; 3],
+}
+
+impl Policy {
+    pub fn new(spec: PolicySpec<'_>) -> Result<Self> {
+        let invalid = |why| refusal!(InvalidPolicyPattern { pattern: spec.pattern, detail: format!("{why}") });
+        let pattern = Pattern::new(spec.pattern).map_err(invalid)?;
+        spec.validate().map(|()| Self::with_pattern(spec, pattern))
+    }
+
+    /// For one that was stored, and so must come back even if it would now be refused.
+    pub fn lenient(spec: PolicySpec<'_>) -> Self {
+        Self::with_pattern(spec, Pattern::new(spec.pattern).unwrap_or_else(|_| Pattern::never(spec.pattern)))
+    }
+
+    fn with_pattern(spec: PolicySpec<'_>, pattern: Pattern) -> Self {
+        let is_for_kind = Kind::ALL.map(|kind| {
+            [kind.rules().plural, "queues", "all"].contains(&spec.apply_to)
+                && !{ spec.definition }.any(|(key, _)| kind.ignores_policy_with(key))
+        });
+        let definition = Rc::new(PolicyDefinition { name: spec.name.into(), settings: spec.definition.sorted() });
+        Self {
+            definition,
+            operator: spec.operator,
+            pattern,
+            apply_to: spec.apply_to.into(),
+            priority: spec.priority,
+            is_for_kind,
+        }
+    }
+
+    pub fn name(&self) -> &Name {
+        &self.definition.name
+    }
+
+    /// Whether it fits a queue of this kind, or an exchange if there is no kind.
+    fn fits(&self, name: &str, kind: Option<Kind>) -> bool {
+        kind.map_or(matches!(&*self.apply_to, "all" | "exchanges"), |kind| self.is_for_kind[kind as usize])
+            && self.pattern.matches(name)
+    }
+
+    fn outranks(&self, other: &Self) -> bool {
+        (self.priority, self.name()) > (other.priority, other.name())
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (&self.definition, self.pattern.source(), &self.apply_to, self.priority)
+            == (&other.definition, other.pattern.source(), &other.apply_to, other.priority)
+    }
+
+    /// About how many bytes it takes.
+    pub fn footprint(&self) -> usize {
+        1024 + self.pattern.footprint() + self.definition.settings.size()
+    }
+
+    pub fn describe(&self, vhost: &Name) -> Stored {
+        let named = Table::default().with("vhost", vhost).with("name", self.name());
+        let with_policy = |table: Table| {
+            let table = table.with("pattern", self.pattern.source()).with("apply-to", &self.apply_to);
+            table.with("definition", &self.definition.settings).with("priority", self.priority)
+        };
+        if self.operator {
+            let value = with_policy(Table::default());
+            Stored::new(Section::Parameters, named.with("component", OPERATOR_POLICY).with("value", &value))
+        } else {
+            Stored::new(Section::Policies, with_policy(named))
+        }
+    }
+}
+
+impl Vhost {
+    /// Ordinary policies, then operator policies.
+    pub fn policies(&self) -> impl Iterator<Item = &Policy> {
+        self.policies.iter().flat_map(|policies| policies.values())
+    }
+
+    pub fn policy(&self, name: &str, operator: bool) -> Option<&Policy> {
+        self.policies[usize::from(operator)].get(name.as_bytes())
+    }
+
+    /// The one policy that governs a name. Policies are never merged with each other.
+    fn policy_for(&self, name: &str, kind: Option<Kind>, operator: bool) -> Option<&Policy> {
+        let mut best: Option<&Policy> = None;
+        for policy in self.policies[usize::from(operator)].values() {
+            if best.is_none_or(|best| policy.outranks(best)) && policy.fits(name, kind) {
+                best = Some(policy);
+            }
+        }
+        best
+    }
+
+    pub fn policies_for(&self, queue: &Queue) -> AppliedPolicies {
+        let find = |operator| Some(Rc::clone(&self.policy_for(&queue.name, Some(queue.kind), operator)?.definition));
+        AppliedPolicies { policy: find(false), operator: find(true) }
+    }
+
+    /// Whether a change to the policy of this name could change what applies to `queue`.
+    pub fn is_concerned(&self, queue: &Queue, policy: &Name, operator: bool) -> bool {
+        let applied = if operator { &queue.policies.operator } else { &queue.policies.policy };
+        applied.as_ref().is_some_and(|applied| applied.name == *policy)
+            || self.policy(policy, operator).is_some_and(|policy| policy.fits(&queue.name, Some(queue.kind)))
+    }
+
+    pub(super) fn apply_policy_to(&self, exchange: &mut Exchange) {
+        match self.policy_for(&exchange.name, None, false).filter(|_| !exchange.name.is_empty()) {
+            Some(policy) => exchange.apply_policy(Some(policy.name().clone()), policy.definition.settings.fields()),
+            None => exchange.apply_policy(None, Fields::default()),
+        }
+    }
+}
+
+impl Topology {
+    /// Adds or replaces a policy, and applies it to exchanges. Queues are the caller's to bring up to date.
+    pub fn put_policy(&mut self, id: VhostId, policy: Policy, cx: &mut Context) {
+        let (vhost, name, operator) = (&mut self.vhosts[id], policy.name().clone(), policy.operator);
+        cx.save(&|| policy.describe(&vhost.name));
+        cx.memory.charge(Use::Declarations, policy.footprint());
+        if let Some(replaced) = vhost.policies[usize::from(operator)].insert(name.clone(), policy) {
+            cx.memory.refund(Use::Declarations, replaced.footprint());
+        }
+        self.reapply_to_exchanges(id, &name);
+    }
+
+    /// Undoes `put_policy`.
+    pub fn remove_policy(&mut self, id: VhostId, name: &str, operator: bool, cx: &mut Context) -> Result<()> {
+        let vhost = &mut self.vhosts[id];
+        let policy = vhost.policies[usize::from(operator)].swap_remove(name.as_bytes());
+        let policy = policy.ok_or_else(|| refusal!(NoPolicy { policy: name, vhost: &vhost.name }))?;
+        cx.erase(&|| policy.describe(&vhost.name));
+        cx.memory.refund(Use::Declarations, policy.footprint());
+        self.reapply_to_exchanges(id, policy.name());
+        Ok(())
+    }
+
+    fn reapply_to_exchanges(&mut self, id: VhostId, changed: &Name) {
+        let vhost = &self.vhosts[id];
+        let policy = vhost.policy(changed, false);
+        for &exchange in vhost.exchanges.values() {
+            let exchange = &mut self.exchanges[exchange];
+            if exchange.policy.as_ref() == Some(changed)
+                || policy.is_some_and(|policy| policy.fits(&exchange.name, None))
+            {
+                vhost.apply_policy_to(exchange);
+            }
+        }
+        self.route.forget();
+    }
+}
