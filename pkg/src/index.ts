@@ -6,7 +6,7 @@ export type { ChannelMethods, QueueStatus } from './channel/methods.ts';
 export { BrokerError, type Complaint, type Reason } from './errors.ts';
 export type { Explanation, HeaderMiss, Step, Why } from './explanation.ts';
 export type { Faults } from './faults.ts';
-export type { Message } from './message.ts';
+export type { Message, PeekedMessage } from './message.ts';
 export type { HistoryFilter, Hop, TraceEvent, TraceEventType } from './trace.ts';
 export type * from './types/inspection.ts';
 export type * from './types/message.ts';

@@ -84,6 +84,12 @@ export class Message {
   }
 }
 
+/** A message that is waiting in a queue. */
+export interface PeekedMessage extends Message {
+  /** The `id` of its trace events. */
+  readonly traceId: number;
+}
+
 function envelope({ exchange, routingKey, deliveryTag, redelivered, consumerTag }: Message): JsonObject {
   return {
     exchange,

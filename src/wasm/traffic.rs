@@ -207,11 +207,12 @@ impl Core {
         }
     }
 
-    /// Puts the messages in the batch, and returns its length.
+    /// Puts the messages in the batch, each followed by its id, and returns its length.
     pub fn peek(&mut self, channel: f64, queue: &str, limit: usize) -> Result<usize> {
         self.batch.clear();
         for got in self.sessions.command().peek(from_handle(channel), queue, limit)? {
             self.batch.put_message(&got.message, got.redelivered, 0);
+            self.batch.bytes.put_u64((got.message.id() as f64).to_bits());
         }
         Ok(self.batch.bytes.len())
     }

@@ -163,6 +163,15 @@ describe('settling', () => {
     expect(queueInfo(broker)).toMatchObject({ ready: 0, unacked: 1 });
   });
 
+  test('peeked messages that look alike have the ids of their own events', ({ broker }) => {
+    const ids = [];
+    broker.on('trace', ({ type, id }) => type === 'published' && ids.push(id));
+    send(broker, 'aa');
+    broker.flush();
+    expect(ids).toHaveLength(2);
+    expect(broker.peek('q').map(({ traceId }) => traceId)).toEqual(ids);
+  });
+
   test("another channel's message, or one only peeked at, settles nothing", ({ broker, channel }) => {
     const [[theirs]] = [take(channel, 'a'), take(broker, 'b')];
     send(broker, 'c');

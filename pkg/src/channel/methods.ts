@@ -2,7 +2,7 @@ import * as check from '../check.ts';
 import type { Boundary } from '../engine/boundary.ts';
 import { Packed } from '../engine/core.ts';
 import { Explanation } from '../explanation.ts';
-import { Message, NOBODY, type Recipient } from '../message.ts';
+import { Message, NOBODY, type PeekedMessage, type Recipient } from '../message.ts';
 import type { Body, FieldTable, PublishOptions, RequestOptions } from '../types/message.ts';
 import type { ConsumeOptions, ExchangeOptions, ExchangeType, QueueOptions } from '../types/options.ts';
 import { exchangeSpec, queueSpec } from './arguments.ts';
@@ -248,13 +248,18 @@ export class ChannelMethods {
   }
 
   /** A queue's ready messages in the order that they would be delivered, all of them or the first `limit`. It disturbs nothing. */
-  peek(queue: string, options?: { limit?: number }): Message[] {
+  peek(queue: string, options?: { limit?: number }): PeekedMessage[] {
     const { limit = 0xffff_ffff } = check.options(options, { limit: check.long });
     const batch = this.#link.call((core, id) =>
       this.#boundary.wasm.batches.copy(core.peek(id, check.name(queue, 'queue'), limit)),
     );
-    const messages: Message[] = [];
-    while (!batch.isDone()) messages.push(batch.message(0, NOBODY));
+    const messages: PeekedMessage[] = [];
+    while (!batch.isDone()) {
+      // Not enumerable, so that the same message in two brokers compares as equal.
+      messages.push(
+        Object.defineProperty(batch.message(0, NOBODY), 'traceId', { value: batch.f64() }) as PeekedMessage,
+      );
+    }
     return messages;
   }
 

@@ -29,6 +29,6 @@ export const LIVE = [
     const { vhost, name } = queueOf(call);
     const limit = peekLimit(Number(call.query.get('limit') ?? DEFAULT_PEEK), 'limit');
     const messages = call.user.onChannel(vhost, (channel) => channel.peek(name, { limit }));
-    return ok(messages.map((message) => preview(message, PEEK_BYTES)));
+    return ok(messages.map((message) => ({ ...preview(message, PEEK_BYTES), traceId: message.traceId })));
   }),
 ];
