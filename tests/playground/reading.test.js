@@ -110,3 +110,12 @@ test('names that differ only in what cannot be seen look different', async () =>
   await app.drop({ queues: ['jobs', 'jobs ', 'jo\u200bbs', 'a b', 'a  b', '(default)'].map((name) => ({ name })) });
   await expect.poll(() => app.names()).toEqual(['jobs', '"jobs "', '"jo\\u{200b}bs"', 'a b', '"a␣ b"', '"(default)"']);
 });
+
+test('a queue shows the settings in effect, and where each comes from', async () => {
+  const app = await openCompany();
+  await app.list.getByRole('button', { name: 'acme.mail.outbound' }).click();
+  await textOf(app.inspector.getByRole('table', { name: 'Settings in effect' }).getByRole('row')).toMatch(
+    /message-ttl.*5 s.*argument.*max-length.*1,000.*operator policy cap.*dead-letter-exchange.*dead-letter.*policy mail/,
+  );
+  await textOf(app.field('Dead-letter exchange').locator(':checked')).toBe('acme.platform.dead-letter (policy)');
+});

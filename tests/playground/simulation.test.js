@@ -154,3 +154,13 @@ test('an auto-delete queue whose consumer crashes is reported once, and stays in
   expect([nodes().jobs.absence, nodes().jobs.absence]).toEqual(['auto-deleted', 'auto-deleted']);
   expect(seen('gone')).toMatchObject([{ name: 'jobs', absence: 'auto-deleted' }]);
 });
+
+test.each(['reject', 'crash'])(
+  'what a consumer of a stream does not acknowledge (%s) is not counted as acked',
+  async (behaviour) => {
+    const stream = { arguments: { 'x-queue-type': 'stream' } };
+    const { simulation, seen } = await run(oneWorker({ behaviour, failures: 100 }, stream), 4000);
+    expect(seen('delivered').length).toBeGreaterThan(0);
+    expect([seen('acked'), simulation.read().totals.acked]).toEqual([[], 0]);
+  },
+);

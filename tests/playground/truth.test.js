@@ -114,3 +114,13 @@ test('a second server replies', async () => {
   await app.set({ Queue: 'requests' });
   await textOf(app.log).toContain('published consumer-1 → (default)');
 });
+
+test('two waiting messages that look alike each have their own story', async () => {
+  const app = await byHand({ producer: { body: 'same' } });
+  await app.send(2);
+  for (const index of [0, 1]) {
+    await app.card('jobs').click();
+    await app.inspector.getByRole('button', { name: 'same jobs' }).nth(index).click();
+    await textOf(app.inspector).toMatch(new RegExp(`Message #${index + 1}.*published boss`));
+  }
+});

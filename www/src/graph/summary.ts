@@ -7,7 +7,7 @@ const LONG_COUNT = 100;
 
 function queueTraits({ info }: QueueNode): (string | false)[] {
   if (!info) return [];
-  const setting = (name: string) => Number(info.arguments[`x-${name}`] ?? info.policyDefinition[name]);
+  const setting = (name: string) => Number(info.settings[name]?.value);
   const [ttl, length, priority] = [setting('message-ttl'), setting('max-length'), setting('max-priority')];
   return [
     info.type !== 'classic' && info.type,

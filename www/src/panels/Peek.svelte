@@ -45,7 +45,7 @@
         onclick={() =>
           (view.selection = {
             type: 'message',
-            id: message.traceId ?? view.journal.identify(queue, message),
+            id: message.traceId,
             message,
             isWaiting: true,
           })}

@@ -7,6 +7,7 @@
   import Prose from '../forms/Prose.svelte';
   import { nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
+  import { say } from '../text/phrases.ts';
 
   const MAX_STEPS = 40;
 
@@ -26,7 +27,7 @@
       />
       <p>
         <b><Name text={nameOf(step.destination ?? step.exchange)} />:</b>
-        <span class="why"><Prose text={step.reason} /></span>
+        <span class="why"><Prose text={say(t().why, step.why)} /></span>
       </p>
     </li>
   {/each}

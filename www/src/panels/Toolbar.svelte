@@ -122,7 +122,14 @@
     font-size: 13px;
 
     input {
-      width: 140px;
+      width: clamp(90px, 9vw, 180px);
+    }
+  }
+
+  @media (1000px <= width < 1280px) {
+    .word {
+      position: absolute;
+      clip-path: inset(50%);
     }
   }
 
@@ -150,7 +157,6 @@
 
       input {
         flex: 1;
-        width: 90px;
       }
     }
   }

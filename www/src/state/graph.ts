@@ -84,7 +84,13 @@ export function buildGraph(snapshot: Snapshot, words: Words = en.matches): Graph
 /** Equal for two graphs that are drawn the same, whatever their counts. */
 export function shapeOf({ nodes, edges }: Graph): string {
   return JSON.stringify([
-    [...nodes.values()].map((node) => [node.id, node.name, node.absence, 'info' in node && node.info?.arguments]),
+    [...nodes.values()].map((node) => [
+      node.id,
+      node.name,
+      node.absence,
+      'info' in node && node.info?.arguments,
+      node.kind === 'queue' && node.info?.policyDefinition,
+    ]),
     [...edges.values()].map(({ id, labels }) => [id, labels]),
   ]);
 }

@@ -41,16 +41,6 @@ export class Journal {
     return this.entries.filter((entry) => 'id' in entry && entry.id === id);
   }
 
-  /** Finds a peeked message, if just one that came to the queue looks the same. */
-  identify(queue: string, { body, routingKey }: MessageData): number | undefined {
-    const alike = this.entries
-      .filter(isOfMessage)
-      .filter(
-        ({ queues, message }) => queues?.includes(queue) && message.body === body && message.routingKey === routingKey,
-      );
-    return new Set(alike.map(({ id }) => id)).size === 1 ? alike[0]?.id : undefined;
-  }
-
   /** Each routing key has a colour, given out in the order that keys are first seen. */
   colourOf({ routingKey }: Pick<MessageData, 'routingKey'>): string {
     if (this.#colours.size > MAX_KEYS) this.#colours.clear();

@@ -3,6 +3,8 @@ import type { Caveat } from '../design/import.ts';
 import type { LeftOut } from '../design/schema.ts';
 import { flaws } from './flaws.en.ts';
 import { guides } from './guides.en.ts';
+import { refusals } from './refusals.en.ts';
+import { why } from './why.en.ts';
 
 const events: Record<TraceEventType, string> = {
   published: 'published',
@@ -295,10 +297,10 @@ export const en = {
   },
   inEffect: 'Settings in effect',
   origins: {
-    argument: 'argument',
+    argument: () => 'argument',
     policy: (name: string) => `policy ${name}`,
-    operator: (name: string) => `operator policy ${name}`,
-    default: 'default',
+    'operator-policy': (name: string) => `operator policy ${name}`,
+    default: () => 'default',
   },
   byPolicy: (value: string) => `${value} (policy)`,
   connections: 'Connections',
@@ -378,6 +380,8 @@ export const en = {
     },
   },
   flaws,
+  refusals,
+  why,
   errors: {
     refused: 'The broker refused that.',
     unknown: 'That did not work.',

@@ -1,6 +1,7 @@
-import { BrokerError } from 'leveret';
+import { BrokerError, type Reason } from 'leveret';
 import { type Flaw, Mistake } from '../design/mistake.ts';
 import { t } from './language.ts';
+import { say } from './phrases.ts';
 
 function describeFlaw(flaw: Flaw, isBeside: boolean): string {
   const words = t().flaws;
@@ -29,10 +30,16 @@ function describeFlaw(flaw: Flaw, isBeside: boolean): string {
   }
 }
 
+function describeReason(reason: Reason | undefined): string {
+  if (reason?.kind !== 'InEntry') return (reason && say(t().refusals, reason)) ?? t().errors.refused;
+  const { section, index, refusal } = reason;
+  return t().flaws.within(t().flaws.entry(section, undefined, index + 1), describeReason(refusal));
+}
+
 /** A sentence in the page's language and, if the error is not the page's own, what its source said. */
 export function describeError(error: unknown, isBeside = false): { text: string; reply?: string } {
   if (error instanceof Mistake) return { text: describeFlaw(error.flaw, isBeside) };
   const reply = error instanceof Error ? error.message : String(error);
-  if (error instanceof BrokerError) return { text: t().errors.refused, reply };
+  if (error instanceof BrokerError) return { text: describeReason(error.reason), reply };
   return { text: t().errors.unknown, reply };
 }

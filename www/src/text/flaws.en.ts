@@ -8,6 +8,8 @@ const ENTRIES: Record<string, string> = {
   policies: 'policy',
   producers: 'producer',
   consumers: 'consumer',
+  vhosts: 'vhost',
+  parameters: 'parameter',
   events: 'event',
   faults: 'fault',
 };
@@ -43,6 +45,7 @@ export const flaws = {
     `${ENTRIES[section] ?? 'entry'} ${name === undefined ? number : `\`${name}\``}`,
   at: (entry: string | undefined, key: string, text: string) =>
     `\`${key}\`${entry ? ` of ${entry}` : ''} is wrong. ${text}`,
+  within: (entry: string, text: string) => `In ${entry}: ${text}`,
   nameTaken: (name: string) => `The name \`${name}\` is taken.`,
   notInDesign: (name: string) => `\`${name}\` is not part of this design.`,
   tooLarge: (megabytes: number) => `It is over ${megabytes} MB.`,

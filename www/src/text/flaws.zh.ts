@@ -7,6 +7,8 @@ const ENTRIES: Record<string, string> = {
   policies: '策略',
   producers: '生产者',
   consumers: '消费者',
+  vhosts: '虚拟主机',
+  parameters: '参数',
   events: '事件',
   faults: '故障',
 };
@@ -44,6 +46,7 @@ export const flaws: typeof english = {
     return name === undefined ? `第 ${number} 个${noun}` : `${noun} \`${name}\` `;
   },
   at: (entry, key, text) => `${entry ? `${entry}的 ` : ''}\`${key}\` 有误。${text}`,
+  within: (entry, text) => `${entry}有误：${text}`,
   nameTaken: (name) => `名称 \`${name}\` 已被占用。`,
   notInDesign: (name) => `\`${name}\` 不属于此设计。`,
   tooLarge: (megabytes) => `内容超过 ${megabytes} MB。`,

@@ -1,6 +1,8 @@
 import type { en } from './en.ts';
 import { flaws } from './flaws.zh.ts';
 import { guides } from './guides.zh.ts';
+import { refusals } from './refusals.zh.ts';
+import { why } from './why.zh.ts';
 
 const SECTIONS: Record<string, (count: number) => string> = {
   users: (count) => `${count} 个用户：本页面不保存密码`,
@@ -260,10 +262,10 @@ export const zh: typeof en = {
   },
   inEffect: '生效的设置',
   origins: {
-    argument: '参数',
+    argument: () => '参数',
     policy: (name) => `策略 ${name}`,
-    operator: (name) => `运维策略 ${name}`,
-    default: '默认值',
+    'operator-policy': (name) => `运维策略 ${name}`,
+    default: () => '默认值',
   },
   byPolicy: (value) => `${value}（策略）`,
   connections: '连接',
@@ -343,6 +345,8 @@ export const zh: typeof en = {
     },
   },
   flaws,
+  refusals,
+  why,
   errors: {
     refused: '消息代理拒绝了该操作。',
     unknown: '操作未成功。',

@@ -7,8 +7,7 @@ type Declared = QueueInfo | ExchangeInfo;
 
 const isQueue = (info: Declared): info is QueueInfo => 'ready' in info;
 const idOf = (info: Declared): NodeId => nodeId(isQueue(info) ? 'queue' : 'exchange', info.name);
-const expires = (info: Declared): boolean =>
-  isQueue(info) && ('x-expires' in info.arguments || 'expires' in info.policyDefinition);
+const expires = (info: Declared): boolean => isQueue(info) && 'expires' in info.settings;
 
 /** Watches the queues and exchanges that can delete themselves, of which a broker gives no notice. */
 export class Departures {

@@ -270,7 +270,9 @@ export class Simulation implements Source, Clock {
   }
 
   async peek(queue: string, limit: number): Promise<MessageData[]> {
-    return this.#topology.use(this.vhost, (channel) => channel.peek(queue, { limit }).map(dataOf));
+    return this.#topology.use(this.vhost, (channel) =>
+      channel.peek(queue, { limit }).map((message) => ({ ...dataOf(message), traceId: message.traceId })),
+    );
   }
 
   explain({ exchange, routingKey, headers }: Outgoing): Explanation {
