@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -5,9 +6,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import amqp from 'amqplib';
 import { Broker } from 'leveret';
 import { intercept, listen } from 'leveret/node';
+import { waitFor } from 'leveret/testing';
+import { generate } from 'selfsigned';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { allowed } from './fence.cjs';
-import { bodies, HOUR, intercepted, newBroker, URL } from './support.js';
+import { bodies, HOUR, intercepted, newBroker, next, URL } from './support.js';
 
 async function consumeWithAmqplib(queue, handler, url = URL) {
   const channel = await (await amqp.connect(url)).createChannel();
@@ -19,6 +22,18 @@ async function listening(broker, options) {
   const { port, url } = await listen(broker, { port: 0, ...options });
   allowed.add(port);
   return url;
+}
+
+/** Resolves once the job has been delivered to it. */
+async function consumeInAnotherProcess(broker, options, handler) {
+  const program = `
+    const connection = await require('amqplib').connect('${await listening(broker, options)}');
+    const channel = await connection.createChannel();
+    channel.consume('jobs', ${handler}, { consumerTag: 'worker' });`;
+  const delivered = waitFor(broker, { type: 'delivered' }, { timeout: 60_000 });
+  const child = spawn(process.execPath, ['--eval', `(async () => {${program}})()`], { cwd: import.meta.dirname });
+  onTestFinished(() => child.kill());
+  await delivered;
 }
 
 function withJob(broker, options) {
@@ -73,11 +88,22 @@ describe('idle waits', () => {
     expect(broker.inspect('totals').unacked).toBe(0);
   });
 
-  test('for what a client of listen holds', async () => {
+  test('for the handler of a client of listen in this process, and for its bytes to arrive', async () => {
     const broker = withJob(newBroker());
-    const handler = (channel, message) => sleep(300).then(() => channel.ack(message));
+    const handler = async (channel, message) => {
+      channel.ack(message);
+      await sleep(300);
+      channel.sendToQueue('done', message.content);
+    };
     await consumeWithAmqplib('jobs', handler, await listening(broker));
     await broker.idle();
+    expect(bodies(broker, 'done')).toEqual(['one']);
+  });
+
+  test('for what a client in another process holds', async () => {
+    const broker = withJob(newBroker());
+    await consumeInAnotherProcess(broker, {}, '(message) => setTimeout(() => channel.ack(message), 400)');
+    await broker.idle({ timeout: 60_000 });
     expect(broker.inspect('totals')).toMatchObject({ ready: 0, unacked: 0 });
   });
 
@@ -217,9 +243,23 @@ describe('idle does not wait', () => {
     expect(broker.inspect('totals').unacked).toBe(0);
   });
 
+  test.for(['amqp', 'amqps'])(
+    'for a message that a client of listen in this process keeps, over %s',
+    async (scheme) => {
+      const broker = withJob(newBroker({ clock: 'manual' }));
+      const pem = scheme === 'amqps' ? await generate([{ name: 'commonName', value: 'localhost' }]) : undefined;
+      const url = await listening(broker, { tls: pem && { key: pem.private, cert: pem.cert } });
+      const channel = await (await amqp.connect(url, { rejectUnauthorized: false })).createChannel();
+      await channel.consume('jobs', () => {});
+      const closed = next(channel, 'error');
+      await broker.advance(HOUR);
+      expect(await closed).toMatchObject({ code: 406 });
+    },
+  );
+
   test('longer than the grace that listen was given', async () => {
     const broker = withJob(newBroker());
-    await consumeWithAmqplib('jobs', () => {}, await listening(broker, { grace: 1 }));
+    await consumeInAnotherProcess(broker, { grace: 1 }, '() => {}');
     await atOnce(broker);
     expect(broker.inspect('totals').unacked).toBe(1);
   });
@@ -254,9 +294,9 @@ describe('idle fails, and names', () => {
     await stuck(broker).toThrow("of queue 'jobs' is holding delivery 1, with key 'jobs': one");
   });
 
-  test('a client of listen that keeps a message', async () => {
+  test('a client in another process that keeps a message', async () => {
     const broker = withJob(newBroker());
-    await consumeWithAmqplib('jobs', () => {}, await listening(broker));
+    await consumeInAnotherProcess(broker, {}, '() => {}');
     await stuck(broker).toThrow("consumer 'worker' of queue 'jobs' is holding 1 unacked, on 127.0.0.1");
   });
 

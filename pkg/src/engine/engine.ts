@@ -26,8 +26,8 @@ export class Engine {
   readonly clock: ManualClock | SystemClock;
   /** Each runs as the broker closes, which waits for what it returns. */
   readonly onClose = new Set<() => unknown>();
-  /** One for each interception. */
-  readonly handlerWatches: HandlerWatch[] = [];
+  /** Set while there are clients in this process, or may be at any moment. */
+  handlerWatch: HandlerWatch | undefined;
   /** What `idle` must wait for besides, such as a client's return after a fault. `what` names it in an error. */
   readonly expected = new Set<{ readonly what: string }>();
   #onFailure!: (error: Error) => void;
@@ -58,10 +58,6 @@ export class Engine {
 
   get isOpen(): boolean {
     return this.boundary.isOpen;
-  }
-
-  get handlerWatch(): HandlerWatch | undefined {
-    return this.handlerWatches[0];
   }
 
   /** Runs `tell`, which tells a client in this process that it has lost its connection. */

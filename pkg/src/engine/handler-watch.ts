@@ -10,8 +10,10 @@ export interface Unfinished {
   readonly what: string;
 }
 
-/** Sees into the handlers of clients in this process. Only Node can, so `intercept` supplies it. */
+/** Sees into the handlers of clients in this process. Only Node can, so `intercept` and `listen` supply it. */
 export interface HandlerWatch {
+  /** It lasts until each function that this has returned has been called. */
+  retain(): () => void;
   /** Runs `push`, which gives bytes to the connection of that name, and follows the work that they start. */
   deliver(connection: string, push: () => void): void;
   /** Runs `tell`, which tells a client that it has lost its connection, and follows what it does to come back. */

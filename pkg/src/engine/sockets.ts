@@ -99,6 +99,20 @@ export class Sockets {
     this.#boundary.inBackground(() => this.#boundary.call((core) => core.tickSockets(elapsed)));
   }
 
+  onWaiting(): void {
+    for (const { transport } of this.#sockets.values()) transport.onWaiting?.();
+  }
+
+  get hasBytesInFlight(): boolean {
+    return [...this.#sockets.values()].some(({ transport }) => transport.hasBytesInFlight?.());
+  }
+
+  /** How many of this process's TCP sockets are ends of these connections. */
+  get tcpEnds(): number {
+    const overTcp = this.#clients().filter(({ peer }) => !peer.isIntercepted);
+    return overTcp.length + overTcp.filter(({ transport }) => transport.hasBytesInFlight).length;
+  }
+
   prompt(): void {
     for (const { transport } of this.#sockets.values()) transport.prompt?.();
   }

@@ -13,6 +13,10 @@ export interface Transport {
   reset(): void;
   /** Asks a client in this process for any bytes that it has yet to write. */
   prompt?(): void;
+  /** `idle` or `advance` has been called. */
+  onWaiting?(): void;
+  /** Whether the network has bytes that are about to reach either end. It can tell only if both are in this process. */
+  hasBytesInFlight?(): boolean;
 }
 
 /** How a transport tells the broker what has happened. All of it is harmless once either end has closed. */
@@ -40,6 +44,6 @@ export interface Peer {
   readonly isIntercepted: boolean;
   /** It is a part of the broker, as a shovel is, so it needs no login and has every right. */
   readonly isOwn?: boolean;
-  /** How long `idle` waits for it to settle a message that it holds in silence, in real milliseconds. */
+  /** How long `idle` waits for it to settle a message that it holds in silence, in real milliseconds. The default depends on what can be seen. */
   readonly grace?: number;
 }

@@ -10,20 +10,14 @@ interface Push extends Cause {
   readonly deliveries: readonly TraceEvent[];
 }
 
-/** Handles and requests that can call back at any moment. Pipes and ports are left out: every test runner has some. */
-const MAY_WAKE = /^(TCPSocketWrap|ProcessWrap|FSReq.*|GetAddrInfoReqWrap|ConnectWrap)$/;
+/** Besides sockets, what can call back at any moment. Pipes and ports are left out: every test runner has some. */
+const MAY_WAKE = /^(ProcessWrap|FSReq.*|GetAddrInfoReqWrap|ConnectWrap)$/;
 
-/** Has `engine` see into its intercepted handlers, where the runtime allows, until the function returned is called. */
+/** Has `engine` see into its clients' handlers, where the runtime allows, until the function returned is called. */
 export function watchHandlers(engine: Engine): () => void {
   if (!canFollowScopes) return () => {};
-  const watch = new NodeHandlerWatch(engine);
-  const stopFollowing = followScopes();
-  engine.handlerWatches.push(watch);
-  return () => {
-    engine.handlerWatches.splice(engine.handlerWatches.indexOf(watch), 1);
-    watch.stop();
-    stopFollowing();
-  };
+  engine.handlerWatch ??= new NodeHandlerWatch(engine);
+  return engine.handlerWatch.retain();
 }
 
 class NodeHandlerWatch implements HandlerWatch {
@@ -39,14 +33,23 @@ class NodeHandlerWatch implements HandlerWatch {
   /** How far the timers of disconnected clients have been moved on, in milliseconds, and how far when each was set. */
   #skipped = 0;
   readonly #skippedBefore = new WeakMap<Wait, number>();
-  #isStopped = false;
+  #users = 0;
+  readonly #stopFollowing = followScopes();
 
   constructor(engine: Engine) {
     this.#engine = engine;
   }
 
-  stop(): void {
-    this.#isStopped = true;
+  retain(): () => void {
+    this.#users++;
+    return () => {
+      if (--this.#users === 0) this.#stop();
+    };
+  }
+
+  #stop(): void {
+    this.#engine.handlerWatch = undefined;
+    this.#stopFollowing();
     this.#engine.tracing.remove(this.#onEvent);
     for (const { waits } of this.#busy) for (const wait of waits) endWait(wait);
   }
@@ -104,7 +107,7 @@ class NodeHandlerWatch implements HandlerWatch {
     const push: Push = {
       deliveries,
       waits: new Set(),
-      isFollowed: () => !this.#isStopped,
+      isFollowed: () => this.#users > 0,
       onBusy: () => this.#busy.add(push),
       onWaitOver: () => {
         if (push.waits.size === 0) this.#busy.delete(push);
@@ -141,7 +144,9 @@ class NodeHandlerWatch implements HandlerWatch {
 
   mayWakeWithin(ms: number): boolean {
     const isDue = (timer: Timer): boolean => timer.hasRef() && timer._idleStart + timer._idleTimeout <= realTime() + ms;
-    return liveTimers().some(isDue) || process.getActiveResourcesInfo().some((name) => MAY_WAKE.test(name));
+    const resources = process.getActiveResourcesInfo();
+    const hasSockets = resources.filter((name) => name === 'TCPSocketWrap').length > this.#engine.sockets.tcpEnds;
+    return hasSockets || liveTimers().some(isDue) || resources.some((name) => MAY_WAKE.test(name));
   }
 
   async skipReconnectDelay(): Promise<boolean> {

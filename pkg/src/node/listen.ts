@@ -16,7 +16,7 @@ export interface ListenOptions {
   httpPort?: number;
   /**
    * How long `idle` and `advance` wait for a silent client to settle a message that it holds, in real milliseconds.
-   * By default they wait until it has, or fail.
+   * By default a client in this process is treated as `intercept` treats one, and any other is waited for until it has.
    */
   grace?: number;
 }
@@ -40,7 +40,7 @@ export async function listen(broker: Broker, options?: ListenOptions): Promise<L
     host = '127.0.0.1',
     port = tls ? 5671 : 5672,
     httpPort,
-    grace = check.MAX_DELAY,
+    grace,
   } = check.options(options, {
     port: check.short,
     host: check.text,

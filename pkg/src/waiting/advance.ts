@@ -10,6 +10,7 @@ export function advance(engine: Engine, ms: number, timeout: number | undefined)
   const { clock } = engine;
   if (!(clock instanceof ManualClock)) throw new TypeError("advance() needs a broker made with { clock: 'manual' }");
   ignoreCaller(engine);
+  engine.sockets.onWaiting();
   const advanced = (advancing.get(clock) ?? Promise.resolve()).then(() => stepThrough(engine, clock, ms, timeout));
   advancing.set(
     clock,

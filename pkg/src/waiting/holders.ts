@@ -26,10 +26,7 @@ export function unfinishedWork(engine: Engine, horizon: number): Unfinished[] {
 function promisesMayWaitForTest(engine: Engine): boolean {
   const isCutOff = engine.inspect('totals').blockedBy !== null || engine.call((core) => core.refusesConnections());
   return (
-    hasFakeTimers() ||
-    isCutOff ||
-    engine.sockets.isSilenced ||
-    engine.sockets.peers().some(({ isIntercepted, grace }) => isIntercepted && grace === 0)
+    hasFakeTimers() || isCutOff || engine.sockets.isSilenced || engine.sockets.peers().some(({ grace }) => grace === 0)
   );
 }
 
@@ -54,7 +51,7 @@ export function graceToGive(engine: Engine): number {
   const isUnseen = (): boolean => !watch || watch.mayWakeWithin(DEFAULT_GRACE);
   const graces = engine.sockets.isSilenced
     ? []
-    : holdingClients(engine).map(({ peer }) => peer.grace ?? (peer.isIntercepted && isUnseen() ? DEFAULT_GRACE : 0));
+    : holdingClients(engine).map(({ peer }) => peer.grace ?? (isUnseen() ? DEFAULT_GRACE : 0));
   const isReadByHand = [...engine.deliveries.bodies].some((body) => !body.isLoop && !body.isWaitingForIdle);
   const hasPromises = hasFakeTimers() && (watch?.unfinished(0).length ?? 0) > 0;
   return Math.max(0, ...graces, (isReadByHand || hasPromises) && isUnseen() ? DEFAULT_GRACE : 0);

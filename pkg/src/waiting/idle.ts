@@ -16,6 +16,7 @@ export interface Patience {
 export async function idle(engine: Engine, timeout: number | undefined): Promise<void> {
   ignoreCaller(engine);
   engine.tick();
+  engine.sockets.onWaiting();
   // An endless loop that was given up on has work left that the core has signalled already.
   engine.scheduler.schedule();
   const errors = engine.errors.collect();
@@ -35,6 +36,7 @@ export async function untilIdle(engine: Engine, { timeout, mayRun, ignoresExpect
   const shouldStop = (): boolean => !engine.isOpen || watchdog.error !== undefined;
   const isAtWork = (): boolean =>
     engine.isSyncing ||
+    engine.sockets.hasBytesInFlight ||
     (engine.expected.size > 0 && !ignoresExpected) ||
     runningHandlers(engine).length > (mayRun?.() ?? 0) ||
     unfinishedWork(engine, Math.max(timeout ?? 0, IDLE_TIMEOUT)).length > 0;
