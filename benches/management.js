@@ -1,7 +1,7 @@
-// Listing many queues, beside RabbitMQ, and what an open live view costs.
+// Listing many queues, beside RabbitMQ; how long each request holds up the broker; and what an open live view costs.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { get } from 'node:http';
+import { get, request } from 'node:http';
 import amqplib from 'amqplib';
 import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
@@ -13,6 +13,33 @@ import { AUTHORIZATION, leveretServer, newRabbitmqServer, using } from './suppor
 const QUEUES = 10_000;
 const LISTINGS = { 'All of them': '', 'A page of 100': '?page=1' };
 const BATCH = 1000;
+/** Each line is a request, and its body. `STALLS_AT=990000` makes the broker as large as it can be. */
+const STALLS = [
+  ['GET /api/overview'],
+  ['GET /api/nodes'],
+  ['GET /api/health/checks/alarms'],
+  ['GET /api/vhosts'],
+  ['GET /api/queues?page=1&page_size=10'],
+  ['GET /api/queues?page=1&page_size=10&sort=messages&sort_reverse=true'],
+  ['GET /api/queues?page=1&page_size=10&name=e-9.*7$&use_regex=true'],
+  ['GET /api/queues'],
+  ['GET /api/queues/%2F/queue-7'],
+  ['GET /api/queues/%2F/queue-7/bindings'],
+  ['GET /api/bindings'],
+  ['GET /api/definitions'],
+  ['GET /metrics'],
+  ['GET /api/live/%2F'],
+  ['PUT /api/queues/%2F/extra', { durable: true }],
+  ['POST /api/bindings/%2F/e/amq.direct/q/extra', { routing_key: 'key' }],
+  ['DELETE /api/bindings/%2F/e/amq.direct/q/extra/key'],
+  ['POST /api/queues/%2F/queue-0/get', { count: 100_000, ackmode: 'ack_requeue_true', encoding: 'auto' }],
+  ['POST /api/definitions', { queues: [{ name: 'imported', vhost: '/' }] }],
+  ['PUT /api/policies/%2F/cap', { pattern: '^queue-1', definition: { 'max-length': 10 } }],
+  ['DELETE /api/policies/%2F/cap'],
+  ['PUT /api/vhosts/extra'],
+  ['DELETE /api/vhosts/extra'],
+  ['PUT /api/users/extra', { tags: '' }],
+];
 
 async function declareQueues({ url }) {
   const connection = await amqplib.connect(url, { noDelay: true });
@@ -55,6 +82,49 @@ async function listing() {
   );
 }
 
+/** Reads the answer to its end or, if it has none, to the end of its first line. */
+async function ask(httpUrl, line, body) {
+  const [method, path] = line.split(' ');
+  const sent = request(`${httpUrl}${path}`, { method, headers: AUTHORIZATION, agent: false });
+  const [response] = await once(sent.end(JSON.stringify(body)), 'response');
+  for await (const chunk of response) if (path.startsWith('/api/live') && chunk.includes('\n')) break;
+  return response.statusCode;
+}
+
+/** Each gap between timers counts as the less of its real and its CPU time, so that other processes do not add to it. */
+async function longestStall(work) {
+  let [longest, time, cpu] = [0, performance.now(), process.cpuUsage()];
+  const note = () => {
+    const { user, system } = process.cpuUsage(cpu);
+    longest = Math.max(longest, Math.min(performance.now() - time, (user + system) / 1000));
+    [time, cpu] = [performance.now(), process.cpuUsage()];
+  };
+  const timer = setInterval(note, 1);
+  await work();
+  clearInterval(timer);
+  note();
+  return longest;
+}
+
+async function stalls() {
+  const queues = Number(process.env.STALLS_AT ?? 100_000);
+  const broker = new Broker({ memoryLimit: 2 ** 31 });
+  for (let index = 0; index < queues; index++) broker.declareQueue(`queue-${index}`);
+  for (let index = 0; index < 100_000; index++) broker.sendToQueue('queue-0', 'job');
+  const { httpUrl } = await listen(broker, { port: 0, httpPort: 0 });
+  await ask(httpUrl, 'GET /api/whoami');
+  const rows = [];
+  for (const [line, body] of STALLS) {
+    const [row, began] = [{ Request: line }, performance.now()];
+    row['Longest stall ms'] = await longestStall(async () => {
+      row.Status = await ask(httpUrl, line, body);
+    });
+    rows.push({ ...row, 'Total ms': performance.now() - began });
+  }
+  await broker.close();
+  report(`Requests to a broker with ${queues.toLocaleString('en')} queues`, rows);
+}
+
 /** Through the class, which is the fastest door and so shows the cost most. The viewer's own reading counts too. */
 async function viewer() {
   const broker = new Broker();
@@ -92,6 +162,6 @@ async function viewer() {
 }
 
 export default async function () {
-  const parts = { listing, viewer };
+  const parts = { listing, stalls, viewer };
   for (const name of chosen(Object.keys(parts))) await parts[name]();
 }
