@@ -22,6 +22,7 @@ const STALLS = [
   ['GET /api/queues?page=1&page_size=10'],
   ['GET /api/queues?page=1&page_size=10&sort=messages&sort_reverse=true'],
   ['GET /api/queues?page=1&page_size=10&name=e-9.*7$&use_regex=true'],
+  ['GET /api/queues?page=9900&page_size=10'],
   ['GET /api/queues'],
   ['GET /api/queues/%2F/queue-7'],
   ['GET /api/queues/%2F/queue-7/bindings'],
@@ -39,6 +40,7 @@ const STALLS = [
   ['PUT /api/vhosts/extra'],
   ['DELETE /api/vhosts/extra'],
   ['PUT /api/users/extra', { tags: '' }],
+  ['DELETE /api/queues/%2F/queue-0/contents'],
 ];
 
 async function declareQueues({ url }) {

@@ -126,6 +126,14 @@ impl Access {
         }
     }
 
+    pub fn users(&self) -> impl Iterator<Item = &User> {
+        self.users.values()
+    }
+
+    pub fn all_permissions(&self) -> impl Iterator<Item = &Rc<Permissions>> {
+        self.permissions.values()
+    }
+
     pub fn describe_users(&self) -> impl Iterator<Item = Stored> {
         self.users.values().map(User::describe)
     }

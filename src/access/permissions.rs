@@ -65,7 +65,7 @@ impl Permissions {
         512 + 2 * (self.user.len() + self.vhost.len()) + self.patterns.iter().map(Pattern::footprint).sum::<usize>()
     }
 
-    pub(super) fn describe(&self) -> Stored {
+    pub fn describe(&self) -> Stored {
         let mut definition = Table::default().with("vhost", &self.vhost).with("user", &self.user);
         for (right, pattern) in Right::ALL.into_iter().zip(self.grant()) {
             definition = definition.with(right.name(), pattern);

@@ -31,7 +31,7 @@ impl User {
         256 + 2 * self.name.len() + self.password.size() + Name::footprint_of(&self.tags)
     }
 
-    pub(super) fn describe(&self) -> Stored {
+    pub fn describe(&self) -> Stored {
         let definition = Table::default()
             .with("name", &self.name)
             .with("password_hash", &*self.password.to_base64())

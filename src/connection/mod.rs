@@ -44,11 +44,20 @@ pub enum Party {
     Broker,
 }
 
+/// One end of a socket.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct Address {
+    pub host: Name,
+    pub port: u16,
+}
+
 /// Who is at the other end of a connection.
 #[derive(Debug, Clone, Default)]
 pub struct Peer {
     /// As RabbitMQ names connections: `127.0.0.1:50000 -> 127.0.0.1:5672`. Empty for one in this process.
     pub name: Name,
+    pub client: Option<Address>,
+    pub server: Option<Address>,
     pub client_properties: Table,
 }
 

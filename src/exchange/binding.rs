@@ -61,7 +61,7 @@ impl Hash for Binding {
 pub enum Likeness {
     /// As on RabbitMQ's wire, where 1 in a byte and 1 in a long make two bindings.
     Exact,
-    /// They match the same messages: only the widths of their integers may differ.
+    /// Only the widths of their integers and the order of their keys may differ.
     SameValues,
     /// They look the same in JSON, which is all that a file or the management API can say of them.
     SameJson,
@@ -90,7 +90,9 @@ impl indexmap::Equivalent<Rc<Binding>> for Lookalike<'_> {
 fn is_same_value(one: Field<'_>, other: Field<'_>) -> bool {
     match (one, other) {
         (Field::Array(one), Field::Array(other)) => one.zip(other).all(|(one, other)| is_same_value(one, other)),
-        (Field::Table(one), Field::Table(other)) => one.zip(other).all(|(one, other)| is_same_value(one.1, other.1)),
+        (Field::Table(one), Field::Table(other)) => {
+            one.sorted().fields().zip(other.sorted().fields()).all(|(one, other)| is_same_value(one.1, other.1))
+        }
         _ => one.untyped() == other.untyped(),
     }
 }

@@ -9,6 +9,9 @@ use crate::definition::{RABBITMQ_VERSION, Section};
 /// It is written an entry at a time, so that it never takes the memory of the whole topology again.
 pub struct Export<'a>(pub &'a Broker);
 
+/// The same with every list empty, for a host that fills them in a slice at a time.
+pub struct Outline<'a>(pub &'a Broker);
+
 struct List<'a>(&'a Broker, Section);
 
 impl Serialize for List<'_> {
@@ -19,21 +22,36 @@ impl Serialize for List<'_> {
 
 impl Serialize for Export<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut document = serializer.serialize_map(None)?;
-        for (key, value) in [
-            ("rabbit_version", RABBITMQ_VERSION),
-            ("rabbitmq_version", RABBITMQ_VERSION),
-            ("product_name", "Leveret"),
-            ("product_version", env!("CARGO_PKG_VERSION")),
-        ] {
-            document.serialize_entry(key, value)?;
-        }
-        for section in Section::PUBLIC {
-            document.serialize_entry(section.name(), &List(self.0, section))?;
-        }
-        for key in ["topic_permissions", "global_parameters"] {
-            document.serialize_entry(key, &[(); 0][..])?;
-        }
-        document.end()
+        write(self.0, true, serializer)
     }
+}
+
+impl Serialize for Outline<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write(self.0, false, serializer)
+    }
+}
+
+fn write<S: Serializer>(broker: &Broker, has_entries: bool, serializer: S) -> Result<S::Ok, S::Error> {
+    const EMPTY: &[()] = &[];
+    let mut document = serializer.serialize_map(None)?;
+    for (key, value) in [
+        ("rabbit_version", RABBITMQ_VERSION),
+        ("rabbitmq_version", RABBITMQ_VERSION),
+        ("product_name", "Leveret"),
+        ("product_version", env!("CARGO_PKG_VERSION")),
+    ] {
+        document.serialize_entry(key, value)?;
+    }
+    for section in Section::PUBLIC {
+        if has_entries {
+            document.serialize_entry(section.name(), &List(broker, section))?;
+        } else {
+            document.serialize_entry(section.name(), EMPTY)?;
+        }
+    }
+    for key in ["topic_permissions", "global_parameters"] {
+        document.serialize_entry(key, EMPTY)?;
+    }
+    document.end()
 }

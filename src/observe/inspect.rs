@@ -8,7 +8,7 @@ use crate::broker::Broker;
 use crate::connection::{Channel, Connection, Consumer, Party, State};
 use crate::exchange::Binding;
 use crate::ids::ExchangeId;
-use crate::message::{Field, Name, Table, text};
+use crate::message::{Field, Fields, Name, Table, text};
 use crate::queue::{Counters, Kind, Origin, Queue, Sources};
 use crate::refusal::Alarm;
 use crate::topology::Vhost;
@@ -41,13 +41,27 @@ pub struct Inspector<'a>(pub &'a Broker);
 
 impl<'b> Inspector<'b> {
     pub fn totals(self) -> impl Serialize {
-        let Broker { queues, totals, cx, .. } = self.0;
+        let (ready, unacked) = self
+            .0
+            .queues
+            .iter()
+            .fold((0, 0), |(ready, unacked), queue| (ready + queue.ready as u64, unacked + queue.unacked));
+        self.totals_with(Some(ready), Some(unacked))
+    }
+
+    /// The totals that need no look at every queue.
+    pub fn status(self) -> impl Serialize {
+        self.totals_with(None, None)
+    }
+
+    fn totals_with(self, ready: Option<u64>, unacked: Option<usize>) -> impl Serialize {
+        let Broker { totals, cx, .. } = self.0;
         view! {
             now: u64 = self.0.now(),
             published: u64 = totals.published,
             unroutable: u64 = totals.unroutable,
-            ready: u64 = queues.iter().map(|queue| queue.ready as u64).sum(),
-            unacked: usize = queues.iter().map(|queue| queue.unacked).sum(),
+            ready: Option<u64> = ready,
+            unacked: Option<usize> = unacked,
             memory_used: u64 = cx.memory.used_by_messages(),
             memory_limit: u64 = cx.memory.limit(),
             alarm: Option<Alarm> = self.0.alarm(),
@@ -124,14 +138,13 @@ impl<'b> Inspector<'b> {
 
     pub fn binding(self, binding: &'b Binding) -> impl Serialize {
         let (topology, source) = (&self.0.topology, &self.0.topology[binding.source]);
-        view! {
-            vhost: &'a Name = &topology[source.vhost].name,
-            source: &'a Name = &source.name,
-            destination: &'a Name = topology.name_of(binding.destination),
-            destination_type: &'a str = binding.destination.kind(),
-            routing_key: &'a Name = &binding.key,
-            arguments: &'a Table = &binding.arguments,
-        }
+        let ends = (&*source.name, topology.name_of(binding.destination), binding.destination.kind());
+        binding_view(&topology[source.vhost].name, ends, &binding.key, binding.arguments.fields())
+    }
+
+    /// The one that the default exchange has to every queue.
+    pub fn default_binding(self, queue: &'b Queue) -> impl Serialize {
+        binding_view(&queue.vhost_name, ("", &queue.name, "queue"), &queue.name, Fields::default())
     }
 
     pub fn connections(self) -> impl Iterator<Item = impl Serialize> {
@@ -195,5 +208,21 @@ impl<'b> Inspector<'b> {
             active: bool = consumer.state != State::Standby,
             arguments: &'a Table = &consumer.options.arguments,
         })
+    }
+}
+
+fn binding_view<'b>(
+    vhost: &'b Name,
+    (source, destination, destination_type): (&'b str, &'b Name, &'b str),
+    key: &'b Name,
+    arguments: Fields<'b>,
+) -> impl Serialize {
+    view! {
+        vhost: &'a Name = vhost,
+        source: &'a str = source,
+        destination: &'a Name = destination,
+        destination_type: &'a str = destination_type,
+        routing_key: &'a Name = key,
+        arguments: Field<'a> = Field::Table(arguments),
     }
 }

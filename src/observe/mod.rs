@@ -3,7 +3,9 @@
 mod explain;
 mod export;
 mod inspect;
+mod listing;
 
 pub use explain::{Explanation, explain};
-pub use export::Export;
+pub use export::{Export, Outline};
 pub use inspect::Inspector;
+pub use listing::{Listing, Next, Query};

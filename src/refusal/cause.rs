@@ -174,6 +174,7 @@ causes! {
         UnknownHashAlgorithm { algorithm: Text } => "unknown hashing algorithm '{algorithm}'";
         InvalidVhostName => "a vhost's name takes 1 to 255 bytes";
         DefaultVhost => "vhost '/' is the broker's own, and cannot be deleted";
+        InvalidNameFilter { detail: Text } => "name cannot be used as a pattern: {detail}";
         InvalidPattern { pattern: Text, detail: Text } => "'{pattern}' is not a valid pattern: {detail}";
         InvalidPolicyPattern { pattern: Text, detail: Text } => "Validation failed\n\npattern should be regular \
             expression but is invalid: '{pattern}' is not a valid pattern: {detail}\n";
@@ -217,6 +218,7 @@ causes! {
         Blocked { alarm: Alarm, failure: Option<Text> }
             => "publishers are blocked: {}" with failure.as_deref().unwrap_or(alarm.reason());
         QueueFull { queue: Subject } => "{queue} is full, and refused the message";
+        TooManyListings => "too many long lists are being read at once";
         NackedOnPurpose => "the publish was nacked by faults.nackNext";
         TooMuchUnacked => "unacknowledged messages take more memory than the limit allows";
         WaitsForMemory { queue: Subject } => "{queue} waits for memory, which other queues have taken";

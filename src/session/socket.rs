@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{Outgoing, Sessions};
 use crate::access::Login;
-use crate::connection::Peer;
+use crate::connection::{Address, Peer};
 use crate::context::Use;
 use crate::ids::{ConnectionId, OutboxId};
 use crate::message::{Millis, Name, Table};
@@ -59,6 +59,8 @@ pub enum Origin {
 #[derive(Debug, Clone, Default)]
 pub struct Transport {
     pub name: Name,
+    pub client: Option<Address>,
+    pub server: Option<Address>,
     pub origin: Origin,
 }
 
@@ -136,7 +138,8 @@ impl Socket {
         vhost: &str,
         client_properties: Table,
     ) -> Result<()> {
-        let peer = Peer { name: self.transport.name.clone(), client_properties };
+        let Transport { name, client, server, .. } = self.transport.clone();
+        let peer = Peer { name, client, server, client_properties };
         sessions.command().connect(login, vhost, self.outbox, peer).map(|id| self.stage = Stage::Open(id))
     }
 

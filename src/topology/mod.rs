@@ -88,6 +88,10 @@ impl Topology {
         self.vhosts.values()
     }
 
+    pub fn vhost_ids(&self) -> impl Iterator<Item = VhostId> {
+        self.vhosts.keys()
+    }
+
     pub fn exchange(&self, id: ExchangeId) -> Option<&Exchange> {
         self.exchanges.get(id)
     }

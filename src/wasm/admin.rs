@@ -4,14 +4,15 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::{Core, to_js};
-use crate::access::{Right, Secret};
+use crate::access::{Right, Secret, User};
+use crate::broker::Broker;
 use crate::connection::Party;
 use crate::definition::Section;
 use crate::message::{Name, Table};
-use crate::observe::{Export, Inspector};
+use crate::observe::{Export, Inspector, Outline};
 use crate::queue::Kind;
 use crate::refusal::{Result, refusal};
-use crate::topology::{PolicySpec, VhostSpec};
+use crate::topology::{PolicySpec, Vhost, VhostSpec};
 
 fn names(names: &[String]) -> Vec<Name> {
     names.iter().map(|name| name.as_str().into()).collect()
@@ -63,18 +64,13 @@ impl Core {
     /// The user's tags, or `null` if the login is refused.
     #[wasm_bindgen(js_name = logIn)]
     pub fn log_in(&self, user: &str, password: &str, is_local: bool) -> Result<JsValue, JsValue> {
-        to_js(
-            &self
-                .broker()
-                .access
-                .log_in(user.as_bytes(), password.as_bytes(), is_local)
-                .map(|_| self.broker().access.tags(user)),
-        )
+        let access = &self.broker().access;
+        to_js(&access.log_in(user.as_bytes(), password.as_bytes(), is_local).map(|_| access.tags(user)))
     }
 
-    #[wasm_bindgen(js_name = vhostsOf)]
-    pub fn vhosts_of(&self, user: &str) -> Vec<String> {
-        self.broker().access.vhosts_of(user).map(Name::to_string).collect()
+    #[wasm_bindgen(js_name = hasPermissionsIn)]
+    pub fn has_permissions_in(&self, user: &str, vhost: &str) -> bool {
+        self.broker().access.permissions(user, vhost).is_some()
     }
 
     pub fn permits(&self, user: &str, vhost: &str, right: &str, name: &str) -> bool {
@@ -129,15 +125,32 @@ impl Core {
         to_js(&Export(self.broker()))
     }
 
-    /// One list of `exportDefinitions`.
-    #[wasm_bindgen(js_name = exportSection)]
-    pub fn export_section(&self, name: &str) -> Result<JsValue, JsValue> {
-        list(
-            Section::named(name)
-                .into_iter()
-                .flat_map(|section| self.broker().describe(section))
-                .map(|each| each.definition),
-        )
+    /// What `exportDefinitions` gives, with every list empty.
+    #[wasm_bindgen(js_name = emptyDefinitions)]
+    pub fn empty_definitions(&self) -> Result<JsValue, JsValue> {
+        to_js(&Outline(self.broker()))
+    }
+
+    /// The entry of a vhost, a user, a user's permissions or a policy, or `null`.
+    #[wasm_bindgen(js_name = findDefinition)]
+    pub fn find_definition(&self, section: &str, vhost: &str, name: &str) -> Result<JsValue, JsValue> {
+        let Broker { access, topology, .. } = self.broker();
+        let home = topology.vhost_id(vhost).ok().map(|id| &topology[id]);
+        let policy = |is_operator| home.and_then(|home| Some(home.policy(name, is_operator)?.describe(&home.name)));
+        let stored = match Section::named(section) {
+            Some(Section::Vhosts) => home.map(Vhost::describe),
+            Some(Section::Users) => access.user(name).ok().map(User::describe),
+            Some(Section::Permissions) => access.permissions(name, vhost).map(|each| each.describe()),
+            Some(Section::Policies) => policy(false),
+            Some(Section::Parameters) => policy(true),
+            _ => None,
+        };
+        to_js(&stored.map(|stored| stored.definition))
+    }
+
+    /// The totals, with `null` for those that would take a look at every queue.
+    pub fn status(&self) -> Result<JsValue, JsValue> {
+        to_js(&Inspector(self.broker()).status())
     }
 
     pub fn inspect(&self, part: &str) -> Result<JsValue, JsValue> {

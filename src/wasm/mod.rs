@@ -12,6 +12,7 @@ mod heap;
 mod host;
 mod inbox;
 mod layout;
+mod listing;
 mod panic;
 mod settings;
 mod storage;
@@ -31,6 +32,7 @@ use self::heap::Heap;
 use self::inbox::Inbox;
 pub use self::layout::Signal;
 use self::layout::SocketStatus;
+use self::listing::Listings;
 use self::settings::Settings;
 use self::time::TimeSource;
 use crate::broker::Broker;
@@ -53,6 +55,7 @@ pub struct Core {
     outbox_limit: usize,
     /// The tokens of the consumers that `for await` reads. Each has an outbox to itself.
     iterators: Map<OutboxId, u32>,
+    listings: Listings,
     inbox: Inbox,
     batch: Batch,
     /// Why the last call that returns a bare integer failed.
@@ -85,6 +88,7 @@ impl Core {
             time,
             is_batch_timed: false,
             iterators: Map::default(),
+            listings: Listings::default(),
             inbox: Inbox::new(),
             batch: Batch::default(),
             refusal: None,

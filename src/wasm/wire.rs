@@ -5,19 +5,36 @@ use wasm_bindgen::prelude::*;
 use super::layout::SocketStatus;
 use super::{Core, from_handle, to_handle};
 use crate::amqp;
+use crate::connection::Address;
+use crate::message::Table;
 use crate::session::{Origin, Status, Transport};
+
+/// From `{ host, port }`.
+fn address(value: JsValue) -> Option<Address> {
+    let fields: Table = serde_wasm_bindgen::from_value(value).ok()?;
+    Some(Address { host: fields.get("host")?.as_str()?.into(), port: fields.get("port")?.as_count()?.try_into().ok()? })
+}
 
 #[wasm_bindgen]
 impl Core {
     #[wasm_bindgen(js_name = acceptSocket)]
-    pub fn accept_socket(&mut self, name: &str, is_local: bool, is_intercepted: bool, is_own: bool) -> f64 {
+    pub fn accept_socket(
+        &mut self,
+        name: &str,
+        client: JsValue,
+        server: JsValue,
+        is_local: bool,
+        is_intercepted: bool,
+        is_own: bool,
+    ) -> f64 {
         let origin = match (is_own, is_intercepted, is_local) {
             (true, ..) => Origin::Broker,
             (_, true, _) => Origin::Intercepted,
             (.., true) => Origin::Loopback,
             _ => Origin::Remote,
         };
-        to_handle(self.sockets.accept(&mut self.sessions, Transport { name: name.into(), origin }, amqp::speak))
+        let transport = Transport { name: name.into(), client: address(client), server: address(server), origin };
+        to_handle(self.sockets.accept(&mut self.sessions, transport, amqp::speak))
     }
 
     pub fn receive(&mut self, socket: f64, bytes: &[u8]) {

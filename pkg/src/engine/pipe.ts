@@ -1,5 +1,5 @@
 import type { Engine } from './engine.ts';
-import type { Port, Transport } from './transport.ts';
+import { type Ends, nameOf, type Port, type Transport } from './transport.ts';
 
 /** What a client may write before the broker has said whether it wants more, as a kernel's buffer would take. */
 const WINDOW = 64 << 10;
@@ -36,9 +36,16 @@ export class Pipe implements Transport {
   }
 
   /** Returns whether the broker took the connection. */
-  connect(name: string): boolean {
+  connect(ends: Ends): boolean {
+    const name = nameOf(ends);
     this.#name = name;
-    this.#port = this.#engine.sockets.attach(this, { name, isLocal: true, isIntercepted: true, grace: this.#grace });
+    this.#port = this.#engine.sockets.attach(this, {
+      name,
+      ...ends,
+      isLocal: true,
+      isIntercepted: true,
+      grace: this.#grace,
+    });
     return this.#port !== undefined;
   }
 

@@ -57,9 +57,9 @@ export class Sockets {
   /** Returns nothing if the broker is closed, or is refusing connections. */
   attach(transport: Transport, peer: Peer): Port | undefined {
     const boundary = this.#boundary;
-    const { name, isLocal, isIntercepted, isOwn = false } = peer;
+    const { name, client, server, isLocal, isIntercepted, isOwn = false } = peer;
     if (!boundary.isOpen || (!isOwn && boundary.wasm.core.refusesConnections())) return undefined;
-    const id = boundary.call((core) => core.acceptSocket(name, isLocal, isIntercepted, isOwn));
+    const id = boundary.call((core) => core.acceptSocket(name, client, server, isLocal, isIntercepted, isOwn));
     const socket: Socket = { id, transport, peer };
     this.#sockets.set(id, socket);
     this.#stopTicking ??= keepTicking(new WeakRef(this));

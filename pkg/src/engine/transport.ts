@@ -34,8 +34,14 @@ export interface Port {
   sendHeartbeat(): void;
 }
 
+/** The two ends of a socket. */
+export type Ends = Record<'client' | 'server', { host: string | undefined; port: number | undefined }>;
+
+export const nameOf = ({ client, server }: Ends): string =>
+  `${client.host}:${client.port} -> ${server.host}:${server.port}`;
+
 /** Who is at the other end. */
-export interface Peer {
+export interface Peer extends Partial<Ends> {
   /** As RabbitMQ names a connection: `client -> server`. */
   readonly name: string;
   /** It is on this machine, so `guest` may log in. */

@@ -29,15 +29,18 @@ export const isRefusal = (error: unknown): error is BrokerError => Object(error)
 export function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
   const { name, message } = error as Error;
-  if (isRefusal(error)) return fromRefusal(error.code, message.replace(/^[A-Z_]+ - /, ''));
+  if (isRefusal(error)) return fromRefusal(error);
   // These are what the broker's methods throw for a wrong argument.
   if (name === 'TypeError' || name === 'RangeError' || name === 'URIError') return badRequest(message);
   return new HttpError(500, 'internal_server_error', message);
 }
 
-function fromRefusal(code: number, reason: string): HttpError {
+function fromRefusal({ code, message, reason: cause }: BrokerError): HttpError {
+  // The API shows the reply text without the name of its code.
+  const reason = message.replace(/^[A-Z_]+ - /, '');
   if (code === 403 || code === 530) return notAuthorised(reason);
   if (code === 404) return new HttpError(404, 'not_found', reason);
-  if (code === 320 || code === 504 || code === 541) return new HttpError(503, 'service_unavailable', reason);
+  const isUnavailable = code === 320 || code === 504 || code === 541 || cause?.kind === 'TooManyListings';
+  if (isUnavailable) return new HttpError(503, 'service_unavailable', reason);
   return badRequest(reason);
 }

@@ -1,92 +1,94 @@
 // The query parameters that every list takes: sort, sort_reverse, page, page_size, name, use_regex and columns.
-import { runInNewContext } from 'node:vm';
-import { isRecord } from '../check.ts';
-import { badRequest, HttpError } from './errors.ts';
-import { ok, type Reply } from './route.ts';
+import { columnsOf } from './columns.ts';
+import { HttpError } from './errors.ts';
+import { type Call, JSON_TYPE, ok, type Reply, streamed } from './route.ts';
+import { type Counts, type Listing, type Part, type Query, type Rows, type Selection, withListings } from './rows.ts';
+import type { Work } from './slices.ts';
 
 const DEFAULT_PAGE_SIZE = 100;
 const MAX_PAGE_SIZE = 500;
-/** How long a pattern may hold up the broker, in milliseconds. */
-const PATTERN_TIMEOUT = 250;
+/** No list is as long as this. */
+const MAX_SKIP = 2 ** 31;
 
-type Query = { readonly query: URLSearchParams };
-
-export function one({ query }: Query, item: object): Reply {
-  return ok(columns(query)(item));
+interface Page {
+  readonly number: number;
+  readonly size: number;
 }
 
-export function list({ query }: Query, items: object[]): Reply {
-  if (!query.has('page')) return ok(sorted(items, query).map(columns(query)));
-  const [page, size] = [Number(query.get('page')), Number(query.get('page_size') ?? DEFAULT_PAGE_SIZE)];
-  if (![page, size].every((each) => Number.isInteger(each) && each > 0) || size > MAX_PAGE_SIZE) {
-    const reason = `Invalid pagination parameters: page number ${page}, page size ${size}`;
-    throw new HttpError(400, 'invalid_pagination_parameters', reason);
+export function one({ query }: Call<object>, item: object): Reply {
+  return ok(columnsOf(query)(item));
+}
+
+/** An item with a list that may be long, such as a queue with its consumers, under `key`. */
+export function oneWith<P extends Part>(
+  { engine, query }: Call<object>,
+  item: object,
+  [key, selection, describe]: [key: string, selection: Selection<P>, describe: (row: Rows[P]) => object],
+): Reply {
+  const shown = columnsOf(query)({ ...item, [key]: [] });
+  if (!(key in shown)) return ok(shown);
+  function* write(listing: Listing<P>): Work {
+    // The list is the last field, and is written in place of its empty stand-in.
+    yield JSON.stringify(shown).slice(0, -'[]}'.length);
+    yield* listing.toJson(describe);
+    yield '}';
   }
-  const matching = sorted(named(items, query), query);
-  const shown = matching.slice((page - 1) * size, page * size);
-  if (shown.length === 0 && page > 1) {
-    const reason = `Page out of range, page: ${page} page size: ${size}, len: ${matching.length}`;
+  return streamed(
+    JSON_TYPE,
+    withListings(engine, (open) => write(open(selection))),
+  );
+}
+
+export function list<P extends Part>(
+  { engine, query }: Call<object>,
+  selection: Selection<P>,
+  describe: (row: Rows[P]) => object,
+): Reply {
+  const [page, pick] = [pageOf(query), columnsOf(query)];
+  const [text, column] = [query.get('name'), query.get('sort') ?? ''];
+  const asked: Query<P> = {
+    ...selection,
+    name: page && text ? { text, isPattern: query.get('use_regex') === 'true' } : undefined,
+    order: {
+      column,
+      isReversed: query.get('sort_reverse') === 'true',
+      page: page && { skip: Math.min((page.number - 1) * page.size, MAX_SKIP), size: page.size },
+    },
+  };
+  function* write(listing: Listing<P>): Work {
+    const items = listing.toJson((row) => pick(describe(row)));
+    if (!page) return void (yield* items);
+    yield `${JSON.stringify(envelope(page, yield* listing.count())).slice(0, -1)},"items":`;
+    // Counted as they are written, since one may have gone.
+    yield `,"item_count":${yield* items}}`;
+  }
+  return streamed(
+    JSON_TYPE,
+    withListings(engine, (open) => write(open(asked))),
+  );
+}
+
+/** A list that always has just this item. */
+export function listOfOne({ query }: Call<object>, item: object): Reply {
+  const [page, items] = [pageOf(query), [columnsOf(query)(item)]];
+  return ok(page ? { ...envelope(page, { total: 1, matching: 1 }), items, item_count: 1 } : items);
+}
+
+function pageOf(query: URLSearchParams): Page | undefined {
+  if (!query.has('page')) return undefined;
+  const [number, size] = [Number(query.get('page')), Number(query.get('page_size') ?? DEFAULT_PAGE_SIZE)];
+  if ([number, size].every((each) => Number.isInteger(each) && each > 0) && size <= MAX_PAGE_SIZE) {
+    return { number, size };
+  }
+  const reason = `Invalid pagination parameters: page number ${number}, page size ${size}`;
+  throw new HttpError(400, 'invalid_pagination_parameters', reason);
+}
+
+function envelope({ number, size }: Page, { total, matching }: Counts) {
+  const pages = Math.ceil(matching / size);
+  if (number > Math.max(pages, 1)) {
+    const reason = `Page out of range, page: ${number} page size: ${size}, len: ${matching}`;
     throw new HttpError(400, 'page_out_of_range', reason);
   }
-  return ok({
-    filtered_count: matching.length,
-    item_count: shown.length,
-    items: shown.map(columns(query)),
-    page,
-    page_count: Math.ceil(matching.length / size),
-    page_size: size,
-    total_count: items.length,
-  });
-}
-
-function valueAt(item: unknown, path: readonly string[]): unknown {
-  return path.reduce((value, key) => (isRecord(value) && Object.hasOwn(value, key) ? value[key] : undefined), item);
-}
-
-function named(items: object[], query: URLSearchParams): object[] {
-  const name = query.get('name');
-  if (!name) return items;
-  const nameOf = (item: object): string => String(valueAt(item, ['name']) ?? '');
-  if (query.get('use_regex') !== 'true') {
-    return items.filter((item) => nameOf(item).toLowerCase().includes(name.toLowerCase()));
-  }
-  try {
-    const pattern = new RegExp(name, 'i');
-    const filter = () => items.filter((item) => pattern.test(nameOf(item)));
-    return runInNewContext('filter()', { filter }, { timeout: PATTERN_TIMEOUT });
-  } catch (error) {
-    throw badRequest(`name cannot be used as a pattern: ${(error as Error).message}`);
-  }
-}
-
-function compare(a: unknown, b: unknown): number {
-  if (a === b) return 0;
-  return typeof a === 'number' && typeof b === 'number' ? a - b : String(a ?? '') < String(b ?? '') ? -1 : 1;
-}
-
-function sorted(items: object[], query: URLSearchParams): object[] {
-  const path = query.get('sort')?.split('.');
-  const rows = items.map((item: { vhost?: string; name?: string }) => ({ item, key: path && valueAt(item, path) }));
-  rows.sort(
-    (a, b) => compare(a.key, b.key) || compare(a.item.vhost, b.item.vhost) || compare(a.item.name, b.item.name),
-  );
-  if (query.get('sort_reverse') === 'true') rows.reverse();
-  return rows.map(({ item }) => item);
-}
-
-/** `columns=name,message_stats.publish` */
-function columns(query: URLSearchParams): (item: object) => object {
-  const wanted = query.get('columns');
-  if (!wanted) return (item) => item;
-  const paths = wanted.split(',').map((column) => column.split('.'));
-  return (item) => pick(item, paths);
-}
-
-function pick(item: object, paths: string[][]): object {
-  const picked = Object.entries(item).flatMap(([key, value]) => {
-    const rests = paths.filter(([first]) => first === key).map((path) => path.slice(1));
-    if (rests.length === 0) return [];
-    return [[key, isRecord(value) && rests.every((rest) => rest.length > 0) ? pick(value, rests) : value]];
-  });
-  return Object.fromEntries(picked);
+  return { filtered_count: matching, page: number, page_count: pages, page_size: size, total_count: total };
 }

@@ -1,6 +1,6 @@
 // What the routes look up in the broker.
-import type { ExchangeInfo, JsonObject, QueueInfo, VhostInfo } from '../types/inspection.ts';
-import type { Policy } from '../types/options.ts';
+import type { ExchangeInfo, JsonObject, QueueInfo, Totals } from '../types/inspection.ts';
+import type { Policy, QueueType } from '../types/options.ts';
 import type { Site } from './route.ts';
 
 export interface PolicyRecord {
@@ -12,21 +12,26 @@ export interface PolicyRecord {
   priority: number;
 }
 
-/** The lists of a definitions file that `inspect` does not cover. */
+/** The entries of a definitions file that are looked up one at a time. */
 interface Sections {
+  vhosts: { name: string; default_queue_type: QueueType };
   users: { name: string; password_hash: string; hashing_algorithm: string; tags: string[] };
   permissions: Record<'user' | 'vhost' | 'configure' | 'write' | 'read', string>;
   policies: PolicyRecord;
   parameters: { vhost: string; name: string; component: string; value: Omit<PolicyRecord, 'vhost' | 'name'> };
 }
 
-export function section<Name extends keyof Sections>({ engine }: Site, name: Name): Sections[Name][] {
-  return engine.call((core) => core.exportSection(name));
+/** `name` is that of the policy or the user. */
+export function findDefinition<Section extends keyof Sections>(
+  { engine }: Site,
+  section: Section,
+  { vhost = '', name = '' }: { vhost?: string; name?: string },
+): Sections[Section] | undefined {
+  return engine.call((core) => core.findDefinition(section, vhost, name)) ?? undefined;
 }
 
-export function findVhost({ broker }: Site, vhost: string): VhostInfo | undefined {
-  return broker.inspect('vhosts').find(({ name }) => name === vhost);
-}
+/** The totals that take no adding up. */
+export const statusOf = ({ engine }: Site): Omit<Totals, 'ready' | 'unacked'> => engine.call((core) => core.status());
 
 export function findQueue({ engine }: Site, vhost: string, name: string): QueueInfo | undefined {
   return engine.call((core) => core.inspectOne('queues', vhost, name)) ?? undefined;

@@ -3,6 +3,7 @@ import type { InferRouteParams } from 'rou3';
 import type { Broker } from '../broker.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Fields } from './body.ts';
+import { inSlices, type Work } from './slices.ts';
 import type { Role, User } from './user.ts';
 
 /** There is no cluster, so every broker is the one node. */
@@ -34,25 +35,37 @@ export interface Call<Params = Record<string, string | undefined>> extends Site 
   readonly query: URLSearchParams;
   readonly headers: IncomingHttpHeaders;
   readonly body: Fields;
+  /** Does long work that writes nothing, and gives its result. */
+  finish<T>(work: Work<T>): Promise<T>;
 }
 
 /** JSON, unless it writes the response itself. */
-export type Reply = { status: number; json?: unknown; location?: string } | ((response: ServerResponse) => void);
+export type Reply = { status: number; json?: unknown; location?: string } | ((response: ServerResponse) => unknown);
 
 export interface Route {
   readonly method: string;
   readonly path: string;
   readonly role: Role;
-  handle(call: Call): Reply;
+  handle(call: Call): Reply | Promise<Reply>;
 }
 
 export function route<const Path extends string>(
   method: 'GET' | 'PUT' | 'POST' | 'DELETE',
   path: Path,
   role: Role,
-  handle: (call: Call<InferRouteParams<Path>>) => Reply,
+  handle: (call: Call<InferRouteParams<Path>>) => Reply | Promise<Reply>,
 ): Route {
   return { method, path, role, handle: handle as Route['handle'] };
+}
+
+export const JSON_TYPE = 'application/json';
+
+/** Answers with the text that the work yields. Until it has yielded some, it can still throw a refusal. */
+export function streamed(type: string, work: Work): Reply {
+  return async (response) => {
+    response.setHeader('content-type', type);
+    response.end((await inSlices(work, response)).rest);
+  };
 }
 
 export const ok = (json: unknown): Reply => ({ status: 200, json });

@@ -10,8 +10,9 @@ import { readFields } from './body.ts';
 import { asHttpError, HttpError, notFound } from './errors.ts';
 import { checkHost, checkOrigin, isFromThisMachine } from './guards.ts';
 import { servePage } from './page.ts';
-import { type Endpoint, ok, type Reply, type Route, type Site } from './route.ts';
+import { type Endpoint, JSON_TYPE, ok, type Reply, type Route, type Site } from './route.ts';
 import { ROUTES } from './routes/index.ts';
+import { inSlices } from './slices.ts';
 import { User } from './user.ts';
 
 const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 1000 };
@@ -34,17 +35,17 @@ export async function serveHttp(broker: Broker, address: Address, amqpPort: numb
   const endpoints = [endpoint(tls ? 'amqp/ssl' : 'amqp', amqpPort)];
   const site: Site = { broker, engine: engineOf(broker), endpoints, since: process.uptime(), closing: closing.signal };
 
-  async function answer(request: IncomingMessage): Promise<Reply> {
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
     checkHost(request, address);
     // Not by `new URL`, which would resolve a queue named `..`.
     const [, path = '', search] = /^([^?]*)(.*)$/s.exec(request.url ?? '') ?? [];
     const isPage = !/^\/(api|metrics|live\.json)(\/|$)/.test(path);
     if (isPage && (request.method === 'GET' || request.method === 'HEAD')) {
-      return (response) => servePage(request, response, () => refuse(response, notFound()));
+      return () => servePage(request, response, () => refuse(response, notFound()));
     }
     checkOrigin(request, address);
     if (path === '/live.json') return ok({ live: true, version, amqpPort });
-    return callApi(site, request, path, new URLSearchParams(search));
+    return callApi(site, response, path, new URLSearchParams(search));
   }
 
   const server = tls
@@ -52,7 +53,7 @@ export async function serveHttp(broker: Broker, address: Address, amqpPort: numb
     : createServer(TIMEOUTS);
   server.on('request', (request: IncomingMessage, response: ServerResponse) => {
     for (const [name, value] of HEADERS) response.setHeader(name, value);
-    answer(request)
+    answer(request, response)
       .then((reply) => send(response, reply))
       .catch((error) => refuse(response, asHttpError(error)));
   });
@@ -67,7 +68,8 @@ export async function serveHttp(broker: Broker, address: Address, amqpPort: numb
   };
 }
 
-async function callApi(site: Site, request: IncomingMessage, path: string, query: URLSearchParams): Promise<Reply> {
+async function callApi(site: Site, response: ServerResponse, path: string, query: URLSearchParams): Promise<Reply> {
+  const request = response.req;
   const method = request.method === 'HEAD' ? 'GET' : request.method;
   const match = findRoute(router, method, path);
   if (!match) throw unmatched(path);
@@ -83,7 +85,7 @@ async function callApi(site: Site, request: IncomingMessage, path: string, query
   const params = Object.fromEntries(
     Object.entries(match.params ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]),
   );
-  const reply = match.data.handle({
+  const reply = await match.data.handle({
     ...site,
     user: logIn(),
     logInAgain: logIn,
@@ -91,6 +93,7 @@ async function callApi(site: Site, request: IncomingMessage, path: string, query
     query,
     headers: request.headers,
     body,
+    finish: async (work) => (await inSlices(work, response)).value,
   });
   if (method !== 'GET') await site.broker.waitForConfirms();
   return reply;
@@ -103,17 +106,14 @@ function unmatched(path: string): HttpError {
     : notFound();
 }
 
-function send(response: ServerResponse, reply: Reply): void {
-  if (typeof reply === 'function') {
-    reply(response);
-    return;
-  }
+function send(response: ServerResponse, reply: Reply): unknown {
+  if (typeof reply === 'function') return reply(response);
   const { status, json, location } = reply;
   const body = JSON.stringify(json);
   if (location) response.setHeader('location', location);
-  if (body) response.setHeader('content-type', 'application/json');
+  if (body) response.setHeader('content-type', JSON_TYPE);
   response.statusCode = status;
-  response.end(body);
+  return response.end(body);
 }
 
 function refuse(response: ServerResponse, { status, error, message, headers }: HttpError): void {

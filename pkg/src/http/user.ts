@@ -1,5 +1,5 @@
 import type { Broker } from '../broker.ts';
-import type { Channel } from '../channel/connection.ts';
+import type { Channel, Connection } from '../channel/connection.ts';
 import { engineOf } from '../engine/door.ts';
 import { HttpError, notAuthorised } from './errors.ts';
 
@@ -21,7 +21,6 @@ export class User {
   readonly tags: string[];
   readonly #broker: Broker;
   readonly #password: string;
-  readonly #vhosts: Set<string>;
 
   /** Logs in with an `Authorization` header, or throws 401. */
   constructor(broker: Broker, authorization: string | undefined, isLocal: boolean) {
@@ -34,7 +33,6 @@ export class User {
     this.tags = tags;
     this.#broker = broker;
     this.#password = password;
-    this.#vhosts = new Set(engine.call((core) => core.vhostsOf(name)));
   }
 
   is(role: Role): boolean {
@@ -46,7 +44,11 @@ export class User {
   }
 
   hasPermissionsIn(vhost: string): boolean {
-    return this.#vhosts.has(vhost);
+    return engineOf(this.#broker).call((core) => core.hasPermissionsIn(this.name, vhost));
+  }
+
+  requirePermissionsIn(vhost: string): void {
+    if (!this.hasPermissionsIn(vhost)) throw notAuthorised('User has no permissions in this virtual host');
   }
 
   /** Whether the vhost's queues, exchanges and the like are listed for this user. */
@@ -54,18 +56,18 @@ export class User {
     return this.hasPermissionsIn(vhost) || this.is('administrator');
   }
 
-  /** Whether the vhost itself, and its totals, are. */
-  monitors(vhost: string): boolean {
-    return this.hasPermissionsIn(vhost) || this.is('monitoring');
+  /** The user's name, to narrow a listing to what is theirs, or nothing if they have the role that sees all. */
+  unless(role: Role): string | undefined {
+    return this.is(role) ? undefined : this.name;
   }
 
-  seesConnection({ user }: { user: string }): boolean {
-    return user === this.name || this.is('monitoring');
+  connect(vhost: string): Connection {
+    return this.#broker.connect({ vhost, username: this.name, password: this.#password });
   }
 
   /** Acts on a channel that the broker holds to this user's permissions. What is left unacknowledged is requeued. */
   onChannel<T>(vhost: string, act: (channel: Channel) => T): T {
-    const connection = this.#broker.connect({ vhost, username: this.name, password: this.#password });
+    const connection = this.connect(vhost);
     try {
       return act(connection.channel());
     } finally {

@@ -39,7 +39,7 @@ export class MemoryConnection implements PipeClient {
     Object.defineProperties(socket.setTimeout(0), this.#overrides);
     // `tls.connect` asks for its handshake to be started.
     if (dial.onConnect && dial.onConnect !== socket._start) socket.once('connect', dial.onConnect);
-    nextTurn(() => this.#answer(dial, `${LOOPBACK}:${localPort} -> ${dial.host}:${dial.port}`));
+    nextTurn(() => this.#answer(dial, localPort));
   }
 
   /** All of a socket that would otherwise go to the operating system. */
@@ -72,10 +72,15 @@ export class MemoryConnection implements PipeClient {
     };
   }
 
-  #answer({ host, port }: Dial, name: string): void {
+  #answer({ host, port }: Dial, localPort: number): void {
     const socket = this.#socket;
     if (this.#isDestroyed) return;
-    if (!this.#farEnd?.connect(name)) {
+    if (
+      !this.#farEnd?.connect({
+        client: { host: LOOPBACK, port: localPort },
+        server: { host, port },
+      })
+    ) {
       const error = systemError('connect', 'ECONNREFUSED', ` ${host}:${port}`);
       socket.destroy(Object.assign(error, { address: host, port }));
       return;

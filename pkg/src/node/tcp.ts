@@ -2,7 +2,7 @@ import { createServer, type Server, type Socket } from 'node:net';
 import { afterRealTime } from '#platform';
 import { MAX_DELAY } from '../check.ts';
 import type { Engine } from '../engine/engine.ts';
-import type { Port, Transport } from '../engine/transport.ts';
+import { nameOf, type Port, type Transport } from '../engine/transport.ts';
 import { type Address, isLoopback } from '../net/address.ts';
 import { LINGER, type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 import { findOtherEnd, watchLocalClient } from './local-client.ts';
@@ -15,13 +15,23 @@ export async function serveAmqp(engine: Engine, address: Address, grace?: number
   const { tls } = address;
   const ports = new Set<Port>();
   const accept = (socket: Socket): void => {
-    const name = `${socket.remoteAddress}:${socket.remotePort} -> ${socket.localAddress}:${socket.localPort}`;
+    const ends = {
+      client: { host: socket.remoteAddress, port: socket.remotePort },
+      server: { host: socket.localAddress, port: socket.localPort },
+    };
+    const name = nameOf(ends);
     const isLocal = isLoopback(socket.remoteAddress);
     const client = isLocal && ports.size < MAX_SEARCHED ? findOtherEnd(socket) : undefined;
     const transport = { ...transportOf(socket), ...(client && watchLocalClient(engine, name, client, socket)) };
     // A client in another process cannot be seen into, so `idle` waits until it has settled what it holds.
     const isElsewhere = canFollowScopes && !client;
-    const peer = { name, isLocal, isIntercepted: false, grace: grace ?? (isElsewhere ? MAX_DELAY : undefined) };
+    const peer = {
+      name,
+      ...ends,
+      isLocal,
+      isIntercepted: false,
+      grace: grace ?? (isElsewhere ? MAX_DELAY : undefined),
+    };
     const port = server.listening ? engine.sockets.attach(transport, peer) : undefined;
     if (!port) {
       socket.destroy();

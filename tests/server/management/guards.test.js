@@ -206,15 +206,56 @@ test('a body that is not UTF-8 is refused, and not published with its bytes repl
   expect((await send(httpPort, 'POST /api/exchanges/%2F/amq.default/publish', {}, body)).status).toBe(400);
 });
 
-test('a DELETE removes the binding that it names, or says that it has not', async () => {
+test('a DELETE removes the binding that it names, whatever the types of its arguments', async () => {
   const { broker, api } = await serve();
   broker.declareQueue('q');
   for (const key of ['~', 'a+b', 'a b', 'a.#']) broker.bindQueue('q', 'amq.topic', key);
-  broker.bindQueue('q', 'amq.topic', 'typed', { bytes: Uint8Array.of(0xff) });
+  broker.bindQueue('q', 'amq.topic', 'typed', { bytes: Uint8Array.of(0xff), wide: { '!': 'int', value: 1 } });
   const path = 'bindings/%2F/e/amq.topic/q/q';
   const typed = (await api(`GET ${path}`)).body.find((each) => each.routing_key === 'typed').properties_key;
-  for (const [key, status] of Object.entries({ '~': 404, 'a+b': 204, 'a.#': 204, [typed]: 400 })) {
+  for (const [key, status] of Object.entries({ '~': 404, 'a+b': 204, 'a.#': 204, [typed]: 204 })) {
     expect((await api(`DELETE ${path}/${encodeURIComponent(key)}`)).status, key).toBe(status);
   }
-  expect(broker.inspect('bindings').map(({ routingKey }) => routingKey)).toEqual(['~', 'a+b', 'typed']);
+  expect(broker.inspect('bindings').map(({ routingKey }) => routingKey)).toEqual(['~', 'a+b']);
+});
+
+test('a binding that was imported with numbers is not made twice, and can be deleted', async () => {
+  const { broker, api } = await serve();
+  const binding = { routing_key: 'key', arguments: { n: 1, big: 2 ** 40, table: { b: 0.5, a: [70_000] } } };
+  await api('POST definitions', {
+    queues: [{ name: 'q' }],
+    bindings: [{ source: 'amq.headers', destination: 'q', ...binding }],
+  });
+  const path = 'bindings/%2F/e/amq.headers/q';
+  const reordered = { table: { a: [70_000], b: 0.5 }, big: 2 ** 40, n: 1 };
+  const { headers } = await api(`POST ${path}/q`, { ...binding, arguments: reordered });
+  expect(broker.inspect('bindings')).toHaveLength(1);
+  expect((await api(`DELETE ${path}/${headers.get('location')}`)).status).toBe(204);
+  expect(broker.inspect('bindings')).toEqual([]);
+});
+
+test('a queue and an exchange that were imported with a newline in their names can be used and deleted', async () => {
+  const { broker, api } = await serve();
+  const name = 'two\nlines';
+  await api('POST definitions', { queues: [{ name }, { name: 'twolines' }], exchanges: [{ name, type: 'fanout' }] });
+  const segment = encodeURIComponent(name);
+  for (const [status, line, body] of [
+    [201, `POST bindings/%2F/e/${segment}/q/${segment}`],
+    [200, `POST exchanges/%2F/${segment}/publish`, text('')],
+    [204, `DELETE queues/%2F/${segment}/contents`],
+    [204, `DELETE bindings/%2F/e/${segment}/q/${segment}/~`],
+    [204, `DELETE queues/%2F/${segment}`],
+    [204, `DELETE exchanges/%2F/${segment}`],
+  ]) {
+    expect.soft((await api(line, body)).status, line).toBe(status);
+  }
+  expect(broker.exportDefinitions()).toMatchObject({ queues: [{ name: 'twolines' }], exchanges: [] });
+});
+
+test('a new vhost is for the user who made it, and `guest` is never let in', async () => {
+  const { broker, httpUrl } = await serve();
+  broker.addUser('ann', 'secret', { tags: ['administrator'] });
+  const api = apiAt(httpUrl, 'ann:secret');
+  expect((await api('PUT vhosts/hers')).status).toBe(201);
+  expect((await api('GET vhosts/hers/permissions')).body).toMatchObject([{ user: 'ann', configure: '.*' }]);
 });

@@ -7,9 +7,6 @@ import type { Viewer } from './viewer.ts';
 
 /** In milliseconds. */
 const EVENTS_PERIOD = 100;
-const STATE_PERIOD = 1000;
-/** A large topology is sent less often, so that describing it takes at most this share of the broker's time. */
-const STATE_SHARE = 0.02;
 /** The events in one period at which sampling thins out. Below an eighth of it, sampling thickens again. */
 const BUDGET = 128;
 /** An event counts once more for each so many bytes of its body, which must be copied out of the core. */
@@ -27,7 +24,7 @@ export function watch({ broker, closing }: Site, viewer: Viewer): void {
   feed.viewers.add(viewer);
   const leave = (): void => {
     closing.removeEventListener('abort', leave);
-    viewer.response.end();
+    viewer.stop();
     if (!feed.viewers.delete(viewer) || feed.viewers.size > 0) return;
     feed.stop();
     feeds.delete(broker);
@@ -35,7 +32,7 @@ export function watch({ broker, closing }: Site, viewer: Viewer): void {
   closing.addEventListener('abort', leave);
   viewer.response.on('close', leave);
   if (closing.aborted) leave();
-  else viewer.sendState(() => broker.inspect());
+  else viewer.start(() => feed.viewers.size);
 }
 
 function lazily<T>(make: () => T): () => T {
@@ -54,7 +51,6 @@ class Feed {
   #level = 0;
   #spent = 0;
   #cancelEvents = afterRealTime(EVENTS_PERIOD, () => this.#sendEvents());
-  #cancelState = afterRealTime(STATE_PERIOD, () => this.#sendState());
 
   constructor(broker: Broker) {
     this.#broker = broker;
@@ -63,7 +59,6 @@ class Feed {
 
   stop(): void {
     this.#cancelEvents();
-    this.#cancelState();
     this.#broker.off('trace', this.#hear);
   }
 
@@ -86,13 +81,5 @@ class Feed {
     if (this.#spent < BUDGET / 8 && this.#level > 0) this.#sample(this.#level - 1);
     this.#spent = 0;
     this.#cancelEvents = afterRealTime(EVENTS_PERIOD, () => this.#sendEvents());
-  }
-
-  #sendState(): void {
-    const start = process.uptime();
-    const inspect = lazily(() => this.#broker.inspect());
-    for (const viewer of this.viewers) viewer.sendState(inspect);
-    const cost = (process.uptime() - start) * 1000;
-    this.#cancelState = afterRealTime(Math.max(STATE_PERIOD, cost / STATE_SHARE), () => this.#sendState());
   }
 }

@@ -1,10 +1,14 @@
 import type { ServerResponse } from 'node:http';
+import { afterRealTime } from '#platform';
 import type { TraceEvent } from '../../trace.ts';
-import type { Inspection } from '../../types/inspection.ts';
 import type { Call } from '../route.ts';
-import { sum } from '../totals.ts';
-import type { User } from '../user.ts';
+import { inSlices } from '../slices.ts';
+import { stateLine } from './state.ts';
 
+/** In milliseconds. */
+const STATE_PERIOD = 1000;
+/** A large topology is sent less often, so that describing it to all viewers takes at most this share of the time. */
+const STATE_SHARE = 0.02;
 /** The most characters of events in one line. The rest are dropped. */
 const MAX_LINE = 256 * 1024;
 
@@ -16,6 +20,9 @@ export class Viewer {
   #events: string[] = [];
   #length = 0;
   #dropped = 0;
+  /** Events wait while a state is being written, which can take many turns. */
+  #isInState = false;
+  #cancelState: (() => void) | undefined;
 
   constructor(call: Call<object>, vhost: string, response: ServerResponse) {
     this.response = response;
@@ -44,49 +51,37 @@ export class Viewer {
   }
 
   sendEvents(every: number): void {
-    if (!this.#isReady || this.#events.length + this.#dropped === 0) return;
+    if (this.#isInState || !this.#isReady || this.#events.length + this.#dropped === 0) return;
     this.response.write(`{"type":"trace","every":${every},"dropped":${this.#dropped},"events":[${this.#events}]}\n`);
     this.#events = [];
     this.#length = this.#dropped = 0;
   }
 
-  /** Or ends the stream, if the user has lost the right to it. */
-  sendState(inspect: () => Inspection): void {
-    const user = this.#currentUser();
-    if (!user?.hasPermissionsIn(this.#vhost)) {
-      this.response.end();
-    } else if (this.#isReady) {
-      this.response.write(`${JSON.stringify({ type: 'state', inspection: narrow(inspect(), this.#vhost, user) })}\n`);
-    }
-  }
-
-  #currentUser(): User | undefined {
+  /** Sends the state now and then, until the user loses the right to it. */
+  async start(countViewers: () => number): Promise<void> {
     try {
-      return this.#call.logInAgain();
+      const delay = Math.max(STATE_PERIOD, ((await this.#sendState()) * countViewers()) / STATE_SHARE);
+      if (!this.response.writableEnded) this.#cancelState = afterRealTime(delay, () => this.start(countViewers));
     } catch {
-      return undefined;
+      // The status has been sent, so the only way to refuse is to end the stream.
+      this.stop();
     }
   }
-}
 
-function narrow(all: Inspection, vhost: string, user: User): Inspection {
-  const here = <T extends { vhost: string }>(items: T[]): T[] => items.filter((item) => item.vhost === vhost);
-  const [exchanges, queues] = [here(all.exchanges), here(all.queues)];
-  const connections = here(all.connections).filter((each) => user.seesConnection(each));
-  const ids = new Set(connections.map(({ id }) => id));
-  return {
-    totals: {
-      ...all.totals,
-      published: sum(exchanges, ({ published }) => published),
-      ready: sum(queues, ({ ready }) => ready),
-      unacked: sum(queues, ({ unacked }) => unacked),
-    },
-    vhosts: all.vhosts.filter(({ name }) => name === vhost),
-    exchanges,
-    queues,
-    bindings: here(all.bindings),
-    connections,
-    channels: all.channels.filter(({ connection }) => ids.has(connection)),
-    consumers: here(all.consumers),
-  };
+  stop(): void {
+    this.#cancelState?.();
+    this.response.end();
+  }
+
+  /** Resolves with how many milliseconds of work it took. */
+  async #sendState(): Promise<number> {
+    const user = this.#call.logInAgain();
+    user.requirePermissionsIn(this.#vhost);
+    if (!this.#isReady) return 0;
+    this.#isInState = true;
+    const { rest, cost } = await inSlices(stateLine(this.#call, this.#vhost, user), this.response);
+    if (!this.response.writableEnded) this.response.write(rest);
+    this.#isInState = false;
+    return cost;
+  }
 }

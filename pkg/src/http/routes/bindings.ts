@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
+import { isRecord } from '../../check.ts';
 import type { BindingInfo } from '../../types/inspection.ts';
-import { badRequest, found } from '../errors.ts';
+import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { exchangeNamed } from '../lookup.ts';
 import { type Call, NO_CONTENT, type Route, route } from '../route.ts';
-import { enter, inScope } from '../scope.ts';
-
-type Binding = ReturnType<typeof describe>;
+import { findRows, type Selection } from '../rows.ts';
+import { enter, scopeOf } from '../scope.ts';
 
 function describe(binding: BindingInfo) {
   return {
@@ -23,26 +23,28 @@ function describe(binding: BindingInfo) {
 /** Tells apart the bindings between the same two ends. Without arguments it is RabbitMQ's, which scripts spell out. */
 function propertiesKey(routingKey: string, table: object): string {
   const key = new URLSearchParams({ '': routingKey }).toString().slice(1).replaceAll('*', '%2A');
-  const entries = Object.entries(table).sort(([a], [b]) => (a < b ? -1 : 1));
-  if (entries.length === 0) return key || '~';
-  return `${key}~${createHash('sha256').update(JSON.stringify(entries)).digest('base64url').slice(0, 12)}`;
+  if (Object.keys(table).length === 0) return key || '~';
+  return `${key}~${createHash('sha256')
+    .update(JSON.stringify(inOrder(table)))
+    .digest('base64url')
+    .slice(0, 12)}`;
 }
 
-/** RabbitMQ lists the default exchange's binding to each queue, first. */
-function bindingsOf(call: Call<{ vhost?: string }>, matches: (binding: BindingInfo) => boolean): Binding[] {
-  const implicit = call.broker.inspect('queues').map(
-    ({ vhost, name }): BindingInfo => ({
-      vhost,
-      source: '',
-      destination: name,
-      destinationType: 'queue',
-      routingKey: name,
-      arguments: {},
-    }),
-  );
-  return inScope(call, [...implicit, ...call.broker.inspect('bindings')])
-    .filter(matches)
-    .map(describe);
+/** Each table as its entries, sorted by key, since their order makes no difference to a binding. */
+function inOrder(value: unknown): unknown {
+  if (Array.isArray(value)) return { items: value.map(inOrder) };
+  if (!isRecord(value)) return value;
+  const keys = Object.keys(value).sort();
+  return keys.map((key) => [key, inOrder(value[key])]);
+}
+
+function routingKeyIn(propertiesKey: string): string {
+  return new URLSearchParams(`=${propertiesKey.split('~')[0]}`).get('') ?? '';
+}
+
+/** RabbitMQ lists the default exchange's binding to each queue too. */
+function bindingsWhere(call: Call<{ vhost?: string }>, where?: Selection['where']): Selection<'all-bindings'> {
+  return { part: 'all-bindings', ...scopeOf(call), where };
 }
 
 function routesTo(kind: 'q' | 'e'): Route[] {
@@ -53,21 +55,20 @@ function routesTo(kind: 'q' | 'e'): Route[] {
     kind === 'q' ? params.destination : exchangeNamed(params.destination),
     exchangeNamed(params.source),
   ];
-  const between = (call: Ends): Binding[] => {
+  const between = (call: Ends, more?: Selection['where']) => {
     const [destination, source] = ends(call);
-    return bindingsOf(
-      call,
-      (each) => each.source === source && each.destination === destination && each.destinationType === type,
-    );
+    return bindingsWhere(call, { source, destination, destination_type: type, ...more });
   };
-  const keyed = (call: Ends, key: string): Binding[] => {
+  async function keyed(call: Ends, key: string): Promise<BindingInfo> {
     // Scripts also give a plain routing key, such as `a.#`.
     const wanted = /[%+~]/.test(key) ? key : propertiesKey(key, {});
-    return between(call).filter((each) => each.properties_key === wanted);
-  };
+    const isWanted = (each: BindingInfo): boolean => propertiesKey(each.routingKey, each.arguments) === wanted;
+    const selection = between(call, { routing_key: routingKeyIn(wanted) });
+    return found((await call.finish(findRows(call.engine, selection, isWanted)))[0]);
+  }
 
   return [
-    route('GET', path, 'management', (call) => list(call, between(call))),
+    route('GET', path, 'management', (call) => list(call, between(call), describe)),
 
     route('POST', path, 'management', (call) => {
       const [key, table] = [call.body.text('routing_key', ''), call.body.table('arguments', {})];
@@ -80,49 +81,31 @@ function routesTo(kind: 'q' | 'e'): Route[] {
       };
     }),
 
-    route('GET', `${path}/:key`, 'management', (call) => one(call, found(keyed(call, call.params.key)[0]))),
+    route('GET', `${path}/:key`, 'management', async (call) => one(call, describe(await keyed(call, call.params.key)))),
 
-    route('DELETE', `${path}/:key`, 'management', (call) => {
-      const before = keyed(call, call.params.key);
-      const binding = found(before[0]);
+    route('DELETE', `${path}/:key`, 'management', async (call) => {
+      const binding = await keyed(call, call.params.key);
       call.user.onChannel(binding.vhost, (channel) =>
-        channel[kind === 'q' ? 'unbindQueue' : 'unbindExchange'](...ends(call), binding.routing_key, binding.arguments),
+        channel[kind === 'q' ? 'unbindQueue' : 'unbindExchange'](...ends(call), binding.routingKey, binding.arguments),
       );
-      if (keyed(call, call.params.key).length === before.length) {
-        throw badRequest("the binding's arguments have types that JSON cannot give, so unbind it over AMQP");
-      }
       return NO_CONTENT;
     }),
   ];
 }
 
 export const BINDINGS = [
-  route('GET', '/api/bindings/:vhost?', 'management', (call) =>
-    list(
-      call,
-      bindingsOf(call, () => true),
-    ),
-  ),
+  route('GET', '/api/bindings/:vhost?', 'management', (call) => list(call, bindingsWhere(call), describe)),
 
   route('GET', '/api/queues/:vhost/:name/bindings', 'management', (call) =>
-    list(
-      call,
-      bindingsOf(call, (each) => each.destinationType === 'queue' && each.destination === call.params.name),
-    ),
+    list(call, bindingsWhere(call, { destination_type: 'queue', destination: call.params.name }), describe),
   ),
 
   route('GET', '/api/exchanges/:vhost/:name/bindings/source', 'management', (call) =>
-    list(
-      call,
-      bindingsOf(call, (each) => each.source === exchangeNamed(call.params.name)),
-    ),
+    list(call, bindingsWhere(call, { source: exchangeNamed(call.params.name) }), describe),
   ),
 
   route('GET', '/api/exchanges/:vhost/:name/bindings/destination', 'management', (call) =>
-    list(
-      call,
-      bindingsOf(call, (each) => each.destinationType === 'exchange' && each.destination === call.params.name),
-    ),
+    list(call, bindingsWhere(call, { destination_type: 'exchange', destination: call.params.name }), describe),
   ),
 
   ...routesTo('q'),

@@ -1,54 +1,41 @@
-import type { ChannelInfo, ConnectionInfo, ConsumerInfo } from '../../types/inspection.ts';
 import { found, notAuthorised, notFound } from '../errors.ts';
-import { list, one } from '../listing.ts';
-import { findVhost } from '../lookup.ts';
-import { type Call, NO_CONTENT, NODE, type Reply, route, type Site } from '../route.ts';
-import { inScope } from '../scope.ts';
+import { list, one, oneWith } from '../listing.ts';
+import { findDefinition } from '../lookup.ts';
+import { type Call, NO_CONTENT, NODE, type Reply, route } from '../route.ts';
+import { findRows, type Owner, type Rows, type Selection } from '../rows.ts';
+import { scopeOf } from '../scope.ts';
+import type { Work } from '../slices.ts';
 
-const nameOf = ({ id, name }: ConnectionInfo): string => name || `in-process-${id}`;
+const peerOf = ({ client }: Owner) => ({ peer_host: client?.host, peer_port: client?.port });
 
-function endsOf({ name }: ConnectionInfo) {
-  const [, peerHost, peerPort, host, port] = /^(.*):(\d+) -> (.*):(\d+)$/.exec(name) ?? [];
-  return { peer_host: peerHost, peer_port: peerPort && Number(peerPort), host, port: port && Number(port) };
-}
-
-function describeConnection(connection: ConnectionInfo) {
+function describeConnection([connection, owner]: Rows['connections']) {
   return {
-    name: nameOf(connection),
+    name: owner.name,
     vhost: connection.vhost,
     user: connection.user,
     node: NODE,
     state: 'running',
-    type: connection.name ? 'network' : 'direct',
+    type: owner.client ? 'network' : 'direct',
     protocol: 'AMQP 0-9-1',
     channels: connection.channels,
     connected_at: connection.openedAt,
     client_properties: connection.clientProperties,
     user_provided_name: connection.clientProperties.connection_name,
-    ...endsOf(connection),
+    ...peerOf(owner),
+    ...owner.server,
   };
 }
 
-function channelDetails(connection: ConnectionInfo, number: number) {
-  const [name, { peer_host, peer_port }] = [nameOf(connection), endsOf(connection)];
-  return {
-    name: `${name} (${number})`,
-    number,
-    node: NODE,
-    user: connection.user,
-    connection_name: name,
-    peer_host,
-    peer_port,
-  };
+function nameChannel({ name, user }: Owner, number: number) {
+  return { name: `${name} (${number})`, number, node: NODE, user };
 }
 
-function describeChannel(channel: ChannelInfo, connection: ConnectionInfo) {
-  const { connection_name, peer_host, peer_port, ...details } = channelDetails(connection, channel.number);
+function describeChannel([channel, owner]: Rows['channels']) {
   return {
-    ...details,
+    ...nameChannel(owner, channel.number),
     vhost: channel.vhost,
     state: 'running',
-    connection_details: { name: connection_name, peer_host, peer_port },
+    connection_details: { name: owner.name, ...peerOf(owner) },
     confirm: channel.confirm,
     transactional: channel.transactional,
     consumer_count: channel.consumers,
@@ -57,91 +44,91 @@ function describeChannel(channel: ChannelInfo, connection: ConnectionInfo) {
   };
 }
 
-const byId = (connections: ConnectionInfo[]) => new Map(connections.map((each) => [each.id, each]));
-
-export function consumersOf({ broker }: Site, matches: (consumer: ConsumerInfo) => boolean) {
-  const consumers = broker.inspect('consumers').filter(matches);
-  const connections = byId(consumers.length > 0 ? broker.inspect('connections') : []);
-  return consumers.map((consumer) => {
-    // The broker's own consumers have none.
-    const connection = connections.get(consumer.connection);
-    return {
-      consumer_tag: consumer.consumerTag,
-      queue: { name: consumer.queue, vhost: consumer.vhost },
-      channel_details: connection ? channelDetails(connection, consumer.channel) : {},
-      ack_required: !consumer.noAck,
-      exclusive: consumer.exclusive,
-      prefetch_count: consumer.prefetch,
-      active: consumer.active,
-      activity_status: consumer.active ? 'up' : 'waiting',
-      arguments: consumer.arguments,
-    };
-  });
+function describeConsumer([consumer, owner]: Rows['consumers']) {
+  return {
+    consumer_tag: consumer.consumerTag,
+    queue: { name: consumer.queue, vhost: consumer.vhost },
+    channel_details: owner
+      ? { ...nameChannel(owner, consumer.channel), connection_name: owner.name, ...peerOf(owner) }
+      : {},
+    ack_required: !consumer.noAck,
+    exclusive: consumer.exclusive,
+    prefetch_count: consumer.prefetch,
+    active: consumer.active,
+    activity_status: consumer.active ? 'up' : 'waiting',
+    arguments: consumer.arguments,
+  };
 }
 
-function channelsOf({ broker }: Site, connections: ConnectionInfo[]) {
-  const known = byId(connections);
-  return broker.inspect('channels').flatMap((channel) => {
-    const connection = known.get(channel.connection);
-    return connection ? [describeChannel(channel, connection)] : [];
-  });
+/** The consumers of a queue or a channel, for `oneWith`. */
+export function consumerDetails(
+  vhost: string,
+  where: Selection['where'],
+): [string, Selection<'consumers'>, typeof describeConsumer] {
+  return ['consumer_details', { part: 'consumers', vhost, where }, describeConsumer];
 }
 
-function visible({ broker, user }: Call<object>): ConnectionInfo[] {
-  return broker.inspect('connections').filter((each) => user.seesConnection(each));
+/** The connection or channel that the path names. */
+async function named<P extends 'connections' | 'channels'>(call: Call<{ name: string }>, part: P): Promise<Rows[P]> {
+  const [row] = await call.finish(findRows(call.engine, { part, where: { name: call.params.name } }));
+  const [, { user }] = found(row);
+  if (user !== call.user.name && !call.user.is('monitoring'))
+    throw notAuthorised('User not authorised to access object');
+  return found(row);
 }
 
-function connectionNamed(call: Call<object>, name: string): ConnectionInfo {
-  const connection = found(call.broker.inspect('connections').find((each) => nameOf(each) === name));
-  if (!call.user.seesConnection(connection)) throw notAuthorised('User not authorised to access object');
-  return connection;
+const visible = ({ user }: Call<object>) => ({ ownedBy: user.unless('monitoring') });
+
+function ofUser(call: Call<{ user: string }>): Selection<'connections'> {
+  return { part: 'connections', ...visible(call), where: { user: call.params.user } };
 }
 
-function close(call: Call<object>, connections: ConnectionInfo[]): Reply {
-  if (connections.some(({ user }) => user !== call.user.name)) call.user.require('administrator');
+async function close(call: Call<object>, connections: Rows['connections'][]): Promise<Reply> {
+  if (connections.some(([{ user }]) => user !== call.user.name)) call.user.require('administrator');
   const reason = String(call.headers['x-reason'] ?? 'Closed via management plugin');
-  for (const { id } of connections) call.engine.call((core) => core.forceClose(id, reason));
+  function* closeEach(): Work {
+    for (const [{ id }] of connections) yield void call.engine.call((core) => core.forceClose(id, reason));
+  }
+  await call.finish(closeEach());
   return NO_CONTENT;
 }
 
-const ofUser = (call: Call<{ user: string }>) => visible(call).filter(({ user }) => user === call.params.user);
-
 export const CONNECTIONS = [
-  route('GET', '/api/connections', 'management', (call) => list(call, visible(call).map(describeConnection))),
+  route('GET', '/api/connections', 'management', (call) =>
+    list(call, { part: 'connections', ...visible(call) }, describeConnection),
+  ),
   route('GET', '/api/vhosts/:vhost/connections', 'management', (call) =>
-    list(call, inScope(call, visible(call)).map(describeConnection)),
+    list(call, { part: 'connections', ...scopeOf(call), ...visible(call) }, describeConnection),
   ),
-  route('GET', '/api/connections/username/:user', 'management', (call) =>
-    list(call, ofUser(call).map(describeConnection)),
+  route('GET', '/api/connections/username/:user', 'management', (call) => list(call, ofUser(call), describeConnection)),
+  route('DELETE', '/api/connections/username/:user', 'management', async (call) =>
+    close(call, await call.finish(findRows(call.engine, ofUser(call)))),
   ),
-  route('DELETE', '/api/connections/username/:user', 'management', (call) => close(call, ofUser(call))),
-  route('GET', '/api/connections/:name', 'management', (call) =>
-    one(call, describeConnection(connectionNamed(call, call.params.name))),
+  route('GET', '/api/connections/:name', 'management', async (call) =>
+    one(call, describeConnection(await named(call, 'connections'))),
   ),
-  route('DELETE', '/api/connections/:name', 'management', (call) =>
-    close(call, [connectionNamed(call, call.params.name)]),
+  route('DELETE', '/api/connections/:name', 'management', async (call) =>
+    close(call, [await named(call, 'connections')]),
   ),
 
-  route('GET', '/api/channels', 'management', (call) => list(call, channelsOf(call, visible(call)))),
+  route('GET', '/api/channels', 'management', (call) =>
+    list(call, { part: 'channels', ...visible(call) }, describeChannel),
+  ),
   route('GET', '/api/vhosts/:vhost/channels', 'management', (call) =>
-    list(call, channelsOf(call, inScope(call, visible(call)))),
+    list(call, { part: 'channels', ...scopeOf(call), ...visible(call) }, describeChannel),
   ),
-  route('GET', '/api/connections/:name/channels', 'management', (call) =>
-    list(call, channelsOf(call, [connectionNamed(call, call.params.name)])),
-  ),
-  route('GET', '/api/channels/:name', 'management', (call) => {
-    const connection = connectionNamed(call, call.params.name.replace(/ \(\d+\)$/, ''));
-    const channel = found(channelsOf(call, [connection]).find(({ name }) => name === call.params.name));
-    const consumers = consumersOf(call, (each) => each.connection === connection.id && each.channel === channel.number);
-    return one(call, { ...channel, consumer_details: consumers });
+  route('GET', '/api/connections/:name/channels', 'management', async (call) => {
+    const [, { name }] = await named(call, 'connections');
+    return list(call, { part: 'channels', where: { 'connection_details.name': name } }, describeChannel);
+  }),
+  route('GET', '/api/channels/:name', 'management', async (call) => {
+    const channel = describeChannel(await named(call, 'channels'));
+    return oneWith(call, channel, consumerDetails(channel.vhost, { 'channel_details.name': channel.name }));
   }),
 
   route('GET', '/api/consumers/:vhost?', 'management', (call) => {
     const { vhost } = call.params;
-    if (vhost !== undefined && !findVhost(call, vhost)) throw notFound();
-    return list(
-      call,
-      consumersOf(call, (each) => call.user.sees(each.vhost) && each.vhost === (vhost ?? each.vhost)),
-    );
+    if (vhost !== undefined && !findDefinition(call, 'vhosts', { vhost })) throw notFound();
+    return list(call, { part: 'consumers', vhost, vhostsOf: call.user.unless('administrator') }, describeConsumer);
   }),
 ];

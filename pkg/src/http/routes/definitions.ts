@@ -1,6 +1,7 @@
 import { isRecord } from '../../check.ts';
 import { asHttpError, badRequest, isRefusal } from '../errors.ts';
-import { NO_CONTENT, ok, type Reply, route, type Site } from '../route.ts';
+import { JSON_TYPE, NO_CONTENT, type Reply, route, type Site, streamed } from '../route.ts';
+import { withListings } from '../rows.ts';
 import { enter } from '../scope.ts';
 
 /** The lists in the definitions of one vhost, whose entries name none. */
@@ -20,22 +21,37 @@ function load({ broker }: Site, definitions: object, vhost?: string): Reply {
   }
 }
 
+const emptyDefinitions = ({ engine }: Site): Record<string, unknown> => engine.call((core) => core.emptyDefinitions());
+
+/** Writes `outline`, with each of its lists filled in. */
+function exported({ engine }: Site, outline: Record<string, unknown>, vhost?: string): Reply {
+  const describe = vhost === undefined ? (entry: unknown) => entry : withoutVhost;
+  const work = withListings(engine, function* (open) {
+    // All are opened first, so that no binding is listed without its queue.
+    const fields = Object.entries(outline).map(([section, value]) => ({
+      section,
+      value,
+      entries: Array.isArray(value) ? open({ part: 'definitions', section, vhost }) : undefined,
+    }));
+    for (const [index, { section, value, entries }] of fields.entries()) {
+      yield `${index === 0 ? '{' : ','}"${section}":`;
+      if (entries) yield* entries.toJson(describe);
+      else yield JSON.stringify(value);
+    }
+    yield '}';
+  });
+  return streamed(JSON_TYPE, work);
+}
+
 export const DEFINITIONS = [
-  route('GET', '/api/definitions', 'administrator', ({ broker }) => ok(broker.exportDefinitions())),
+  route('GET', '/api/definitions', 'administrator', (call) => exported(call, emptyDefinitions(call))),
 
   route('POST', '/api/definitions', 'administrator', (call) => load(call, call.body.all)),
 
   route('GET', '/api/definitions/:vhost', 'administrator', (call) => {
-    const [vhost, all] = [enter(call), call.broker.exportDefinitions()];
-    const lists = OF_ONE_VHOST.map((name) => [
-      name,
-      all[name].filter((entry) => entry.vhost === vhost).map(withoutVhost),
-    ]);
-    return ok({
-      rabbit_version: all.rabbitmq_version,
-      rabbitmq_version: all.rabbitmq_version,
-      ...Object.fromEntries(lists),
-    });
+    const { rabbit_version, rabbitmq_version } = emptyDefinitions(call);
+    const lists = Object.fromEntries(OF_ONE_VHOST.map((section) => [section, []]));
+    return exported(call, { rabbit_version, rabbitmq_version, ...lists }, enter(call));
   }),
 
   route('POST', '/api/definitions/:vhost', 'administrator', (call) => {

@@ -3,7 +3,7 @@ import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { exchangeNamed, findExchange } from '../lookup.ts';
 import { type Call, NO_CONTENT, route, stored } from '../route.ts';
-import { enter, inScope } from '../scope.ts';
+import { enter, scopeOf } from '../scope.ts';
 
 function describe(exchange: ExchangeInfo) {
   return {
@@ -26,7 +26,7 @@ export function exchangeOf(call: Call<{ vhost: string; name: string }>): Exchang
 
 export const EXCHANGES = [
   route('GET', '/api/exchanges/:vhost?', 'management', (call) =>
-    list(call, inScope(call, call.broker.inspect('exchanges')).map(describe)),
+    list(call, { part: 'exchanges', ...scopeOf(call) }, describe),
   ),
 
   route('GET', '/api/exchanges/:vhost/:name', 'management', (call) => one(call, describe(exchangeOf(call)))),

@@ -1,3 +1,4 @@
+import { statusOf } from '../lookup.ts';
 import { ok, type Reply, route, type Site } from '../route.ts';
 import { enter } from '../scope.ts';
 
@@ -7,8 +8,8 @@ const failed = (reason: string, details?: object): Reply => ({
   json: { status: 'failed', reason, ...details },
 });
 
-function alarms({ broker }: Site): Reply {
-  const { blockedBy } = broker.inspect('totals');
+function alarms(site: Site): Reply {
+  const { blockedBy } = statusOf(site);
   return blockedBy === null ? passed() : failed(`publishers are blocked: ${blockedBy}`);
 }
 

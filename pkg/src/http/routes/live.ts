@@ -1,5 +1,4 @@
 import * as check from '../../check.ts';
-import { notAuthorised } from '../errors.ts';
 import { watch } from '../live/feed.ts';
 import { Viewer } from '../live/viewer.ts';
 import { preview } from '../message.ts';
@@ -15,7 +14,7 @@ const PEEK_BYTES = 50_000;
 export const LIVE = [
   route('GET', '/api/live/:vhost', 'management', (call) => {
     const vhost = enter(call);
-    if (!call.user.hasPermissionsIn(vhost)) throw notAuthorised('User has no permissions in this virtual host');
+    call.user.requirePermissionsIn(vhost);
     return (response) => {
       // A client that has left already would never be seen to leave.
       if (response.destroyed) return;

@@ -3,12 +3,15 @@ import type { PublishOptions } from '../../types/message.ts';
 import { Fields } from '../body.ts';
 import { badRequest, isRefusal } from '../errors.ts';
 import { excerpt, plain } from '../message.ts';
-import { ok, route } from '../route.ts';
+import { type Call, JSON_TYPE, ok, route, streamed } from '../route.ts';
+import type { Work } from '../slices.ts';
 import { exchangeOf } from './exchanges.ts';
 import { queueOf } from './queues.ts';
 
 /** A `get` ends early once its messages take this much: in the reply, or in the broker, which holds them whole. */
 const MAX_GET_BYTES = 32 * 2 ** 20;
+
+const ACK_MODES = ['ack_requeue_true', 'ack_requeue_false', 'reject_requeue_true', 'reject_requeue_false'] as const;
 
 const TEXTS = [
   'contentType',
@@ -66,6 +69,39 @@ function describe(message: Message, left: number, limit: number, wantsBase64: bo
   };
 }
 
+/** Gives each message as JSON. If the client leaves meanwhile, they all go back to the queue. */
+function* get(call: Call<{ vhost: string; name: string }>): Work<string[]> {
+  const [{ vhost, name, ready }, { body }] = [queueOf(call), call];
+  const mode = body.choice('ackmode', ...ACK_MODES);
+  const [count, limit] = [body.count('count'), body.count('truncate', Number.MAX_SAFE_INTEGER)];
+  const wantsBase64 = body.choice('encoding', 'auto', 'base64') === 'base64';
+  const connection = call.user.connect(vhost);
+  try {
+    const channel = connection.channel();
+    const got: string[] = [];
+    let last: Message | undefined;
+    for (let bytes = 0; got.length < count && bytes < MAX_GET_BYTES; yield) {
+      const message = channel.get(name);
+      if (!message) break;
+      const json = JSON.stringify(describe(message, Math.max(ready - got.length - 1, 0), limit, wantsBase64));
+      got.push(json);
+      bytes += Math.max(json.length, message.body.length);
+      last = message;
+    }
+    if (last && mode === 'ack_requeue_false') channel.ack(last, true);
+    else if (last) channel.nack(last, true, mode !== 'reject_requeue_false');
+    return got;
+  } finally {
+    connection.close();
+  }
+}
+
+function* arrayOf(items: string[]): Work {
+  yield '[';
+  for (const [index, item] of items.entries()) yield index === 0 ? item : `,${item}`;
+  yield ']';
+}
+
 export const MESSAGES = [
   route('POST', '/api/exchanges/:vhost/:name/publish', 'management', (call) => {
     const [{ vhost, name }, { body }] = [exchangeOf(call), call];
@@ -81,31 +117,7 @@ export const MESSAGES = [
     }
   }),
 
-  route('POST', '/api/queues/:vhost/:name/get', 'management', (call) => {
-    const [{ vhost, name, ready }, { body }] = [queueOf(call), call];
-    const mode = body.choice(
-      'ackmode',
-      'ack_requeue_true',
-      'ack_requeue_false',
-      'reject_requeue_true',
-      'reject_requeue_false',
-    );
-    const [count, limit] = [body.count('count'), body.count('truncate', Number.MAX_SAFE_INTEGER)];
-    const wantsBase64 = body.choice('encoding', 'auto', 'base64') === 'base64';
-    return call.user.onChannel(vhost, (channel) => {
-      const got: object[] = [];
-      let last: Message | undefined;
-      for (let bytes = 0; got.length < count && bytes < MAX_GET_BYTES; ) {
-        const message = channel.get(name);
-        if (!message) break;
-        const item = describe(message, Math.max(ready - got.length - 1, 0), limit, wantsBase64);
-        got.push(item);
-        bytes += Math.max(JSON.stringify(item).length, message.body.length);
-        last = message;
-      }
-      if (last && mode === 'ack_requeue_false') channel.ack(last, true);
-      else if (last) channel.nack(last, true, mode !== 'reject_requeue_false');
-      return ok(got);
-    });
-  }),
+  route('POST', '/api/queues/:vhost/:name/get', 'management', async (call) =>
+    streamed(JSON_TYPE, arrayOf(await call.finish(get(call)))),
+  ),
 ];

@@ -1,9 +1,10 @@
 import { version } from '../../../../package.json';
 import type { ExchangeType } from '../../types/options.ts';
 import { notFound } from '../errors.ts';
-import { list, one } from '../listing.ts';
+import { listOfOne, one } from '../listing.ts';
+import { statusOf } from '../lookup.ts';
 import { type Call, NODE, ok, route, type Site } from '../route.ts';
-import { depthOf, sum } from '../totals.ts';
+import { countConnections, depthOf, sumVhosts } from '../totals.ts';
 
 const EXCHANGE_TYPES: ExchangeType[] = [
   'direct',
@@ -14,19 +15,15 @@ const EXCHANGE_TYPES: ExchangeType[] = [
   'x-delayed-message',
 ];
 
-let knownVersion: string | undefined;
-
 /** Of the RabbitMQ that the core follows, by which clients decide what they may ask for. */
-function rabbitmqVersion({ broker }: Site): string {
-  knownVersion ??= broker.exportDefinitions().rabbitmq_version;
-  return knownVersion;
+function rabbitmqVersion({ engine }: Site): string {
+  return engine.call((core) => core.emptyDefinitions()).rabbitmq_version;
 }
 
-function overview(call: Call<object>) {
-  const { broker, user } = call;
-  const monitored = <T extends { vhost: string }>(items: T[]): T[] => items.filter(({ vhost }) => user.monitors(vhost));
-  const [queues, exchanges] = [monitored(broker.inspect('queues')), monitored(broker.inspect('exchanges'))];
-  const connections = broker.inspect('connections').filter((each) => user.seesConnection(each));
+async function overview(call: Call<object>) {
+  const { engine, user } = call;
+  const totals = await call.finish(sumVhosts(engine, user.unless('monitoring')));
+  const clients = await call.finish(countConnections(engine, user.unless('monitoring')));
   return {
     product_name: 'Leveret',
     product_version: version,
@@ -36,45 +33,35 @@ function overview(call: Call<object>) {
     node: NODE,
     rates_mode: 'none',
     exchange_types: EXCHANGE_TYPES.map((name) => ({ name, enabled: true })),
-    message_stats: {
-      publish: sum(exchanges, ({ published }) => published),
-      deliver_get: sum(queues, ({ counters }) => counters.delivered),
-      ack: sum(queues, ({ counters }) => counters.acked),
-    },
-    queue_totals: depthOf(queues),
-    object_totals: {
-      connections: connections.length,
-      channels: sum(connections, ({ channels }) => channels),
-      exchanges: exchanges.length,
-      queues: queues.length,
-      consumers: sum(queues, ({ consumers }) => consumers),
-    },
+    message_stats: { publish: totals.published, deliver_get: totals.delivered, ack: totals.acked },
+    queue_totals: depthOf(totals),
+    object_totals: { ...clients, exchanges: totals.exchanges, queues: totals.queues, consumers: totals.consumers },
     listeners: user.is('monitoring') ? call.endpoints.map((endpoint) => ({ node: NODE, ...endpoint })) : undefined,
   };
 }
 
-function node({ broker, since }: Site) {
-  const { memoryUsed, memoryLimit, blockedBy } = broker.inspect('totals');
-  const isLowOnDisk = blockedBy?.includes('disk') === true;
+function node(site: Site) {
+  const { memoryUsed, memoryLimit, alarm } = statusOf(site);
   return {
     name: NODE,
     type: 'disc',
     running: true,
     partitions: [],
     os_pid: String(process.pid),
-    uptime: Math.round((process.uptime() - since) * 1000),
+    uptime: Math.round((process.uptime() - site.since) * 1000),
     mem_used: memoryUsed,
     mem_limit: memoryLimit,
-    mem_alarm: blockedBy !== null && !isLowOnDisk,
-    disk_free_alarm: isLowOnDisk,
+    // A block by `faults` passes for the usual cause of one.
+    mem_alarm: alarm === 'memory' || alarm === 'fault',
+    disk_free_alarm: alarm === 'disk',
   };
 }
 
 export const OVERVIEW = [
-  route('GET', '/api/overview', 'management', (call) => one(call, overview(call))),
+  route('GET', '/api/overview', 'management', async (call) => one(call, await overview(call))),
   route('GET', '/api/version', 'management', (call) => ok(rabbitmqVersion(call))),
   route('GET', '/api/cluster-name', 'management', () => ok({ name: NODE })),
-  route('GET', '/api/nodes', 'monitoring', (call) => list(call, [node(call)])),
+  route('GET', '/api/nodes', 'monitoring', (call) => listOfOne(call, node(call))),
   route('GET', '/api/nodes/:name', 'monitoring', (call) => {
     if (call.params.name !== NODE) throw notFound();
     return one(call, node(call));

@@ -1,27 +1,28 @@
 import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
-import { type PolicyRecord, section } from '../lookup.ts';
+import { findDefinition, type PolicyRecord } from '../lookup.ts';
 import { type Call, NO_CONTENT, type Route, route, stored } from '../route.ts';
-import { enter, inScope } from '../scope.ts';
+import { enter, scopeOf } from '../scope.ts';
 
 function routesFor(operator: boolean): Route[] {
   const base = operator ? '/api/operator-policies' : '/api/policies';
   // Operator policies are there to cap what a policymaker may ask for.
   const writer = operator ? 'administrator' : 'policymaker';
-  const policies = (call: Call<{ vhost?: string }>): PolicyRecord[] =>
-    inScope(
-      call,
-      operator
-        ? section(call, 'parameters').map(({ vhost, name, value }) => ({ vhost, name, ...value }))
-        : section(call, 'policies'),
-    );
+  const section = operator ? 'parameters' : 'policies';
+  // A definitions file has an operator policy as the value of a parameter.
+  const describe = (entry: object): object => {
+    const { vhost, name, value } = entry as Record<string, object>;
+    return operator ? { vhost, name, ...value } : entry;
+  };
   const find = (call: Call<{ vhost: string; name: string }>) =>
-    policies(call).find(({ name }) => name === call.params.name);
+    findDefinition(call, section, { vhost: enter(call), name: call.params.name });
 
   return [
-    route('GET', `${base}/:vhost?`, 'management', (call) => list(call, policies(call))),
+    route('GET', `${base}/:vhost?`, 'management', (call) =>
+      list(call, { part: 'definitions', section, ...scopeOf(call) }, describe),
+    ),
 
-    route('GET', `${base}/:vhost/:name`, 'policymaker', (call) => one(call, found(find(call)))),
+    route('GET', `${base}/:vhost/:name`, 'policymaker', (call) => one(call, describe(found(find(call))))),
 
     route('PUT', `${base}/:vhost/:name`, writer, (call) => {
       const [{ broker, body }, existing] = [call, find(call)];

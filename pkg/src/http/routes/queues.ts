@@ -1,11 +1,11 @@
 import type { QueueInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
-import { list, one } from '../listing.ts';
+import { list, oneWith } from '../listing.ts';
 import { findQueue } from '../lookup.ts';
 import { type Call, NO_CONTENT, NODE, route, stored } from '../route.ts';
-import { enter, inScope } from '../scope.ts';
+import { enter, scopeOf } from '../scope.ts';
 import { depthOf } from '../totals.ts';
-import { consumersOf } from './connections.ts';
+import { consumerDetails } from './connections.ts';
 
 function describe(queue: QueueInfo) {
   const { published, delivered, acked } = queue.counters;
@@ -23,7 +23,7 @@ function describe(queue: QueueInfo) {
     operator_policy: queue.operatorPolicy ?? undefined,
     effective_policy_definition: queue.policyDefinition,
     consumers: queue.consumers,
-    ...depthOf([queue]),
+    ...depthOf(queue),
     message_bytes_ready: queue.readyBytes,
     // RabbitMQ too has none until a queue has seen traffic.
     message_stats: published + delivered > 0 ? { publish: published, deliver_get: delivered, ack: acked } : undefined,
@@ -37,13 +37,12 @@ export function queueOf(call: Call<{ vhost: string; name: string }>): QueueInfo 
 
 export const QUEUES = [
   ...(['/api/queues/:vhost?', '/api/queues/detailed'] as const).map((path) =>
-    route('GET', path, 'management', (call) => list(call, inScope(call, call.broker.inspect('queues')).map(describe))),
+    route('GET', path, 'management', (call) => list(call, { part: 'queues', ...scopeOf(call) }, describe)),
   ),
 
   route('GET', '/api/queues/:vhost/:name', 'management', (call) => {
     const queue = queueOf(call);
-    const consumers = consumersOf(call, (each) => each.vhost === queue.vhost && each.queue === queue.name);
-    return one(call, { ...describe(queue), consumer_details: consumers });
+    return oneWith(call, describe(queue), consumerDetails(queue.vhost, { 'queue.name': queue.name }));
   }),
 
   route('PUT', '/api/queues/:vhost/:name', 'management', (call) => {

@@ -1,17 +1,27 @@
 import { badRequest, found } from '../errors.ts';
 import { list, one } from '../listing.ts';
-import { findVhost, section } from '../lookup.ts';
+import { findDefinition } from '../lookup.ts';
 import { type Call, NO_CONTENT, ok, route, type Site, stored } from '../route.ts';
-import { inScope } from '../scope.ts';
+import { scopeOf } from '../scope.ts';
+import type { Work } from '../slices.ts';
 
-const users = (site: Site) => section(site, 'users').map((user) => ({ ...user, limits: {} }));
-const findUser = (site: Site, user: string) => users(site).find(({ name }) => name === user);
+const ALL_USERS = { part: 'definitions', section: 'users' } as const;
+const ALL_PERMISSIONS = { part: 'definitions', section: 'permissions' } as const;
+
+const describeUser = (user: object): object => ({ ...user, limits: {} });
+const asItIs = (entry: object): object => entry;
+const findUser = (site: Site, name: string) => findDefinition(site, 'users', { name });
 const userOf = (call: Call<{ user: string }>) => found(findUser(call, call.params.user));
 
 function findPermissions(call: Call<{ vhost: string; user: string }>) {
-  return section(call, 'permissions').find(
-    ({ vhost, user }) => vhost === call.params.vhost && user === call.params.user,
-  );
+  return findDefinition(call, 'permissions', { vhost: call.params.vhost, name: call.params.user });
+}
+
+function* deleteUsers(site: Site, names: string[]): Work {
+  for (const name of names) {
+    if (findUser(site, name)) site.broker.deleteUser(name);
+    yield;
+  }
 }
 
 export const USERS = [
@@ -19,17 +29,13 @@ export const USERS = [
     ok({ name: user.name, tags: user.tags, is_internal_user: true }),
   ),
 
-  route('GET', '/api/users', 'administrator', (call) => list(call, users(call))),
+  route('GET', '/api/users', 'administrator', (call) => list(call, ALL_USERS, describeUser)),
 
-  route('GET', '/api/users/without-permissions', 'administrator', (call) => {
-    const permitted = new Set(section(call, 'permissions').map(({ user }) => user));
-    return list(
-      call,
-      users(call).filter(({ name }) => !permitted.has(name)),
-    );
-  }),
+  route('GET', '/api/users/without-permissions', 'administrator', (call) =>
+    list(call, { ...ALL_USERS, where: { has_permissions: false } }, describeUser),
+  ),
 
-  route('GET', '/api/users/:user', 'administrator', (call) => one(call, userOf(call))),
+  route('GET', '/api/users/:user', 'administrator', (call) => one(call, describeUser(userOf(call)))),
 
   route('PUT', '/api/users/:user', 'administrator', (call) => {
     const [{ broker, body }, { user: name }] = [call, call.params];
@@ -47,31 +53,27 @@ export const USERS = [
     return NO_CONTENT;
   }),
 
-  route('POST', '/api/users/bulk-delete', 'administrator', (call) => {
-    const doomed = new Set(call.body.names('users'));
-    for (const { name } of users(call)) if (doomed.has(name)) call.broker.deleteUser(name);
+  route('POST', '/api/users/bulk-delete', 'administrator', async (call) => {
+    await call.finish(deleteUsers(call, call.body.names('users')));
     return NO_CONTENT;
   }),
 
-  route('GET', '/api/permissions', 'administrator', (call) => list(call, section(call, 'permissions'))),
+  route('GET', '/api/permissions', 'administrator', (call) => list(call, ALL_PERMISSIONS, asItIs)),
 
   route('GET', '/api/vhosts/:vhost/permissions', 'administrator', (call) =>
-    list(call, inScope(call, section(call, 'permissions'))),
+    list(call, { ...ALL_PERMISSIONS, ...scopeOf(call) }, asItIs),
   ),
 
-  route('GET', '/api/users/:user/permissions', 'administrator', (call) => {
-    const { name } = userOf(call);
-    return list(
-      call,
-      section(call, 'permissions').filter(({ user }) => user === name),
-    );
-  }),
+  route('GET', '/api/users/:user/permissions', 'administrator', (call) =>
+    list(call, { ...ALL_PERMISSIONS, where: { user: userOf(call).name } }, asItIs),
+  ),
 
   route('GET', '/api/permissions/:vhost/:user', 'administrator', (call) => one(call, found(findPermissions(call)))),
 
   route('PUT', '/api/permissions/:vhost/:user', 'administrator', (call) => {
     const [{ broker, body }, { vhost, user }] = [call, call.params];
-    if (!findVhost(call, vhost) || !findUser(call, user)) throw badRequest('vhost_or_user_not_found');
+    if (!findDefinition(call, 'vhosts', { vhost }) || !findUser(call, user))
+      throw badRequest('vhost_or_user_not_found');
     const existing = findPermissions(call);
     broker.setPermissions(user, vhost, {
       configure: body.text('configure'),

@@ -1,50 +1,34 @@
-import type { QueueInfo, VhostInfo } from '../../types/inspection.ts';
-import type { QueueType } from '../../types/options.ts';
 import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
-import { findVhost, section } from '../lookup.ts';
+import { findDefinition } from '../lookup.ts';
 import { NO_CONTENT, NODE, route, stored } from '../route.ts';
+import { findRows, type Rows } from '../rows.ts';
 import { enter } from '../scope.ts';
 import { depthOf } from '../totals.ts';
 
-const EVERYTHING = { configure: '.*', write: '.*', read: '.*' };
-
-function describe({ name, description, tags, defaultQueueType }: VhostInfo, queues: QueueInfo[]) {
+function describe([{ name, description, tags, defaultQueueType }, totals]: Rows['vhosts']) {
   const metadata = { description, tags, default_queue_type: defaultQueueType };
-  const depth = depthOf(queues.filter(({ vhost }) => vhost === name));
-  return { name, ...metadata, metadata, tracing: false, cluster_state: { [NODE]: 'running' }, ...depth };
+  return { name, ...metadata, metadata, tracing: false, cluster_state: { [NODE]: 'running' }, ...depthOf(totals) };
 }
 
 export const VHOSTS = [
-  route('GET', '/api/vhosts', 'management', (call) => {
-    const queues = call.broker.inspect('queues');
-    const vhosts = call.broker.inspect('vhosts').filter(({ name }) => call.user.monitors(name));
-    return list(
-      call,
-      vhosts.map((vhost) => describe(vhost, queues)),
-    );
-  }),
-
-  route('GET', '/api/vhosts/:vhost', 'administrator', (call) =>
-    one(call, describe(found(findVhost(call, call.params.vhost)), call.broker.inspect('queues'))),
+  route('GET', '/api/vhosts', 'management', (call) =>
+    list(call, { part: 'vhosts', vhostsOf: call.user.unless('monitoring') }, describe),
   ),
 
+  route('GET', '/api/vhosts/:vhost', 'administrator', async (call) => {
+    const [row] = await call.finish(findRows(call.engine, { part: 'vhosts', vhost: call.params.vhost }));
+    return one(call, describe(found(row)));
+  }),
+
   route('PUT', '/api/vhosts/:vhost', 'administrator', (call) => {
-    const [{ broker, body }, { vhost }] = [call, call.params];
-    const existing = findVhost(call, vhost);
-    const queueType = body.text('default_queue_type', 'undefined');
-    broker.addVhost(vhost, {
-      description: body.text('description', ''),
-      tags: body.names('tags', []),
-      // The word is how RabbitMQ itself writes that there is none.
-      defaultQueueType: queueType === 'undefined' ? existing?.defaultQueueType : (queueType as QueueType),
-    });
-    if (!existing) {
-      // It is for the user who made it, where `addVhost` gives it to `guest`.
-      for (const each of section(call, 'permissions'))
-        if (each.vhost === vhost) broker.clearPermissions(each.user, vhost);
-      broker.setPermissions(call.user.name, vhost, EVERYTHING);
-    }
+    const [{ engine, body, user }, { vhost }] = [call, call.params];
+    const existing = findDefinition(call, 'vhosts', { vhost });
+    const given = body.text('default_queue_type', 'undefined');
+    // The word is how RabbitMQ itself writes that there is none.
+    const queueType = given === 'undefined' ? (existing?.default_queue_type ?? 'classic') : given;
+    const [description, tags] = [body.text('description', ''), body.names('tags', [])];
+    engine.call((core) => core.addVhost(vhost, queueType, description, tags, user.name));
     return stored(existing);
   }),
 

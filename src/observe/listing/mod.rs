@@ -1,0 +1,156 @@
+//! The management API's lists, which are filtered, sorted and read a step at a time.
+//!
+//! A listing starts as the ids of all that could be in it. The broker goes on between steps, so each step looks its
+//! parts up again, and passes over those that have gone.
+
+mod columns;
+mod listed;
+mod query;
+mod ranking;
+mod rows;
+mod totals;
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+use serde::Serialize;
+
+pub use query::Query;
+
+use self::ranking::Ranking;
+use self::rows::Row;
+use self::totals::Tally;
+use crate::broker::Broker;
+use crate::message::{Map, Name};
+
+/// How many rows one step deals with.
+const STEP: usize = 256;
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Counts {
+    /// The rows that the query selects.
+    pub total: usize,
+    /// Those of them that also pass its filter of names.
+    pub matching: usize,
+}
+
+pub enum Next<T> {
+    Row(T),
+    Gone,
+    End,
+}
+
+pub struct Listing {
+    query: Query,
+    rows: Vec<Row>,
+    /// How many of `rows` have been checked against the query.
+    checked: usize,
+    counts: Counts,
+    /// The places in `rows` of those that passed: in `ranking` if the query has an order, and otherwise in `unread`.
+    ranking: Option<Ranking>,
+    unread: VecDeque<u32>,
+    tally: Tally,
+    /// Whether the user of `Query::vhosts_of` has permissions in each vhost that has come up.
+    permitted: Map<Name, bool>,
+}
+
+impl Listing {
+    pub fn new(query: Query, broker: &Broker) -> Self {
+        let rows = rows::candidates(&query, broker);
+        Self {
+            ranking: query.order.as_ref().map(|order| Ranking::new(order, rows.len())),
+            tally: Tally::new(&query, broker),
+            unread: VecDeque::new(),
+            permitted: Map::default(),
+            counts: Counts::default(),
+            checked: 0,
+            query,
+            rows,
+        }
+    }
+
+    /// About how many bytes it takes, or will once it is prepared.
+    pub fn footprint(&self) -> usize {
+        let ranking = self.ranking.as_ref().map_or(self.rows.len() * size_of::<u32>(), Ranking::footprint);
+        self.rows.capacity() * size_of::<Row>() + ranking + self.tally.footprint()
+    }
+
+    /// Does a step of adding up, filtering and sorting. Once it returns the counts, rows can be read.
+    pub fn prepare(&mut self, broker: &Broker) -> Option<Counts> {
+        if !self.tally.add_some(broker) {
+            return None;
+        }
+        // A user's pattern can take milliseconds over one name.
+        let step = if self.query.has_pattern { 1 } else { STEP };
+        for place in (self.checked..self.rows.len()).take(step) {
+            self.check(place, broker);
+            self.checked += 1;
+        }
+        (self.checked == self.rows.len()).then_some(self.counts)
+    }
+
+    fn check(&mut self, place: usize, broker: &Broker) {
+        let query = &self.query;
+        let Some(listed) = self.rows[place].look_up(broker, &self.tally).filter(|listed| query.selects(listed)) else {
+            return;
+        };
+        if let (Some(user), Some(vhost)) = (&query.vhosts_of, listed.vhost()) {
+            let permitted = self.permitted.entry(vhost.clone());
+            if !*permitted.or_insert_with(|| broker.access.permissions(user, vhost).is_some()) {
+                return;
+            }
+        }
+        self.counts.total += 1;
+        if query.name.as_ref().is_some_and(|pattern| !pattern.matches(listed.name().as_deref().unwrap_or(""))) {
+            return;
+        }
+        self.counts.matching += 1;
+        match &mut self.ranking {
+            Some(ranking) => ranking.add(place as u32, &listed),
+            None => self.unread.push_back(place as u32),
+        }
+    }
+
+    fn next_place(&mut self) -> Option<usize> {
+        let place = match &mut self.ranking {
+            Some(ranking) => ranking.next(),
+            None => self.unread.pop_front(),
+        };
+        place.map(|place| place as usize)
+    }
+
+    /// The view of the next row.
+    pub fn next_row<'a>(&'a mut self, broker: &'a Broker) -> Next<impl Serialize + 'a> {
+        let Some(place) = self.next_place() else { return Next::End };
+        self.rows[place]
+            .look_up(broker, &self.tally)
+            .map_or(Next::Gone, |listed| Next::Row(listed.view(self.query.is_export())))
+    }
+
+    /// A column of the next rows, which are queues, as samples in Prometheus's text format. `None` at the end.
+    pub fn next_samples(&mut self, broker: &Broker, metric: &str, column: &str) -> Option<String> {
+        let places: Vec<_> = (0..STEP).map_while(|_| self.next_place()).collect();
+        let mut text = String::new();
+        for listed in places.iter().filter_map(|&place| self.rows[place].look_up(broker, &self.tally)) {
+            text.push_str(metric);
+            push_label(&mut text, "{vhost=", listed.vhost().map_or("", |vhost| vhost));
+            push_label(&mut text, ",queue=", listed.name().as_deref().unwrap_or(""));
+            _ = writeln!(text, "}} {}", listed.column(column).as_count());
+        }
+        (!places.is_empty()).then_some(text)
+    }
+}
+
+fn push_label(text: &mut String, prefix: &str, value: &str) {
+    text.push_str(prefix);
+    text.push('"');
+    for character in value.chars() {
+        match character {
+            '"' => text.push_str("\\\""),
+            '\\' => text.push_str("\\\\"),
+            '\n' => text.push_str("\\n"),
+            _ => text.push(character),
+        }
+    }
+    text.push('"');
+}
