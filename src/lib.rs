@@ -8,6 +8,7 @@
 //! - [`store`] and [`definition`]: the log that storage and snapshots are written in, and the shape of definitions
 //! - [`context`]: the time, timers, memory, storage and trace that every part works with
 //! - [`access`], [`connection`], [`queue`] and [`topology`]: the broker's parts, each with its own state
+//! - [`fault`]: faults that a test plans, and where each may strike
 //! - [`broker`]: checks each command, and passes it to the parts
 //! - [`observe`]: inspection, explanations and exports
 //! - [`session`]: the one way to give the broker a command, and what every protocol's sockets share
@@ -23,6 +24,7 @@ pub mod connection;
 pub mod context;
 pub mod definition;
 pub mod exchange;
+pub mod fault;
 pub mod ids;
 pub mod message;
 pub mod observe;

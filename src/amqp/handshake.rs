@@ -99,7 +99,9 @@ impl Connection {
         if let Some(login) = credentials.and_then(|(user, password)| self.socket.log_in(sessions, user, password)) {
             // Without heartbeats, a test can jump its clock as far as it likes.
             let is_in_process = matches!(self.socket.transport.origin, Origin::Intercepted | Origin::Broker);
-            let heartbeat = if is_in_process { 0 } else { HEARTBEAT_SECONDS };
+            // This client takes the lower of its own wish and the offer, so it must be made one to get what it asks for.
+            let needs_offer = self.client_properties.get("product") == Some("amqp-client.js".into());
+            let heartbeat = if is_in_process && !needs_offer { 0 } else { HEARTBEAT_SECONDS };
             self.socket.outgoing.method(0, Reply::Tune { channel_max: CHANNEL_MAX, frame_max: FRAME_MAX, heartbeat });
             self.handshake = Handshake::Tuning(login);
         } else if let Some((user, _)) = credentials.filter(|_| self.client_can("authentication_failure_close")) {

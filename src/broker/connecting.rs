@@ -7,6 +7,7 @@ use crate::access::{GUEST, Identity, Login};
 use crate::connection::{Channel, Connection, Party, Peer, Posted};
 use crate::context::Use;
 use crate::ids::{ChannelId, ConnectionId, OutboxId};
+use crate::message::Message;
 use crate::queue::Role;
 use crate::refusal::{Refusal, Result, refusal};
 use crate::topology::VhostSpec;
@@ -120,8 +121,14 @@ impl Broker {
     /// their consumers go on.
     pub fn restart(&mut self) {
         self.shut_down();
-        for channel in self.connections.channels().map(|(id, _)| id).collect::<Vec<_>>() {
-            self.abandon_in_order(channel);
+        if let Some(striker) = self.striker() {
+            striker.release_slow_consumers();
+        }
+        // Under `explore`, the test's own calls must not notice, so it keeps what it holds and what it published.
+        if !self.faults.plan.as_ref().is_some_and(|plan| plan.is_exploring) {
+            for channel in self.connections.channels().map(|(id, _)| id).collect::<Vec<_>>() {
+                self.abandon_in_order(channel);
+            }
         }
         for consumer in self.connections.consumers().map(|(id, _)| id).collect::<Vec<_>>() {
             self.queues.recall_unseen(consumer, &mut self.connections, &mut self.cx);
@@ -129,7 +136,9 @@ impl Broker {
         self.connections.drop_withdrawn_deliveries();
         for id in self.queues.ids() {
             if self.queues[id].spec.durable || self.queues[id].role == Role::ReplyTo {
-                self.queues.drop_transient_messages(id, &mut self.cx);
+                let is_spared = |id| self.faults.plan.as_ref().is_some_and(|plan| plan.spares(id));
+                let is_lost = |message: &Message| !message.is_persistent() && !is_spared(message.id());
+                self.queues.drop_transient_messages(id, &is_lost, &mut self.cx);
             } else {
                 self.remove_queue(id);
             }

@@ -27,6 +27,7 @@ use self::work::PolicyChange;
 use crate::access::Access;
 use crate::connection::Connections;
 use crate::context::{Clock, Context, Memory, Pending, Timers, Trace, Use};
+use crate::fault::{FaultPlan, Striker};
 use crate::message::{Millis, Name};
 use crate::queue::Queues;
 use crate::refusal::{Alarm, Result, refusal};
@@ -73,6 +74,7 @@ pub struct Faults {
     pub refuse_connections: bool,
     /// How many of the next publishes are refused.
     pub nack_next: u32,
+    pub plan: Option<Box<FaultPlan>>,
 }
 
 #[derive(Debug, Default)]
@@ -130,6 +132,13 @@ impl Broker {
     #[inline]
     pub fn store(&self) -> Option<&Store> {
         self.cx.store.as_ref()
+    }
+
+    /// There is one only while a test has faults planned.
+    #[inline(always)]
+    pub fn striker(&mut self) -> Option<Striker<'_>> {
+        let Self { faults, connections, queues, cx, .. } = self;
+        Some(Striker { plan: faults.plan.as_mut()?, connections, queues, cx })
     }
 
     /// Why publishers must wait, if they must.

@@ -6,6 +6,7 @@ use crate::access::Right;
 use crate::connection::{Channel, Party, Transaction};
 use crate::context::{Dropped, EventKind, Use};
 use crate::exchange::Destination;
+use crate::fault::Fate;
 use crate::ids::{ChannelId, ExchangeId, QueueId};
 use crate::message::{Field, Message, Parts, Property, phrase, text};
 use crate::queue::Arrival;
@@ -84,6 +85,14 @@ impl Broker {
         if is_transactional {
             let cost = Transaction::cost(&message, &self.topology.route.targets);
             self.cx.memory.check_room(Use::Transactions, cost as u64)?;
+        }
+        let id = self.totals.last_message_id + 1;
+        if let Some(striker) = self.striker() {
+            match striker.on_publish(channel, &message, id, message.routing_key().starts_with(REPLY_TO.as_bytes())) {
+                Fate::Normal => {}
+                Fate::Nacked => self.faults.nack_next += 1,
+                Fate::Lost => return Ok(Outcome::Refused(refusal!(CutOnPurpose))),
+            }
         }
         self.totals.published += 1;
         self.totals.last_message_id += 1;

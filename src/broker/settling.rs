@@ -11,6 +11,8 @@ impl Broker {
     /// With `multiple` it covers every delivery up to `tag`, or all of them if `tag` is zero.
     #[inline(always)]
     pub fn settle(&mut self, id: ChannelId, tag: u64, multiple: bool, verdict: Verdict) -> Result<()> {
+        let verdict = self.striker().map_or(Some(verdict), |striker| striker.on_settle(id, tag, multiple, verdict));
+        let Some(verdict) = verdict else { return Ok(()) };
         let unacked = &mut self.connections.channel_mut(id)?.unacked;
         match if multiple { None } else { unacked.take(tag) } {
             Some(held) => self.settle_or_defer(id, held, verdict),

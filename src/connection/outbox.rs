@@ -214,6 +214,35 @@ impl Connections {
         }
     }
 
+    /// What `take_notice` would deliver, if anything.
+    #[cold]
+    pub fn next_delivery(&self, id: OutboxId) -> Option<(ConsumerId, Entry)> {
+        let is_live = |posted: &&Posted| posted.consumer().is_none_or(|each| self.consumers.contains_key(each));
+        let &Posted::Delivery(consumer) = self.outboxes.outboxes[id].posted.iter().find(is_live)? else { return None };
+        Some((consumer, self.consumers[consumer].assigned.front()?.clone()))
+    }
+
+    /// Takes a consumer's last delivery notice out of its outbox. The message stays assigned to it.
+    pub fn withhold_last(&mut self, id: ConsumerId) {
+        let outbox = &mut self.outboxes.outboxes[self.consumers[id].outbox];
+        if let Some(last) = outbox.posted.iter().rposition(|posted| matches!(*posted, Posted::Delivery(to) if to == id))
+        {
+            outbox.posted.remove(last);
+            outbox.outdated = outbox.previews.get();
+        }
+    }
+
+    /// Undoes that many calls of `withhold_last`. The notices go last, but ahead of any that the consumer has ended.
+    pub fn post_withheld(&mut self, id: ConsumerId, count: usize) {
+        let Some(consumer) = self.consumers.get(id) else { return };
+        let outbox = self.outboxes.listed(consumer.outbox);
+        let end = outbox.posted.iter().position(|posted| matches!(*posted, Posted::Cancelled(of) if of == id));
+        for _ in 0..count {
+            outbox.posted.insert(end.unwrap_or(outbox.posted.len()), Posted::Delivery(id));
+        }
+        outbox.outdated = outbox.previews.get();
+    }
+
     /// Shows `visit` the notices without taking them, until it breaks, so that many can be moved at once.
     #[inline(always)]
     pub fn preview<T>(&self, id: OutboxId, mut visit: impl FnMut(Notice<'_>) -> ControlFlow<T>) -> Option<T> {

@@ -206,9 +206,9 @@ impl<B: Backlog> Contents for B {
         (queue.ready, queue.ready_bytes, queue.has_deadlines) = (0, 0, false);
     }
 
-    fn drop_transient(&mut self, queue: &mut Queue, cx: &mut Context) {
+    fn drop_transient(&mut self, queue: &mut Queue, is_lost: &dyn Fn(&Message) -> bool, cx: &mut Context) {
         self.retain(&mut |entry| {
-            let is_kept = entry.message.is_persistent();
+            let is_kept = !is_lost(&entry.message);
             if !is_kept {
                 queue.count_out(entry.message.body_size());
                 queue.drop_unread(Ready::InMemory(entry), Dropped::Restart, cx);

@@ -249,6 +249,17 @@ impl Queues {
         }
     }
 
+    /// Gives a queue a copy of an unacked delivery, as if that had been lost with its connection.
+    pub fn requeue_copy(&mut self, channel: ChannelId, tag: u64, connections: &Connections, cx: &mut Context) {
+        let Some(held) = connections[channel].unacked.get(tag) else { return };
+        let Some(queue) = self.get_mut(held.queue) else { return };
+        queue.unacked += 1;
+        cx.memory.hold(&held.entry.message);
+        // Storage has the one entry, and forgets it when the first delivery is settled.
+        let copy = Held { entry: Entry { stored: false, ..held.entry.clone() }, ..*held };
+        self.take_back(channel, copy, Verdict::Abandon, connections, cx);
+    }
+
     fn make_use_of_credit(&mut self, id: QueueId, holder: Holder, connections: &mut Connections, cx: &mut Context) {
         let Some(queue) = self.get_mut(id) else { return };
         match holder {

@@ -171,5 +171,5 @@ pub trait Contents {
     fn clear(&mut self, queue: &mut Queue, why: Dropped, cx: &mut Context);
 
     /// Drops the ready messages that a restart would lose.
-    fn drop_transient(&mut self, queue: &mut Queue, cx: &mut Context);
+    fn drop_transient(&mut self, queue: &mut Queue, is_lost: &dyn Fn(&Message) -> bool, cx: &mut Context);
 }

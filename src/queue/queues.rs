@@ -9,7 +9,7 @@ use super::{AppliedPolicies, Arrival, Dispatch, Queue, QueueSpec, Ready, Role, S
 use crate::connection::Connections;
 use crate::context::{Context, Dropped, Timer, Use};
 use crate::ids::{QueueId, VhostId};
-use crate::message::{NEVER, Name, Table};
+use crate::message::{Message, NEVER, Name, Table};
 use crate::refusal::Result;
 use crate::store::Stub;
 
@@ -169,12 +169,11 @@ impl Queues {
     }
 
     /// Drops the messages that a restart would lose.
-    pub fn drop_transient_messages(&mut self, id: QueueId, cx: &mut Context) {
+    pub fn drop_transient_messages(&mut self, id: QueueId, is_lost: &dyn Fn(&Message) -> bool, cx: &mut Context) {
         let (queue, contents) = &mut self.queues[id];
-        contents.drop_transient(queue, cx);
+        contents.drop_transient(queue, is_lost, cx);
         if !queue.rules().is_always_durable {
-            let is_lost =
-                |waiting: &Waiting| matches!(waiting, Waiting::InMemory(entry) if !entry.message.is_persistent());
+            let is_lost = |waiting: &Waiting| matches!(waiting, Waiting::InMemory(entry) if is_lost(&entry.message));
             queue.drop_dead_letters(Dropped::Restart, &|letter| is_lost(&letter.waiting), cx);
         }
         queue.schedule_dispatch(cx);

@@ -291,5 +291,5 @@ impl Contents for Stream {
         (queue.ready, queue.ready_bytes) = (0, 0);
     }
 
-    fn drop_transient(&mut self, _: &mut Queue, _: &mut Context) {}
+    fn drop_transient(&mut self, _: &mut Queue, _: &dyn Fn(&Message) -> bool, _: &mut Context) {}
 }

@@ -73,6 +73,7 @@ causes! {
 
     ConnectionForced {
         ShuttingDown => "broker forced connection closure with reason 'shutdown'";
+        CutOnPurpose => "the connection was cut by a planned fault";
         ClosedByOperator { reason: Text } => "{reason}";
         UserDeleted { user: Text } => "user '{user}' is deleted";
         VhostDeleted { vhost: Text } => "vhost '{vhost}' is deleted";

@@ -53,6 +53,9 @@ impl Drop for Command<'_> {
     #[inline(always)]
     fn drop(&mut self) {
         self.0.run_pending();
+        if let Some(striker) = self.0.striker() {
+            striker.after_command();
+        }
     }
 }
 
@@ -231,8 +234,15 @@ impl Sessions {
     /// Takes an outbox's first notice, if it has one. `is_acked` is for a delivery whose handler has run and acked.
     #[inline(always)]
     pub fn take_notice(&mut self, outbox: OutboxId, is_acked: bool) -> bool {
-        let Broker { queues, connections, cx, .. } = &mut *self.command();
-        queues.take_notice(outbox, is_acked, connections, cx)
+        let broker = &mut *self.command();
+        let delivery = broker.faults.plan.as_ref().and_then(|_| broker.connections.next_delivery(outbox));
+        let has_taken = broker.queues.take_notice(outbox, is_acked, &mut broker.connections, &mut broker.cx);
+        if let Some((consumer, entry)) = delivery
+            && let Some(striker) = broker.striker()
+        {
+            striker.on_deliver(consumer, entry);
+        }
+        has_taken
     }
 
     /// Hands the disk what has been delivered, so that it comes back as redelivered if the process is killed.

@@ -4,7 +4,7 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use super::{Core, to_js};
-use crate::access::{Right, Secret, User};
+use crate::access::{Login, Right, Secret, User};
 use crate::broker::Broker;
 use crate::connection::Party;
 use crate::definition::Section;
@@ -59,6 +59,12 @@ impl Core {
     #[wasm_bindgen(js_name = deleteUser)]
     pub fn delete_user(&mut self, name: &str) -> Result<()> {
         self.sessions.command().delete_user(name)
+    }
+
+    /// Whether an intercepted client is let in whoever it says it is.
+    #[wasm_bindgen(js_name = acceptsAnyLogin)]
+    pub fn accepts_any_login(&self) -> bool {
+        matches!(self.broker().access.log_in_leniently(b"", b""), Some(Login::Trusted(_)))
     }
 
     /// The user's tags, or `null` if the login is refused.

@@ -52,6 +52,13 @@ impl Batch {
         self.bytes.put(message.as_bytes());
     }
 
+    /// Like `put_message`, with at most `most` bytes of the body.
+    pub fn put_start_of_message(&mut self, message: &Message, most: usize) {
+        let bytes = &message.as_bytes()[..message.layout().body_start() + message.body_size().min(most)];
+        self.put_head(Item::Message, 0, message.layout(), bytes.len(), 0);
+        self.bytes.put(bytes);
+    }
+
     #[inline(always)]
     pub fn put_notice(&mut self, notice: Notice<'_>) {
         match notice {

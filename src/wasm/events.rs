@@ -11,6 +11,9 @@ use super::layout::{EventType, Presence};
 use crate::context::{Event, EventKind, Leg};
 use crate::message::{Message, Name, Put};
 
+/// More of a body than an error shows.
+const BRIEF_BODY: usize = 512;
+
 #[wasm_bindgen]
 impl Core {
     /// For one message in `every`. Zero stops it.
@@ -18,15 +21,18 @@ impl Core {
         self.sessions.command().cx.trace.listen(every.into());
     }
 
-    /// Fills the batch with the next events for listeners, and returns its length.
+    /// Fills the batch with the next events for listeners, and returns its length. `is_brief` is for a listener that
+    /// only follows deliveries: it gets no publishes or routes, and no more than the start of a body.
     #[wasm_bindgen(js_name = nextEvents)]
-    pub fn next_events(&mut self) -> usize {
+    pub fn next_events(&mut self, is_brief: bool) -> usize {
         self.batch.clear();
-        let (mut recent, cx) = (Recent::default(), &mut self.sessions.command().cx);
+        let (mut recent, cx) = (Recent { is_brief, ..Recent::default() }, &mut self.sessions.command().cx);
         while !self.batch.is_full()
             && let Some(event) = cx.trace.next_event(&mut cx.memory)
         {
-            recent.write(&event, &mut self.batch);
+            if !(is_brief && matches!(event.kind, EventKind::Published | EventKind::Routed(_))) {
+                recent.write(&event, &mut self.batch);
+            }
         }
         self.batch.bytes.len()
     }
@@ -45,6 +51,7 @@ impl Core {
 /// What the events so far in a batch have named. Most name the same again, and then one byte says so.
 #[derive(Default)]
 struct Recent {
+    is_brief: bool,
     message: Option<Message>,
     /// The vhost, the queue and the consumer tag.
     names: [Option<Name>; 3],
@@ -80,7 +87,7 @@ impl Recent {
         let message = presence(&mut self.message, &event.message, Message::as_bytes);
         batch.bytes.put_array([kind as u8, message as u8]);
         if message == Presence::Follows {
-            batch.put_message(&event.message, false, 0);
+            batch.put_start_of_message(&event.message, if self.is_brief { BRIEF_BODY } else { usize::MAX });
         }
         let out = &mut batch.bytes;
         for number in [event.time, event.message.id(), event.site.connection] {

@@ -11,7 +11,7 @@ pub enum Signal {
     Deadline = 2,
     /// Storage has something to sync.
     Sync = 4,
-    /// It matters when an ack comes, so the host must not hold one back.
+    /// It matters when an ack comes, or a fault may strike it, so the host must not hold one back.
     Timed = 8,
 }
 

@@ -8,6 +8,7 @@ mod batch;
 mod channel;
 mod client;
 mod events;
+mod faults;
 mod heap;
 mod host;
 mod inbox;
@@ -167,6 +168,7 @@ impl Core {
         let work = broker.connections.outboxes.has_filled()
             || broker.cx.trace.has_events()
             || broker.has_deferred_work()
+            || broker.faults.plan.as_ref().is_some_and(|plan| plan.has_strikes())
             || self.sockets.has_work(&self.sessions);
         let timer = (broker.next_deadline(), broker.awaits_expiry());
         let moved = mem::replace(&mut self.signalled_timer, timer) != timer;
@@ -175,7 +177,7 @@ impl Core {
         bit(Signal::Work, work)
             | bit(Signal::Deadline, moved)
             | bit(Signal::Sync, broker.store().is_some_and(Store::wants_sync))
-            | bit(Signal::Timed, is_timed)
+            | bit(Signal::Timed, is_timed || broker.faults.plan.is_some())
     }
 }
 

@@ -47,6 +47,16 @@ throughEachDoor(() => {
 });
 
 through('intercept', () => {
+  test('gets the heartbeat that it asks for, and by it notices a silent link', async ({ broker, url }) => {
+    vi.useFakeTimers();
+    const connection = await new AMQPClient(`${url}?heartbeat=30`).connect();
+    expect(connection.heartbeat).toBe(30);
+    const lost = new Promise((resolve) => Object.assign(connection, { onerror: resolve, ondisconnect: resolve }));
+    broker.faults.silence();
+    vi.advanceTimersByTime(45_000);
+    expect((await lost).message).toMatch(/heartbeat|timeout/i);
+  });
+
   test('answers an hour of heartbeats, and goes quiet', async ({ broker, url }) => {
     vi.useFakeTimers();
     const connection = await new AMQPClient(`${url}?heartbeat=10`).connect();

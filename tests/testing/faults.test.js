@@ -1,3 +1,4 @@
+import { setImmediate as turn } from 'node:timers/promises';
 import amqp from 'amqplib';
 import { expect, test, vi } from 'vitest';
 import { bodies, intercepted, next, URL } from './support.js';
@@ -134,4 +135,65 @@ test('on a silent link, each side finds out by heartbeats, on its own clock', as
   expect(bodies(broker, 'jobs')).toEqual(['one']);
   await vi.advanceTimersByTimeAsync(15_000);
   expect((await failed).message).toBe('Heartbeat timeout');
+});
+
+test.for([
+  ['after', ['start one', 'end one', 'start one again', 'end one again']],
+  ['during', ['start one', 'start one again', 'end one', 'end one again']],
+])('duplicateNext delivers a message again %s its first delivery', async ([when, expected]) => {
+  const { broker, channel } = await connected();
+  const log = [];
+  await channel.consume('jobs', async (message) => {
+    const name = `${message.content}${message.fields.redelivered ? ' again' : ''}`;
+    log.push(`start ${name}`);
+    await turn().then(turn);
+    log.push(`end ${name}`);
+    channel.ack(message);
+  });
+  const { memoryUsed } = broker.inspect('totals');
+  broker.faults.duplicateNext({ when, queue: 'jobs' });
+  broker.sendToQueue('jobs', 'one');
+  await broker.idle();
+  expect(log).toEqual(expected);
+  expect(broker.inspect('totals')).toMatchObject({ ready: 0, unacked: 0, memoryUsed });
+});
+
+test('a message that is duplicated and rejected both times is dead-lettered once', async () => {
+  const broker = intercepted();
+  broker.declareQueue('parked');
+  broker.declareQueue('jobs', { deadLetterExchange: '', deadLetterRoutingKey: 'parked' });
+  const handler = vi.fn((message) => broker.reject(message, false));
+  broker.consume('jobs', handler);
+  broker.faults.duplicateNext({ when: 'during' });
+  broker.sendToQueue('jobs', 'one');
+  await broker.idle();
+  expect([handler.mock.calls.length, bodies(broker, 'parked')]).toEqual([2, ['one']]);
+});
+
+test("delayNext lets another queue's messages overtake, and keeps each queue's own order", async () => {
+  const { broker, channel } = await connected();
+  const seen = [];
+  await channel.assertQueue('other');
+  for (const queue of ['jobs', 'other']) await channel.consume(queue, ({ content }) => seen.push(String(content)));
+  broker.faults.delayNext({ queue: 'jobs' });
+  for (const queue of ['other', 'jobs', 'jobs', 'other'])
+    broker.sendToQueue(queue, `${queue} ${broker.inspect('totals').published}`);
+  await broker.idle();
+  expect(seen).toEqual(['other 0', 'other 3', 'jobs 1', 'jobs 2']);
+});
+
+test.for([
+  ['publish', { isConfirmed: false, handled: 0, left: [] }],
+  ['confirm', { isConfirmed: false, handled: 0, left: ['one'] }],
+  ['delivery', { isConfirmed: true, handled: 0, left: ['one'] }],
+  ['ack', { isConfirmed: true, handled: 1, left: ['one'] }],
+])('cutNext loses the next %s with its connection', async ([lost, expected]) => {
+  const { broker, connection, channel, send } = await connected();
+  const failed = next(connection, 'error');
+  const handler = vi.fn((message) => channel.ack(message));
+  broker.faults.cutNext(lost);
+  const isConfirmed = (await send('one')) === null;
+  if (isConfirmed) await channel.consume('jobs', handler);
+  expect(await failed).toMatchObject({ code: 'ECONNRESET' });
+  expect({ isConfirmed, handled: handler.mock.calls.length, left: bodies(broker, 'jobs') }).toEqual(expected);
 });

@@ -23,8 +23,8 @@ test.for([
     ['--json', '--config={"fakeTimers":{"enableGlobally":true}}'],
   ],
 ])('under %s', async ([, runner, args], { signal }) => {
-  const { stdout } = await app.run(runner, [...args, 'orders.spec', '--testTimeout=60000'], { env, signal });
-  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 7, numTotalTests: 7 });
+  const { stdout } = await app.run(runner, [...args, 'spec.js', '--testTimeout=60000'], { env, signal });
+  expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 9, numTotalTests: 9 });
 });
 
 test('under node:test', async ({ signal }) => {
@@ -41,6 +41,13 @@ test("the guide's first example passes", async ({ signal }) => {
     signal,
   });
   expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 1 });
+});
+
+test("the guide's exploration finds what the guide says", async ({ signal }) => {
+  const guide = await readFile(new URL('../../docs/testing.md', import.meta.url), 'utf8');
+  const [, example, story] = guide.match(/```js\n(import \{ explore .*?)```\n\n```\n(.*?)\n/s);
+  await writeFile(join(app.directory, 'explored.test.mjs'), example);
+  await expect(app.run('vitest', ['run', 'explored', '--testTimeout=60000'], { env, signal })).rejects.toThrow(story);
 });
 
 test("the matchers are typed for both runners' expect", async ({ signal }) => {

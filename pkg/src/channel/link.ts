@@ -31,7 +31,7 @@ export class Link {
     }
   }
 
-  /** For the calls that return a negative number in place of throwing, since that is faster. */
+  /** Throws the refusal of the last publish, get or ack. Those return a negative number instead, which is faster. */
   refused(): never {
     this.call((core) => core.throwRefusal());
     throw new Error('the core refused a call and gave no reason');

@@ -25,7 +25,7 @@ const PROPERTIES = [
   'clusterId',
 ] as const satisfies (keyof Properties)[];
 
-/** The options that are not properties take the places after them. */
+/** An option's place is its index in a list of the properties, followed by the options that are not properties. */
 const OPTIONS = [...PROPERTIES, 'persistent', 'mandatory', 'CC', 'BCC'] as const;
 
 function placeOf(option: string): number {
@@ -45,7 +45,7 @@ const MANDATORY = placeOf('mandatory');
 const CC = placeOf('CC');
 const BCC = placeOf('BCC');
 
-/** The first place has the highest bit, so that the top sixteen of a set of these are the flags as AMQP sends them. */
+/** The bit that stands for a place. Place 0 is the highest, so the top sixteen bits are the flags as AMQP sends them. */
 const BITS = OPTIONS.length;
 const bit = (place: number): number => 1 << (BITS - 1 - place);
 const PROPERTY_BITS = -bit(PERSISTENT - 1);
@@ -55,12 +55,12 @@ const keys = check.listOf(check.name);
 export class PropertyWriter {
   readonly #out: Writer;
   readonly fields: FieldWriter;
-  /** By place. Only those with a bit in `#given` count. */
+  /** Each option's value, by its place. Only those whose bit is set in `#given` are from this publish. */
   readonly #values: unknown[] = OPTIONS.map(() => undefined);
   #given = 0;
   #changes = 0;
   readonly #headers = new LastTable();
-  /** Of the last options' keys, in order. The next are likely to have the same. */
+  /** The last options' keys and their places, in order. The next options are likely to have the same keys. */
   readonly #places = OPTIONS.map(() => 0);
   isMandatory = false;
 

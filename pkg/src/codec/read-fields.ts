@@ -6,7 +6,7 @@ type Original = [value: number, isOriginal: boolean];
 
 /**
  * AMQP cannot tell a bigint from a long, or a date from a timestamp, so a message that has either carries notes: its
- * longs and its timestamps in milliseconds, in order, with which of them were.
+ * longs and its timestamps in milliseconds, in order, each marked with whether it began as a bigint or a date.
  */
 export interface Originals {
   longs?: Original[];

@@ -26,7 +26,7 @@ const INTEGERS: Readonly<Record<string, readonly [string, number, boolean]>> = O
   ).flatMap(([names, ...type]) => names.split(' ').map((name) => [name, type])),
 );
 
-/** A value's fault, which gathers the path to the value as it is thrown outwards. */
+/** A value that cannot be written. Each table or array that it is thrown through adds its own key to the path. */
 class Misfit extends Error {
   path = '';
   readonly make: (what: string) => Error;

@@ -19,9 +19,9 @@ export class Writer {
   readonly #strings: unknown[] = [''];
   readonly #spans: number[] = [];
   #count = 0;
-  /** How many of those are still there. */
+  /** How many of those strings have not been written over. */
   #intact = 0;
-  /** A view for the encoder, which is as slow to make as the encoding is to do. */
+  /** A view for the encoder to write into. It is kept, because making one takes as long as the encoding. */
   #target: Uint8Array;
   #targetStart = 0;
 

@@ -2,7 +2,13 @@
 export class Activity {
   /** Only whether it has changed means anything. */
   count = 0;
+  readonly #asBroker: (action: () => void) => void;
   #waiters: (() => void)[] = [];
+
+  /** Waiters are woken through `asBroker`, or they would count as the work of the handler that woke them. */
+  constructor(asBroker: (action: () => void) => void) {
+    this.#asBroker = asBroker;
+  }
 
   /** Counts a sign of life, and wakes those who wait. */
   note(): void {
@@ -13,7 +19,7 @@ export class Activity {
   /** Has those who wait look again. */
   wake(): void {
     if (this.#waiters.length === 0) return;
-    for (const resolve of this.#waiters.splice(0)) resolve();
+    for (const resolve of this.#waiters.splice(0)) this.#asBroker(resolve);
   }
 
   /** Resolves at the next `note` or `wake`. */

@@ -23,6 +23,8 @@ export interface SignalHandlers {
 /** The way from TypeScript into the core. Once it is closed, nothing holds on to wasm's memory. */
 export class Boundary {
   readonly handled = new HandledCount();
+  /** Set once a fault is planned. It is called before anything goes out to a client, since a fault may have cut that client off. */
+  finishFaults: (() => void) | undefined;
   readonly #handlers: SignalHandlers;
   #wasm: Wasm | undefined;
   #failure: BrokerFailure | undefined;

@@ -16,7 +16,7 @@ import { Syncer } from './syncer.ts';
 /** One core, and all that it takes to run it. This only wires the parts together, and none of them imports it. */
 export class Engine {
   readonly errors = new ErrorRoute();
-  readonly activity = new Activity();
+  readonly activity = new Activity((action) => this.asBroker(action));
   readonly hasStorage: boolean;
   readonly boundary: Boundary;
   readonly tracing: Tracing;
@@ -30,6 +30,8 @@ export class Engine {
   handlerWatch: HandlerWatch | undefined;
   /** What `idle` must wait for besides, such as a client's return after a fault. `what` names it in an error. */
   readonly expected = new Set<{ readonly what: string }>();
+  /** Each makes an `idle` or a `waitFor` that is under way give up now. */
+  readonly waiting = new Set<() => void>();
   #onFailure!: (error: Error) => void;
   /** Resolves if the core traps or the storage fails for good, whoever else is told. */
   readonly failure = new Promise<Error>((resolve) => {
@@ -58,6 +60,12 @@ export class Engine {
 
   get isOpen(): boolean {
     return this.boundary.isOpen;
+  }
+
+  /** Runs the broker's own work so that it does not count as that of an intercepted handler that set it off. */
+  asBroker(action: () => void): void {
+    if (this.handlerWatch) this.handlerWatch.outside(action);
+    else action();
   }
 
   /** Runs `tell`, which tells a client in this process that it has lost its connection. */

@@ -10,15 +10,17 @@ export class Tracing {
   readonly #boundary: Boundary;
   readonly #errors: ErrorRoute;
   /** Each hears of one message in `every`. The list is replaced, never changed, since a listener may remove itself. */
-  #listeners: readonly { listener: Listener<TraceEvent>; every: number }[] = [];
+  #listeners: readonly { listener: Listener<TraceEvent>; every: number; isBrief: boolean }[] = [];
+  #isBrief = false;
 
   constructor(boundary: Boundary, errors: ErrorRoute) {
     this.#boundary = boundary;
     this.#errors = errors;
   }
 
-  add(listener: Listener<TraceEvent>, every = 1): void {
-    this.#listeners = [...this.#without(listener), { listener, every }];
+  /** With `isBrief` it may not hear of publishes and routes, or get the whole of a body, which saves copying them. */
+  add(listener: Listener<TraceEvent>, every = 1, isBrief = false): void {
+    this.#listeners = [...this.#without(listener), { listener, every, isBrief }];
     this.#setSampling();
   }
 
@@ -35,6 +37,7 @@ export class Tracing {
   #setSampling(): void {
     const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
     const sampling = this.#listeners.reduce((divisor, { every }) => gcd(divisor, every), 0);
+    this.#isBrief = this.#listeners.every(({ isBrief }) => isBrief);
     this.#boundary.flushAcks();
     this.#boundary.wasm.core.listen(sampling);
   }
@@ -42,7 +45,7 @@ export class Tracing {
   /** Gives out the next batch of events. Returns whether there was one. */
   announce(): boolean {
     const { core, batches } = this.#boundary.wasm;
-    const length = core.nextEvents();
+    const length = core.nextEvents(this.#isBrief);
     if (length > 0) readEvents(batches.copy(length), this.#onEvent);
     return length > 0;
   }

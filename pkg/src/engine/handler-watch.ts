@@ -28,4 +28,6 @@ export interface HandlerWatch {
   mayWakeWithin(ms: number): boolean;
   /** Has the first timer that a disconnected client has set fire now. Resolves with whether there was one. */
   skipReconnectDelay(): Promise<boolean>;
+  /** Clears all such timers. */
+  cancelReconnects(): void;
 }

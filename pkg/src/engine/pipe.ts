@@ -10,6 +10,8 @@ export interface PipeClient {
   push(bytes: Uint8Array): boolean;
   /** Has the client read what was pushed now, where it would otherwise do so in a later microtask. */
   readNow?(): void;
+  /** It expects heartbeats, and has had nothing for this many milliseconds. */
+  onSilence?(ms: number): void;
   /** Asks it for any bytes that it has yet to write. */
   prompt?(): void;
   end(): void;
@@ -27,6 +29,7 @@ export class Pipe implements Transport {
   #port: Port | undefined;
   #window = WINDOW;
   #heldSend: (() => void) | undefined;
+  #silentFor = 0;
   #stopHeartbeats: (() => void) | undefined;
 
   constructor(engine: Engine, client: PipeClient, grace?: number) {
@@ -57,7 +60,7 @@ export class Pipe implements Transport {
     }
     if (this.#port) {
       this.#window -= bytes.length;
-      if (this.#inFlight.push(bytes) === 1) this.#asBroker(this.#forwardSoon);
+      if (this.#inFlight.push(bytes) === 1) this.#engine.asBroker(this.#forwardSoon);
     }
     done();
   }
@@ -69,7 +72,7 @@ export class Pipe implements Transport {
 
   /** The client has ended its side, and still gets the answers to what it sent. */
   finish(done: () => void): void {
-    this.#asBroker(() =>
+    this.#engine.asBroker(() =>
       this.#engine.scheduler.afterClientWrite(() => {
         this.#forward();
         this.#port?.flush();
@@ -82,7 +85,7 @@ export class Pipe implements Transport {
 
   /** The client has gone. */
   destroy(): void {
-    this.#asBroker(() => {
+    this.#engine.asBroker(() => {
       this.#forward();
       this.#port?.closed();
     });
@@ -90,6 +93,7 @@ export class Pipe implements Transport {
   }
 
   write(bytes: Uint8Array): boolean {
+    this.#silentFor = 0;
     this.#startHeartbeats();
     let hasRoom = true;
     const push = (): void => {
@@ -98,7 +102,7 @@ export class Pipe implements Transport {
     const { errors, handlerWatch, scheduler } = this.#engine;
     // A client may run its handlers in here.
     errors.guard(handlerWatch ? () => handlerWatch.deliver(this.#name, push) : push);
-    this.#asBroker(() => scheduler.promptForAnswer(this.prompt));
+    this.#engine.asBroker(() => scheduler.promptForAnswer(this.prompt));
     return hasRoom;
   }
 
@@ -129,13 +133,6 @@ export class Pipe implements Transport {
     });
   };
 
-  /** What the broker does with a client's bytes is no part of the work of the handler that wrote them. */
-  #asBroker(action: () => void): void {
-    const watch = this.#engine.handlerWatch;
-    if (watch) watch.outside(action);
-    else action();
-  }
-
   #forward(count = this.#inFlight.length): void {
     const chunks = this.#inFlight.splice(0, count);
     if (chunks.length > 0) this.#port?.receive(concat(chunks));
@@ -152,7 +149,9 @@ export class Pipe implements Transport {
     const heartbeat = this.#stopHeartbeats ? 0 : this.#port?.heartbeat();
     if (!heartbeat) return;
     const beat = (): void => {
+      this.#silentFor += heartbeat / 2;
       this.#port?.sendHeartbeat();
+      if (this.#silentFor > 0) this.#client.onSilence?.(this.#silentFor);
       // A synchronous jump of fake timers has no microtask between this and the client's own timer.
       this.#client.readNow?.();
     };

@@ -169,6 +169,7 @@ export class Scheduler {
     try {
       // A slice of the core's long work is as much as one turn of the event loop may take.
       if (core.work()) this.#spent = BUDGET;
+      boundary.finishFaults?.();
       for (const token of core.collectWork() ?? []) deliveries.receivers.get(token)?.wake();
       let hasMore = tracing.announce();
       hasMore = deliveries.deliver(SLICE) || hasMore;

@@ -50,8 +50,8 @@ export class Sockets {
   }
 
   /** All but the broker's own, which no network is between. */
-  #clients(): Socket[] {
-    return [...this.#sockets.values()].filter(({ peer }) => !peer.isOwn);
+  #clients(names?: readonly string[]): Socket[] {
+    return [...this.#sockets.values()].filter(({ peer }) => !peer.isOwn && (names?.includes(peer.name) ?? true));
   }
 
   /** Returns nothing if the broker is closed, or is refusing connections. */
@@ -135,6 +135,8 @@ export class Sockets {
     const { core } = this.#boundary.wasm;
     const bytes = core.pollSocket(id);
     const status = core.socketStatus();
+    this.#boundary.finishFaults?.();
+    if (!this.#sockets.has(id)) return;
     if (bytes) {
       if (bytes.length > EMPTY_FRAME) this.#activity.note();
       this.bytesSent += bytes.length;
@@ -150,9 +152,9 @@ export class Sockets {
     }
   }
 
-  /** Breaks every connection as a network does, with no word to the client of why. */
-  reset(): void {
-    for (const socket of this.#clients()) {
+  /** Breaks the connections of these names, or all, as a network does: with no word to the client of why. */
+  reset(names?: readonly string[]): void {
+    for (const socket of this.#clients(names)) {
       this.#silenced.delete(socket);
       this.#remove(socket.id);
       socket.transport.reset();
@@ -175,6 +177,11 @@ export class Sockets {
       };
       if (heartbeat > 0) socket.delayed.push(after(2 * heartbeat, giveUp));
     }
+  }
+
+  /** Lets nothing more cross the connections of these names, which are about to be reset. */
+  holdTraffic(names: readonly string[]): void {
+    for (const socket of this.#clients(names)) socket.delayed ??= [];
   }
 
   endSilence(): void {

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { TextDecoder } from '#platform';
 import * as check from '../check.ts';
 import type { FieldTable } from '../types/message.ts';
 import { badRequest, HttpError } from './errors.ts';

@@ -1,5 +1,6 @@
 // Messages as JSON.
 import { isUtf8 } from 'node:buffer';
+import { TextDecoder } from '#platform';
 import { asBytes } from '../codec/bytes.ts';
 import { kindOf } from '../errors.ts';
 import type { Message } from '../message.ts';

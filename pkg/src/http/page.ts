@@ -1,10 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { dirname, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import sirv from 'sirv';
 
+// Not by `new URL`, since under jsdom and happy-dom that is not Node's.
 /** `dev` only has it look for each file when asked, and not list them all at the start. */
-const serveFile = sirv(fileURLToPath(new URL('www', import.meta.url)), { dev: true, etag: true });
+const serveFile = sirv(join(dirname(fileURLToPath(import.meta.url)), 'www'), { dev: true, etag: true });
 
 /** Serves a file of the web page, or calls `onMissing`. */
 export function servePage(request: IncomingMessage, response: ServerResponse, onMissing: () => void): void {

@@ -27,10 +27,24 @@ for (const each of ROUTES) addRoute(router, each.method, each.path, each);
 
 /** Serves RabbitMQ's management API, `/metrics` and the playground. */
 export async function serveHttp(broker: Broker, address: Address, amqpPort: number): Promise<Serving> {
+  const { server, onListening, onClosing } = await createHttpServer(broker, address, amqpPort);
+  const serving = await startServing(server, 'http', address);
+  onListening(serving.port);
+  return {
+    ...serving,
+    close() {
+      onClosing();
+      return serving.close();
+    },
+  };
+}
+
+/** The same server, listening on no port. */
+export async function createHttpServer(broker: Broker, address: Address, amqpPort: number) {
   const { host, tls } = address;
   const closing = new AbortController();
-  // Each live view listens to it.
-  setMaxListeners(0, closing.signal);
+  // Each live view listens to it. Under jsdom or happy-dom it is theirs, which has no limit and which Node refuses.
+  if (!('document' in globalThis)) setMaxListeners(0, closing.signal);
   const endpoint = (protocol: string, port: number): Endpoint => ({ protocol, ip_address: host, port, tls: !!tls });
   const endpoints = [endpoint(tls ? 'amqp/ssl' : 'amqp', amqpPort)];
   const site: Site = { broker, engine: engineOf(broker), endpoints, since: process.uptime(), closing: closing.signal };
@@ -57,14 +71,10 @@ export async function serveHttp(broker: Broker, address: Address, amqpPort: numb
       .then((reply) => send(response, reply))
       .catch((error) => refuse(response, asHttpError(error)));
   });
-  const serving = await startServing(server, 'http', address);
-  endpoints.push(endpoint(tls ? 'https' : 'http', serving.port));
   return {
-    ...serving,
-    close() {
-      closing.abort();
-      return serving.close();
-    },
+    server,
+    onListening: (port: number) => endpoints.push(endpoint(tls ? 'https' : 'http', port)),
+    onClosing: () => closing.abort(),
   };
 }
 

@@ -61,7 +61,7 @@ class NodeHandlerWatch implements HandlerWatch {
     const unacked = this.#unacked.get(id) ?? [];
     if (type === 'delivered') {
       unsent.push(event);
-      this.#unacked.set(id, [...unacked, event]);
+      if (unacked.push(event) === 1) this.#unacked.set(id, unacked);
     } else if (type === 'acked' || type === 'requeued' || type === 'rejected') {
       const index = unacked.findIndex((each) => each.connection === connection && each.queue === queue);
       if (index >= 0) unacked.splice(index, 1);
@@ -95,7 +95,7 @@ class NodeHandlerWatch implements HandlerWatch {
     }
     this.#clients.set(name, client);
     this.#unsent.set(client.id, []);
-    this.#engine.tracing.add(this.#onEvent);
+    this.#engine.tracing.add(this.#onEvent, 1, true);
     return client;
   }
 
@@ -107,6 +107,7 @@ class NodeHandlerWatch implements HandlerWatch {
     const push: Push = {
       deliveries,
       waits: new Set(),
+      hasHandlers: deliveries.length > 0,
       isFollowed: () => this.#users > 0,
       onBusy: () => this.#busy.add(push),
       onWaitOver: () => {
@@ -150,7 +151,7 @@ class NodeHandlerWatch implements HandlerWatch {
   }
 
   async skipReconnectDelay(): Promise<boolean> {
-    const waits = [...this.#busy].filter((push) => push.deliveries.length === 0).flatMap(liveWaits);
+    const waits = this.#reconnecting();
     const timers = waits.filter((wait) => wait.timer);
     for (const wait of timers) if (!this.#skippedBefore.has(wait)) this.#skippedBefore.set(wait, this.#skipped);
     const due = (wait: Wait): number => (this.#skippedBefore.get(wait) ?? 0) + (wait.timer?._idleTimeout ?? 0);
@@ -158,14 +159,24 @@ class NodeHandlerWatch implements HandlerWatch {
     const first = waits.find(({ kind }) => kind === 'request') ?? timers.sort((one, other) => due(one) - due(other))[0];
     if (!first) return false;
     if (first.timer) {
+      const { timer, scope } = first;
+      const { _onTimeout: callback, _timerArgs: args = [] } = timer;
       this.#skipped = Math.max(this.#skipped, due(first));
-      first.timer._idleTimeout = 1;
-      first.timer.refresh().ref();
+      timer.close();
+      runIn(scope, () => this.#engine.errors.guard(() => callback.apply(timer, args)));
     }
     while (this.#engine.isOpen && first.scope.cause.waits.has(first) && !first.isOver()) {
       await this.#engine.activity.next();
     }
     return true;
+  }
+
+  cancelReconnects(): void {
+    for (const { timer } of this.#reconnecting()) timer?.close();
+  }
+
+  #reconnecting(): Wait[] {
+    return [...this.#busy].filter((push) => push.deliveries.length === 0).flatMap(liveWaits);
   }
 }
 

@@ -6,8 +6,11 @@ import { Pipe } from '../engine/pipe.ts';
 import { addLastResort, addRoute, type Route } from './dialling.ts';
 import { watchHandlers } from './handler-watch.ts';
 import { MemoryConnection, type Wiring } from './memory-connection.ts';
+import { httpWiring } from './memory-http.ts';
 
 export interface InterceptOptions {
+  /** What to intercept. The default is `['amqp']`. `'http'` is the management API, on ports 15672 and 15671. */
+  protocols?: readonly ('amqp' | 'http')[];
   /** The ports to take over for AMQP, on every host. The default is 5672 and 5671. */
   ports?: readonly number[];
   /**
@@ -24,6 +27,7 @@ export interface Interception extends Disposable {
 }
 
 export const INTERCEPT_CHECKS: check.Checks<InterceptOptions> = {
+  protocols: check.listOf(check.oneOf('amqp', 'http')),
   ports: check.listOf(check.integer(1, 0xffff)),
   grace: check.delay,
 };
@@ -55,15 +59,21 @@ const refuse: Route['answer'] = (socket, dial) => new MemoryConnection(socket, d
 
 function startIntercepting(broker: Broker, options: InterceptOptions | undefined) {
   const engine = engineOf(broker);
-  const { ports = [5672, 5671], grace } = check.options(options, INTERCEPT_CHECKS);
+  const { protocols = ['amqp'], ports = [5672, 5671], grace } = check.options(options, INTERCEPT_CHECKS);
+  if (protocols.length === 0) throw new RangeError('protocols must not be empty');
   if (ports.length === 0) throw new RangeError('ports must not be empty');
   engine.tick();
   engine.sockets.isIntercepting = true;
 
   let dialled = 0;
-  const routeTo = (ports: readonly number[], wiring: Wiring): (() => void) =>
-    addRoute({ ports, answer: (socket, dial) => new MemoryConnection(socket, dial, ++dialled, wiring) });
-  const routes = [routeTo(ports, (client) => new Pipe(engine, client, grace))];
+  const doors: Record<(typeof protocols)[number], { ports: readonly number[]; wiring: Wiring }> = {
+    amqp: { ports, wiring: (client) => new Pipe(engine, client, grace) },
+    http: { ports: [15672, 15671], wiring: httpWiring(broker, ports[0] as number) },
+  };
+  const chosen = protocols.map((protocol) => doors[protocol]);
+  const routes = chosen.map(({ ports, wiring }) =>
+    addRoute({ ports, answer: (socket, dial) => new MemoryConnection(socket, dial, ++dialled, wiring) }),
+  );
 
   const prompt = (): void => {
     // Clients that are about to write by themselves keep their order, which real time must not decide.
@@ -80,5 +90,5 @@ function startIntercepting(broker: Broker, options: InterceptOptions | undefined
     stopWatching();
     for (const remove of routes) remove();
   };
-  return { restore, ports };
+  return { restore, ports: chosen.flatMap((each) => each.ports) };
 }

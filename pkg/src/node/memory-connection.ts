@@ -28,6 +28,7 @@ export class MemoryConnection implements PipeClient {
   readonly #overrides: PropertyDescriptorMap;
   #isDestroyed = false;
   #isFull = false;
+  #timeout = 0;
 
   constructor(socket: Socket & TlsInternals, dial: Dial, serial: number, wiring: Wiring | undefined) {
     this.#farEnd = wiring?.(this);
@@ -56,8 +57,12 @@ export class MemoryConnection implements PipeClient {
       _final: (done) => whenConnected(() => this.#farEnd?.finish(done)),
       _destroy: (error, done) => this.#onDestroy(error, done),
       resetAndDestroy: () => socket.destroy(),
-      // It is never slow and never lost, and it keeps no process alive.
-      setTimeout: ignore,
+      // It is never slow, so it times out only when a fault holds up its heartbeats.
+      setTimeout: (ms, onTimeout) => {
+        this.#timeout = ms;
+        return onTimeout ? socket.once('timeout', onTimeout) : socket;
+      },
+      // It keeps no process alive.
       ref: ignore,
       unref: ignore,
       address: () => ({ address: LOOPBACK, family: 'IPv4', port: localPort }),
@@ -118,6 +123,10 @@ export class MemoryConnection implements PipeClient {
 
   readNow(): void {
     if (this.#socket.readableLength > 0) this.#socket.emit('readable');
+  }
+
+  onSilence(ms: number): void {
+    if (this.#timeout > 0 && ms >= this.#timeout) this.#socket.emit('timeout');
   }
 
   end(): void {

@@ -85,7 +85,7 @@ function onPromise(promise: Resource, parent: Resource | undefined): void {
   const current = currentScope();
   if (!current) return;
   promise[SCOPE] = current;
-  if (current.kind === 'application' || current.isIgnored) return;
+  if (current.kind === 'application' || current.isIgnored || !current.cause.hasHandlers) return;
   const stack = new CallStack(onPromise, current.kind === 'woken' ? DEEP : SHALLOW);
   const scope = scopeFor(current, stack);
   promise[SCOPE] = scope;
@@ -115,7 +115,7 @@ function notePromise(promise: Resource, parent: Origin | undefined, isAwait: boo
 function onSettled(promise: Resource): void {
   let scope = currentScope();
   // The application's function may have returned without making a promise that showed whose it is.
-  if (scope?.kind === 'woken' && promise[SCOPE]?.cause !== scope.cause) {
+  if (scope?.kind === 'woken' && scope.cause.hasHandlers && promise[SCOPE]?.cause !== scope.cause) {
     scope = scopeFor(scope, new CallStack(onSettled, DEEP));
   }
   if (scope) promise[SETTLED_IN] = scope;
@@ -133,7 +133,7 @@ function onResource(id: number, type: string, _trigger: number, resource: Resour
   resource[SCOPE] = current;
   const wait = current.isIgnored ? undefined : describeResource(type, resource);
   if (!wait) return;
-  const needsStack = type === 'Timeout' || current.kind === 'woken';
+  const needsStack = current.cause.hasHandlers && (type === 'Timeout' || current.kind === 'woken');
   const stack = needsStack ? new CallStack(onResource, DEEP) : undefined;
   const scope = stack ? scopeFor(current, stack) : current;
   resource[SCOPE] = scope;

@@ -5,6 +5,8 @@ import type { CallStack } from './call-stack.ts';
 /** What started the work. It is told of each thing that the work waits for. */
 export interface Cause {
   readonly waits: Set<Wait>;
+  /** If not, only its timers and requests are noted, which saves looking at call stacks. */
+  readonly hasHandlers: boolean;
   /** False once nobody cares what comes of it. */
   isFollowed(): boolean;
   /** A wait has been added to an empty set. */
@@ -24,13 +26,15 @@ export interface Scope {
   isIgnored: boolean;
 }
 
-/** Node has no public way to ask when a timer is due, or whether it has been cleared. */
+/** Node has no public way to ask when a timer is due, what it will call, or whether it has been cleared. */
 export interface Timer extends NodeJS.Timeout {
   readonly _destroyed: boolean;
   readonly _repeat: number | null;
   /** When it was set, in milliseconds since the process started. */
   readonly _idleStart: number;
-  _idleTimeout: number;
+  readonly _idleTimeout: number;
+  readonly _onTimeout: (...args: unknown[]) => void;
+  readonly _timerArgs: unknown[] | undefined;
 }
 
 export interface Wait {

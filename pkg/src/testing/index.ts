@@ -4,6 +4,7 @@ import { toHaveDeadLettered, toHavePublished } from './past.ts';
 import { toHaveNoUnacked, toHaveQueued } from './present.ts';
 import type { BrokerMatchers } from './types.ts';
 
+export { type Exploration, ExploreError, type ExploreOptions, explore } from './explore/explore.ts';
 export { type RecordedFault, type Recording, recording } from './recording.ts';
 export { type TestBrokerOptions, testBroker } from './test-broker.ts';
 export type * from './types.ts';

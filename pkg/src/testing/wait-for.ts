@@ -133,16 +133,23 @@ async function reach<T>(broker: Broker, engine: Engine, goal: Goal<T>, timeout: 
   }
 }
 
-/** A promise that rejects after `timeout`, or as the broker closes. */
+/** A promise that rejects after `timeout`, or sooner if there is no more hope. */
 function giveUp(engine: Engine, timeout: number, makeError: (when: string) => Error) {
   let stop!: () => void;
   const promise = new Promise<never>((_resolve, reject) => {
-    const cancel = afterRealTime(timeout, () => reject(makeError(`after ${timeout} ms`)));
+    // The second keeps the process alive. If the first did, it would look like a timer that may wake a handler.
+    const timers = [
+      everyRealTime(timeout, () => reject(makeError(`after ${timeout} ms`))),
+      afterRealTime(check.MAX_DELAY, () => {}),
+    ];
     const onClose = (): void => reject(makeError('as the broker closed'));
+    const onStuck = (): void => reject(makeError('as nothing more was happening'));
     engine.onClose.add(onClose);
+    engine.waiting.add(onStuck);
     stop = () => {
-      cancel();
+      for (const cancel of timers) cancel();
       engine.onClose.delete(onClose);
+      engine.waiting.delete(onStuck);
     };
   });
   return { promise, stop };

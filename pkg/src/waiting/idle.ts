@@ -8,8 +8,6 @@ export interface Patience {
   readonly timeout?: number;
   /** How many of the class's handlers need not be waited for. */
   readonly mayRun?: () => number;
-  /** For those who are themselves what the engine is expecting. */
-  readonly ignoresExpected?: boolean;
 }
 
 /** Resolves once nothing more will happen by itself. Rejects with what handlers threw on the way. */
@@ -31,13 +29,13 @@ export function ignoreCaller({ handlerWatch, deliveries }: Engine): void {
 }
 
 /** Like `idle`, but rejects only if it is stuck. */
-export async function untilIdle(engine: Engine, { timeout, mayRun, ignoresExpected }: Patience): Promise<void> {
+export async function untilIdle(engine: Engine, { timeout, mayRun }: Patience): Promise<void> {
   const watchdog = new Watchdog(engine, timeout);
   const shouldStop = (): boolean => !engine.isOpen || watchdog.error !== undefined;
   const isAtWork = (): boolean =>
     engine.isSyncing ||
     engine.sockets.hasBytesInFlight ||
-    (engine.expected.size > 0 && !ignoresExpected) ||
+    engine.expected.size > 0 ||
     runningHandlers(engine).length > (mayRun?.() ?? 0) ||
     unfinishedWork(engine, Math.max(timeout ?? 0, IDLE_TIMEOUT)).length > 0;
   try {

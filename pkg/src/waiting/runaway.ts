@@ -35,7 +35,7 @@ export class Runaway {
     this.#engine = engine;
   }
 
-  /** Looks at the queues. Returns whether work has been done since the last look, and more than has been made. */
+  /** Looks at the queues. Returns whether the backlog is smaller than it has ever been, or a stream is being read. */
   isProgressing(handlersAtWork: number): boolean {
     const before = this.#queues;
     const queues = this.#engine.inspect('queues').filter((queue) => queue.counters.delivered > 0);
@@ -52,7 +52,7 @@ export class Runaway {
     return true;
   }
 
-  /** For `flush`, which cannot go by the time. */
+  /** Throws if far too much has gone round without progress. It is for `flush`, which has no time-out. */
   check(): void {
     if (++this.#slices % CHECK_EVERY !== 0 || !this.#engine.isOpen) return;
     if (this.isProgressing(this.#engine.deliveries.running.length)) return;

@@ -41,11 +41,13 @@ export class Watchdog {
     this.#timeout = timeout;
     this.#period = Math.min(Math.max((timeout ?? IDLE_TIMEOUT) / LOOKS, 1), MAX_PERIOD);
     this.#runaway = new Runaway(engine, 1);
+    engine.waiting.add(this.#giveUp);
     // The second only keeps the process alive.
     this.#stopTimers = [everyRealTime(this.#period, () => this.#look()), afterRealTime(MAX_DELAY, () => {})];
   }
 
   stop(): void {
+    this.#engine.waiting.delete(this.#giveUp);
     for (const stop of this.#stopTimers) stop();
     this.#endStall();
   }
@@ -63,11 +65,15 @@ export class Watchdog {
     if (this.#stalled === 0) engine.tracing.add(this.#countDelivery);
     this.#stalled += this.#period;
     const isPoison = this.#timeout === undefined && this.#stalled >= POISON_TIME && this.#isPoisonLoop();
-    if (!isPoison && this.#stalled < (this.#timeout ?? IDLE_TIMEOUT)) return;
-    const why = this.#describeLoop() ?? this.#describeHandlers() ?? this.#describeExpected() ?? this.#describeClients();
-    this.error = new Error(`idle() got nowhere in ${this.#stalled} ms, because of ${why}`);
-    engine.scheduler.halt();
+    if (isPoison || this.#stalled >= (this.#timeout ?? IDLE_TIMEOUT)) this.#giveUp();
   }
+
+  readonly #giveUp = (): void => {
+    const why = this.#describeLoop() ?? this.#describeExpected() ?? this.#describeHandlers() ?? this.#describeClients();
+    this.error = new Error(`idle() got nowhere in ${this.#stalled} ms, because of ${why}`);
+    this.#engine.scheduler.halt();
+    this.#engine.activity.wake();
+  };
 
   #endStall(): void {
     if (this.#stalled > 0) this.#engine.tracing.remove(this.#countDelivery);

@@ -1,0 +1,118 @@
+// Faults that wait for a step of some message's way. The core decides when one strikes, and this finishes it, since
+// that takes sockets, turns and timers.
+import { afterRealTime, nextTurn, realTime } from '#platform';
+import type { Engine } from './engine/engine.ts';
+import { runningHandlers, unfinishedWork } from './waiting/holders.ts';
+
+export type Step = 'publish' | 'assign' | 'deliver' | 'settle' | 'consume';
+export type Action = 'duplicate' | 'delay' | 'nack' | `${'cut' | 'restart'}-${'before' | 'after'}`;
+
+/** As `src/fault/plan.rs` reads it. */
+export interface PlannedFault {
+  readonly step: Step;
+  readonly action: Action;
+  readonly index?: number;
+  readonly queue?: string;
+}
+
+/** One step at which a fault could strike, as that file writes it. */
+export interface Point {
+  readonly step: Step;
+  readonly index: number;
+  readonly allows: Action[];
+  readonly struckBy: Action | null;
+  readonly at: number;
+  readonly time: number;
+  readonly connection: number;
+  readonly id: number | null;
+  readonly queue: string | null;
+  readonly exchange: string;
+  readonly routingKey: string;
+}
+
+export interface Strike extends Point {
+  readonly struckBy: Action;
+}
+
+export interface StrikeListener {
+  onStrike?(strike: Strike): void;
+  /** Called just before these connections are cut. */
+  onCut?(connections: number[], isRestart: boolean): void;
+}
+
+/** The longest that a delivery is delayed for handlers that are at work, in real milliseconds. They may need it. */
+const MAX_DELAY = 100;
+const CUT = 'the connection was cut by a planned fault';
+
+export function planFault(engine: Engine, fault: PlannedFault): void {
+  engine.call((core) => core.planFault(fault));
+  if (!engine.boundary.finishFaults) followStrikes(engine, {});
+}
+
+export function followStrikes(engine: Engine, listener: StrikeListener): void {
+  engine.boundary.finishFaults = () => {
+    const strikes: Strike[] = engine.boundary.wasm.core.takeStrikes() ?? [];
+    for (const strike of strikes) {
+      listener.onStrike?.(strike);
+      const { struckBy } = strike;
+      if (struckBy === 'duplicate' || struckBy === 'nack') continue;
+      const finish = struckBy === 'delay' ? () => releaseLast(engine) : () => cut(engine, strike, listener);
+      inBackground(engine, 'a fault that has yet to take effect', finish);
+    }
+  };
+}
+
+/** `idle` waits for `work`, and gives `what` as the cause if that is in vain. */
+export function inBackground(engine: Engine, what: string, work: () => Promise<void>): void {
+  const expected = { what };
+  engine.expected.add(expected);
+  engine.asBroker(() => {
+    work()
+      .catch((error) => engine.isOpen && engine.errors.report(error))
+      .finally(() => {
+        engine.expected.delete(expected);
+        engine.activity.note();
+      });
+  });
+}
+
+export function untilQuiet(engine: Engine): Promise<void> {
+  return engine.scheduler.untilQuiet(() => !engine.isOpen);
+}
+
+/** Lets everything else happen first. */
+async function releaseLast(engine: Engine): Promise<void> {
+  const end = realTime() + MAX_DELAY;
+  const cancel = afterRealTime(MAX_DELAY + 1, () => engine.activity.wake());
+  const isAnyAtWork = (): boolean => runningHandlers(engine).length + unfinishedWork(engine, MAX_DELAY).length > 0;
+  await untilQuiet(engine);
+  while (engine.isOpen && realTime() < end && isAnyAtWork()) {
+    await engine.activity.next();
+    await untilQuiet(engine);
+  }
+  cancel();
+  engine.call((core) => core.releaseSlowConsumers());
+}
+
+async function cut(engine: Engine, { step, struckBy, connection }: Strike, listener: StrikeListener): Promise<void> {
+  const isRestart = struckBy.startsWith('restart');
+  if (step === 'assign' || step === 'deliver') {
+    // The core is holding an assigned message back, so that all before it arrives. A delivered one is going out now.
+    await (step === 'assign' ? untilQuiet(engine) : undefined);
+    engine.sockets.holdTraffic(victims().map(({ name }) => name));
+    if (step === 'assign') engine.call((core) => core.releaseSlowConsumers());
+    // In this turn the first goes into a link that has gone, and the second reaches its handler.
+    await new Promise<void>(nextTurn);
+  }
+  const lost = victims();
+  listener.onCut?.(
+    lost.map(({ id }) => id),
+    isRestart,
+  );
+  engine.sockets.reset(lost.map(({ name }) => name));
+  engine.call((core) => (isRestart ? core.restart() : core.forceClose(connection, CUT)));
+
+  function victims() {
+    return engine.inspect('connections').filter(({ id }) => isRestart || id === connection);
+  }
+}

@@ -1,0 +1,140 @@
+// One run of a test, under one plan of faults.
+import { afterRealTime, everyRealTime, nextTurn, realTime } from '#platform';
+import type { Broker } from '../../broker.ts';
+import { MAX_DELAY } from '../../check.ts';
+import { engineOf } from '../../engine/door.ts';
+import type { Engine } from '../../engine/engine.ts';
+import { followStrikes, type Point, planFault, type Strike, untilQuiet } from '../../strikes.ts';
+import { IDLE_TIMEOUT } from '../../waiting/watchdog.ts';
+import { type Recording, recording } from '../recording.ts';
+import { refusals } from '../show.ts';
+import { type TestBrokerOptions, testBroker } from '../test-broker.ts';
+import type { Fault } from './plan.ts';
+import { expectReturn } from './return.ts';
+import { recordFault } from './story.ts';
+import { catchUncaught } from './uncaught.ts';
+
+export type Test = (broker: Broker) => unknown;
+
+export interface Failure {
+  readonly cause: unknown;
+  /** Nothing caught it, so in production the process would have crashed. */
+  readonly isUncaught: boolean;
+  readonly recording: Recording;
+  readonly refusals: string;
+}
+
+export interface Run {
+  readonly points: Point[];
+  readonly strikes: Strike[];
+  readonly failure: Failure | undefined;
+  /** In real milliseconds. */
+  readonly duration: number;
+}
+
+/** How often a run is looked at to see whether it is stuck, in milliseconds. */
+const LOOK_PERIOD = 25;
+
+/** `patience` is how long the run may be still, with nothing in sight that could wake it, before it counts as stuck. */
+export async function run(
+  test: Test,
+  plan: readonly Fault[],
+  options: TestBrokerOptions,
+  patience?: number,
+): Promise<Run> {
+  const start = realTime();
+  const broker = testBroker(options);
+  const engine = engineOf(broker);
+  let first: Pick<Failure, 'cause' | 'isUncaught'> | undefined;
+  const onUncaught = (cause: unknown): void => {
+    first ??= { cause, isUncaught: true };
+  };
+  const release = catchUncaught(onUncaught);
+  broker.on('error', onUncaught);
+  const strikes = followFaults(engine, plan);
+
+  // Taken as the broker closes, because a test may close it itself.
+  let points: Point[] = [];
+  let evidence: Pick<Failure, 'recording' | 'refusals'> | undefined;
+  let hasPassed = false;
+  const gather = (): void => {
+    engine.onClose.delete(gather);
+    points = engine.call((core) => core.stopExploring());
+    if (!hasPassed) evidence = { recording: recording(broker), refusals: refusals(broker) };
+  };
+  engine.onClose.add(gather);
+
+  try {
+    await unlessStuck(engine, () => test(broker), patience).catch((cause) => {
+      first ??= { cause, isUncaught: false };
+    });
+    // Node reports an unhandled rejection only when the turn ends.
+    await new Promise<void>(nextTurn);
+    const outcome = first;
+    hasPassed = !outcome;
+    if (engine.isOpen) gather();
+    await tearDown(engine);
+    if (outcome && !evidence) throw outcome.cause;
+    if (evidence)
+      evidence.recording.faults = strikes.map((each) => recordFault(each, evidence?.recording.events ?? []));
+    return {
+      points,
+      strikes,
+      failure: outcome && evidence && { ...outcome, ...evidence },
+      duration: realTime() - start,
+    };
+  } finally {
+    release();
+  }
+}
+
+/** Returns the list that faults are added to as they strike. */
+function followFaults(engine: Engine, plan: readonly Fault[]): Strike[] {
+  const strikes: Strike[] = [];
+  engine.call((core) => core.startExploring());
+  followStrikes(engine, {
+    onStrike: (strike) => strikes.push(strike),
+    onCut: (connections, isRestart) => expectReturn(engine, connections, isRestart),
+  });
+  for (const fault of plan) planFault(engine, fault);
+  return strikes;
+}
+
+/** A fault can leave a test waiting for ever. Whatever it waits in is then made to give up, with its own account. */
+async function unlessStuck(engine: Engine, test: () => unknown, patience: number | undefined): Promise<unknown> {
+  if (patience === undefined) return test();
+  // The first only keeps the process alive.
+  const timers = [afterRealTime(MAX_DELAY, () => {})];
+  const stuck = new Promise((_resolve, reject) => {
+    let [seen, still] = [-1, 0];
+    const look = (): void => {
+      still = seen === engine.activity.count ? still + LOOK_PERIOD : 0;
+      seen = engine.activity.count;
+      const mayWake = engine.handlerWatch?.mayWakeWithin(IDLE_TIMEOUT) ?? true;
+      if (still < patience + (mayWake ? IDLE_TIMEOUT : 0)) return;
+      still = 0;
+      if (engine.waiting.size === 0) reject(new Error('the test did not finish: it awaits something that never came'));
+      for (const giveUp of engine.waiting) giveUp();
+    };
+    timers.push(everyRealTime(LOOK_PERIOD, look));
+  });
+  try {
+    return await Promise.race([test(), stuck]);
+  } finally {
+    for (const stop of timers) stop();
+  }
+}
+
+/** A client that the test has left running must not reconnect to the next run's broker. */
+async function tearDown(engine: Engine): Promise<void> {
+  if (!engine.isOpen || (engine.expected.size === 0 && engine.inspect('connections').length === 0))
+    return engine.close();
+  engine.call((core) => core.refuseConnections(true));
+  engine.sockets.reset();
+  engine.call((core) => core.dropConnections());
+  await untilQuiet(engine);
+  engine.handlerWatch?.cancelReconnects();
+  await engine.close();
+  // One that has dialled already is refused in these turns, and what it throws then belongs to this run.
+  await untilQuiet(engine).then(() => untilQuiet(engine));
+}
