@@ -1,4 +1,4 @@
-// A real RabbitMQ 4.2 on loopback, with throw-away data: the reference for behaviour, and the peer in benchmarks.
+// A real RabbitMQ on loopback, with throw-away data: the reference for behaviour, and the peer in benchmarks.
 import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
@@ -9,22 +9,34 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { cache, run, say } from './shell.js';
 
-const prefix = join(cache, 'rabbitmq-4.2');
+/** The releases that conda-forge has. */
+export const RELEASES = ['3.13', '4.2'];
 const MANAGEMENT = 10_000;
 
 /**
  * Starts a RabbitMQ (guest/guest) whose management API is 10000 ports above its AMQP port. `halt()` shuts it down and
  * keeps its data, `resume()` starts it again on the same data and ports, and `stop()` ends it for good.
+ * `permitDeprecated` sets its `deprecated_features.permit.*` switches.
  * Callers use the one that RABBITMQ_URL names instead, when that is set.
  */
-export async function startRabbitMQ() {
+export async function startRabbitMQ({ release = '4.2', permitDeprecated = {} } = {}) {
+  const prefix = join(cache, `rabbitmq-${release}`);
   if (!existsSync(join(prefix, 'bin/rabbitmq-server'))) {
-    say(`installing RabbitMQ 4.2 from conda-forge into ${prefix}`);
-    run('micromamba', ['create', '--yes', '--quiet', '--prefix', prefix, '-c', 'conda-forge', 'rabbitmq-server=4.2']);
+    say(`installing RabbitMQ ${release} from conda-forge into ${prefix}`);
+    run('micromamba', [
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      prefix,
+      '-c',
+      'conda-forge',
+      `rabbitmq-server=${release}`,
+    ]);
   }
   const port = await freePort();
   const data = await mkdtemp(join(tmpdir(), 'leveret-rabbitmq-'));
-  const env = await configure(data, port);
+  const env = await configure({ prefix, data, port, permitDeprecated });
   // Left to itself, Erlang starts a port mapper that outlives it.
   const mapper = spawn('epmd', [], { env, stdio: 'ignore' });
   let server;
@@ -54,7 +66,8 @@ export async function startRabbitMQ() {
 }
 
 /** Writes the settings into `data`, and returns the environment that points RabbitMQ at them. */
-async function configure(data, port) {
+async function configure({ prefix, data, port, permitDeprecated }) {
+  const switches = Object.entries(permitDeprecated).map(([name, on]) => `deprecated_features.permit.${name} = ${on}\n`);
   await writeFile(join(data, 'plugins'), '[rabbitmq_management,rabbitmq_consistent_hash_exchange,rabbitmq_shovel].');
   await writeFile(
     join(data, 'rabbitmq.conf'),
@@ -62,7 +75,7 @@ async function configure(data, port) {
 management.tcp.ip = 127.0.0.1
 management.tcp.port = ${port + MANAGEMENT}
 distribution.listener.interface = 127.0.0.1
-`,
+${switches.join('')}`,
   );
   return {
     ...process.env,

@@ -3,6 +3,7 @@
 //! Each module uses only those before it in this list.
 //!
 //! - [`message`] and [`refusal`]: messages and field tables, and why the broker says no, with the handles in [`ids`]
+//! - [`release`]: every difference between the releases of RabbitMQ that the broker can behave as
 //! - [`pattern`]: the regular expressions of permissions and policies
 //! - [`exchange`]: which bindings a message matches
 //! - [`store`] and [`definition`]: the log that storage and snapshots are written in, and the shape of definitions
@@ -31,6 +32,7 @@ pub mod observe;
 pub mod pattern;
 pub mod queue;
 pub mod refusal;
+pub mod release;
 pub mod session;
 pub mod store;
 pub mod topology;

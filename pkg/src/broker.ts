@@ -35,7 +35,7 @@ function ownLink(engine: Engine, vhost: string): Link {
 }
 
 /**
- * A message broker that behaves as RabbitMQ 4.2 does, in this process.
+ * A message broker that behaves as RabbitMQ does, in this process.
  *
  * It has every channel method itself, as an administrator of the vhost `/`. A refusal there throws and closes nothing.
  *

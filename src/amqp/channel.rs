@@ -7,7 +7,8 @@ use super::draft::{Arriving, Draft};
 use super::frame::{BODY, Frame, HEADER};
 use super::method::BASIC;
 use super::output::Frames;
-use crate::broker::{Broker, Outcome};
+use crate::broker::Outcome;
+use crate::connection::OnTimeout;
 use crate::ids::ChannelId;
 use crate::message::{Layout, Malformed, Message, Reader};
 use crate::refusal::{Refusal, ReplyCode, Result, violation};
@@ -19,6 +20,11 @@ pub enum Expecting {
     Header,
     /// That many more bytes.
     Body(usize),
+    /// That many more bytes of a body of this size, which is too large. They are dropped as they come.
+    Excess {
+        remaining: usize,
+        size: u64,
+    },
     /// The broker closed the channel, and ignores it until the client agrees.
     CloseOk,
 }
@@ -28,15 +34,17 @@ pub struct Channel {
     pub number: u16,
     pub expecting: Expecting,
     pub confirms: Option<Confirms>,
+    /// For its consumers.
+    pub on_timeout: OnTimeout,
     layout: Layout,
     mandatory: bool,
     pub draft: Draft,
 }
 
 impl Channel {
-    pub fn new(id: ChannelId, number: u16, arriving: Rc<Arriving>) -> Self {
+    pub fn new(id: ChannelId, number: u16, on_timeout: OnTimeout, arriving: Rc<Arriving>) -> Self {
         let (layout, draft) = (Layout::default(), Draft::new(arriving));
-        Self { id, number, expecting: Expecting::Method, confirms: None, layout, mandatory: false, draft }
+        Self { id, number, expecting: Expecting::Method, confirms: None, on_timeout, layout, mandatory: false, draft }
     }
 
     #[inline]
@@ -53,13 +61,22 @@ impl Channel {
     #[inline]
     pub fn receive_content(&mut self, sessions: &mut Sessions, frame: Frame<'_>, out: &mut Outgoing) -> Result<()> {
         let remaining = match self.expecting {
-            Expecting::Body(remaining) if frame.kind == BODY => {
+            Expecting::Body(remaining) => {
+                let remaining = after_body_frame(remaining, frame)?;
                 self.draft.put(frame.payload);
-                let too_long = || violation!(FrameError, "the body is longer than its header said");
-                remaining.checked_sub(frame.payload.len()).ok_or_else(too_long)?
+                remaining
             }
-            Expecting::Body(_) => return Err(unexpected("content body", "non content body frame")),
-            _ => self.receive_header(frame)?,
+            Expecting::Excess { remaining, size } => {
+                let remaining = after_body_frame(remaining, frame)?;
+                self.expecting = Expecting::Excess { remaining, size };
+                return if remaining > 0 { Ok(()) } else { sessions.broker().check_body_size(size) };
+            }
+            _ => match self.receive_header(frame)? {
+                size if size > sessions.broker().cx.release.max_body_size as u64 => {
+                    return self.drop_body(sessions, size);
+                }
+                size => size as usize,
+            },
         };
         if remaining > 0 {
             self.expecting = Expecting::Body(remaining);
@@ -73,19 +90,31 @@ impl Channel {
 
     /// Returns the size of the body.
     #[inline]
-    fn receive_header(&mut self, frame: Frame<'_>) -> Result<usize> {
+    fn receive_header(&mut self, frame: Frame<'_>) -> Result<u64> {
         const WANTED: &str = "content header for class 60";
         let mut reader = Reader(frame.payload);
         match (frame.kind, reader.u16(), reader.u16(), reader.u64()) {
             (HEADER, Ok(BASIC), Ok(0), Ok(size)) => {
-                Broker::check_body_size(size)?;
                 self.layout.properties = reader.0.len() as u32;
                 self.draft.put(reader.0);
-                Ok(size as usize)
+                Ok(size)
             }
             (HEADER, Ok(class), Ok(0), _) => Err(unexpected(WANTED, &format!("one for class {class}"))),
             _ => Err(unexpected(WANTED, "non content header frame")),
         }
+    }
+
+    /// Like RabbitMQ, it refuses a body that is too large at its end, since some clients listen only once they have
+    /// sent it all. One of more than twice the limit is not waited for.
+    #[cold]
+    fn drop_body(&mut self, sessions: &Sessions, size: u64) -> Result<()> {
+        let broker = sessions.broker();
+        self.draft.discard();
+        if size > 2 * broker.cx.release.max_body_size as u64 {
+            return broker.check_body_size(size);
+        }
+        self.expecting = Expecting::Excess { remaining: size as usize, size };
+        Ok(())
     }
 
     #[inline]
@@ -108,6 +137,17 @@ impl Channel {
         }
         !matches!(outcome, Outcome::Refused(_))
     }
+}
+
+/// How much of a body is still to come after `frame`.
+#[inline]
+fn after_body_frame(remaining: usize, frame: Frame<'_>) -> Result<usize> {
+    if frame.kind != BODY {
+        return Err(unexpected("content body", "non content body frame"));
+    }
+    remaining
+        .checked_sub(frame.payload.len())
+        .ok_or_else(|| violation!(FrameError, "the body is longer than its header said"))
 }
 
 fn unexpected(wanted: &str, got: &str) -> Refusal {

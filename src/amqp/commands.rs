@@ -41,8 +41,8 @@ impl Channel {
                 return Ok(());
             }
             Request::Ack { tag, multiple } => (tag, multiple, Verdict::Ack),
-            Request::Nack { tag, multiple, requeue } => (tag, multiple, Verdict::negative(requeue)),
-            Request::Reject { tag, requeue } => (tag, false, Verdict::negative(requeue)),
+            Request::Nack { tag, multiple, requeue } => (tag, multiple, Verdict::of_nack(requeue)),
+            Request::Reject { tag, requeue } => (tag, false, Verdict::of_reject(requeue)),
             _ => return self.call(sessions, request, socket),
         };
         sessions.command().settle(self.id, tag, multiple, verdict)
@@ -115,7 +115,7 @@ impl Channel {
                 return Err(violation!(NotImplemented, "prefetch_size!=0 ({size})"));
             }
             Request::Qos { count, global, .. } => {
-                broker.connections.set_prefetch(id, count.into(), global)?;
+                broker.set_prefetch(id, count.into(), global)?;
                 (Reply::QosOk {}, When::Now)
             }
             Request::Consume { queue, tag, no_ack, exclusive, no_wait, arguments, .. } => {
@@ -123,7 +123,14 @@ impl Channel {
                 name = broker.consume(
                     id,
                     queue,
-                    ConsumeOptions { tag, no_ack, exclusive, arguments, ..ConsumeOptions::default() },
+                    ConsumeOptions {
+                        tag,
+                        no_ack,
+                        exclusive,
+                        arguments,
+                        on_timeout: self.on_timeout,
+                        ..ConsumeOptions::default()
+                    },
                 )?;
                 (Reply::ConsumeOk { tag: &name }, When::of(no_wait, false))
             }
@@ -131,6 +138,8 @@ impl Channel {
                 broker.cancel(id, tag)?;
                 (Reply::CancelOk { tag }, When::of(no_wait, false))
             }
+            // A client's answer to the cancel that tells it of a time-out.
+            Request::CancelOk { tag } if broker.cx.release.queue_times_out_consumers => return broker.cancel(id, tag),
             Request::Get { queue, no_ack, .. } => match broker.get(id, queue, no_ack)? {
                 Poll::Pending => {
                     socket.waits_for = Some(Wait::Slice);

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::channel::{Channel, Expecting};
 use super::draft::Arriving;
-use super::handshake::{FRAME_MIN, Handshake};
+use super::handshake::Handshake;
 use super::method::{MethodId, NO_METHOD};
 use super::output::Frames;
 use crate::message::{Map, Set, Table};
@@ -25,8 +25,7 @@ pub(super) struct Connection {
 }
 
 /// Speaks AMQP 0-9-1 on a new socket.
-pub fn speak(mut socket: Socket) -> Box<dyn Protocol> {
-    socket.outgoing.frame_max = FRAME_MIN as usize;
+pub fn speak(socket: Socket) -> Box<dyn Protocol> {
     let (client_properties, channel_max, channels, confirming, arriving) = Default::default();
     let handshake = Handshake::Greeting;
     Box::new(Connection {

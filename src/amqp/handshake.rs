@@ -7,14 +7,14 @@ use super::output::Frames;
 use super::{Reply, Request};
 use crate::access::{GUEST, Login};
 use crate::connection::CHANNEL_MAX;
-use crate::definition::RABBITMQ_VERSION;
 use crate::message::{Field, Fields, Put, Table, text};
 use crate::refusal::refusal;
+use crate::release::Release;
 use crate::session::{Origin, Sessions, Stage};
 
 /// Some clients say 0-9 for 0-9-1.
 const OLD_PROTOCOL_HEADER: &[u8; 8] = b"AMQP\x01\x01\x00\x09";
-pub const FRAME_MIN: u32 = 8192;
+
 const FRAME_MAX: u32 = 131_072;
 const HEARTBEAT_SECONDS: u16 = 60;
 const CAPABILITIES: &str = "publisher_confirms exchange_exchange_bindings basic.nack consumer_cancel_notify \
@@ -31,7 +31,7 @@ pub(super) enum Handshake {
 }
 
 /// A user name and a password, if the mechanism is known and the response is in its form.
-fn credentials<'a>(mechanism: &str, response: &'a [u8]) -> Option<(&'a [u8], &'a [u8])> {
+fn credentials<'a>(mechanism: &str, response: &'a [u8], release: &Release) -> Option<(&'a [u8], &'a [u8])> {
     match mechanism {
         "PLAIN" => {
             let mut parts = response.splitn(3, |&byte| byte == 0).skip(1);
@@ -41,13 +41,14 @@ fn credentials<'a>(mechanism: &str, response: &'a [u8]) -> Option<(&'a [u8], &'a
             let fields = Fields::parse(response).ok()?;
             fields.get("LOGIN")?.as_text().zip(fields.get("PASSWORD")?.as_text())
         }
-        "ANONYMOUS" => Some((GUEST.as_bytes(), GUEST.as_bytes())),
+        "ANONYMOUS" if release.anonymous_login => Some((GUEST.as_bytes(), GUEST.as_bytes())),
         _ => None,
     }
 }
 
 impl Connection {
-    pub(super) fn greet(&mut self, header: &[u8; 8]) {
+    pub(super) fn greet(&mut self, header: &[u8; 8], release: &Release) {
+        self.socket.outgoing.frame_max = release.min_frame_max as usize;
         if header != PROTOCOL_HEADER && header != OLD_PROTOCOL_HEADER {
             self.socket.outgoing.bytes.put(PROTOCOL_HEADER);
             self.socket.stage = Stage::Finished;
@@ -63,8 +64,9 @@ impl Connection {
             .with("platform", "WebAssembly")
             .with("product", "Leveret")
             .with("product_version", env!("CARGO_PKG_VERSION"))
-            .with("version", RABBITMQ_VERSION);
-        let (mechanisms, locales) = (Long(b"PLAIN AMQPLAIN ANONYMOUS"), Long(b"en_US"));
+            .with("version", release.version);
+        let mechanisms = if release.anonymous_login { "PLAIN AMQPLAIN ANONYMOUS" } else { "PLAIN AMQPLAIN" };
+        let (mechanisms, locales) = (Long(mechanisms.as_bytes()), Long(b"en_US"));
         self.socket
             .outgoing
             .method(0, Reply::Start { major: 0, minor: 9, properties: properties.fields(), mechanisms, locales });
@@ -82,10 +84,10 @@ impl Connection {
                 Handshake::Tuning(login),
                 Request::TuneOk {
                     channel_max: channel_max @ 1..=CHANNEL_MAX,
-                    frame_max: frame_max @ FRAME_MIN..=FRAME_MAX,
+                    frame_max: frame_max @ ..=FRAME_MAX,
                     heartbeat,
                 },
-            ) => {
+            ) if frame_max >= sessions.broker().cx.release.min_frame_max => {
                 self.socket.outgoing.frame_max = frame_max as usize;
                 self.socket.heartbeat = u64::from(heartbeat) * 1000;
                 (self.handshake, self.channel_max) = (Handshake::Opening(login.clone()), channel_max);
@@ -95,7 +97,7 @@ impl Connection {
     }
 
     fn authenticate(&mut self, sessions: &mut Sessions, mechanism: &str, response: &[u8]) {
-        let credentials = credentials(mechanism, response);
+        let credentials = credentials(mechanism, response, &sessions.broker().cx.release);
         if let Some(login) = credentials.and_then(|(user, password)| self.socket.log_in(sessions, user, password)) {
             // Without heartbeats, a test can jump its clock as far as it likes.
             let is_in_process = matches!(self.socket.transport.origin, Origin::Intercepted | Origin::Broker);

@@ -9,6 +9,7 @@ use super::handshake::Handshake;
 use super::method::{Long, MethodId, NO_METHOD, PUBLISH, UPDATE_SECRET};
 use super::output::Frames;
 use super::{Reply, Request};
+use crate::connection::OnTimeout;
 use crate::ids::ConnectionId;
 use crate::message::Malformed;
 use crate::refusal::{Refusal, Result, refusal, violation};
@@ -22,7 +23,7 @@ impl Connection {
     pub(super) fn read_frames<'a>(&mut self, sessions: &mut Sessions, mut bytes: &'a [u8]) -> &'a [u8] {
         if let Handshake::Greeting = self.handshake {
             let Some((header, rest)) = bytes.split_first_chunk() else { return bytes };
-            self.greet(header);
+            self.greet(header, &sessions.broker().cx.release);
             bytes = rest;
         }
         while self.socket.stage != Stage::Finished {
@@ -93,7 +94,8 @@ impl Connection {
                 self.open(sessions, login.clone(), vhost, id);
             }
             // The secret is for OAuth tokens. RabbitMQ's own users, like ours, have no use for it.
-            (Request::UpdateSecret { .. }, Stage::Open(_), _) => {
+            (Request::UpdateSecret { .. }, Stage::Open(connection), _) => {
+                sessions.command().recheck_consumers(connection);
                 self.socket.outgoing.method(0, Reply::UpdateSecretOk {})
             }
             (_, stage, _) => {
@@ -114,7 +116,9 @@ impl Connection {
         let number = frame.channel;
         let channel = self.channels.get_mut(&number);
         let (id, arguments) = match (frame.method(), channel) {
-            (_, Some(channel)) if matches!(channel.expecting, Expecting::Header | Expecting::Body(_)) => {
+            (_, Some(channel))
+                if matches!(channel.expecting, Expecting::Header | Expecting::Body(_) | Expecting::Excess { .. }) =>
+            {
                 let had_none_pending = channel.confirms.as_ref().is_some_and(Confirms::is_empty);
                 channel
                     .receive_content(sessions, frame, &mut self.socket.outgoing)
@@ -179,7 +183,9 @@ impl Connection {
             return Ok(());
         }
         let id = sessions.command().open_channel(connection, Some(number))?;
-        self.channels.insert(number, Channel::new(id, number, self.arriving.clone()));
+        let on_timeout =
+            if self.client_can("consumer_cancel_notify") { OnTimeout::Suspend } else { OnTimeout::CloseChannel };
+        self.channels.insert(number, Channel::new(id, number, on_timeout, self.arriving.clone()));
         self.socket.outgoing.method(number, Reply::ChannelOpenOk { id: Long(b"") });
         Ok(())
     }

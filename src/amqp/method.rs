@@ -152,6 +152,7 @@ methods! {
         Publish = 60 40 { ticket: u16, exchange: &'a [u8], routing_key: &'a [u8], mandatory: bool, immediate: bool }
         Get = 60 70 { ticket: u16, queue: &'a str, no_ack: bool }
         Reject = 60 90 { tag: u64, requeue: bool }
+        CancelOk = 60 31 { tag: &'a str }
         RecoverAsync = 60 100 { requeue: bool }
         Recover = 60 110 { requeue: bool }
 

@@ -109,7 +109,7 @@ impl Broker {
 
     /// Adds or replaces a policy, for queues and exchanges old and new.
     pub fn set_policy(&mut self, vhost: &str, spec: PolicySpec<'_>) -> Result<()> {
-        let (vhost, policy) = (self.topology.vhost_id(vhost)?, Policy::new(spec)?);
+        let (vhost, policy) = (self.topology.vhost_id(vhost)?, Policy::new(spec, &self.cx.release)?);
         self.check_room_to_declare(0, policy.footprint())?;
         self.topology.put_policy(vhost, policy, &mut self.cx);
         self.on_policies_changed(vhost, vec![(spec.name.into(), spec.operator)]);

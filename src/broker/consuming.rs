@@ -3,9 +3,10 @@
 use std::task::Poll;
 
 use super::Broker;
+use crate::access::Right;
 use crate::connection::{Channel, ConsumeOptions, Cursor, Party, State};
 use crate::context::Use;
-use crate::ids::{ChannelId, ConsumerId, QueueId};
+use crate::ids::{ChannelId, ConnectionId, ConsumerId, QueueId};
 use crate::message::Name;
 use crate::queue::{Got, QueueSpec, Role};
 use crate::refusal::{Result, refusal};
@@ -59,6 +60,34 @@ impl Broker {
         Ok(())
     }
 
+    /// Ends a consumer on the broker's initiative.
+    pub(super) fn cancel_consumer(&mut self, id: ConsumerId) {
+        if let Some(abandoned) = self.queues.cancel_consumer(id, &mut self.connections, &mut self.cx) {
+            self.remove_queue(abandoned);
+        }
+    }
+
+    /// Zero is no limit. `global` is for all of the channel's consumers together, where the release permits that.
+    pub fn set_prefetch(&mut self, channel: ChannelId, count: u32, global: bool) -> Result<()> {
+        self.connections.set_prefetch(channel, count, global && self.cx.release.global_qos.denial().is_none())
+    }
+
+    /// For a connection that has been given a new secret.
+    pub fn recheck_consumers(&mut self, connection: ConnectionId) {
+        if !self.cx.release.new_secret_rechecks_access {
+            return;
+        }
+        let channels = self.connections[connection].channels.iter().map(|&id| &self.connections[id]);
+        let consumers = channels.flat_map(|channel| channel.consumers.values().map(move |&id| (channel, id)));
+        let is_refused = |&(channel, id): &(&Channel, ConsumerId)| {
+            let queue = self.queues.get(self.connections[id].queue).filter(|queue| queue.is_visible());
+            queue.is_some_and(|queue| self.connections.identity(channel).permit(Right::Read, queue.resource()).is_err())
+        };
+        for id in consumers.filter(is_refused).map(|(_, id)| id).collect::<Vec<_>>() {
+            self.cancel_consumer(id);
+        }
+    }
+
     pub(super) fn remove_consumer(&mut self, id: ConsumerId) {
         if let Some(abandoned) = self.queues.remove_consumer(id, &mut self.connections, &mut self.cx) {
             self.remove_queue(abandoned);
@@ -88,7 +117,7 @@ impl Broker {
     /// Refuses the ways to misuse direct reply-to in a `consume` of `queue`.
     fn check_reply_consumer(&self, channel: &Channel, queue: &str, no_ack: bool) -> Result<()> {
         let vhost = &self.topology[channel.vhost];
-        if self.is_reply_queue(vhost, queue) {
+        if self.is_reply_queue(vhost, queue) && self.cx.release.reply_address_is_queue {
             Err(refusal!(ReplyQueueOfOtherChannel { queue: vhost.queue(queue) }))
         } else if queue == REPLY_TO && !no_ack {
             Err(refusal!(ReplyConsumerAcks))

@@ -8,7 +8,7 @@ use super::Broker;
 use super::consuming::REPLY_TO;
 use crate::access::Right;
 use crate::connection::Channel;
-use crate::exchange::{ALTERNATE, Binding, Destination, ExchangeSpec, Likeness, name_argument};
+use crate::exchange::{ALTERNATE, Binding, Destination, ExchangeSpec, Likeness, NewBinding, name_argument};
 use crate::ids::{ChannelId, QueueId, VhostId};
 use crate::message::{Key, Map, Name, Resource};
 use crate::queue::{QueueSpec, Role};
@@ -50,11 +50,20 @@ impl Broker {
         self.connections.identity(channel).permit(right, resource)
     }
 
+    /// Any one permission will do. As in RabbitMQ, a refusal names the last that was tried.
+    fn permit_passive_declare(&self, channel: &Channel, resource: Resource<'_>) -> Result<()> {
+        let has = |right| self.permit(channel, right, resource).is_ok();
+        if !self.cx.release.passive_declare_needs_permission || has(Right::Read) || has(Right::Write) {
+            return Ok(());
+        }
+        self.permit(channel, Right::Configure, resource)
+    }
+
     pub fn declare_exchange(&mut self, channel: ChannelId, name: &str, spec: ExchangeSpec) -> Result<()> {
         let (channel, vhost) = self.channel_and_vhost(channel)?;
         let name = &*without_line_breaks(name, &vhost.exchanges);
         let resource = vhost.exchange(name);
-        ExchangeSpec::check_kind(&spec.kind)?;
+        ExchangeSpec::check_kind(&spec.kind, &self.cx.release)?;
         check_not_default(name)?;
         self.permit(channel, Right::Configure, resource)?;
         match vhost.exchanges.get(name.as_bytes()) {
@@ -74,9 +83,10 @@ impl Broker {
 
     /// A passive declare.
     pub fn check_exchange(&self, channel: ChannelId, name: &str) -> Result<()> {
-        let (_, vhost) = self.channel_and_vhost(channel)?;
+        let (channel, vhost) = self.channel_and_vhost(channel)?;
         let name = without_line_breaks(name, &vhost.exchanges);
         check_not_default(&name)?;
+        self.permit_passive_declare(channel, vhost.exchange(&name))?;
         vhost.find_exchange(name.as_bytes()).map(drop)
     }
 
@@ -101,8 +111,10 @@ impl Broker {
     /// An empty name has the broker make one up.
     pub fn declare_queue(&mut self, channel_id: ChannelId, name: &str, spec: QueueSpec) -> Result<Declared> {
         let (&Channel { vhost: vhost_id, connection, .. }, vhost) = self.channel_and_vhost(channel_id)?;
-        let (name, spec) =
-            (without_line_breaks(name, &vhost.queues), spec.with_default_kind(vhost.spec.default_queue_type));
+        let (name, spec) = (
+            without_line_breaks(name, &vhost.queues),
+            spec.with_default_kind(vhost.spec.default_queue_type, &self.cx.release),
+        );
         if name.starts_with(REPLY_TO) {
             return self.check_queue(channel_id, &name);
         }
@@ -123,7 +135,7 @@ impl Broker {
             match self.options.ignore_redeclare {
                 true => {}
                 false if self.queues[id].role != role => return Err(refusal!(ExclusiveQueue { queue: resource })),
-                false => self.queues[id].spec.check_redeclare(&spec, resource)?,
+                false => self.queues[id].spec.check_redeclare(&spec, resource, &self.cx.release)?,
             }
             return Ok(self.declared(channel_id, id));
         }
@@ -132,7 +144,7 @@ impl Broker {
             self.permit(channel, Right::Write, vhost.exchange(exchange))?;
         }
         self.check_room_to_declare(1, spec.footprint(&name))?;
-        spec.validate(resource)?;
+        spec.validate(resource, &self.cx.release)?;
         let id = self.add_queue(vhost_id, name, spec, role);
         Ok(self.declared(channel_id, id))
     }
@@ -147,6 +159,9 @@ impl Broker {
         let name = &*without_line_breaks(name, &vhost.queues);
         if name == REPLY_TO || self.is_reply_queue(vhost, name) {
             return Ok(Declared { queue: name.into(), message_count: 0, consumer_count: 1 });
+        }
+        if !name.starts_with(REPLY_TO) {
+            self.permit_passive_declare(channel, vhost.queue(name))?;
         }
         let id = self.find_queue(vhost, name)?;
         self.check_owner(channel, id)?;
@@ -235,7 +250,14 @@ impl Broker {
     pub fn bind(&mut self, channel: ChannelId, spec: BindingSpec<'_>, likeness: Likeness) -> Result<()> {
         let binding = self.authorise_binding(channel, spec)??;
         let source = &self.topology[binding.source];
-        source.check_binding(&binding.key, binding.arguments.fields())?;
+        let queue_type = match binding.destination {
+            Destination::Queue(id) => Some(self.queues[id].kind.name()),
+            Destination::Exchange(_) => None,
+        };
+        source.check_binding(
+            NewBinding { key: &binding.key, arguments: binding.arguments.fields(), queue_type },
+            &self.cx.release,
+        )?;
         self.check_destination_owner(channel, &binding)?;
         if source.find_binding(&binding, likeness).is_none() {
             self.check_room_to_declare(1, Binding::footprint(&binding.key, binding.arguments.fields()))?;
@@ -266,6 +288,11 @@ impl Broker {
             Target::Queue => channel.queue_name(given).map(|name| (name, vhost.queue(name)))?,
             Target::Exchange => (given, vhost.exchange(given)),
         };
+        let is_reply_address =
+            spec.target == Target::Queue && given.strip_prefix(REPLY_TO).is_some_and(|rest| rest.starts_with('.'));
+        if is_reply_address && self.cx.release.reply_address_is_queue {
+            return Err(refusal!(BindingToReplyAddress));
+        }
         let key = if given.is_empty() && spec.key.is_empty() { destination } else { spec.key };
         self.permit(channel, Right::Write, resource)?;
         check_not_default(destination)?;

@@ -16,6 +16,7 @@ mod snapshot;
 mod work;
 
 use std::collections::VecDeque;
+use std::rc::Rc;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
@@ -31,6 +32,7 @@ use crate::fault::{FaultPlan, Striker};
 use crate::message::{Millis, Name};
 use crate::queue::Queues;
 use crate::refusal::{Alarm, Result, refusal};
+use crate::release::Release;
 use crate::store::Store;
 use crate::topology::Topology;
 
@@ -51,6 +53,7 @@ impl Default for Caps {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
+    pub release: Release,
     /// For generated names and salts.
     pub seed: u64,
     pub memory_limit: u64,
@@ -63,7 +66,14 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 0, memory_limit: 1 << 30, caps: Caps::default(), history: 0, ignore_redeclare: false }
+        Self {
+            release: Release::DEFAULT,
+            seed: 0,
+            memory_limit: 1 << 30,
+            caps: Caps::default(),
+            history: 0,
+            ignore_redeclare: false,
+        }
     }
 }
 
@@ -113,9 +123,10 @@ impl Broker {
             queues: Queues::default(),
             connections: Connections::default(),
             cx: Context {
+                release: Rc::new(options.release),
                 clock: Clock { now, skew: 0 },
                 timers: Timers::default(),
-                memory: Memory::new(options.memory_limit),
+                memory: Memory::new(options.memory_limit, options.release.max_body_size as u64),
                 store: None,
                 trace: Trace::new(options.history),
                 pending: Pending::default(),

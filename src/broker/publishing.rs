@@ -9,8 +9,8 @@ use crate::exchange::Destination;
 use crate::fault::Fate;
 use crate::ids::{ChannelId, ExchangeId, QueueId};
 use crate::message::{Field, Message, Parts, Property, phrase, text};
-use crate::queue::Arrival;
 use crate::queue::arguments::{MAX_TTL, Rule};
+use crate::queue::{Arrival, Role};
 use crate::refusal::{Complaint, Refusal, Result, refusal};
 use crate::topology::Repeat;
 
@@ -35,8 +35,8 @@ pub struct Routed {
 impl Broker {
     /// For a protocol that knows the size before it has the body.
     #[inline]
-    pub fn check_body_size(size: u64) -> Result<()> {
-        let most = Message::MAX_BODY;
+    pub fn check_body_size(&self, size: u64) -> Result<()> {
+        let most = self.cx.release.max_body_size;
         if size > most as u64 { Err(refusal!(BodyTooLarge { size: size.to_string(), most })) } else { Ok(()) }
     }
 
@@ -44,7 +44,7 @@ impl Broker {
     #[inline(always)]
     pub fn route(&mut self, channel: ChannelId, message: &Message) -> Result<Routed> {
         self.connections.channel(channel)?;
-        Self::check_body_size(message.body_size() as u64)?;
+        self.check_body_size(message.body_size() as u64)?;
         let is_traced = self.cx.trace.is_on() && self.cx.trace.wants(self.totals.last_message_id + 1);
         let routed = match self.topology.route.repeated_by(channel, message) {
             Repeat::Route(exchange) if !is_traced || self.topology.route.is_detailed() => {
@@ -122,9 +122,18 @@ impl Broker {
             return if mandatory { Outcome::Returned(message) } else { Outcome::Accepted(0) };
         }
         match self.distribute(&message, Some(channel), None) {
+            None if mandatory && self.reaches_no_real_queue() => Outcome::Returned(message),
             None => Outcome::Accepted(self.topology.route.targets.queues.len()),
             Some(queue) => Outcome::Refused(refusal!(QueueFull { queue: self.queues[queue].resource() })),
         }
+    }
+
+    /// Whether the route in hand leads only to reply addresses, in a release that does not count them as queues.
+    fn reaches_no_real_queue(&self) -> bool {
+        let targets = &self.topology.route.targets;
+        !self.cx.release.reply_address_is_queue
+            && targets.delays.is_empty()
+            && targets.queues.iter().all(|&id| self.queues[id].role == Role::ReplyTo)
     }
 
     /// Offers a message to each target of the route in hand, and adds those that take it to `takers`. Returns a queue
@@ -213,6 +222,11 @@ impl Broker {
         if properties.get(Property::ReplyTo) == Some(REPLY_TO.as_bytes()) {
             properties = properties.with(Property::ReplyTo, Some(self.reply_address(channel)?.as_bytes()));
         }
+        let check_user_id =
+            || parts.properties.get(Property::UserId).map_or(Ok(()), |claimed| self.check_user_id(channel, claimed));
+        if self.cx.release.user_id_is_checked_first {
+            check_user_id()?;
+        }
         let expiration =
             properties.get(Property::Expiration).map(|given| parse_expiration(&text(given))).transpose()?;
         properties = properties.with(Property::Expiration, expiration.as_ref().map(String::as_bytes));
@@ -230,9 +244,7 @@ impl Broker {
             properties = properties.with_headers(headers.fields());
         }
 
-        if let Some(claimed) = properties.get(Property::UserId) {
-            self.check_user_id(channel, claimed)?;
-        }
+        check_user_id()?;
         let is_changed = notes.fields() != parts.notes || properties != parts.properties;
         Ok(is_changed.then(|| message.rewritten(&Parts { properties, notes: notes.fields(), ..parts })))
     }

@@ -177,7 +177,8 @@ impl Broker {
             while self.topology[vhost].queues.contains_key(name.as_bytes()) {
                 name.push('+');
             }
-            let spec = QueueSpec { durable: true, ..QueueSpec::default() }.with_default_kind(Kind::Classic);
+            let spec =
+                QueueSpec { durable: true, ..QueueSpec::default() }.with_default_kind(Kind::Classic, &self.cx.release);
             let queue = self.add_queue(vhost, name.as_str().into(), spec, Role::Ordinary);
             holders.insert(id, Holder::Queue(queue));
             losses

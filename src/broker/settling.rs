@@ -1,7 +1,7 @@
 //! Acks, nacks and rejects, and the time-out for giving none.
 
 use super::Broker;
-use crate::connection::{Held, Party, Verdict};
+use crate::connection::{Held, OnTimeout, Party, Verdict};
 use crate::context::Timer;
 use crate::ids::ChannelId;
 use crate::message::{Millis, NEVER, sorted};
@@ -75,10 +75,16 @@ impl Broker {
     }
 
     /// For a channel that is closing. A quorum queue takes its messages back consumer by consumer, and those of gets last.
+    /// Where it goes by their tags, a get has its delivery tag for one.
     pub(super) fn abandon_unacked(&mut self, id: ChannelId) {
         let by_consumer = self.connections[id].unacked.iter().filter_map(|held| {
             self.queues.get(held.queue).filter(|queue| queue.rules().tracks_holders)?;
-            Some((self.connections.consumer(held.consumer?)?.seniority.arrival, held.tag))
+            let consumer = held.consumer.and_then(|id| self.connections.consumer(id));
+            let rank = match self.cx.release.abandoned_return_by_tag {
+                true => (consumer.map_or_else(|| held.tag.to_string(), |each| each.options.tag.to_string()), 0),
+                false => (String::new(), consumer?.seniority.arrival),
+            };
+            Some((rank, held.tag))
         });
         for (_, tag) in sorted(by_consumer) {
             self.settle_tag(id, tag, Verdict::Abandon);
@@ -93,29 +99,47 @@ impl Broker {
     }
 
     pub(super) fn check_ack_timeout(&mut self, id: ChannelId) {
+        self.cx.pending.spend(self.connections[id].unacked.len() / 4);
         let (channel, now) = (&self.connections[id], self.cx.clock.now);
-        let timeout = |held: &Held| -> Millis {
-            channel.ack_timeout(self.queues.get(held.queue).and_then(|queue| queue.settings.consumer_timeout))
-        };
+        let timeout =
+            |held: &Held| -> Millis { channel.ack_timeout(self.queues.ack_timeout(held, &self.connections, &self.cx)) };
         let deadline = |held: &Held| held.since.saturating_add(timeout(held));
         let late: Vec<_> = channel.unacked.iter().filter(|held| deadline(held) <= now).collect();
         let next = channel.unacked.iter().map(deadline).filter(|&deadline| deadline > now).min();
-        self.cx.pending.spend(channel.unacked.len() / 4);
 
-        if let Some(held) = late.first().filter(|_| channel.party != Party::Broker) {
+        let (number, is_own, by_queue) =
+            (channel.number, channel.party == Party::Broker, self.cx.release.queue_times_out_consumers);
+        // Where the queue keeps the time, RabbitMQ's channel does not know what the time-out was.
+        let refusal = |held: &Held| {
+            let timeout = if by_queue { "-1".into() } else { timeout(held).to_string() };
             let queue = self.queues.get(held.queue).map_or("", |queue| &queue.name);
-            let refusal = refusal!(AckTimeout { channel: channel.number, timeout: timeout(held).to_string(), queue });
-            return self.close_for(id, &refusal);
-        }
-        // The broker's own channel never closes, so there only the late consumer ends.
-        for (tag, consumer) in late.iter().map(|held| (held.tag, held.consumer)).collect::<Vec<_>>() {
-            let abandoned =
-                consumer.and_then(|id| self.queues.cancel_consumer(id, &mut self.connections, &mut self.cx));
-            if let Some(queue) = abandoned {
-                self.remove_queue(queue);
-            }
-            self.settle_tag(id, tag, Verdict::Requeue);
-        }
+            refusal!(AckTimeout { channel: number, timeout, queue })
+        };
+        let on_timeout = |held: &Held| match held.consumer.and_then(|id| self.connections.consumer(id)) {
+            // The broker's own channel never closes, so there only the late consumer ends.
+            _ if is_own => OnTimeout::Cancel,
+            Some(consumer) if by_queue => consumer.options.on_timeout,
+            _ => OnTimeout::CloseChannel,
+        };
+        let closing = late.iter().find(|held| on_timeout(held) == OnTimeout::CloseChannel).map(|held| refusal(held));
+        let late: Vec<_> = late.iter().map(|held| (held.tag, held.consumer, on_timeout(held))).collect();
+
         self.cx.timers.set(Timer::Ack(id), &mut self.connections[id].ack_due, next.unwrap_or(NEVER));
+        for (tag, consumer, on_timeout) in late {
+            let Self { queues, connections, cx, .. } = self;
+            match (consumer, on_timeout) {
+                (Some(consumer), OnTimeout::Suspend) => queues.suspend_consumer(consumer, connections, cx),
+                (Some(consumer), OnTimeout::Cancel) => self.cancel_consumer(consumer),
+                _ => {}
+            }
+            if by_queue {
+                self.queues.take_back_late(id, tag, &mut self.connections, &mut self.cx);
+            } else if is_own {
+                self.settle_tag(id, tag, Verdict::Requeue);
+            }
+        }
+        if let Some(refusal) = closing {
+            self.close_for(id, &refusal);
+        }
     }
 }

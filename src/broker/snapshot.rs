@@ -57,10 +57,12 @@ impl Broker {
             queue.describe(Some(store_id)).put_in(copy);
             // A stream's consumers hold only copies of what it has.
             store_ids.extend((queue.kind != Kind::Stream).then_some((queue.id, store_id)));
-            let dead = queue.dead_letters.iter().map(|letter| (letter.waiting.as_ready(), Some(letter.reason)));
-            for (ready, death) in self.queues.ready(queue.id).map(|ready| (ready, None)).chain(dead) {
+            let ready = self.queues.ready(queue.id).map(|ready| (ready, None, 0));
+            let retries = queue.retries.iter().map(|(ready, at)| (ready, None, at));
+            let dead = queue.dead_letters.iter().map(|letter| (letter.waiting.as_ready(), Some(letter.reason), 0));
+            for (ready, death, retry_at) in ready.chain(retries).chain(dead) {
                 let Some(entry) = queue.read(ready, &mut self.cx).filter(|_| copy.failure().is_none()) else { return };
-                copy.add_with_state(store_id, &entry, State { death, ..State::of(&entry) });
+                copy.add_with_state(store_id, &entry, State { death, retry_at, ..State::of(&entry) });
             }
         }
         for (queue, entry) in self.outstanding() {

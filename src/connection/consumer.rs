@@ -3,7 +3,7 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use crate::ids::{ChannelId, ConsumerId, OutboxId, QueueId};
-use crate::message::{Entry, Message, Name, Table};
+use crate::message::{Entry, Message, Millis, Name, Table};
 
 #[derive(Debug, Clone, Default)]
 pub struct ConsumeOptions {
@@ -18,6 +18,18 @@ pub struct ConsumeOptions {
     pub token: u32,
     /// In place of the channel's, for a consumer that is read on demand.
     pub outbox: Option<OutboxId>,
+    pub on_timeout: OnTimeout,
+}
+
+/// What becomes of a consumer when its queue takes back a message that it has held too long.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum OnTimeout {
+    #[default]
+    Cancel,
+    /// Its client is told of a cancel. Unless it answers, it is served again once it has settled what it lost.
+    Suspend,
+    /// For a client that cannot be told of a cancel.
+    CloseChannel,
 }
 
 impl ConsumeOptions {
@@ -37,6 +49,8 @@ pub enum State {
     Parked,
     /// Another is the single active consumer.
     Standby,
+    /// It has yet to settle a delivery that timed out.
+    Suspended,
     /// The broker has ended it, and its client has yet to be told.
     Cancelled,
 }
@@ -77,6 +91,10 @@ pub struct Consumer {
     pub cursor: Cursor,
     /// Counts `assigned` too.
     pub unacked: u32,
+    /// How many of those its queue has taken back.
+    pub timed_out: u32,
+    /// Where each consumer has a time-out of its own.
+    pub ack_timeout: Option<Millis>,
     /// One for each of its notices in the outbox.
     pub assigned: VecDeque<Entry>,
     /// How many of those, from the first, storage already counts as delivered.

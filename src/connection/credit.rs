@@ -135,6 +135,17 @@ impl Connections {
         self.consumers.get(id).is_some_and(|consumer| consumer.state == State::Parked)
     }
 
+    /// Stops serving a consumer, and tells its client that it has ended. Returns false if either has been done.
+    pub fn announce_suspension(&mut self, id: ConsumerId) -> bool {
+        let consumer = &mut self.consumers[id];
+        let is_served = !matches!(consumer.state, State::Suspended | State::Cancelled);
+        if is_served {
+            consumer.state = State::Suspended;
+            self.outboxes.post(consumer.outbox, Posted::Suspended(id));
+        }
+        is_served
+    }
+
     /// Tells a consumer's client that the broker has ended it, after what was assigned to it. Returns false if that
     /// has been done.
     pub fn announce_cancel(&mut self, id: ConsumerId) -> bool {

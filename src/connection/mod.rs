@@ -18,7 +18,7 @@ use std::rc::Rc;
 use slotmap::SlotMap;
 
 pub use channel::Channel;
-pub use consumer::{ConsumeOptions, Consumer, Cursor, Presenter, Seniority, State};
+pub use consumer::{ConsumeOptions, Consumer, Cursor, OnTimeout, Presenter, Seniority, State};
 pub use credit::{Holder, Taker};
 pub use outbox::{Notice, Offer, Posted, Taken};
 pub use transaction::{Targets, Transaction};

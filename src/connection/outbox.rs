@@ -17,6 +17,8 @@ use crate::refusal::Refusal;
 pub enum Posted {
     Delivery(ConsumerId),
     Cancelled(ConsumerId),
+    /// Reads as a cancel, but the consumer stays.
+    Suspended(ConsumerId),
     ChannelClosed(Box<(ChannelId, u16, Refusal)>),
     ConnectionClosed(Box<(ConnectionId, Refusal)>),
 }
@@ -24,7 +26,7 @@ pub enum Posted {
 impl Posted {
     fn consumer(&self) -> Option<ConsumerId> {
         match *self {
-            Self::Delivery(consumer) | Self::Cancelled(consumer) => Some(consumer),
+            Self::Delivery(consumer) | Self::Cancelled(consumer) | Self::Suspended(consumer) => Some(consumer),
             Self::ChannelClosed(_) | Self::ConnectionClosed(_) => None,
         }
     }
@@ -137,7 +139,7 @@ impl Outboxes {
         match self.outboxes[id].posted.front()? {
             Posted::ChannelClosed(closed) => Some(&closed.2),
             Posted::ConnectionClosed(closed) => Some(&closed.1),
-            Posted::Delivery(_) | Posted::Cancelled(_) => None,
+            Posted::Delivery(_) | Posted::Cancelled(_) | Posted::Suspended(_) => None,
         }
     }
 
@@ -272,7 +274,7 @@ impl Connections {
                 let message = changed.map_or(Cow::Borrowed(&entry.message), Cow::Owned);
                 Notice::Delivery(Offer { message, redelivered, consumer_id, consumer, entry })
             }
-            &Posted::Cancelled(consumer) => {
+            &(Posted::Cancelled(consumer) | Posted::Suspended(consumer)) => {
                 let Consumer { channel, options, .. } = self.consumers.get(consumer)?;
                 Notice::Cancelled { channel: self.channels[*channel].number, tag: &options.tag, token: options.token }
             }
@@ -292,7 +294,9 @@ impl Connections {
             shrink_if_sparse(&mut outbox.posted);
             let Some(consumer_id) = posted.consumer() else { return Some(Taken::News) };
             let Some(consumer) = self.consumers.get_mut(consumer_id) else { continue };
-            if let Posted::Cancelled(_) = posted {
+            if let Posted::Suspended(_) = posted {
+                return Some(Taken::News);
+            } else if let Posted::Cancelled(_) = posted {
                 // The notices after this one are as they were, so a preview of them still holds.
                 let outdated = outbox.outdated;
                 self.remove_consumer(consumer_id, cx);

@@ -3,24 +3,49 @@
 use std::collections::VecDeque;
 use std::{iter, mem};
 
+use slotmap::Key;
+
 use crate::ids::{ConsumerId, QueueId};
 use crate::message::{Entry, Millis, shrink_if_sparse, sorted};
+use crate::release::Release;
 
 /// What a client says of a delivery.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Ack,
+    /// A nack that asks for it to be delivered again, or a recover.
     Requeue,
-    /// Dead-letter it, or drop it.
+    /// The same, by a reject.
+    RejectAndRequeue,
+    /// A nack that has it dead-lettered, or dropped.
+    Discard,
+    /// The same, by a reject.
     Reject,
     /// A requeue that nobody asked for: the channel is closing, or the broker restarting.
     Abandon,
 }
 
 impl Verdict {
-    /// Of a nack or a reject.
-    pub fn negative(requeue: bool) -> Self {
-        if requeue { Self::Requeue } else { Self::Reject }
+    pub fn of_nack(requeue: bool) -> Self {
+        if requeue { Self::Requeue } else { Self::Discard }
+    }
+
+    pub fn of_reject(requeue: bool) -> Self {
+        if requeue { Self::RejectAndRequeue } else { Self::Reject }
+    }
+
+    pub fn requeues(self) -> bool {
+        matches!(self, Self::Requeue | Self::RejectAndRequeue | Self::Abandon)
+    }
+
+    /// Whether the delivery counts as one that failed.
+    pub fn is_failure(self, release: &Release) -> bool {
+        match self {
+            Self::Ack | Self::Requeue => false,
+            Self::RejectAndRequeue => release.only_failures_count,
+            Self::Discard => !release.only_failures_count,
+            Self::Reject | Self::Abandon => true,
+        }
     }
 }
 
@@ -33,6 +58,14 @@ pub struct Held {
     /// `None` for a `get`.
     pub consumer: Option<ConsumerId>,
     pub since: Millis,
+}
+
+impl Held {
+    /// Its queue has taken the message back, and only the tag is left to settle. It then has no `queue`.
+    #[inline]
+    pub fn has_timed_out(&self) -> bool {
+        self.queue.is_null()
+    }
 }
 
 /// A ring in tag order. An ack out of order leaves a hole, and holes are swept out once they are the majority, so
@@ -77,6 +110,11 @@ impl Unacked {
             Some(&(found, _)) if found == tag => Some(guess),
             _ => self.ring.binary_search_by_key(&tag, |&(tag, _)| tag).ok(),
         }
+    }
+
+    pub fn get_mut(&mut self, tag: u64) -> Option<&mut Held> {
+        let index = self.position(tag)?;
+        self.ring[index].1.as_mut()
     }
 
     pub fn get(&self, tag: u64) -> Option<&Held> {

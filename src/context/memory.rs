@@ -30,6 +30,8 @@ pub enum Use {
 #[derive(Debug)]
 pub struct Memory {
     limit: u64,
+    /// Of one message.
+    max_body_size: u64,
     /// One that several queues share counts once.
     messages: u64,
     uses: [u64; 5],
@@ -41,8 +43,8 @@ impl Memory {
     /// An entry, with the slack of the buffers that it passes through.
     pub const PER_ENTRY: usize = 2 * size_of::<Entry>();
 
-    pub fn new(limit: u64) -> Self {
-        Self { limit, messages: 0, uses: [0; 5], allowance: limit }
+    pub fn new(limit: u64, max_body_size: u64) -> Self {
+        Self { limit, max_body_size, messages: 0, uses: [0; 5], allowance: limit }
     }
 
     pub fn limit(&self) -> u64 {
@@ -128,7 +130,7 @@ impl Memory {
 
     /// Reading from disk is the last to stop, since consumers are how memory comes back.
     pub fn has_room_to_read(&self) -> bool {
-        self.excess() <= self.margin() + 32 * MIB
+        self.excess() <= self.margin() + 2 * self.max_body_size
     }
 
     fn margin(&self) -> u64 {

@@ -1,10 +1,12 @@
-//! What every part of the broker works with: the time, timers, memory, storage, the trace and the work still to do.
+//! What every part of the broker works with: the release, the time, timers, memory, storage, the trace and the work still to do.
 
 mod clock;
 mod memory;
 mod pending;
 mod timers;
 mod trace;
+
+use std::rc::Rc;
 
 pub use clock::{Clock, MAX_TIME};
 pub use memory::{Memory, Use};
@@ -14,9 +16,11 @@ pub use trace::{Dropped, Event, EventKind, Leg, Site, Trace};
 
 use crate::definition::Stored;
 use crate::message::Message;
+use crate::release::Release;
 use crate::store::Store;
 
 pub struct Context {
+    pub release: Rc<Release>,
     pub clock: Clock,
     pub timers: Timers,
     pub memory: Memory,

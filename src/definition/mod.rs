@@ -8,8 +8,6 @@ pub use item::Item;
 use crate::message::{Field, Table};
 use crate::store::Store;
 
-/// The RabbitMQ whose behaviour and file format these are.
-pub const RABBITMQ_VERSION: &str = "4.2.0";
 /// The `component` of the only parameters that apply here.
 pub const OPERATOR_POLICY: &str = "operator_policy";
 

@@ -2,7 +2,10 @@
 
 mod binding;
 mod consistent_hash;
+mod erlang_hash;
 mod headers;
+mod local_random;
+mod modulus_hash;
 mod spec;
 mod topic;
 mod why;
@@ -11,7 +14,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 pub use binding::{Binding, Bindings, Destination, Filed, Likeness, Visit};
-pub use spec::{ALTERNATE, ExchangeSpec, ValidSpec, name_argument};
+pub use spec::{ALTERNATE, ExchangeSpec, NewBinding, ValidSpec, name_argument};
 pub use why::{HeaderMiss, Why};
 
 use self::binding::Lookalike;
@@ -19,6 +22,7 @@ use self::spec::{DELAYED, Router};
 use crate::ids::VhostId;
 use crate::message::{Field, Fields, Key, Message, Millis, Name, phrase, text};
 use crate::refusal::Result;
+use crate::release::Release;
 
 #[derive(Debug)]
 pub struct Exchange {
@@ -64,7 +68,7 @@ impl Exchange {
 
     /// Whether two messages with the same key may go different ways.
     pub fn looks_past_key(&self) -> bool {
-        self.delays || matches!(self.router, Router::Headers(_) | Router::ConsistentHash(_))
+        self.delays || matches!(self.router, Router::Headers(_) | Router::ConsistentHash(_) | Router::LocalRandom(_))
     }
 
     pub fn bindings(&self) -> &Bindings {
@@ -97,19 +101,20 @@ impl Exchange {
         if let Router::ConsistentHash(ring) = &self.router { Some(ring) } else { None }
     }
 
-    pub fn check_binding(&self, key: &str, arguments: Fields<'_>) -> Result<()> {
-        self.router.check_binding(key, arguments)
+    pub fn check_binding(&self, binding: NewBinding<'_>, release: &Release) -> Result<()> {
+        self.router.check_binding(binding, release)
     }
 
     /// The binding must be new. `is_idle` brings back one that was so when it was stored.
-    pub fn bind(&mut self, binding: &Rc<Binding>, is_idle: bool) {
+    pub fn bind(&mut self, binding: &Rc<Binding>, destination: &Name, is_idle: bool) {
         self.bindings.insert(Rc::clone(binding));
         match &mut self.router {
             Router::Direct(by_key) => by_key.insert(binding.key.clone(), binding),
             Router::Topic(trie) => trie.insert(binding),
             Router::Headers(index) => index.insert(binding),
             Router::ConsistentHash(ring) if !is_idle => ring.insert(binding),
-            Router::ConsistentHash(_) | Router::Fanout => {}
+            Router::ModulusHash(shares) => shares.insert(binding, destination),
+            Router::ConsistentHash(_) | Router::Fanout | Router::LocalRandom(_) => {}
         }
     }
 
@@ -118,8 +123,9 @@ impl Exchange {
         self.bindings.swap_remove(binding);
         match &mut self.router {
             Router::Direct(by_key) => by_key.remove(&binding.key, binding),
-            Router::Fanout => {}
+            Router::Fanout | Router::LocalRandom(_) => {}
             Router::Topic(trie) => trie.remove(binding),
+            Router::ModulusHash(shares) => shares.remove(binding),
             Router::Headers(index) => index.remove(binding),
             Router::ConsistentHash(ring) => ring.remove(binding),
         }
@@ -135,6 +141,8 @@ impl Exchange {
             Router::Topic(trie) => message.each_key(|key| _ = trie.route(key, visit)),
             Router::Headers(index) => index.route(message.headers(), visit),
             Router::ConsistentHash(ring) => ring.route(message, visit),
+            Router::ModulusHash(shares) => shares.route(message, visit),
+            Router::LocalRandom(picker) => picker.route(&self.bindings, visit),
         }
     }
 
@@ -166,8 +174,9 @@ impl Exchange {
             (Router::Topic(_), false) => topic::near_miss(binding, key),
             (Router::Headers(_), true) => Why::HeadersMatch,
             (Router::Headers(_), false) => headers::near_miss(binding, message.headers()),
-            (Router::ConsistentHash(_), true) => Why::HashesHere,
-            (Router::ConsistentHash(_), false) => Why::HashesElsewhere,
+            (Router::ConsistentHash(_) | Router::ModulusHash(_), true) => Why::HashesHere,
+            (Router::ConsistentHash(_) | Router::ModulusHash(_), false) => Why::HashesElsewhere,
+            (Router::LocalRandom(_), _) => Why::Chance,
         }
     }
 }

@@ -1,12 +1,15 @@
 //! What a client says when it declares an exchange, and the kind of router that it asks for.
 
-use super::{Filed, consistent_hash, headers, topic};
+use super::{Filed, consistent_hash, headers, local_random, modulus_hash, topic};
 use crate::message::{Field, Fields, Name, Resource, Table};
 use crate::refusal::{Result, check_equivalent, refusal};
+use crate::release::Release;
 
 pub const ALTERNATE: &str = "alternate-exchange";
 pub(super) const DELAYED: &str = "x-delayed-message";
 const DELAYED_TYPE: &str = "x-delayed-type";
+const LOCAL_RANDOM: &str = "x-local-random";
+const MODULUS_HASH: &str = "x-modulus-hash";
 
 #[derive(Debug, Clone, Default)]
 pub struct ExchangeSpec {
@@ -18,8 +21,23 @@ pub struct ExchangeSpec {
 }
 
 impl ExchangeSpec {
-    pub fn check_kind(kind: &str) -> Result<()> {
-        if kind == DELAYED { Ok(()) } else { Router::new(kind, Fields::default()).map(drop) }
+    /// The types that a release lets clients declare.
+    pub fn kinds(release: &Release) -> impl Iterator<Item = &'static str> {
+        let newer = [
+            (DELAYED, release.delayed_message_exchange),
+            (LOCAL_RANDOM, release.local_random_exchange),
+            (MODULUS_HASH, release.modulus_hash_exchange),
+        ];
+        let everywhere = ["direct", "fanout", "headers", "topic", "x-consistent-hash"];
+        everywhere.into_iter().chain(newer.into_iter().filter_map(|(kind, is_there)| is_there.then_some(kind)))
+    }
+
+    pub fn check_kind(kind: &str, release: &Release) -> Result<()> {
+        match kind {
+            "" => Err(refusal!(EmptyExchangeType)),
+            _ if Self::kinds(release).any(|known| known == kind) => Ok(()),
+            _ => Err(refusal!(UnknownExchangeType { exchange_type: kind })),
+        }
     }
 
     /// What it is to be made with, for an exchange that is not there yet.
@@ -62,6 +80,15 @@ pub fn name_argument<'a>(arguments: &'a Table, key: &str, resource: Resource<'_>
     arguments.get(key).map(|value| value.as_str().ok_or_else(|| invalid(value))).transpose()
 }
 
+/// What an exchange looks at before it allows a binding.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct NewBinding<'a> {
+    pub key: &'a str,
+    pub arguments: Fields<'a>,
+    /// `None` if the destination is an exchange.
+    pub queue_type: Option<&'a str>,
+}
+
 /// A spec that has been checked, so that making its exchange cannot fail.
 #[derive(Debug)]
 pub struct ValidSpec {
@@ -70,8 +97,8 @@ pub struct ValidSpec {
 }
 
 impl ValidSpec {
-    pub fn check_binding(&self, key: &str, arguments: Fields<'_>) -> Result<()> {
-        self.router.check_binding(key, arguments)
+    pub fn check_binding(&self, binding: NewBinding<'_>, release: &Release) -> Result<()> {
+        self.router.check_binding(binding, release)
     }
 }
 
@@ -82,6 +109,8 @@ pub(super) enum Router {
     Topic(topic::Trie),
     Headers(headers::Index),
     ConsistentHash(consistent_hash::Ring),
+    ModulusHash(modulus_hash::Shares),
+    LocalRandom(local_random::Picker),
 }
 
 impl Router {
@@ -92,24 +121,37 @@ impl Router {
             "topic" => Self::Topic(topic::Trie::default()),
             "headers" => Self::Headers(headers::Index::default()),
             "x-consistent-hash" => Self::ConsistentHash(consistent_hash::Ring::new(arguments)?),
+            MODULUS_HASH => Self::ModulusHash(modulus_hash::Shares::default()),
+            LOCAL_RANDOM => Self::LocalRandom(local_random::Picker::default()),
             DELAYED => return Self::behind_delay(arguments),
-            "" => return Err(refusal!(EmptyExchangeType)),
+
             _ => return Err(refusal!(UnknownExchangeType { exchange_type: kind })),
         })
     }
 
-    pub(super) fn check_binding(&self, key: &str, arguments: Fields<'_>) -> Result<()> {
+    pub(super) fn check_binding(&self, binding: NewBinding<'_>, release: &Release) -> Result<()> {
+        let NewBinding { key, arguments, queue_type } = binding;
         match self {
             Self::Headers(_) => headers::validate(arguments),
-            Self::ConsistentHash(_) => consistent_hash::weight(key).map(drop),
-            _ => Ok(()),
+            Self::Topic(_) => {
+                let hashes = key.split('.').filter(|&word| word == "#").count();
+                let most = release.max_hashes_in_topic_key.filter(|&most| hashes > most);
+                most.map_or(Ok(()), |most| Err(refusal!(TooManyHashes { key, hashes, most })))
+            }
+            Self::ConsistentHash(_) => {
+                let weight = consistent_hash::weight(key)?;
+                let most = release.max_consistent_hash_weight.filter(|&most| weight > most);
+                most.map_or(Ok(()), |most| Err(refusal!(WeightTooLarge { most })))
+            }
+            Self::LocalRandom(_) => local_random::check_binding(key, queue_type),
+            Self::Direct(_) | Self::Fanout | Self::ModulusHash(_) => Ok(()),
         }
     }
 
     fn behind_delay(arguments: Fields<'_>) -> Result<Self> {
         match arguments.get(DELAYED_TYPE).and_then(Field::as_str) {
             Some(DELAYED) => Err(refusal!(DelayedTypeIsDelayed)),
-            Some(kind) if ExchangeSpec::check_kind(kind).is_ok() => Self::new(kind, arguments),
+            Some(kind) if Self::new(kind, Fields::default()).is_ok() => Self::new(kind, arguments),
             _ => Err(refusal!(UnknownDelayedType)),
         }
     }

@@ -25,6 +25,8 @@ phrases! {
                 words.join("`, then `"),
                 if *at_end { "to end" } else { "in" };
 
+        Chance => "one binding is picked at random for each message";
+
         HeadersMatch => "the headers match";
         NoHeaderCounts => "it needs any one of its headers, and names none that counts";
         NeedsAnyHeader { unmet: Vec<HeaderMiss> } => "it needs any one of its headers, but {}" with list(unmet);

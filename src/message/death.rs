@@ -38,8 +38,10 @@ pub struct Death<'a> {
     pub queue: &'a str,
     pub reason: Reason,
     pub time: Millis,
-    /// How often it failed there, if that is a quorum queue.
+    /// How often it failed there, if that is to go with it.
     pub failures: u32,
+    /// An `x-death` that a client published counts as history.
+    pub adds_to_published: bool,
 }
 
 impl Death<'_> {
@@ -47,8 +49,10 @@ impl Death<'_> {
     pub fn apply(self, message: &Message, exchange: &[u8], routing_key: Option<&[u8]>) -> Message {
         let parts = message.parts();
         let mut headers = parts.properties.headers().to_table_with_room(HISTORY_SIZE);
+        let has_history = has_died(message) || (self.adds_to_published && deaths_in(message).is_some());
+        let history = || history(message, has_history);
         let facts = [parts.exchange, self.queue.as_bytes(), self.reason.name().as_bytes()];
-        for keys in [(!has_died(message)).then_some(FIRST), Some(LAST)].into_iter().flatten() {
+        for keys in [(!has_history).then_some(FIRST), Some(LAST)].into_iter().flatten() {
             for (key, fact) in keys.into_iter().zip(facts) {
                 headers.set(key, Field::Text(fact));
             }
@@ -57,8 +61,8 @@ impl Death<'_> {
         let is_repeat = |death: &Fields<'_>| {
             death.get("queue") == Some(self.queue.into()) && death.get("reason") == Some(self.reason.name().into())
         };
-        let latest = history(message).find(is_repeat).map_or_else(|| self.record(message), counted_again);
-        let others = history(message).filter(|death| !is_repeat(death));
+        let latest = history().find(is_repeat).map_or_else(|| self.record(message), counted_again);
+        let others = history().filter(|death| !is_repeat(death));
         let deaths = [latest.fields()].into_iter().chain(others).map(Field::Table);
         headers.set("x-death", Field::Array(Array::of(deaths, &mut Vec::with_capacity(HISTORY_SIZE))));
 
@@ -105,7 +109,7 @@ fn counted_again(death: Fields<'_>) -> Table {
     death.map(|(key, value)| (key, again(key, value).map_or(value, Field::from))).collect()
 }
 
-/// How often it has failed in the quorum queues that it has left.
+/// How often it has failed in the queues that it has left.
 pub fn failures(message: &Message) -> i64 {
     message.notes().get(FAILURES).and_then(Field::as_integer).unwrap_or(0)
 }
@@ -126,15 +130,22 @@ pub fn has_died(message: &Message) -> bool {
     message.notes().get(DIED).is_some()
 }
 
-/// The message's deaths in this broker, latest first.
-fn history(message: &Message) -> impl Iterator<Item = Fields<'_>> {
-    let deaths = has_died(message).then(|| message.headers().get("x-death")?.as_array()).flatten();
-    deaths.unwrap_or_default().filter_map(Field::as_table)
+fn deaths_in(message: &Message) -> Option<Array<'_>> {
+    message.headers().get("x-death")?.as_array()
+}
+
+/// The deaths in its header that have every field, latest first. None count unless `is_trusted`.
+fn history(message: &Message, is_trusted: bool) -> impl Iterator<Item = Fields<'_>> {
+    const FIELDS: [&str; 6] = ["count", "reason", "queue", "time", "exchange", "routing-keys"];
+    let is_whole = move |death: &Fields<'_>| FIELDS.iter().all(|field| death.get(field).is_some());
+    let is_own = has_died(message);
+    let deaths = deaths_in(message).filter(|_| is_trusted).unwrap_or_default();
+    deaths.filter_map(Field::as_table).filter(move |death| is_own || is_whole(death))
 }
 
 /// Whether the message has died in `queue` with no consumer rejecting it since, and so would go round for ever.
 pub fn would_cycle(message: &Message, queue: &str) -> bool {
-    history(message)
+    history(message, has_died(message))
         .take_while(|death| death.get("reason") != Some(Reason::Rejected.name().into()))
         .any(|death| death.get("queue") == Some(queue.into()))
 }

@@ -1,4 +1,4 @@
-use super::{Message, Millis};
+use super::{Message, Millis, death};
 
 /// A message in one queue, whether ready or out with a consumer.
 #[derive(Debug, Clone)]
@@ -10,9 +10,9 @@ pub struct Entry {
     pub time: Millis,
     /// How often it was delivered and came back.
     pub returns: u32,
-    /// How many of those returns were by a reject, or because its channel closed.
+    /// How many of those returns count as failed deliveries.
     pub failures: u32,
-    /// Its priority level in this queue.
+    /// Its priority, as its kind of queue notes it.
     pub lane: u8,
     /// Whether storage has it too.
     pub stored: bool,
@@ -23,5 +23,10 @@ impl Entry {
     #[inline]
     pub fn new(message: Message, offset: u64, time: Millis, lane: u8) -> Self {
         Self { message, offset, time, returns: 0, failures: 0, lane, stored: false }
+    }
+
+    /// Here, and in the queues that dead-lettered it.
+    pub fn all_failures(&self) -> u64 {
+        death::failures(&self.message).unsigned_abs().saturating_add(self.failures.into())
     }
 }

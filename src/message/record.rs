@@ -45,9 +45,6 @@ impl Parts<'_> {
 pub struct Message(Arc<HeaderSlice<Head, [u8]>>);
 
 impl Message {
-    /// RabbitMQ's default `max_message_size`.
-    pub const MAX_BODY: usize = 16 << 20;
-
     #[inline(always)]
     pub fn new(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
         Ok(Self::with_traits(layout, Traits::of(layout, bytes)?, bytes))

@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
 use crate::broker::Broker;
-use crate::definition::{RABBITMQ_VERSION, Section};
+use crate::definition::Section;
 
 /// It is written an entry at a time, so that it never takes the memory of the whole topology again.
 pub struct Export<'a>(pub &'a Broker);
@@ -36,8 +36,8 @@ fn write<S: Serializer>(broker: &Broker, has_entries: bool, serializer: S) -> Re
     const EMPTY: &[()] = &[];
     let mut document = serializer.serialize_map(None)?;
     for (key, value) in [
-        ("rabbit_version", RABBITMQ_VERSION),
-        ("rabbitmq_version", RABBITMQ_VERSION),
+        ("rabbit_version", broker.cx.release.version),
+        ("rabbitmq_version", broker.cx.release.version),
         ("product_name", "Leveret"),
         ("product_version", env!("CARGO_PKG_VERSION")),
     ] {

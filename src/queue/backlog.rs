@@ -2,16 +2,17 @@
 
 use std::task::Poll;
 
-use super::arguments::{Rule, check_consumer_arguments, invalid_argument};
+use super::arguments::check_consumer_arguments;
 use super::kind::Contents;
+use super::retries::Retry;
 use super::settings::Overflow;
-use super::{Arrival, Queue, Ready, Waiting, stream};
+use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Verdict};
 use crate::context::{Context, Dropped, EventKind, Memory, Site, Timer};
 use crate::message::death::Reason;
 use crate::message::{Entry, Message, Millis, NEVER};
 use crate::refusal::Result;
-use crate::store::Stub;
+use crate::store::{State, Stub};
 
 pub const PRIORITY: &str = "x-priority";
 
@@ -32,6 +33,10 @@ pub trait Backlog {
     fn lane_for(queue: &Queue, message: &Message) -> u8;
 
     fn push(&mut self, lane: u8, waiting: Waiting, memory: &mut Memory);
+    /// For a message that has waited to be retried.
+    fn push_retried(&mut self, waiting: Waiting, memory: &mut Memory) {
+        self.push(0, waiting, memory);
+    }
     fn head(&mut self) -> Option<Ready<'_>>;
     fn pop(&mut self, memory: &mut Memory) -> Option<Waiting>;
     /// Undoes `pop`. The last taken goes back first.
@@ -44,6 +49,10 @@ pub trait Backlog {
 
     /// A message went straight to a consumer.
     fn on_bypass(&mut self) {}
+    /// Discards what has expired elsewhere than at the head, and returns when the next such message will.
+    fn expire_behind_head(&mut self, _queue: &mut Queue, _cx: &mut Context) -> Millis {
+        NEVER
+    }
     fn on_dispatched(&mut self, _queue: &Queue) {}
 }
 
@@ -63,12 +72,7 @@ impl<B: Backlog> Contents for B {
         options: &ConsumeOptions,
         _: &Context,
     ) -> Result<Cursor> {
-        if let Some(priority) = options.arguments.get(PRIORITY) {
-            Rule::Integer
-                .check(priority)
-                .map_err(|complaint| invalid_argument(PRIORITY, queue.resource(), complaint))?;
-        }
-        check_consumer_arguments(queue, options, &stream::CONSUMER_ARGUMENTS)?;
+        check_consumer_arguments(queue, options)?;
         B::check_consumer(queue, channel, options).map(|()| Cursor::default())
     }
 
@@ -109,7 +113,11 @@ impl<B: Backlog> Contents for B {
         if !queue.may_dispatch(cx) {
             return;
         }
+        if !queue.retries.is_empty() {
+            release_retries(self, queue, cx);
+        }
         let mut deadline = NEVER;
+        let mut overflowed = 0;
         while let Some((expiry, body_size)) = self.head().and_then(|head| queue.time_and_size(head, cx)) {
             let overflows = queue.settings.overflow == Overflow::DropHead && queue.exceeds_limits(0, 0);
             let death = if overflows && B::OVERFLOWS_BEFORE_DELIVERING {
@@ -130,9 +138,16 @@ impl<B: Backlog> Contents for B {
             let Some(head) = self.pop(&mut cx.memory) else { break };
             queue.count_out(body_size);
             queue.discard(head, death, cx);
+            overflowed = if death == Reason::MaxLength { overflowed + 1 } else { 0 };
+        }
+        if overflowed > 1 && queue.rules().counts_deliveries && queue.release.overflow_dead_letters_in_reverse {
+            queue.dead_letters.reverse_last(overflowed);
+        }
+        if queue.has_deadlines {
+            deadline = deadline.min(self.expire_behind_head(queue, cx));
         }
         self.on_dispatched(queue);
-        let deadline = deadline.min(queue.dead_letters.retry_at());
+        let deadline = deadline.min(queue.dead_letters.retry_at()).min(queue.retries.next_due());
         cx.timers.set_lazily(Timer::Expiry(queue.id), &mut queue.expiry_due, deadline);
     }
 
@@ -165,20 +180,31 @@ impl<B: Backlog> Contents for B {
         site: &dyn Fn() -> Site,
         cx: &mut Context,
     ) {
+        let is_failure = verdict.is_failure(&queue.release);
         entry.returns = entry.returns.saturating_add(1);
-        entry.failures = entry.failures.saturating_add((verdict != Verdict::Requeue).into());
-        if verdict == Verdict::Reject {
+        entry.failures = entry.failures.saturating_add(is_failure.into());
+        if !verdict.requeues() {
             cx.record(EventKind::Rejected, &entry.message, site);
-            queue.discard(Waiting::InMemory(entry), Reason::Rejected, cx);
-        } else if u64::from(entry.returns) > queue.settings.delivery_limit {
-            queue.discard(Waiting::InMemory(entry), Reason::DeliveryLimit, cx);
-        } else {
-            cx.record(EventKind::Requeued, &entry.message, site);
-            queue.counters.requeued += 1;
-            queue.count_in(entry.message.body_size(), entry.time);
-            self.requeue(queue, entry, verdict, cx);
-            queue.schedule_dispatch(cx);
+            return queue.discard(Waiting::InMemory(entry), Reason::Rejected, cx);
         }
+        let count = if queue.release.only_failures_count { entry.all_failures() } else { entry.returns.into() };
+        if count > queue.settings.delivery_limit {
+            return queue.discard(Waiting::InMemory(entry), Reason::DeliveryLimit, cx);
+        }
+        cx.record(EventKind::Requeued, &entry.message, site);
+        queue.counters.requeued += 1;
+        let body_size = entry.message.body_size();
+        if let Some(wait) = queue.settings.delayed_retry.and_then(|retry| retry.wait(is_failure, count)) {
+            let at = cx.clock.now.saturating_add(wait);
+            if let Some((store, store_id)) = cx.store_for(queue.store_id) {
+                store.set_state(store_id, entry.offset, State { retry_at: at, ..State::of(&entry) });
+            }
+            queue.retries.push(Retry { at, body_size, waiting: Waiting::InMemory(entry) }, &mut cx.memory);
+        } else {
+            queue.count_in(body_size, entry.time);
+            self.requeue(queue, entry, verdict, cx);
+        }
+        queue.schedule_dispatch(cx);
     }
 
     fn take_back_unseen(&mut self, queue: &mut Queue, entry: Entry, cx: &mut Context) {
@@ -188,9 +214,13 @@ impl<B: Backlog> Contents for B {
     }
 
     fn restore(&mut self, queue: &mut Queue, stub: Stub, waiting: Waiting, cx: &mut Context) -> Result<(), String> {
-        if u64::from(stub.state.returns) > queue.settings.delivery_limit {
+        let State { returns, failures, retry_at, .. } = stub.state;
+        let count = if queue.release.only_failures_count { failures } else { returns };
+        if stub.was_cut_short && u64::from(count) > queue.settings.delivery_limit {
             // Its last delivery was cut short by a crash, which it may well have caused.
             queue.discard(waiting, Reason::DeliveryLimit, cx);
+        } else if retry_at > cx.clock.now {
+            queue.retries.push(Retry { at: retry_at, body_size: stub.body_size, waiting }, &mut cx.memory);
         } else {
             queue.count_in(stub.body_size, stub.time);
             self.push(stub.lane, waiting, &mut cx.memory);
@@ -202,7 +232,10 @@ impl<B: Backlog> Contents for B {
         while let Some(head) = self.pop(&mut cx.memory) {
             queue.drop_unread(head.as_ready(), why, cx);
         }
-        queue.counters.dropped += queue.ready as u64;
+        queue.counters.dropped += (queue.ready + queue.retries.len()) as u64;
+        while let Some(retry) = queue.retries.pop(NEVER, &mut cx.memory) {
+            queue.drop_unread(retry.waiting.as_ready(), why, cx);
+        }
         (queue.ready, queue.ready_bytes, queue.has_deadlines) = (0, 0, false);
     }
 
@@ -215,6 +248,17 @@ impl<B: Backlog> Contents for B {
             }
             is_kept
         });
+    }
+}
+
+/// Makes ready the messages that have waited long enough.
+#[inline(never)]
+fn release_retries(backlog: &mut impl Backlog, queue: &mut Queue, cx: &mut Context) {
+    while let Some(Retry { body_size, waiting, .. }) = queue.retries.pop(cx.clock.now, &mut cx.memory) {
+        let deadline = queue.time_and_size(waiting.as_ready(), cx).map_or(NEVER, |(deadline, _)| deadline);
+        queue.count_in(body_size, deadline);
+        backlog.push_retried(waiting, &mut cx.memory);
+        cx.pending.spend(1);
     }
 }
 

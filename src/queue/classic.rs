@@ -16,12 +16,13 @@ pub const RULES: Rules = Rules {
     arguments: "x-expires x-message-ttl x-dead-letter-exchange x-dead-letter-routing-key x-max-length \
                 x-max-length-bytes x-max-priority x-overflow x-queue-mode x-queue-version x-single-active-consumer \
                 x-queue-type x-queue-master-locator x-queue-leader-locator",
+    consumer_arguments: "x-priority x-cancel-on-ha-failover",
     unsupported_policy_keys: "max-age stream-max-segment-size-bytes initial-cluster-size delivery-limit \
                               dead-letter-strategy max-in-memory-length max-in-memory-bytes target-group-size",
     check_arguments: |_| Ok(()),
     limits_precedence: Precedence::Stricter,
     overflow_precedence: Precedence::Argument,
-    default_delivery_limit: None,
+    counts_deliveries: false,
     is_always_durable: false,
     can_dead_letter_refused: true,
     is_timed: false,
@@ -29,9 +30,9 @@ pub const RULES: Rules = Rules {
     allows_exclusive_consumer: true,
     obeys_global_prefetch: true,
     tracks_holders: false,
-    counts_failures: false,
-    present: |entry| (None, entry.returns > 0),
-    new_contents: || Box::new(Classic::default()),
+
+    presenter: |_| |entry| (None, entry.returns > 0),
+    new_contents: |_| Box::new(Classic::default()),
 };
 
 #[derive(Debug, Default)]

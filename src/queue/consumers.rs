@@ -70,7 +70,10 @@ impl Queue {
         let priority = options.arguments.get(PRIORITY).and_then(Field::as_integer).unwrap_or(0);
         let (prefetch, outbox) =
             (options.prefetch.unwrap_or(channel.prefetch), options.outbox.unwrap_or(channel.outbox));
-        let rank = if rules.tracks_holders { (priority, prefetch) } else { (0, 0) };
+        let own_timeout = options.arguments.get("x-consumer-timeout").and_then(Field::as_count);
+        let ack_timeout =
+            self.times_out_consumers().then(|| channel.ack_timeout(own_timeout.or(self.settings.consumer_timeout)));
+        let rank = if self.ranks_consumers() { (priority, prefetch) } else { (0, 0) };
         let is_exclusive = options.exclusive && rules.allows_exclusive_consumer;
         let consumer = |id| Consumer {
             alias: None,
@@ -82,9 +85,11 @@ impl Queue {
             seniority: Seniority { priority: Reverse(rank.0), prefetch: Reverse(rank.1), arrival, consumer: id },
             prefetch: if options.no_ack { 0 } else { prefetch },
             obeys_global_prefetch: rules.obeys_global_prefetch && self.role != Role::ReplyTo,
-            present: rules.present,
+            present: (rules.presenter)(&self.release),
             cursor,
             unacked: 0,
+            timed_out: 0,
+            ack_timeout,
             assigned: VecDeque::new(),
             marked: 0,
             previewed: Cell::default(),
@@ -130,11 +135,33 @@ impl Queue {
         self.schedule_dispatch(cx);
     }
 
+    /// Takes out of service a consumer that has just been suspended.
+    pub(super) fn suspend(&mut self, id: ConsumerId, connections: &mut Connections, cx: &mut Context) {
+        self.consumers.rotation.retain(|&each| each != id);
+        if self.consumers.sole.take_if(|sole| *sole == id).is_some() {
+            self.elect(connections, cx);
+        }
+    }
+
+    /// Undoes `suspend`.
+    pub(super) fn reinstate(&mut self, id: ConsumerId, connections: &mut Connections, cx: &mut Context) {
+        connections[id].state = State::Standby;
+        if self.settings.single_active_consumer {
+            self.elect(connections, cx)
+        } else {
+            self.resume(id, connections, cx)
+        }
+    }
+
+    fn ranks_consumers(&self) -> bool {
+        self.rules().tracks_holders && self.release.active_consumer_goes_by_priority
+    }
+
     /// Chooses the single active consumer. Where priority counts, a higher one takes over once the last holds nothing.
     pub(super) fn elect(&mut self, connections: &mut Connections, cx: &mut Context) {
-        let Some(senior) = self.consumers.ids().next() else { return };
+        let Some(senior) = self.consumers.ids().find(|&id| connections[id].state != State::Suspended) else { return };
         let mut chosen = *self.consumers.sole.get_or_insert(senior);
-        if self.rules().tracks_holders && connections[senior].priority > connections[chosen].priority {
+        if self.ranks_consumers() && connections[senior].priority > connections[chosen].priority {
             connections[chosen].state = State::Standby;
             if connections[chosen].unacked > 0 {
                 return;

@@ -46,6 +46,12 @@ impl DeadLetters {
         self.refused.len()
     }
 
+    /// Turns round the order of the last few that were added.
+    pub(super) fn reverse_last(&mut self, count: usize) {
+        let last = self.outgoing.split_off(self.outgoing.len().saturating_sub(count));
+        self.outgoing.extend(last.into_iter().rev());
+    }
+
     #[inline]
     pub(super) fn retry_at(&self) -> Millis {
         self.retry_at.unwrap_or(NEVER)
@@ -118,8 +124,15 @@ impl Queue {
                 continue;
             };
             let Some(entry) = self.read(letter.waiting.as_ready(), cx) else { break };
-            let failures = if self.rules().counts_failures { entry.failures } else { 0 };
-            let death = Death { queue: &self.name, reason: letter.reason, time: cx.clock.wall_time(), failures };
+            let is_counted = self.rules().counts_deliveries || self.release.only_failures_count;
+            let failures = if is_counted && self.release.dead_letters_keep_failures { entry.failures } else { 0 };
+            let death = Death {
+                queue: &self.name,
+                reason: letter.reason,
+                time: cx.clock.wall_time(),
+                failures,
+                adds_to_published: self.release.published_deaths_count,
+            };
             return Some(death.apply(&entry.message, &route.exchange, route.routing_key.as_deref()));
         }
         self.dead_letters.is_listed = false;

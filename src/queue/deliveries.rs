@@ -26,7 +26,7 @@ pub struct Got {
 
 impl Got {
     fn new(queue: &Queue, entry: &Entry) -> Self {
-        let (changed, redelivered) = (queue.rules().present)(entry);
+        let (changed, redelivered) = (queue.rules().presenter)(&queue.release)(entry);
         let message = changed.unwrap_or_else(|| entry.message.clone());
         Self { message, redelivered, delivery_tag: 0, message_count: queue.ready }
     }
@@ -67,7 +67,7 @@ impl Queues {
         let (queue_id, is_attached) = (consumer.queue, consumer.state != State::Cancelled);
         let mut is_abandoned = false;
         if let Some(queue) = self.get_mut(queue_id) {
-            queue.add_other_holder(Some(id), consumer.unacked);
+            queue.add_other_holder(Some(id), consumer.unacked - consumer.timed_out);
             is_abandoned = is_attached && queue.detach(id, connections, cx);
         }
         connections.remove_consumer(id, cx);
@@ -225,7 +225,7 @@ impl Queues {
 
     #[inline(always)]
     fn await_ack(&self, channel: ChannelId, held: Held, connections: &mut Connections, cx: &mut Context) {
-        let timeout = self.get(held.queue).and_then(|queue| queue.settings.consumer_timeout);
+        let timeout = self.ack_timeout(&held, connections, cx);
         connections[channel].await_ack(channel, held, timeout, &mut cx.timers);
     }
 
@@ -240,7 +240,8 @@ impl Queues {
         cx: &mut Context,
     ) {
         match connections.return_credit(channel, &held) {
-            Holder::Consumer(_, State::Ready | State::Parked | State::Cancelled) => {}
+            _ if held.has_timed_out() => return self.settle_late(&held, connections, cx),
+            Holder::Consumer(_, State::Ready | State::Parked | State::Suspended | State::Cancelled) => {}
             holder => self.make_use_of_credit(held.queue, holder, connections, cx),
         }
         match verdict {
@@ -279,7 +280,7 @@ impl Queues {
     }
 
     #[inline(never)]
-    fn take_back(
+    pub(super) fn take_back(
         &mut self,
         channel: ChannelId,
         held: Held,

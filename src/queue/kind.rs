@@ -4,6 +4,7 @@ use std::task::Poll;
 
 use serde::Serialize;
 
+use super::arguments::is_in_release;
 use super::settings::Precedence;
 use super::{Queue, Ready, Waiting, classic, quorum, stream};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Presenter, Verdict};
@@ -11,6 +12,7 @@ use crate::context::{Context, Dropped, Site};
 use crate::ids::ChannelId;
 use crate::message::{Entry, Field, Fields, Message};
 use crate::refusal::{Result, refusal};
+use crate::release::Release;
 use crate::store::Stub;
 
 /// The `x-queue-type`.
@@ -47,13 +49,21 @@ impl Kind {
         arguments.get(Self::ARGUMENT).and_then(Field::as_str).and_then(|name| Self::named(name).ok())
     }
 
-    pub(super) fn arguments(self) -> impl Iterator<Item = &'static str> {
-        self.rules().arguments.split(' ')
+    pub(super) fn arguments(self, release: &Release) -> impl Iterator<Item = &'static str> {
+        self.rules().arguments.split(' ').filter(move |key| is_in_release(key, self, release))
+    }
+
+    pub(super) fn consumer_arguments(self, release: &Release) -> impl Iterator<Item = &'static str> {
+        self.rules().consumer_arguments.split(' ').filter(move |key| is_in_release(key, self, release))
     }
 
     /// Whether a policy that sets `key` passes this kind of queue by altogether.
-    pub fn ignores_policy_with(self, key: &[u8]) -> bool {
-        self.rules().unsupported_policy_keys.split(' ').any(|unsupported| unsupported.as_bytes() == key)
+    pub fn ignores_policy_with(self, key: &[u8], release: &Release) -> bool {
+        match key {
+            b"queue-leader-locator" => !is_in_release("x-queue-leader-locator", self, release),
+            b"ha-mode" => self != Self::Classic,
+            _ => self.rules().unsupported_policy_keys.split(' ').any(|unsupported| unsupported.as_bytes() == key),
+        }
     }
 }
 
@@ -62,16 +72,17 @@ pub struct Rules {
     pub name: &'static str,
     /// The `apply-to` of a policy for this kind alone.
     pub plural: &'static str,
-    /// Those that it acts on, in the order that a redeclare compares them.
+    /// Those that it acts on in some release, in the order that a redeclare compares them.
     pub arguments: &'static str,
+    pub consumer_arguments: &'static str,
     pub unsupported_policy_keys: &'static str,
     /// Checks what `arguments::validate` does not.
     pub check_arguments: fn(Fields<'_>) -> Result<()>,
     /// How a limit, and how `overflow`, is chosen where both an argument and a policy give it.
     pub limits_precedence: Precedence,
     pub overflow_precedence: Precedence,
-    /// `None` if the kind has no delivery limit.
-    pub default_delivery_limit: Option<i64>,
+    /// It has a delivery limit, and in 4.3 delayed retry and a time-out for its consumers.
+    pub counts_deliveries: bool,
     /// It cannot be transient, exclusive, auto-delete or server-named, and a restart keeps all of its messages.
     pub is_always_durable: bool,
     pub can_dead_letter_refused: bool,
@@ -84,10 +95,9 @@ pub struct Rules {
     /// It keeps track of each consumer and `get` that holds messages. It counts them as consumers, takes their messages
     /// back one holder at a time, and chooses the single active consumer by priority.
     pub tracks_holders: bool,
-    /// A dead letter carries on the count of its failed deliveries.
-    pub counts_failures: bool,
-    pub present: Presenter,
-    pub new_contents: fn() -> Box<dyn Contents>,
+
+    pub presenter: fn(&Release) -> Presenter,
+    pub new_contents: fn(&Release) -> Box<dyn Contents>,
 }
 
 /// One message on its way into queues, with what they can share.

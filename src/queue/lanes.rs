@@ -151,11 +151,15 @@ impl Lanes {
         self.lanes.get_mut(self.top)
     }
 
+    pub fn get(&self, level: u8) -> Option<&Lane> {
+        self.lanes.get(usize::from(level))
+    }
+
     pub fn highest_first(&self) -> impl Iterator<Item = &Lane> {
         self.lanes.iter().rev()
     }
 
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Lane> {
+    pub fn iter_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Lane> {
         self.lanes.iter_mut()
     }
 }

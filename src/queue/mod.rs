@@ -11,11 +11,15 @@ mod lanes;
 mod log;
 mod queues;
 mod quorum;
+mod retries;
 mod rotation;
 mod settings;
 mod spec;
 mod stream;
+mod timeouts;
 mod waiting;
+
+use std::rc::Rc;
 
 pub use dead_letters::DeadLetter;
 pub use deliveries::Got;
@@ -28,10 +32,12 @@ pub use waiting::{Ready, Waiting};
 use self::consumers::Consumers;
 use self::dead_letters::DeadLetters;
 use self::kind::Rules;
+use self::retries::Retries;
 use crate::context::{Context, EventKind, Site, Timer};
 use crate::definition::{NEXT_OFFSET, Section, Stored};
 use crate::ids::{ConnectionId, QueueId, VhostId};
 use crate::message::{Entry, Message, Millis, NEVER, Name, Resource, Table};
+use crate::release::Release;
 
 #[derive(Debug, Clone, Copy, Default, serde::Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,6 +72,7 @@ pub struct Queue {
     pub role: Role,
     pub policies: AppliedPolicies,
     pub settings: Settings,
+    pub release: Rc<Release>,
     /// What storage knows it by, if it is kept there.
     pub store_id: Option<u64>,
 
@@ -77,6 +84,7 @@ pub struct Queue {
     pub counters: Counters,
     pub consumers: Consumers,
     pub dead_letters: DeadLetters,
+    pub retries: Retries,
 
     /// Whether some ready message may have a deadline.
     has_deadlines: bool,
@@ -96,7 +104,14 @@ enum Dispatch {
 }
 
 impl Queue {
-    fn new(id: QueueId, name: Name, (vhost, vhost_name): (VhostId, Name), spec: QueueSpec, role: Role) -> Self {
+    fn new(
+        id: QueueId,
+        name: Name,
+        (vhost, vhost_name): (VhostId, Name),
+        spec: QueueSpec,
+        role: Role,
+        release: Rc<Release>,
+    ) -> Self {
         let (kind, policies) = (spec.kind(), AppliedPolicies::default());
         Self {
             id,
@@ -104,7 +119,8 @@ impl Queue {
             vhost,
             vhost_name,
             kind,
-            settings: Sources::new(&spec, &policies).settings(),
+            settings: Sources::new(&spec, &policies, &release).settings(),
+            release,
             spec,
             role,
             policies,
@@ -116,6 +132,7 @@ impl Queue {
             counters: Counters::default(),
             consumers: Consumers::default(),
             dead_letters: DeadLetters::default(),
+            retries: Retries::default(),
             has_deadlines: false,
             dispatch: Dispatch::Done,
             expiry_due: NEVER,
@@ -126,6 +143,10 @@ impl Queue {
     #[inline]
     pub fn rules(&self) -> &'static Rules {
         self.kind.rules()
+    }
+
+    pub fn sources(&self) -> Sources<'_> {
+        Sources::new(&self.spec, &self.policies, &self.release)
     }
 
     pub fn resource(&self) -> Resource<'_> {
@@ -140,20 +161,26 @@ impl Queue {
     /// Whether what it does with a publish, a `get` or an ack can depend on the time.
     #[inline]
     pub fn depends_on_time(&self) -> bool {
-        self.settings.is_timed || self.has_deadlines
+        self.settings.is_timed || self.has_deadlines || !self.retries.is_empty()
     }
 
     /// Whether it would be past a limit with that many more messages and bytes.
     #[inline]
     fn exceeds_limits(&self, messages: usize, bytes: usize) -> bool {
         self.length() + messages as u64 > self.settings.max_length
-            || self.ready_bytes + bytes as u64 > self.settings.max_bytes
+            || self.size() + bytes as u64 > self.settings.max_bytes
     }
 
     /// As `max-length` counts it.
     #[inline]
     fn length(&self) -> u64 {
-        (self.ready + self.dead_letters.refused_count()) as u64
+        (self.ready + self.retries.len() + self.dead_letters.refused_count()) as u64
+    }
+
+    /// As `max-length-bytes` counts it.
+    #[inline]
+    fn size(&self) -> u64 {
+        self.ready_bytes + self.retries.bytes()
     }
 
     /// Gives an arriving message its place, and writes it to storage if a restart is to keep it.

@@ -1,11 +1,12 @@
 //! All of a broker's queues: making and removing them, and passing each command to the right kind.
 
 use std::ops::{Index, IndexMut};
+use std::rc::Rc;
 
 use slotmap::SlotMap;
 
 use super::kind::Contents;
-use super::{AppliedPolicies, Arrival, Dispatch, Queue, QueueSpec, Ready, Role, Sources, Waiting};
+use super::{AppliedPolicies, Arrival, Dispatch, Queue, QueueSpec, Ready, Role, Waiting};
 use crate::connection::Connections;
 use crate::context::{Context, Dropped, Timer, Use};
 use crate::ids::{QueueId, VhostId};
@@ -89,8 +90,10 @@ impl Queues {
     ) -> QueueId {
         cx.memory.charge(Use::Declarations, spec.footprint(&name));
         self.reply_queues += usize::from(role == Role::ReplyTo);
-        let contents = (spec.kind().rules().new_contents)();
-        let id = self.queues.insert_with_key(|id| (Box::new(Queue::new(id, name, vhost, spec, role)), contents));
+        let contents = (spec.kind().rules().new_contents)(&cx.release);
+        let id = self.queues.insert_with_key(|id| {
+            (Box::new(Queue::new(id, name, vhost, spec, role, Rc::clone(&cx.release))), contents)
+        });
         let queue = &mut self[id];
         queue.store_id = cx.new_store_id(queue.spec.durable);
         queue.renew_lease(cx);
@@ -106,8 +109,8 @@ impl Queues {
     pub fn apply_policies(&mut self, id: QueueId, policies: AppliedPolicies, cx: &mut Context) {
         let queue = &mut self[id];
         if queue.is_visible() && policies != queue.policies {
-            queue.settings = Sources::new(&queue.spec, &policies).settings();
             queue.policies = policies;
+            queue.settings = queue.sources().settings();
             queue.renew_lease(cx);
             queue.schedule_dispatch(cx);
         }
@@ -147,22 +150,32 @@ impl Queues {
     /// Leaves in a deleted queue's place one that has only its dead letters, and its route for them.
     fn keep_dead_letters_of(&mut self, deleted: &mut Queue, cx: &mut Context) {
         let mut arguments = Table::default();
-        for (key, value, _) in Sources::new(&deleted.spec, &deleted.policies).in_effect() {
+        for (key, value, _) in deleted.sources().in_effect() {
             if matches!(key, "dead-letter-exchange" | "dead-letter-routing-key") {
                 arguments = arguments.with(&format!("x-{key}"), value);
             }
         }
         let spec = QueueSpec { durable: deleted.spec.durable, arguments, ..QueueSpec::default() };
         let vhost = (deleted.vhost, deleted.vhost_name.clone());
-        let id = self.add(deleted.name.clone(), vhost, spec.with_default_kind(deleted.kind), Role::Deleted, cx);
+        let id = self.add(
+            deleted.name.clone(),
+            vhost,
+            spec.with_default_kind(deleted.kind, &deleted.release),
+            Role::Deleted,
+            cx,
+        );
         self[id].inherit_dead_letters(deleted, cx);
     }
 
-    /// Drops the ready messages, and returns how many there were.
+    /// Drops the messages that are ready or wait to be retried, and returns how many there were.
     pub fn purge(&mut self, id: QueueId, cx: &mut Context) -> Result<usize> {
         let (queue, contents) = &mut self.queues[id];
         contents.check_purge(queue)?;
-        let count = queue.ready;
+        let mut count = queue.ready + queue.retries.len();
+        if cx.release.purge_takes_dead_letters {
+            count += queue.dead_letters.refused_count();
+            queue.drop_dead_letters(Dropped::Purged, &|letter| letter.taken_by.is_some(), cx);
+        }
         contents.clear(queue, Dropped::Purged, cx);
         queue.schedule_dispatch(cx);
         Ok(count)

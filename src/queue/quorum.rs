@@ -1,17 +1,19 @@
-//! Quorum queues: two priority levels served two to one, returns ahead of both, and a count of deliveries.
+//! Quorum queues: priorities as the release has them, returns ahead of them all, and a count of deliveries.
 
 use std::collections::VecDeque;
 
 use super::backlog::Backlog;
 use super::kind::Rules;
-use super::lanes::Lane;
+use super::lanes::{Lane, Lanes};
 use super::settings::{Precedence, UNLIMITED};
 use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Verdict};
-use crate::context::{Context, Memory};
+use crate::context::{Context, Memory, Use};
 use crate::ids::ChannelId;
-use crate::message::{Entry, Message, Set, death, shrink_if_sparse};
+use crate::message::death::Reason;
+use crate::message::{Entry, Message, Millis, NEVER, Property, Set, death, shrink_if_sparse};
 use crate::refusal::{Result, refusal};
+use crate::release::{Priorities, Release};
 use crate::store::State;
 
 pub const RULES: Rules = Rules {
@@ -19,13 +21,16 @@ pub const RULES: Rules = Rules {
     plural: "quorum_queues",
     arguments: "x-dead-letter-exchange x-dead-letter-routing-key x-dead-letter-strategy x-expires x-max-length \
                 x-max-length-bytes x-max-in-memory-length x-max-in-memory-bytes x-overflow x-single-active-consumer \
-                x-queue-type x-quorum-initial-group-size x-delivery-limit x-message-ttl x-queue-leader-locator",
+                x-queue-type x-quorum-initial-group-size x-delivery-limit x-message-ttl x-queue-leader-locator \
+                x-consumer-disconnected-timeout x-consumer-timeout x-delayed-retry-type x-delayed-retry-min \
+                x-delayed-retry-max",
+    consumer_arguments: "x-priority x-consumer-timeout",
     unsupported_policy_keys: "queue-mode queue-master-locator max-age stream-max-segment-size-bytes \
                               initial-cluster-size",
     check_arguments: |_| Ok(()),
     limits_precedence: Precedence::Stricter,
     overflow_precedence: Precedence::Policy,
-    default_delivery_limit: Some(20),
+    counts_deliveries: true,
     is_always_durable: true,
     can_dead_letter_refused: false,
     is_timed: false,
@@ -33,27 +38,43 @@ pub const RULES: Rules = Rules {
     allows_exclusive_consumer: false,
     obeys_global_prefetch: false,
     tracks_holders: true,
-    counts_failures: true,
-    present: with_delivery_count,
-    new_contents: || Box::new(Quorum::default()),
+
+    presenter: |release| if release.only_failures_count { with_both_counts } else { with_delivery_count },
+    new_contents: |release| Box::new(Quorum::new(release)),
 };
 
-const HIGHEST_NORMAL_PRIORITY: u8 = 4;
+const DEFAULT_PRIORITY: u8 = 4;
+const MAX_PRIORITY: u8 = 31;
+/// An entry's `lane` is its priority plus this, whatever the release, so that a store can be opened under any. Below it
+/// are normal and high, which are all that the first storage format knew.
+const FIRST_PRIORITY_LANE: u8 = 2;
+const DELIVERY_COUNT: &str = "x-delivery-count";
 
 /// Until it has been returned here, a message shows how often it failed in other quorum queues.
 fn with_delivery_count(entry: &Entry) -> (Option<Message>, bool) {
     match if entry.returns > 0 { entry.returns.into() } else { death::failures(&entry.message) } {
         0 => (None, false),
-        count => (Some(entry.message.with_header("x-delivery-count", count.into())), true),
+        count => (Some(entry.message.with_header(DELIVERY_COUNT, count.into())), true),
     }
 }
 
-#[derive(Debug, Default)]
+/// Until it has been returned here, a message shows its failures in other queues as both.
+fn with_both_counts(entry: &Entry) -> (Option<Message>, bool) {
+    let failures = entry.all_failures().cast_signed();
+    let acquired = if entry.returns > 0 { entry.returns.into() } else { failures };
+    if acquired == 0 {
+        return (None, false);
+    }
+    let message = entry.message.with_header("x-acquired-count", acquired.into());
+    (Some(if failures > 0 { message.with_header(DELIVERY_COUNT, failures.into()) } else { message }), true)
+}
+
+#[derive(Debug)]
 struct Quorum {
+    priorities: Priorities,
     /// In the order that they came back.
-    requeued: VecDeque<Entry>,
-    /// Normal, then high.
-    lanes: [Lane; 2],
+    requeued: VecDeque<Waiting>,
+    lanes: Lanes,
     /// Counts what has left the lanes.
     turn: u64,
     /// The channels that it is turning away while it is full, or would be.
@@ -71,12 +92,27 @@ fn lane_in_turn(turn: u64, normal: Option<Ready<'_>>, high: Option<Ready<'_>>) -
 }
 
 impl Quorum {
-    fn next_lane(&mut self) -> &mut Lane {
-        &mut self.lanes[lane_in_turn(self.turn, self.lanes[0].head(), self.lanes[1].head())]
+    fn new(release: &Release) -> Self {
+        let (requeued, lanes, turn, publishers, is_draining) = Default::default();
+        Self { priorities: release.quorum_priorities, requeued, lanes, turn, publishers, is_draining }
     }
 
-    fn lane(&mut self, level: u8) -> &mut Lane {
-        &mut self.lanes[usize::from(level > 0)]
+    fn next_lane(&mut self) -> Option<&mut Lane> {
+        if self.priorities != Priorities::TwoLevels {
+            return self.lanes.highest();
+        }
+        let [normal, high] = [0, 1].map(|level| self.lanes.get(level)?.head());
+        let level = lane_in_turn(self.turn, normal, high);
+        Some(self.lanes.lane(level as u8))
+    }
+
+    fn lane(&mut self, lane: u8) -> &mut Lane {
+        let priority = lane.checked_sub(FIRST_PRIORITY_LANE).unwrap_or_else(|| DEFAULT_PRIORITY + lane);
+        self.lanes.lane(match self.priorities {
+            Priorities::Ignored => 0,
+            Priorities::TwoLevels => (priority > DEFAULT_PRIORITY).into(),
+            Priorities::Strict => priority,
+        })
     }
 }
 
@@ -101,7 +137,10 @@ impl Backlog for Quorum {
 
     fn check_get(queue: &Queue) -> Result<()> {
         match queue.settings.single_active_consumer {
-            true => Err(refusal!(GetWithSingleActiveConsumer { queue: queue.resource() })),
+            true => Err(refusal!(GetWithSingleActiveConsumer {
+                queue: queue.resource(),
+                older_text: queue.release.older_refusal_texts
+            })),
             false => Ok(()),
         }
     }
@@ -123,37 +162,49 @@ impl Backlog for Quorum {
     }
 
     fn lane_for(_: &Queue, message: &Message) -> u8 {
-        (message.priority() > HIGHEST_NORMAL_PRIORITY).into()
+        let priority = message.properties().get(Property::Priority).map_or(DEFAULT_PRIORITY, |_| message.priority());
+        FIRST_PRIORITY_LANE + priority.min(MAX_PRIORITY)
     }
 
     fn push(&mut self, lane: u8, waiting: Waiting, memory: &mut Memory) {
         self.lane(lane).push(waiting, memory);
     }
 
+    fn push_retried(&mut self, waiting: Waiting, memory: &mut Memory) {
+        if let Waiting::OnDisk { .. } = waiting {
+            memory.charge(Use::DiskOrder, Memory::PER_ENTRY);
+        }
+        self.requeued.push_back(waiting);
+    }
+
     fn head(&mut self) -> Option<Ready<'_>> {
-        if self.requeued.is_empty() { self.next_lane().head() } else { self.requeued.front().map(Ready::InMemory) }
+        if self.requeued.is_empty() { self.next_lane()?.head() } else { self.requeued.front().map(Waiting::as_ready) }
     }
 
     fn pop(&mut self, memory: &mut Memory) -> Option<Waiting> {
-        if let Some(entry) = self.requeued.pop_front() {
-            shrink_if_sparse(&mut self.requeued);
-            return Some(Waiting::InMemory(entry));
+        let Some(waiting) = self.requeued.pop_front() else {
+            return self.next_lane()?.pop(memory).inspect(|_| self.turn += 1);
+        };
+        shrink_if_sparse(&mut self.requeued);
+        if let Waiting::OnDisk { .. } = waiting {
+            memory.refund(Use::DiskOrder, Memory::PER_ENTRY);
         }
-        self.next_lane().pop(memory).inspect(|_| self.turn += 1)
+        Some(waiting)
     }
 
     fn unpop(&mut self, entry: Entry) {
         if entry.returns > 0 {
-            self.requeued.push_front(entry);
+            self.requeued.push_front(Waiting::InMemory(entry));
         } else {
             self.turn = self.turn.saturating_sub(1);
             self.lane(entry.lane).put_back(entry);
         }
     }
 
-    /// With no delivery limit, what a consumer hands back goes to the end, so that it cannot block the rest.
+    /// With no delivery limit, what a consumer hands back may go to the end, so that it cannot block the rest.
     fn requeue(&mut self, queue: &mut Queue, entry: Entry, verdict: Verdict, cx: &mut Context) {
-        if verdict == Verdict::Requeue && queue.settings.delivery_limit == UNLIMITED {
+        let may_go_last = verdict != Verdict::Abandon && queue.release.unlimited_returns_go_last;
+        if may_go_last && queue.settings.delivery_limit == UNLIMITED {
             let moved = Entry { offset: queue.take_offset(), lane: 0, ..entry };
             if let Some((store, store_id)) = cx.store_for(queue.store_id) {
                 store.remove(store_id, entry.offset);
@@ -164,17 +215,38 @@ impl Backlog for Quorum {
             if let Some((store, store_id)) = cx.store_for(queue.store_id) {
                 store.set_state(store_id, entry.offset, State::of(&entry));
             }
-            self.requeued.push_back(entry);
+            self.requeued.push_back(Waiting::InMemory(entry));
         }
     }
 
     fn iter(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
-        let mut lanes = self.lanes.each_ref().map(|lane| lane.iter().peekable());
-        let fresh = (self.turn..).map_while(move |turn| {
+        let requeued = self.requeued.iter().map(Waiting::as_ready);
+        if self.priorities != Priorities::TwoLevels {
+            return Box::new(requeued.chain(self.lanes.highest_first().flat_map(|lane| lane.iter())));
+        }
+        let mut lanes = [0, 1].map(|level| self.lanes.get(level).into_iter().flat_map(|lane| lane.iter()).peekable());
+        Box::new(requeued.chain((self.turn..).map_while(move |turn| {
             let [normal, high] = lanes.each_mut().map(|lane| lane.peek().copied());
             lanes[lane_in_turn(turn, normal, high)].next()
-        });
-        Box::new(self.requeued.iter().map(Ready::InMemory).chain(fresh))
+        })))
+    }
+
+    /// With strict priorities, each lane's head expires on time.
+    fn expire_behind_head(&mut self, queue: &mut Queue, cx: &mut Context) -> Millis {
+        let mut next = NEVER;
+        for lane in self.lanes.iter_mut().rev().take_while(|_| self.priorities == Priorities::Strict) {
+            while let Some((expiry, body_size)) = lane.head().and_then(|head| queue.time_and_size(head, cx)) {
+                if expiry > cx.clock.now {
+                    next = next.min(expiry);
+                    break;
+                }
+                let head = if queue.defer_if_slice_is_over(cx) { None } else { lane.pop(&mut cx.memory) };
+                let Some(head) = head else { return next };
+                queue.count_out(body_size);
+                queue.discard(head, Reason::Expired, cx);
+            }
+        }
+        next
     }
 
     fn on_bypass(&mut self) {
@@ -184,7 +256,7 @@ impl Backlog for Quorum {
     fn on_dispatched(&mut self, queue: &Queue) {
         let four_fifths = |limit: u64| limit - limit.div_ceil(5);
         let is_well_below = queue.length() <= four_fifths(queue.settings.max_length)
-            && queue.ready_bytes <= four_fifths(queue.settings.max_bytes);
+            && queue.size() <= four_fifths(queue.settings.max_bytes);
         self.is_draining = queue.exceeds_limits(0, 0) || (self.is_draining && !is_well_below);
     }
 }

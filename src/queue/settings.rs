@@ -7,7 +7,9 @@ use serde::Serialize;
 use super::QueueSpec;
 use super::arguments::parse_age;
 use super::kind::Rules;
+use super::retries::DelayedRetry;
 use crate::message::{Field, Millis, NEVER, Name, Table};
+use crate::release::Release;
 
 pub const UNLIMITED: u64 = u64::MAX;
 
@@ -33,10 +35,12 @@ pub struct Settings {
     pub message_ttl: Millis,
     pub expires: Millis,
     pub max_age: Millis,
+    /// `None` leaves it to the channel.
     pub consumer_timeout: Option<Millis>,
     pub max_length: u64,
     pub max_bytes: u64,
     pub delivery_limit: u64,
+    pub delayed_retry: Option<DelayedRetry>,
     pub overflow: Overflow,
     pub dead_letter: Option<DeadLetterRoute>,
     pub max_priority: u8,
@@ -60,12 +64,19 @@ pub struct AppliedPolicies {
 }
 
 impl AppliedPolicies {
-    /// An operator policy caps a number, and overrides anything else.
+    /// An operator policy caps a number, or raises one that is a minimum, and overrides anything else.
     fn get(&self, key: &[u8]) -> Option<(Field<'_>, Origin)> {
         let [asked, cap] = [&self.policy, &self.operator].map(|each| each.as_ref()?.settings.fields().get(key));
         let (asked, cap) =
             (asked.map(|value| (value, Origin::Policy)), cap.map(|value| (value, Origin::OperatorPolicy)));
-        if key == b"queue-version" { cap.or(asked) } else { stricter(cap, asked).or(cap).or(asked) }
+        let number = match key {
+            b"queue-version" => None,
+            b"delayed-retry-min" | b"target-group-size" | b"ha-params" => {
+                [cap, asked].into_iter().flatten().max_by_key(|(value, _)| value.as_integer())
+            }
+            _ => stricter(cap, asked),
+        };
+        number.or(cap).or(asked)
     }
 
     /// What they say together.
@@ -107,6 +118,7 @@ fn stricter<'a>(one: Given<'a>, other: Given<'a>) -> Given<'a> {
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     rules: &'static Rules,
+    release: &'a Release,
     spec: &'a QueueSpec,
     policies: &'a AppliedPolicies,
 }
@@ -115,10 +127,11 @@ impl<'a> Sources<'a> {
     /// Each setting by its argument. The key in a policy is the same without `x-`.
     const ARGUMENTS: &'static str = "x-message-ttl x-expires x-max-age x-consumer-timeout x-max-length \
         x-max-length-bytes x-delivery-limit x-overflow x-dead-letter-exchange x-dead-letter-routing-key \
-        x-dead-letter-strategy x-max-priority x-single-active-consumer";
+        x-dead-letter-strategy x-max-priority x-single-active-consumer x-delayed-retry-type x-delayed-retry-min \
+        x-delayed-retry-max";
 
-    pub fn new(spec: &'a QueueSpec, policies: &'a AppliedPolicies) -> Self {
-        Self { rules: spec.kind().rules(), spec, policies }
+    pub fn new(spec: &'a QueueSpec, policies: &'a AppliedPolicies, release: &'a Release) -> Self {
+        Self { rules: spec.kind().rules(), release, spec, policies }
     }
 
     /// Every setting that has a value, by its key in a policy.
@@ -136,14 +149,26 @@ impl<'a> Sources<'a> {
             Precedence::Policy => policy.or(argument),
             Precedence::Stricter => stricter(argument, policy),
         };
+        let (release, counts_deliveries) = (self.release, self.rules.counts_deliveries);
         match key {
+            "x-expires" if counts_deliveries && release.quorum_expiry_is_policy_first => choose(Precedence::Policy),
+            "x-consumer-timeout" if release.queue_times_out_consumers && !counts_deliveries => None,
+            "x-delayed-retry-type" | "x-delayed-retry-min" | "x-delayed-retry-max"
+                if !(counts_deliveries && release.delayed_retry) =>
+            {
+                None
+            }
+            "x-delayed-retry-type" => choose(Precedence::Policy),
+            "x-delayed-retry-min" | "x-delayed-retry-max" => choose(Precedence::Stricter),
             "x-message-ttl" | "x-expires" | "x-consumer-timeout" | "x-max-length" | "x-max-length-bytes" => {
                 choose(self.rules.limits_precedence)
             }
-            "x-delivery-limit" => {
-                let default = (self.rules.default_delivery_limit?.into(), Origin::Default);
-                choose(self.rules.limits_precedence).or(Some(default))
-            }
+            "x-delivery-limit" if !counts_deliveries => None,
+            "x-delivery-limit" => match argument.and_then(|(value, _)| value.as_integer()) {
+                Some(..0) if !release.negative_delivery_limit_is_none => Some((0.into(), Origin::Argument)),
+                _ => choose(Precedence::Stricter)
+                    .or(release.default_delivery_limit.map(|limit| (limit.into(), Origin::Default))),
+            },
             "x-max-age" => choose(Precedence::Policy),
             "x-overflow" => choose(self.rules.overflow_precedence),
             _ => choose(Precedence::Argument),
@@ -167,6 +192,11 @@ impl<'a> Sources<'a> {
             max_length: limit("x-max-length").unwrap_or(UNLIMITED),
             max_bytes: limit("x-max-length-bytes").unwrap_or(UNLIMITED),
             delivery_limit: limit("x-delivery-limit").unwrap_or(UNLIMITED),
+            delayed_retry: DelayedRetry::new(
+                value("x-delayed-retry-type").and_then(Field::as_str),
+                limit("x-delayed-retry-min"),
+                limit("x-delayed-retry-max"),
+            ),
             overflow,
             dead_letter: name("x-dead-letter-exchange").map(|exchange| DeadLetterRoute {
                 exchange,
@@ -182,7 +212,10 @@ impl<'a> Sources<'a> {
         let dies_of_overflow =
             settings.dead_letter.is_some() && settings.max_length.min(settings.max_bytes) != UNLIMITED;
         let has_deadlines = settings.message_ttl.min(settings.expires) != NEVER || settings.consumer_timeout.is_some();
-        settings.is_timed |= dies_of_overflow || has_deadlines;
+        settings.is_timed |= dies_of_overflow || has_deadlines || settings.delayed_retry.is_some();
+        if self.release.queue_times_out_consumers && !self.rules.counts_deliveries {
+            settings.consumer_timeout = Some(NEVER);
+        }
         settings
     }
 }

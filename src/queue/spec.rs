@@ -4,6 +4,7 @@ use super::lanes::Lane;
 use super::{Kind, arguments};
 use crate::message::{Field, Resource, Table};
 use crate::refusal::{Result, check_equivalent, refusal};
+use crate::release::{Feature, Release, Switch};
 
 #[derive(Debug, Clone, Default)]
 pub struct QueueSpec {
@@ -16,8 +17,12 @@ pub struct QueueSpec {
 impl QueueSpec {
     /// Writes the type into the arguments, as RabbitMQ does, so that a later change of default alters nothing.
     #[must_use]
-    pub fn with_default_kind(mut self, default: Kind) -> Self {
-        if self.arguments.get(Kind::ARGUMENT).is_none_or(|kind| kind == "undefined".into()) {
+    pub fn with_default_kind(mut self, default: Kind, release: &Release) -> Self {
+        let is_unset = match self.arguments.get(Kind::ARGUMENT) {
+            None => release.queue_type_is_filled_in || default != Kind::Classic,
+            Some(kind) => kind == "undefined".into() || (kind == "".into() && release.queue_type_is_filled_in),
+        };
+        if is_unset {
             let kind = if self.classic_property().is_some() { Kind::Classic } else { default };
             self.arguments.set(Kind::ARGUMENT, kind.name().into());
         }
@@ -29,6 +34,10 @@ impl QueueSpec {
         Kind::of(self.arguments.fields()).unwrap_or_default()
     }
 
+    fn is_plain_classic(&self) -> bool {
+        self.arguments.get(Kind::ARGUMENT).is_none_or(|kind| kind == Kind::Classic.name().into())
+    }
+
     /// The first of its properties that only a classic queue can have.
     fn classic_property(&self) -> Option<&'static str> {
         let properties =
@@ -36,9 +45,15 @@ impl QueueSpec {
         properties.into_iter().find_map(|(has, name)| has.then_some(name))
     }
 
-    pub fn validate(&self, queue: Resource<'_>) -> Result<()> {
+    pub fn validate(&self, queue: Resource<'_>, release: &Release) -> Result<()> {
         let kind = self.kind();
-        arguments::validate(kind, self.arguments.fields(), queue)?;
+        arguments::validate(kind, self.arguments.fields(), queue, release)?;
+        if !self.durable && !self.exclusive {
+            check_permitted(Feature::TransientNonexclQueues, release.transient_nonexcl_queues)?;
+        }
+        if self.arguments.get("x-queue-master-locator").is_some() {
+            check_permitted(Feature::QueueMasterLocator, release.queue_master_locator)?;
+        }
         if let Some(property) = self.classic_property().filter(|_| kind.rules().is_always_durable) {
             return Err(refusal!(ClassicOnlyProperty { property, queue }));
         }
@@ -55,10 +70,17 @@ impl QueueSpec {
         896 + 2 * name.len() + self.arguments.size() + usize::from(self.max_priority()) * Lane::FOOTPRINT
     }
 
-    pub fn check_redeclare(&self, received: &Self, queue: Resource<'_>) -> Result<()> {
+    pub fn check_redeclare(&self, received: &Self, queue: Resource<'_>, release: &Release) -> Result<()> {
         check_equivalent("durable", queue, Some(received.durable.into()), Some(self.durable.into()))?;
         check_equivalent("auto_delete", queue, Some(received.auto_delete.into()), Some(self.auto_delete.into()))?;
-        let mut keys = self.kind().arguments();
+        // A classic queue from 3.13 may not have its type among its arguments.
+        let is_same_kind =
+            |key: &&str| *key == Kind::ARGUMENT && [self, received].iter().all(|spec| spec.is_plain_classic());
+        let mut keys = self.kind().arguments(release).filter(|key| !is_same_kind(key));
         keys.try_for_each(|key| check_equivalent(key, queue, received.arguments.get(key), self.arguments.get(key)))
     }
+}
+
+fn check_permitted(feature: Feature, switch: Switch) -> Result<()> {
+    switch.denial().map_or(Ok(()), |denial| Err(refusal!(DeprecatedFeature { feature, denial })))
 }

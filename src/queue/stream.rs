@@ -3,7 +3,8 @@
 use std::task::Poll;
 
 use super::arguments::{MAX_SEGMENT_SIZE, check_consumer_arguments, invalid_argument, parse_age};
-use super::backlog::PRIORITY;
+use crate::release::Release;
+
 use super::kind::{Contents, Rules};
 use super::log::StreamLog;
 use super::settings::Precedence;
@@ -18,15 +19,16 @@ use crate::store::Stub;
 pub const RULES: Rules = Rules {
     name: "stream",
     plural: "streams",
-    arguments: "x-max-length-bytes x-queue-type x-max-age x-stream-max-segment-size-bytes x-initial-cluster-size \
-                x-queue-leader-locator",
+    arguments: "x-max-length-bytes x-queue-type x-max-age x-stream-max-segment-size-bytes x-stream-filter-size-bytes \
+                x-initial-cluster-size x-queue-leader-locator",
+    consumer_arguments: "x-stream-offset x-stream-filter x-stream-match-unfiltered",
     unsupported_policy_keys: "expires message-ttl dead-letter-exchange dead-letter-routing-key dead-letter-strategy \
                               max-length max-in-memory-length max-in-memory-bytes overflow queue-mode delivery-limit \
                               queue-master-locator target-group-size",
     check_arguments,
     limits_precedence: Precedence::Policy,
     overflow_precedence: Precedence::Argument,
-    default_delivery_limit: None,
+    counts_deliveries: false,
     is_always_durable: true,
     can_dead_letter_refused: false,
     is_timed: true,
@@ -34,15 +36,14 @@ pub const RULES: Rules = Rules {
     allows_exclusive_consumer: false,
     obeys_global_prefetch: false,
     tracks_holders: false,
-    counts_failures: false,
-    present: |entry| (Some(entry.message.with_header(OFFSET, entry.offset.cast_signed().into())), false),
-    new_contents: || Box::new(Stream::default()),
+
+    presenter: |_| |entry| (Some(entry.message.with_header(OFFSET, entry.offset.cast_signed().into())), false),
+    new_contents: |_| Box::new(Stream::default()),
 };
 
 const OFFSET: &str = "x-stream-offset";
 const FILTER: &str = "x-stream-filter";
 const MATCH_UNFILTERED: &str = "x-stream-match-unfiltered";
-pub const CONSUMER_ARGUMENTS: [&str; 3] = [OFFSET, FILTER, MATCH_UNFILTERED];
 
 fn check_arguments(arguments: Fields<'_>) -> Result<()> {
     let integer = |key| arguments.get(key).and_then(Field::as_integer);
@@ -64,11 +65,11 @@ fn passes_filter(arguments: &Table, message: &Message) -> bool {
 }
 
 /// What is left of a message in a RabbitMQ stream, which stores it in AMQP 1.0's form and has no place for the rest.
-fn as_logged(message: &Message) -> Message {
+fn as_logged(message: &Message, release: &Release) -> Message {
     const TRANSIENT: &[u8] = &[1];
     let parts = message.parts();
     let fits = |&(key, value): &(&[u8], Field<'_>)| match key {
-        b"x-death" => death::has_died(message),
+        b"x-death" => death::has_died(message) || release.published_deaths_count,
         b"x-exchange" | b"x-routing-key" => false,
         _ if key.starts_with(b"x-") || key == b"CC" => !key.starts_with(b"x-basic-"),
         _ => !matches!(value, Field::Array(_) | Field::Table(_)),
@@ -196,11 +197,12 @@ impl Contents for Stream {
         options: &ConsumeOptions,
         cx: &Context,
     ) -> Result<Cursor> {
-        check_consumer_arguments(queue, options, &[PRIORITY])?;
+        check_consumer_arguments(queue, options)?;
+        let older_text = queue.release.older_refusal_texts;
         if options.prefetch.unwrap_or(channel.prefetch) == 0 {
-            return Err(refusal!(StreamNeedsPrefetch { queue: queue.resource() }));
+            return Err(refusal!(StreamNeedsPrefetch { queue: queue.resource(), older_text }));
         } else if options.no_ack {
-            return Err(refusal!(StreamNeedsAcks { queue: queue.resource() }));
+            return Err(refusal!(StreamNeedsAcks { queue: queue.resource(), older_text }));
         }
         queue.check_no_global_prefetch(channel)?;
         Ok(Cursor { next: self.seek(queue, &options.arguments, cx)?, filters: options.arguments.get(FILTER).is_some() })
@@ -221,7 +223,8 @@ impl Contents for Stream {
         connections: &mut Connections,
         cx: &mut Context,
     ) -> bool {
-        let (message, shared) = arrival.logged.get_or_insert_with(|| (as_logged(arrival.message), None));
+        let (message, shared) =
+            arrival.logged.get_or_insert_with(|| (as_logged(arrival.message, &queue.release), None));
         let time = self.0.stamp(cx.clock.now);
         let entry = queue.enter(message.clone(), time, 0, arrival.is_for_several.then_some(shared), cx);
         queue.count_in(message.body_size(), NEVER);

@@ -44,7 +44,14 @@ impl Queue {
         match ready {
             Ready::InMemory(entry) => {
                 let Entry { offset, time, lane, .. } = *entry;
-                Some(Stub { offset, time, lane, body_size: entry.message.body_size(), state: State::of(entry) })
+                Some(Stub {
+                    offset,
+                    time,
+                    lane,
+                    body_size: entry.message.body_size(),
+                    state: State::of(entry),
+                    was_cut_short: false,
+                })
             }
             Ready::OnDisk { offset } => cx.store.as_ref()?.stub(self.store_id?, offset),
         }

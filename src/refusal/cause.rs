@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{Complaint, Refusal, ReplyCode};
 use crate::message::{Resource, Text, phrases};
+use crate::release::{Denial, Feature};
 
 /// The queue or the exchange that a refusal is about.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -93,6 +94,7 @@ causes! {
             => "{} name '{}' contains reserved prefix 'amq.*'" with resource.r#type, resource.name;
         SystemExchange { exchange: Subject } => "deletion of system {exchange} not allowed";
         InternalExchange { exchange: Subject } => "cannot publish to internal {exchange}";
+        BindingToReplyAddress => "cannot bind or unbind to a volatile (direct reply-to) queue";
         ExclusiveConsumer { queue: Subject } => "{queue} in exclusive use";
     }
 
@@ -108,8 +110,9 @@ causes! {
         ExclusiveQueue { queue: Subject } => "cannot obtain exclusive access to locked {queue}. It could be originally \
             declared on another connection or the exclusive property value does not match that of the original \
             declaration.";
-        GetWithSingleActiveConsumer { queue: Subject } => "cannot obtain access to locked {queue}. basic.get \
-            operations are not supported by <<\"quorum\">> queues with single active consumer";
+        GetWithSingleActiveConsumer { queue: Subject, older_text: bool } => "cannot obtain access to locked {queue}. \
+            basic.get operations are not supported by {} queues with single active consumer"
+            with if *older_text { "quorum" } else { r#"<<"quorum">>"# };
     }
 
     PreconditionFailed {
@@ -135,6 +138,13 @@ causes! {
         UnknownHashProperty { property: Text } => "Unsupported property: {property}";
         HashHeaderAndProperty => "hash-header and hash-property are mutually exclusive";
         WeightNotPositive => "The binding key must be greater than 0";
+        WeightTooLarge { most: u32 } => "The binding key must not exceed {most}";
+        TooManyHashes { key: Text, hashes: usize, most: usize }
+            => "Topic binding key '{key}' uses {hashes} '#' wildcards, at most {most} are allowed";
+        RandomBindingHasKey { key: Text } => "Non empty binding '{key}' key not permitted";
+        RandomBindingToExchange => "Destination not found";
+        RandomBindingToQueueType { queue_type: Text }
+            => "Queue type rabbit_{queue_type}_queue not valid for this exchange type";
         WeightNotAnInteger { key: Text } => "The binding key must be an integer: {key}";
         UnknownMatchMode { mode: Text }
             => "Invalid x-match field value {mode}; expected all, any, all-with-x, or any-with-x";
@@ -164,7 +174,8 @@ causes! {
         AckTimeout { channel: u16, timeout: Text, queue: Text }
             => "delivery acknowledgement on channel {channel} timed out. Timeout value used: {timeout} ms. This \
                 timeout value can be configured, see consumers doc guide to learn more";
-        StreamNeedsPrefetch { queue: Subject } => "consumer prefetch count is not set for stream {queue}";
+        StreamNeedsPrefetch { queue: Subject, older_text: bool } => "consumer prefetch count is not set for {}"
+            with if *older_text { format!("'{queue}'") } else { format!("stream {queue}") };
         ReplyQueueOfOtherChannel { queue: Subject } => "only creator channel may consume from {queue}";
         ReplyConsumerAcks => "reply consumer cannot acknowledge";
         SecondReplyConsumer => "reply consumer already set";
@@ -185,6 +196,8 @@ causes! {
             => "Validation failed\n\n{value} is not a valid {noun}\n";
         UnknownPolicyKeys { keys: Vec<Text>, terms: Text }
             => "Validation failed\n\n[{terms}] are not recognised policy settings\n";
+        /// For the keys that RabbitMQ checks together, or in words of their own.
+        InvalidPolicy { detail: Text } => "Validation failed\n\n{detail}\n";
         EmptyPolicy => "Validation failed\n\nno policy provided\n";
 
         // Definitions files
@@ -240,13 +253,15 @@ causes! {
     NotImplemented {
         GetFromStream { queue: Subject } => "basic.get not supported by stream queues {queue}";
         PurgeOfStream { queue: Subject } => "queue.purge not supported by stream queues {queue}";
-        StreamNeedsAcks { queue: Subject } => "automatic acknowledgement not supported by stream {queue}";
+        StreamNeedsAcks { queue: Subject, older_text: bool }
+            => "automatic acknowledgement not supported by stream {}{queue}" with if *older_text { "queues " } else { "" };
         GlobalPrefetchNotSupported { queue: Subject } => "{queue} does not support global qos";
         ConditionalDeleteOfQuorumQueue { queue: Subject, flag: Text } => "cannot delete {queue}. queue.delete \
             operations with {flag} flag set are not supported by quorum queues";
     }
 
     InternalError {
+        DeprecatedFeature { feature: Feature, denial: Denial } => "{}" with denial.explain(*feature);
         StorageFailed { failure: Text } => "storage has failed: {failure}";
         UnreadableDefinition { detail: Text } => "a definition cannot be read: {detail}";
     }

@@ -19,6 +19,8 @@ pub struct Stub {
     pub lane: u8,
     pub body_size: usize,
     pub state: State,
+    /// It was out with a consumer when the broker stopped.
+    pub was_cut_short: bool,
 }
 
 impl State {
@@ -138,7 +140,14 @@ impl Store {
         // Each delivery since the state was written ended with the broker, which counts as a failure.
         let cut_short = u32::from(slot.returns).saturating_sub(state.returns);
         (state.returns, state.failures) = (state.returns + cut_short, state.failures.saturating_add(cut_short));
-        Stub { offset, time: slot.time, lane: slot.lane, body_size: slot.body_size as usize, state }
+        Stub {
+            offset,
+            time: slot.time,
+            lane: slot.lane,
+            body_size: slot.body_size as usize,
+            state,
+            was_cut_short: cut_short > 0,
+        }
     }
 
     /// `None` if the message is not there, or cannot be read, which fails the store.

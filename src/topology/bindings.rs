@@ -41,7 +41,8 @@ impl Topology {
     pub fn add_binding(&mut self, binding: Binding, is_idle: bool, cx: &mut Context) {
         let binding = Rc::new(binding);
         cx.memory.charge(Use::Declarations, Binding::footprint(&binding.key, binding.arguments.fields()));
-        self.exchanges[binding.source].bind(&binding, is_idle);
+        let destination = self.name_of(binding.destination).clone();
+        self.exchanges[binding.source].bind(&binding, &destination, is_idle);
         self.inbound.insert(binding.destination, &binding);
         self.binding_count += 1;
         self.route.forget();

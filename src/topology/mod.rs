@@ -5,6 +5,7 @@
 mod bindings;
 mod delayed;
 mod policy;
+mod policy_keys;
 mod routing;
 mod vhost;
 

@@ -5,16 +5,14 @@ use std::rc::Rc;
 use super::{Topology, Vhost};
 use crate::context::{Context, Use};
 use crate::definition::{OPERATOR_POLICY, Section, Stored};
-use crate::exchange::{ALTERNATE, Exchange};
+use crate::exchange::Exchange;
 use crate::ids::VhostId;
-use crate::message::{Field, Fields, Name, Table, text};
+use crate::message::{Fields, Name, Table};
 use crate::pattern::Pattern;
-use crate::queue::arguments::{Rule, policy_rule};
-use crate::queue::{AppliedPolicies, Kind, PolicyDefinition, Queue};
-use crate::refusal::{Complaint, Result, refusal};
+use crate::release::Release;
 
-const OPERATOR_KEYS: &str = "expires message-ttl max-length max-length-bytes max-in-memory-length max-in-memory-bytes \
-                             delivery-limit queue-version overflow target-group-size";
+use crate::queue::{AppliedPolicies, Kind, PolicyDefinition, Queue};
+use crate::refusal::{Result, refusal};
 
 #[derive(Debug, Clone, Copy)]
 pub struct PolicySpec<'a> {
@@ -28,41 +26,12 @@ pub struct PolicySpec<'a> {
 }
 
 impl PolicySpec<'_> {
-    fn rule(self, key: &[u8]) -> Option<(Rule, &'static str)> {
-        if self.operator && !OPERATOR_KEYS.split(' ').any(|allowed| allowed.as_bytes() == key) {
-            return None;
-        }
-        if key == ALTERNATE.as_bytes() { Some((Rule::Text, "alternate exchange name")) } else { policy_rule(key) }
-    }
-
-    pub fn recognises(self, key: &[u8]) -> bool {
-        self.rule(key).is_some()
-    }
-
-    fn validate(self) -> Result<()> {
+    fn validate(self, release: &Release) -> Result<()> {
         let is_for_a_kind = Kind::ALL.into_iter().any(|kind| kind.rules().plural == self.apply_to);
         if !is_for_a_kind && !matches!(self.apply_to, "all" | "exchanges" | "queues") {
             return Err(refusal!(UnknownPolicyTarget { target: self.apply_to }));
         }
-        let (mut keys, mut terms) = (Vec::<String>::new(), Vec::new());
-        for (key, value) in self.definition {
-            let Some((rule, noun)) = self.rule(key) else {
-                keys.push(text(key).into());
-                terms.push(format!("{{{},{}}}", Field::Text(key).term(), value.term()));
-                continue;
-            };
-            let invalid = |complaint: Complaint| {
-                refusal!(InvalidPolicyValue { key: text(key), value: value.term(), noun, complaint })
-            };
-            rule.check(value).map_err(invalid)?;
-        }
-        if self.definition.is_empty() {
-            Err(refusal!(EmptyPolicy))
-        } else if keys.is_empty() {
-            Ok(())
-        } else {
-            Err(refusal!(UnknownPolicyKeys { keys, terms: terms.join(",") }))
-        }
+        self.check_definition(release)
     }
 }
 
@@ -77,21 +46,21 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(spec: PolicySpec<'_>) -> Result<Self> {
+    pub fn new(spec: PolicySpec<'_>, release: &Release) -> Result<Self> {
         let invalid = |why| refusal!(InvalidPolicyPattern { pattern: spec.pattern, detail: format!("{why}") });
         let pattern = Pattern::new(spec.pattern).map_err(invalid)?;
-        spec.validate().map(|()| Self::with_pattern(spec, pattern))
+        spec.validate(release).map(|()| Self::with_pattern(spec, pattern, release))
     }
 
     /// For one that was stored, and so must come back even if it would now be refused.
-    pub fn lenient(spec: PolicySpec<'_>) -> Self {
-        Self::with_pattern(spec, Pattern::new(spec.pattern).unwrap_or_else(|_| Pattern::never(spec.pattern)))
+    pub fn lenient(spec: PolicySpec<'_>, release: &Release) -> Self {
+        Self::with_pattern(spec, Pattern::new(spec.pattern).unwrap_or_else(|_| Pattern::never(spec.pattern)), release)
     }
 
-    fn with_pattern(spec: PolicySpec<'_>, pattern: Pattern) -> Self {
+    fn with_pattern(spec: PolicySpec<'_>, pattern: Pattern, release: &Release) -> Self {
         let is_for_kind = Kind::ALL.map(|kind| {
             [kind.rules().plural, "queues", "all"].contains(&spec.apply_to)
-                && !{ spec.definition }.any(|(key, _)| kind.ignores_policy_with(key))
+                && !{ spec.definition }.any(|(key, _)| kind.ignores_policy_with(key, release))
         });
         let definition = Rc::new(PolicyDefinition { name: spec.name.into(), settings: spec.definition.sorted() });
         Self {

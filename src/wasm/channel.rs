@@ -194,7 +194,8 @@ impl Core {
         let outbox = outbox.map(from_handle);
         self.on(channel, arguments, |broker, id, arguments| {
             let (tag, arguments) = (tag.into(), arguments.to_table());
-            let options = ConsumeOptions { tag, no_ack, exclusive, prefetch, arguments, token, outbox };
+            let options =
+                ConsumeOptions { tag, no_ack, exclusive, prefetch, arguments, token, outbox, ..Default::default() };
             broker.consume(id, queue, options).map(|tag| tag.to_string())
         })
     }
@@ -204,7 +205,7 @@ impl Core {
     }
 
     pub fn prefetch(&mut self, channel: f64, count: u32, global: bool) -> Result<()> {
-        self.on(channel, 0, |broker, id, _| broker.connections.set_prefetch(id, count, global))
+        self.on(channel, 0, |broker, id, _| broker.set_prefetch(id, count, global))
     }
 
     pub fn recover(&mut self, channel: f64) -> Result<()> {
@@ -229,7 +230,12 @@ impl Core {
         length: usize,
         edition: u32,
     ) -> Result<JsValue, JsValue> {
-        let message = self.inbox.message(Layout { exchange, routing_key, properties, notes }, length, edition)?;
+        let message = self.inbox.message(
+            Layout { exchange, routing_key, properties, notes },
+            length,
+            edition,
+            self.sessions.broker(),
+        )?;
         to_js(&explain(&mut self.sessions.command(), from_handle(channel), &message)?)
     }
 }

@@ -33,9 +33,9 @@ impl Inbox {
     }
 
     /// Returns where a large body goes, or null if it is too large to publish at all.
-    pub fn reserve_body(&mut self, envelope: usize, body: u64) -> *mut u8 {
+    pub fn reserve_body(&mut self, envelope: usize, body: u64, broker: &Broker) -> *mut u8 {
         self.large_body = Some(body);
-        if Broker::check_body_size(body).is_err() {
+        if broker.check_body_size(body).is_err() {
             return ptr::null_mut();
         }
         if self.large.len() < envelope + body as usize {
@@ -47,9 +47,9 @@ impl Inbox {
 
     /// The host changes `edition` whenever it writes other properties, so the same ones are checked only once.
     #[inline(always)]
-    pub fn message(&mut self, layout: Layout, length: usize, edition: u32) -> Result<Message> {
+    pub fn message(&mut self, layout: Layout, length: usize, edition: u32, broker: &Broker) -> Result<Message> {
         let source = match self.large_body.take() {
-            Some(size) => Broker::check_body_size(size).map(|()| &*self.large)?,
+            Some(size) => broker.check_body_size(size).map(|()| &*self.large)?,
             None => &self.bytes,
         };
         let bytes = &source[..length];

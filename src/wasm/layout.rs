@@ -22,6 +22,14 @@ pub enum Packed {
     SignalBits = 4,
 }
 
+/// The method that settles a delivery.
+#[wasm_bindgen]
+pub enum Settling {
+    Ack,
+    Nack,
+    Reject,
+}
+
 /// What an item of a batch is.
 #[wasm_bindgen]
 #[derive(Clone, Copy)]

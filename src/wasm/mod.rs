@@ -138,6 +138,26 @@ impl Core {
         self.sessions.command().shut_down();
     }
 
+    /// What the management API tells of the release.
+    pub fn release(&self) -> Result<JsValue, JsValue> {
+        #[derive(serde::Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Facts {
+            name: &'static str,
+            version: &'static str,
+            exchange_types: Vec<&'static str>,
+            readiness_endpoints: bool,
+        }
+        let release = &self.broker().cx.release;
+        let exchange_types = crate::exchange::ExchangeSpec::kinds(release).collect();
+        to_js(&Facts {
+            name: release.name,
+            version: release.version,
+            exchange_types,
+            readiness_endpoints: release.readiness_endpoints,
+        })
+    }
+
     pub fn now(&self) -> f64 {
         self.broker().now() as f64
     }

@@ -7,6 +7,7 @@ use super::panic;
 use super::time::system_time;
 use crate::broker::Options;
 use crate::message::{Millis, seed_hashers};
+use crate::release::{Feature, Release};
 
 /// Declares the struct, and from the same fields the TypeScript interface that the host's values are checked against.
 macro_rules! settings {
@@ -32,6 +33,11 @@ settings! {
     memory_limit: u64,
     history: usize,
     ignore_redeclare: bool,
+    /// The name of a release of RabbitMQ.
+    release: Option<String>,
+    /// The names of deprecated features.
+    permitted: Vec<String>,
+    denied: Vec<String>,
 }
 
 impl Settings {
@@ -45,7 +51,13 @@ impl Settings {
 
     pub fn options(&self) -> Options {
         let Self { seed, memory_limit, history, ignore_redeclare, .. } = *self;
-        Options { seed, memory_limit, history, ignore_redeclare, ..Options::default() }
+        let mut release = self.release.as_deref().and_then(Release::named).unwrap_or_default();
+        for (names, is_permitted) in [(&self.permitted, true), (&self.denied, false)] {
+            for feature in names.iter().filter_map(|name| Feature::named(name)) {
+                release.permit(feature, is_permitted);
+            }
+        }
+        Options { release, seed, memory_limit, history, ignore_redeclare, ..Options::default() }
     }
 
     pub fn now(&self) -> Millis {

@@ -8,6 +8,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use wasm_bindgen::prelude::*;
 
 use super::layout::Packed;
+use super::layout::Settling;
 use super::{Core, from_handle, inbox};
 use crate::broker::Outcome;
 use crate::connection::{Notice, Verdict};
@@ -43,7 +44,7 @@ impl Core {
     /// For a body too large for the inbox, which comes after the first `envelope` bytes there.
     #[wasm_bindgen(js_name = reserveBody)]
     pub fn reserve_body(&mut self, envelope: usize, body: f64) -> *mut u8 {
-        self.inbox.reserve_body(envelope, body as u64)
+        self.inbox.reserve_body(envelope, body as u64, self.sessions.broker())
     }
 
     /// Publishes the message in the inbox, given the length of each of its parts.
@@ -62,7 +63,7 @@ impl Core {
     ) -> i32 {
         let channel = from_handle(channel);
         let layout = Layout { exchange, routing_key, properties, notes };
-        let outcome = self.inbox.message(layout, length, edition).and_then(|message| {
+        let outcome = self.inbox.message(layout, length, edition, self.sessions.broker()).and_then(|message| {
             self.sessions.publish_now(channel, message, mandatory, || {
                 // The message may have a deadline, and wait behind those that handlers are now acking.
                 self.is_batch_timed = true;
@@ -92,8 +93,13 @@ impl Core {
     }
 
     /// Returns the signals, or `REFUSED`.
-    pub fn settle(&mut self, channel: f64, tag: f64, multiple: bool, is_ack: bool, requeue: bool) -> i32 {
-        let (channel, verdict) = (from_handle(channel), if is_ack { Verdict::Ack } else { Verdict::negative(requeue) });
+    pub fn settle(&mut self, channel: f64, tag: f64, multiple: bool, how: Settling, requeue: bool) -> i32 {
+        let verdict = match how {
+            Settling::Ack => Verdict::Ack,
+            Settling::Nack => Verdict::of_nack(requeue),
+            Settling::Reject => Verdict::of_reject(requeue),
+        };
+        let channel = from_handle(channel);
         let tag = tag as i64 as u64;
         if multiple || self.sessions.settling_depends_on_time(channel, tag, verdict) {
             self.tick();

@@ -8,10 +8,13 @@ use crate::refusal::{Cause, Complaint};
 /// The types of fields, under the names that they have in Rust.
 #[wasm_bindgen(typescript_custom_section)]
 const FIELD_TYPES: &str = "
-type bool = boolean; type u16 = number; type u64 = number; type usize = number; type Millis = number;
+type bool = boolean; type u16 = number; type u32 = number; type u64 = number; type usize = number;
+type Millis = number;
 type String = string; type Text = string; type Vec<T> = T[]; type Option<T> = T | null | undefined;
 type Refusal = Cause;
 export type Alarm = 'memory' | 'disk' | 'fault';
+export type Feature = 'transient_nonexcl_queues' | 'global_qos' | 'queue_master_locator' | 'classic_queue_mirroring';
+export type Denial = 'byDefault' | 'byConfiguration';
 export interface Subject { type: 'queue' | 'exchange'; name: string; vhost: string }
 ";
 

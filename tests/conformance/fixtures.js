@@ -2,15 +2,19 @@ import { randomUUID } from 'node:crypto';
 import amqplib from 'amqplib';
 import { test as base, expect } from 'vitest';
 import { ignore, outcome } from './helpers.js';
+import { RELEASE } from './release.js';
 import { startLeveret, startRabbitMQ } from './targets.js';
 
 const { RABBITMQ_URL } = process.env;
 
 /** A test with an empty vhost on Leveret, or on the RabbitMQ that `RABBITMQ_URL` names. */
 export const test = base.extend({
-  target: async ({ task: _ }, use) => {
+  /** Leveret's `permitDeprecated`. A RabbitMQ must have been started with the same switches. */
+  permitDeprecated: {},
+  target: async ({ permitDeprecated }, use) => {
     const vhost = `test-${randomUUID().slice(0, 8)}`;
-    const target = await (RABBITMQ_URL ? startRabbitMQ(vhost, RABBITMQ_URL) : startLeveret(vhost));
+    const options = { rabbitmq: RELEASE, permitDeprecated };
+    const target = await (RABBITMQ_URL ? startRabbitMQ(vhost, RABBITMQ_URL) : startLeveret(vhost, options));
     await use(target);
     await target.stop();
   },

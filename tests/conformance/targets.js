@@ -1,13 +1,14 @@
 // The two brokers that the suite runs on, behind one shape. Each `start` gives an empty vhost.
 import { setTimeout as sleep } from 'node:timers/promises';
 
-export async function startLeveret(vhost) {
+/** `options` are the `Broker`'s. */
+export async function startLeveret(vhost, options) {
   const { Broker } = await import('leveret');
   const { listen } = await import('leveret/node');
-  const broker = new Broker({ clock: 'manual' });
+  const broker = new Broker({ clock: 'manual', ...options });
   const server = await listen(broker, { port: 0 });
-  const addVhost = async (name, options) => {
-    broker.addVhost(name, options);
+  const addVhost = async (name, settings) => {
+    broker.addVhost(name, settings);
     broker.setPermissions('guest', name, { configure: '.*', write: '.*', read: '.*' });
   };
   await addVhost(vhost);
@@ -36,20 +37,28 @@ export async function startLeveret(vhost) {
   };
 }
 
+/** 3.13 escapes its reasons as HTML. */
+const reasonIn = (text) => JSON.parse(text).reason.replaceAll('&lt;', '<').replaceAll('&gt;', '>');
+
 /** `url` names a RabbitMQ on loopback whose management API is 10000 ports above its AMQP port. */
+async function manage(url, method, segments, body) {
+  const path = segments.map(encodeURIComponent).join('/');
+  const response = await fetch(`http://127.0.0.1:${Number(new URL(url).port) + 10000}/api/${path}`, {
+    method,
+    headers: { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' },
+    body: body && JSON.stringify(body),
+  });
+  const text = await response.text();
+  if (!response.ok && !(method === 'DELETE' && response.status === 404)) throw new Error(reasonIn(text));
+  return text;
+}
+
+export const versionAt = async (url) => JSON.parse(await manage(url, 'GET', ['overview'])).rabbitmq_version;
+
 export async function startRabbitMQ(vhost, url) {
   const port = Number(new URL(url).port);
   const made = new Set();
-  async function api(method, segments, body) {
-    const path = segments.map(encodeURIComponent).join('/');
-    const response = await fetch(`http://127.0.0.1:${port + 10000}/api/${path}`, {
-      method,
-      headers: { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' },
-      body: body && JSON.stringify(body),
-    });
-    const text = await response.text();
-    if (!response.ok && !(method === 'DELETE' && response.status === 404)) throw new Error(JSON.parse(text).reason);
-  }
+  const api = (...request) => manage(url, ...request);
   const make = (segments, body) => {
     made.add(segments);
     return api('PUT', segments, body);
@@ -75,3 +84,11 @@ export async function startRabbitMQ(vhost, url) {
     },
   };
 }
+
+/** Each of the `deprecated_features.permit.*` switches that a client can feel, turned off. */
+export const ALL_DENIED = {
+  transient_nonexcl_queues: false,
+  global_qos: false,
+  queue_master_locator: false,
+  classic_queue_mirroring: false,
+};

@@ -31,7 +31,7 @@ fn every_request_has_the_arguments_that_the_specification_gives_it() {
         assert_eq!((0..32).find(|&size| theirs(&payload(size)).is_some()), Some(size), "{id:?}");
         checked += 1;
     }
-    assert_eq!(checked, 34);
+    assert_eq!(checked, 35);
 }
 
 proptest! {

@@ -79,8 +79,8 @@ impl Model {
         for (id, _) in settled {
             match verdict {
                 Verdict::Ack => {}
-                Verdict::Requeue | Verdict::Abandon => _ = self.waiting.insert(id),
-                Verdict::Reject => self.rejected.push(id.to_string()),
+                Verdict::Requeue | Verdict::RejectAndRequeue | Verdict::Abandon => _ = self.waiting.insert(id),
+                Verdict::Discard | Verdict::Reject => self.rejected.push(id.to_string()),
             }
         }
     }

@@ -1,5 +1,6 @@
 // Plays random operations on RabbitMQ and on Leveret, and prints each difference in its shortest form.
 import { parseArgs } from 'node:util';
+import { RELEASE } from '../conformance/release.js';
 import { startLeveret, startRabbitMQ } from '../conformance/targets.js';
 import { findDifference, formatDifference, formatStep, recurs, shrink } from './compare.js';
 import { generateSteps } from './operations.js';
@@ -7,6 +8,8 @@ import { play } from './play.js';
 import { PROFILES } from './profiles.js';
 
 const USAGE = `Usage: RABBITMQ_URL=amqp://127.0.0.1:5673 node tests/differential/run.js [options]
+
+Leveret behaves as the release that it finds at that address.
 
   --seed N        the first seed; each run takes the next (default 1)
   --runs N        runs per profile (default 20)
@@ -31,7 +34,8 @@ const { values: options } = parseArgs({
 
 const { RABBITMQ_URL } = process.env;
 const rabbitmq = (vhost) => startRabbitMQ(vhost, RABBITMQ_URL);
-const subject = { leveret: startLeveret, rabbitmq }[options.subject];
+const leveret = (vhost) => startLeveret(vhost, { rabbitmq: RELEASE });
+const subject = { leveret, rabbitmq }[options.subject];
 const brokers = [rabbitmq, subject];
 const profiles = options.profile === 'all' ? Object.keys(PROFILES) : options.profile.split(',');
 const [firstSeed, runs, length] = [options.seed, options.runs, options.steps].map(Number);

@@ -1,6 +1,6 @@
 import * as check from '../check.ts';
 import type { Boundary } from '../engine/boundary.ts';
-import { Packed } from '../engine/core.ts';
+import { Packed, Settling } from '../engine/core.ts';
 import { Explanation } from '../explanation.ts';
 import { Message, NOBODY, type PeekedMessage, type Recipient } from '../message.ts';
 import type { Body, FieldTable, PublishOptions, RequestOptions } from '../types/message.ts';
@@ -197,28 +197,28 @@ export class ChannelMethods {
 
   /** Acknowledges a message or, with `allUpTo`, every one delivered on this channel up to it. */
   ack(message: Message, allUpTo = false): void {
-    this.#settle(message, allUpTo, true, false);
+    this.#settle(message, allUpTo, Settling.Ack, false);
   }
 
   /** Gives a message back to its queue or, if `requeue` is false, has it dead-lettered or dropped. */
   nack(message: Message, allUpTo = false, requeue = true): void {
-    this.#settle(message, allUpTo, false, check.flag(requeue, 'requeue'));
+    this.#settle(message, allUpTo, Settling.Nack, check.flag(requeue, 'requeue'));
   }
 
-  /** `nack`, for one message. */
+  /** `nack`, for one message. On 4.3 it counts toward a delivery limit, which `nack` does not. */
   reject(message: Message, requeue = true): void {
-    this.nack(message, false, requeue);
+    this.#settle(message, false, Settling.Reject, check.flag(requeue, 'requeue'));
   }
 
-  #settle(message: Message, allUpTo: boolean, isAck: boolean, requeue: boolean): void {
+  #settle(message: Message, allUpTo: boolean, how: Settling, requeue: boolean): void {
     const link = this.#link;
     const channel = Message.channelOf(message);
     if (channel === false) throw check.wrongType('message', 'a delivered message', message);
     if (channel !== link) link.call((core, id) => core.refuseTag(id, message.deliveryTag));
-    if (isAck && allUpTo === false && this.#boundary.handled.ack(link.id, message.deliveryTag)) return;
+    if (how === Settling.Ack && allUpTo === false && this.#boundary.handled.ack(link.id, message.deliveryTag)) return;
     this.#boundary.flushAcks();
     const { core } = this.#boundary.wasm;
-    const result = core.settle(link.id, message.deliveryTag, check.flag(allUpTo, 'allUpTo'), isAck, requeue);
+    const result = core.settle(link.id, message.deliveryTag, check.flag(allUpTo, 'allUpTo'), how, requeue);
     if (result < 0) link.refused();
     this.#boundary.handleSignals(result);
   }

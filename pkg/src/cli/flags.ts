@@ -1,4 +1,6 @@
 import { parseArgs } from 'node:util';
+import { RELEASES } from '../release.ts';
+import type { RabbitMQRelease } from '../types/options.ts';
 
 export const HELP = `Runs a RabbitMQ-compatible broker and its web page until stopped.
 
@@ -10,6 +12,7 @@ Options:
   --http-port PORT     port of the web page and management API (default 15672, or 15671 with TLS)
   --no-http            serves AMQP only
   --host HOST          address to listen on (default 127.0.0.1, this machine only)
+  --rabbitmq RELEASE   behaves as RabbitMQ 3.13, 4.2 or 4.3 (default 4.2)
   --data DIR           keeps durable queues and persistent messages here (default: memory only)
   --definitions FILE   imports RabbitMQ's definitions.json at the start
   --memory-limit SIZE  blocks publishers above this, such as 512MiB (default 1GiB, at most 2GiB)
@@ -25,6 +28,7 @@ const OPTIONS = {
   'http-port': TEXT,
   'no-http': { type: 'boolean' },
   host: TEXT,
+  rabbitmq: TEXT,
   data: TEXT,
   definitions: TEXT,
   'memory-limit': TEXT,
@@ -44,6 +48,7 @@ export interface Settings {
   port: number | undefined;
   httpPort: number | undefined;
   host: string | undefined;
+  rabbitmq: RabbitMQRelease | undefined;
   data: string | undefined;
   definitions: string | undefined;
   memoryLimit: number | undefined;
@@ -83,7 +88,22 @@ function settingsFrom(values: ReturnType<typeof parse>['values']): Settings {
   if (values['no-http'] && values['http-port']) throw new UsageError('--no-http and --http-port exclude each other');
   const httpPort = values['no-http'] ? undefined : (port(values['http-port'], '--http-port') ?? (tls ? 15671 : 15672));
   const memoryLimit = size(values['memory-limit']);
-  return { port: port(values.port, '--port'), httpPort, host, data, definitions, memoryLimit, tls };
+  return {
+    port: port(values.port, '--port'),
+    httpPort,
+    host,
+    rabbitmq: release(values.rabbitmq),
+    data,
+    definitions,
+    memoryLimit,
+    tls,
+  };
+}
+
+function release(text: string | undefined): RabbitMQRelease | undefined {
+  const found = RELEASES.find((each) => each === text);
+  if (found || text === undefined) return found;
+  throw new UsageError(`--rabbitmq must be one of ${RELEASES.join(', ')}, not '${text}'`);
 }
 
 function port(text: string | undefined, flag: string): number | undefined {

@@ -6,6 +6,7 @@ import { engineOf } from '../engine/door.ts';
 import { INTERNAL_ERROR } from '../errors.ts';
 import { listen } from '../node/listen.ts';
 import type { Definitions } from '../types/inspection.ts';
+import type { BrokerOptions } from '../types/options.ts';
 import type { Settings } from './flags.ts';
 import { complain, messageOf } from './output.ts';
 import { nextSignal } from './signals.ts';
@@ -17,10 +18,11 @@ const GUEST = 'guest';
  * Runs a broker until a signal comes, and resolves once its clients are told and its storage is synced. It rejects as
  * soon as the broker cannot go on, since only a restart helps then.
  */
-export async function serve({ data, definitions, memoryLimit, tls, ...address }: Settings): Promise<void> {
+export async function serve({ rabbitmq, data, definitions, memoryLimit, tls, ...address }: Settings): Promise<void> {
   const stopped = nextSignal();
   const secure = tls && (await readTls(tls));
-  const broker = data ? await open(data, memoryLimit) : new Broker({ memoryLimit });
+  const options = { rabbitmq, memoryLimit };
+  const broker = data ? await open(data, options) : new Broker(options);
   engineOf(broker).call((core) => core.useSteadyTime());
   let failure: Error | undefined;
   const failed = engineOf(broker).failure.then((error) => {
@@ -42,9 +44,9 @@ export async function serve({ data, definitions, memoryLimit, tls, ...address }:
   console.log('Leveret has stopped');
 }
 
-async function open(directory: string, memoryLimit: number | undefined): Promise<Broker> {
+async function open(directory: string, options: BrokerOptions): Promise<Broker> {
   try {
-    return await Broker.open(directory, { memoryLimit });
+    return await Broker.open(directory, options);
   } catch (cause) {
     if (Object(cause).code !== 'STORE_DAMAGED') throw cause;
     throw new Error(`${messageOf(cause)}\nTo salvage the rest, run: leveret repair ${directory}`, { cause });

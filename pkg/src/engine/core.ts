@@ -2,7 +2,7 @@ import { unpackWasm } from '#wasm';
 import { bind, type wasm_bindgen } from '../../generated/core.js';
 import { BrokerFailure } from '../errors.ts';
 
-export { End, Item, Packed, Presence, Signal, SocketStatus } from '../../generated/core.js';
+export { End, Item, Packed, Presence, Settling, Signal, SocketStatus } from '../../generated/core.js';
 
 export type Core = wasm_bindgen.Core;
 export type ShovelCore = wasm_bindgen.Shovel;

@@ -2,6 +2,7 @@
 import { openDisk } from '#platform';
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
+import { checkRelease, checkSwitches } from '../release.ts';
 import type { Disk } from '../storage/disk.ts';
 import type { BrokerOptions } from '../types/options.ts';
 import { instantiate, type Settings } from './core.ts';
@@ -17,6 +18,8 @@ function random(): number {
 }
 
 export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
+  rabbitmq: checkRelease,
+  permitDeprecated: checkSwitches,
   definitions: check.anything,
   clock: check.oneOf('system', 'manual'),
   history: (value, what) => (typeof value === 'boolean' ? Number(value) * DEFAULT_HISTORY : check.long(value, what)),
@@ -26,9 +29,22 @@ export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
 };
 
 export function settingsFrom(options: BrokerOptions | undefined): Settings {
-  const { clock, history = 0, seed, memoryLimit = GIB, redeclare } = check.options(options, BROKER_CHECKS);
+  const {
+    clock,
+    history = 0,
+    seed,
+    memoryLimit = GIB,
+    redeclare,
+    rabbitmq,
+    permitDeprecated = {},
+  } = check.options(options, BROKER_CHECKS);
+  const featuresSetTo = (on: boolean) =>
+    Object.entries(permitDeprecated).flatMap(([name, value]) => (value === on ? [name] : []));
   const manualTime = clock === 'manual' ? (seed === undefined ? Date.now() : SEEDED_TIME) : undefined;
   return {
+    release: rabbitmq,
+    permitted: featuresSetTo(true),
+    denied: featuresSetTo(false),
     entropy: random(),
     seed: seed ?? random(),
     manual_time: manualTime,

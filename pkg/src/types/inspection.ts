@@ -73,6 +73,8 @@ export interface QueueInfo extends Declared {
   ready: number;
   readyBytes: number;
   unacked: number;
+  /** Messages that wait for a delayed retry, and so are neither ready nor unacknowledged. */
+  delayed: number;
   consumers: number;
   /** Since it was declared, or the broker started. */
   counters: Record<'published' | 'delivered' | 'acked' | 'requeued' | 'deadLettered' | 'dropped', number>;

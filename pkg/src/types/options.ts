@@ -1,9 +1,35 @@
 import type { FieldTable } from './message.ts';
 
-export type ExchangeType = 'direct' | 'fanout' | 'topic' | 'headers' | 'x-delayed-message' | 'x-consistent-hash';
+export type ExchangeType =
+  | 'direct'
+  | 'fanout'
+  | 'topic'
+  | 'headers'
+  | 'x-delayed-message'
+  | 'x-consistent-hash'
+  | 'x-local-random'
+  | 'x-modulus-hash';
 export type QueueType = 'classic' | 'quorum' | 'stream';
 
+export type RabbitMQRelease = '3.13' | '4.2' | '4.3';
+
+/** RabbitMQ's `deprecated_features.permit.*` switches. One that is left out is as the release has it. */
+export interface PermitDeprecated {
+  /** Queues that are neither durable nor exclusive. 4.3 denies them. */
+  transient_nonexcl_queues?: boolean;
+  /** A prefetch for a whole channel. 4.3 takes it as one for each consumer. */
+  global_qos?: boolean;
+  /** `x-queue-master-locator` and its policy key. 4.3 denies them, and 3.13 has no such switch. */
+  queue_master_locator?: boolean;
+  /** The `ha-` keys of policies, which only 3.13 has. */
+  classic_queue_mirroring?: boolean;
+}
+
 export interface BrokerOptions {
+  /** The release of RabbitMQ to behave as. The default is `'4.2'`. */
+  rabbitmq?: RabbitMQRelease;
+  /** Turns RabbitMQ's deprecated features on or off. */
+  permitDeprecated?: PermitDeprecated;
   /** RabbitMQ's `definitions.json` to start from, as an object, text or bytes. */
   definitions?: object | string;
   /** `'system'`, the default, follows a test runner's fake timers. `'manual'` moves only by `advance`. */
@@ -64,7 +90,7 @@ export interface QueueOptions {
   overflow?: 'drop-head' | 'reject-publish' | 'reject-publish-dlx';
   /** Makes a classic queue a priority queue, with levels from 0 to this. */
   maxPriority?: number;
-  /** How often a quorum queue redelivers a message before it gives up. The default is 20, and -1 is no limit. */
+  /** How often a quorum queue redelivers a message before it gives up. Since 4.0 the default is 20, and -1 is no limit. */
   deliveryLimit?: number;
   /** RabbitMQ's `x-` arguments. The options above take the place of theirs. */
   arguments?: FieldTable;

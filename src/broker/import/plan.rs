@@ -3,13 +3,14 @@
 use crate::access::{GUEST, Permissions, Right, Secret, User};
 use crate::broker::Broker;
 use crate::definition::{IS_IDLE, Item, OPERATOR_POLICY, Section};
-use crate::exchange::{Binding, ExchangeSpec, Likeness, ValidSpec};
-use crate::message::{Field, Fields, Map, Name, Resource, Set, Table, phrase, text};
+use crate::exchange::{Binding, ExchangeSpec, Likeness, NewBinding, ValidSpec};
+use crate::message::{Field, Map, Name, Resource, Set, Table, phrase, text};
 use crate::queue::{Kind, QueueSpec, Role};
 use crate::refusal::{Cause, Refusal, Result, refusal};
+use crate::release::Release;
 use crate::topology::{BUILT_IN_EXCHANGES, BindingSpec, Policy, PolicySpec, RESERVED, Target, Vhost, VhostSpec};
 
-/// Real exchange types that Leveret lacks. Any other unknown type is a mistake in the file.
+/// Real exchange types that Leveret lacks, in some release or in all. Any other unknown type is a mistake in the file.
 const PLUGIN_EXCHANGES: &str = "x-federation-upstream x-jms-topic x-local-random x-lvc x-message-deduplication \
                                 x-modulus-hash x-random x-recent-history x-rtopic";
 /// Logs and events, which RabbitMQ's plugins publish and never export.
@@ -163,6 +164,10 @@ impl<'a> Planner<'a> {
         Ok(self.changes.len() - 1)
     }
 
+    fn release(&self) -> &'a Release {
+        &self.broker.cx.release
+    }
+
     fn note(&mut self, note: String) -> Result<()> {
         self.notes.push(note);
         Ok(())
@@ -276,11 +281,14 @@ impl<'a> Planner<'a> {
             operator,
         };
         let policy = if self.source == Source::Broker {
-            Policy::lenient(spec)
+            Policy::lenient(spec, self.release())
         } else {
-            let definition: Table = spec.definition.filter(|(key, _)| spec.recognises(key)).collect();
-            let ignored: Vec<_> =
-                spec.definition.filter(|(key, _)| !spec.recognises(key)).map(|(key, _)| text(key)).collect();
+            let definition: Table = spec.definition.filter(|(key, _)| spec.recognises(key, self.release())).collect();
+            let ignored: Vec<_> = spec
+                .definition
+                .filter(|(key, _)| !spec.recognises(key, self.release()))
+                .map(|(key, _)| text(key))
+                .collect();
             if !ignored.is_empty() {
                 self.notes.push(format!("left out what does not apply here: {}", ignored.join(", ")));
             }
@@ -288,7 +296,7 @@ impl<'a> Planner<'a> {
                 return self.note("left out, as nothing in it applies here".into());
             }
             Item::check_depth("definition", &definition)?;
-            Policy::new(PolicySpec { definition: definition.fields(), ..spec })?
+            Policy::new(PolicySpec { definition: definition.fields(), ..spec }, self.release())?
         };
         let is_there =
             existing.and_then(|vhost| vhost.policy(spec.name, operator)).is_some_and(|old| old.is_same_as(&policy));
@@ -330,9 +338,18 @@ impl<'a> Planner<'a> {
             Ok(())
         } else if let Some(there) = there.or_else(|| Some(&self.planned_exchange(&vhost, name)?.spec)) {
             self.note_difference(there.check_redeclare(&spec, resource))
-        } else if PLUGIN_EXCHANGES.split(' ').any(|kind| kind == &*spec.kind) {
-            self.skip(&vhost, name, &format!("Leveret has no {} exchange", spec.kind))
         } else {
+            match ExchangeSpec::check_kind(&spec.kind, self.release()) {
+                Err(_) if self.source == Source::Broker => {}
+                Err(_) if PLUGIN_EXCHANGES.split(' ').any(|kind| kind == &*spec.kind) => {
+                    return self.skip(
+                        &vhost,
+                        name,
+                        &format!("Leveret has no {} exchange as RabbitMQ {}", spec.kind, self.release().name),
+                    );
+                }
+                checked => checked?,
+            }
             self.add_exchange(&vhost, name, spec.validate(resource)?)
         }
     }
@@ -355,17 +372,19 @@ impl<'a> Planner<'a> {
             auto_delete: item.flag("auto_delete", false)?,
             arguments: item.arguments()?,
         };
-        let spec =
-            spec.with_default_kind(item.text("type")?.map_or(Ok(self.vhosts[&vhost].default_queue_type), Kind::named)?);
+        let spec = spec.with_default_kind(
+            item.text("type")?.map_or(Ok(self.vhosts[&vhost].default_queue_type), Kind::named)?,
+            self.release(),
+        );
         let resource = Resource::queue(name, &vhost);
         if name.is_empty() {
             return Err(refusal!(EmptyField { key: "name" }));
         } else if name.starts_with(RESERVED) && self.source == Source::File {
             return self.skip(&vhost, name, "its name is one that the broker gives");
         } else if let Some(there) = self.queue_spec(&vhost, name).filter(|_| role == Role::Ordinary) {
-            return self.note_difference(there.check_redeclare(&spec, resource));
+            return self.note_difference(there.check_redeclare(&spec, resource, self.release()));
         } else if self.source == Source::File {
-            spec.validate(resource)?;
+            spec.validate(resource, self.release())?;
         }
         let bytes = spec.footprint(name);
         let place = self.add(Change::Queue { vhost: vhost.clone(), name: name.into(), spec, role }, 1, bytes)?;
@@ -374,19 +393,19 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether an exchange is or will be there, and if so whether it allows the binding.
-    fn check_source(&self, vhost: &Name, name: &str, key: &str, arguments: Fields<'_>) -> Option<Result<()>> {
+    fn check_source(&self, vhost: &Name, name: &str, binding: NewBinding<'_>) -> Option<Result<()>> {
         if let Some(&id) = self.existing_vhost(vhost).and_then(|vhost| vhost.exchanges.get(name.as_bytes())) {
-            Some(self.broker.topology[id].check_binding(key, arguments))
+            Some(self.broker.topology[id].check_binding(binding, self.release()))
         } else if let Some(spec) = self.planned_exchange(vhost, name) {
-            Some(spec.check_binding(key, arguments))
+            Some(spec.check_binding(binding, self.release()))
         } else {
             let (_, kind, internal) = BUILT_IN_EXCHANGES.into_iter().find(|&(built_in, ..)| built_in == name)?;
-            Some(ExchangeSpec::built_in(kind, internal).check_binding(key, arguments))
+            Some(ExchangeSpec::built_in(kind, internal).check_binding(binding, self.release()))
         }
     }
 
     fn has_exchange(&self, vhost: &Name, name: &str) -> bool {
-        self.check_source(vhost, name, "1", Fields::default()).is_some()
+        self.check_source(vhost, name, NewBinding::default()).is_some()
     }
 
     fn binding(&mut self, item: Item<'_>) -> Result<()> {
@@ -437,7 +456,9 @@ impl<'a> Planner<'a> {
             return Ok(());
         }
         if self.source == Source::File {
-            self.check_source(&vhost, source, key, spec.arguments).transpose()?;
+            let queue = self.queue_spec(&vhost, destination).filter(|_| target == Target::Queue);
+            let queue_type = queue.map(|queue| queue.kind().name());
+            self.check_source(&vhost, source, NewBinding { key, arguments: spec.arguments, queue_type }).transpose()?;
         }
         let (bytes, is_idle) =
             (Binding::footprint(key, spec.arguments), self.source == Source::Broker && item.flag(IS_IDLE, false)?);

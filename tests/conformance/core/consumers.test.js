@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, collect, declareQueues, fill, ignore, stock } from '../helpers.js';
+import { since } from '../release.js';
 import { failed, queue, refused } from './texts.js';
 
 const singleActive = { arguments: { 'x-single-active-consumer': true } };
@@ -118,14 +119,18 @@ test('a single active consumer gets everything, even when full, whatever the pri
   expect(bodies([await channel.get('q')])).toEqual(['c']);
 });
 
-test('the next consumer becomes active on a cancel, without waiting for acks', async ({ channel }) => {
-  await stock(channel, 'q', 'abc', singleActive);
-  await channel.prefetch(1);
-  const consumers = await start(channel, {}, {}, {});
-  expect(await shares(consumers)).toEqual(['a', '', '']);
-  await channel.cancel(consumers[0].consumerTag);
-  expect(await shares(consumers)).toEqual(['', 'b', '']);
-});
+// In 3.13 the next consumer gets nothing until something else happens to the queue, a fault that Leveret leaves out.
+test.runIf(since('4.0'))(
+  'the next consumer becomes active on a cancel, without waiting for acks',
+  async ({ channel }) => {
+    await stock(channel, 'q', 'abc', singleActive);
+    await channel.prefetch(1);
+    const consumers = await start(channel, {}, {}, {});
+    expect(await shares(consumers)).toEqual(['a', '', '']);
+    await channel.cancel(consumers[0].consumerTag);
+    expect(await shares(consumers)).toEqual(['', 'b', '']);
+  },
+);
 
 test('the next active consumer inherits what a closed channel held', async ({ connection, channel }) => {
   await stock(channel, 'q', 'ab', singleActive);

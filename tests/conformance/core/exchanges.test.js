@@ -31,7 +31,7 @@ test('the default exchange takes nothing but publishes', async ({ channel, outco
 
 test('the type is checked before anything else', ({ outcomes }) =>
   outcomes([
-    [(c) => c.assertExchange('x', 'Direct'), failed('exchange.declare', "unknown exchange type 'Direct'")],
+    [(c) => c.assertExchange('x', 'dIRECT'), failed('exchange.declare', "unknown exchange type 'dIRECT'")],
     [(c) => c.assertExchange('x', ''), failed('exchange.declare', "invalid exchange type ''")],
     [(c) => c.assertExchange('', 'no-such'), failed('exchange.declare', "unknown exchange type 'no-such'")],
     [(c) => c.assertExchange('amq.topic', 'no-such'), failed('exchange.declare', "unknown exchange type 'no-such'")],

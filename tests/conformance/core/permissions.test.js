@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { declareQueues, ignore, publish } from '../helpers.js';
+import { since } from '../release.js';
 import { exchange, failed, missing, onDefaultExchange, queue, refused } from './texts.js';
 
 const ALL = { configure: '.*', write: '.*', read: '.*' };
@@ -91,13 +92,11 @@ test('a new alternate or dead-letter route needs read on its source and write on
   );
 });
 
-test('empty patterns allow only passive declares and listening for replies', async ({ addUser, channel, outcomes }) => {
+test('empty patterns allow only listening for replies', async ({ addUser, channel, outcomes }) => {
   await declareQueues(channel, 'q');
   await outcomes(
     [
-      [(c) => c.checkQueue('q'), 'accepted'],
-      [(c) => c.checkExchange('amq.direct'), 'accepted'],
-      [(c) => c.checkQueue('absent'), missing('queue.declare', queue('absent'))],
+      [(c) => c.checkQueue('amq.rabbitmq.reply-to'), 'accepted'],
       [(c) => c.consume('amq.rabbitmq.reply-to', ignore, { noAck: true }), 'accepted'],
       [(c) => c.assertQueue('q'), denied('queue.declare', 'configure', queue('q'))],
       [(c) => c.assertQueue(''), expect.stringMatching(/ configure access to queue 'amq\.gen-[\w-]{22}' in vhost/)],
@@ -107,6 +106,43 @@ test('empty patterns allow only passive declares and listening for replies', asy
     ],
     await addUser('user', NONE),
   );
+});
+
+test('a passive declare needs any one permission, since 4.2.7', async ({ addUser, channel, outcomes }) => {
+  await declareQueues(channel, 'q', 'q-C', 'q-W', 'q-R');
+  await channel.assertExchange('x-W', 'direct');
+  const unless = (before, method, resource) => (since('4.2.7') ? denied(method, 'configure', resource) : before);
+  await outcomes(
+    [
+      ...['q-C', 'q-W', 'q-R'].map((name) => [(c) => c.checkQueue(name), 'accepted']),
+      [(c) => c.checkExchange('x-W'), 'accepted'],
+      [(c) => c.checkQueue('absent-R'), missing('queue.declare', queue('absent-R'))],
+      [(c) => c.checkExchange(''), onDefaultExchange('exchange.declare')],
+      [(c) => c.checkQueue('q'), unless('accepted', 'queue.declare', queue('q'))],
+      [(c) => c.checkExchange('amq.direct'), unless('accepted', 'exchange.declare', exchange('amq.direct'))],
+      [
+        (c) => c.checkQueue('absent'),
+        unless(missing('queue.declare', queue('absent')), 'queue.declare', queue('absent')),
+      ],
+    ],
+    await addUser('user', BY_LETTER),
+  );
+});
+
+test('a new secret cancels the consumers that may no longer read, since 4.2.6', async ({
+  target,
+  addUser,
+  connect,
+}) => {
+  const login = await addUser('user', ALL);
+  const connection = await connect(login);
+  const channel = await connection.createChannel();
+  await declareQueues(channel, 'q', 'q-R');
+  for (const name of ['q', 'q-R']) await channel.consume(name, ignore);
+  await target.setPermissions(login.username, { ...ALL, read: 'R' });
+  await connection.updateSecret(Buffer.from(login.password), 'renewal');
+  const counts = await Promise.all(['q', 'q-R'].map(async (name) => (await channel.checkQueue(name)).consumerCount));
+  expect(counts).toEqual([since('4.2.6') ? 0 : 1, 1]);
 });
 
 test('patterns are regular expressions, with look-ahead', async ({ addUser, outcomes }) =>

@@ -1,6 +1,9 @@
 import { expect } from 'vitest';
-import { test } from '../fixtures.js';
+import { test as base } from '../fixtures.js';
 import { bodies, collect, depth, fill, stock } from '../helpers.js';
+
+// 4.3 has a limit for the whole channel only where it is permitted.
+const test = base.extend({ permitDeprecated: { global_qos: true } });
 
 const received = async (consumer) => bodies(await consumer.rest()).join(' ');
 

@@ -2,9 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, collect, depth, fill, publish, returns, text, typed } from '../helpers.js';
+import { since } from '../release.js';
 import { exchange, failed, missing, refused } from './texts.js';
 
-const MAX_MESSAGE_SIZE = 16 * 1024 * 1024;
+const MAX_MESSAGE_SIZE = (since('4.0') ? 16 : 128) * 1024 * 1024;
 
 const PROPERTIES = {
   contentType: 'text/plain',
@@ -33,7 +34,7 @@ test('properties arrive as sent, in a delivery and in a return', async ({ channe
   }
 });
 
-test('bodies of any size up to 16 MiB arrive whole', async ({ channel }) => {
+test('bodies of any size up to the limit arrive whole', async ({ channel }) => {
   await channel.assertQueue('q');
   const consumer = await collect(channel, 'q', { noAck: true });
   for (const size of [0, 1, 131_064, 131_065, MAX_MESSAGE_SIZE]) {
@@ -44,14 +45,19 @@ test('bodies of any size up to 16 MiB arrive whole', async ({ channel }) => {
   }
 });
 
-test('a publish is checked for size, exchange, reply-to, CC and user, in that order', ({ outcomes }) => {
+test('a publish is checked for size, exchange, reply-to, and then CC and user', ({ outcomes }) => {
   const user = { userId: 'other' };
   const cc = { ...user, headers: { CC: 1 } };
   const reply = { ...cc, replyTo: 'amq.rabbitmq.reply-to' };
+  const badCc = failed('basic.publish', 'invalid message: {unacceptable_type_in_header,"CC",byte}');
+  const badUser = failed('basic.publish', "user_id property set to 'other' but authenticated user was 'guest'");
   return outcomes([
     [
       (c) => publish(c, 'x', '', Buffer.alloc(MAX_MESSAGE_SIZE + 1), reply),
-      failed('basic.publish', 'message size 16777217 is larger than configured max size 16777216'),
+      failed(
+        'basic.publish',
+        `message size ${MAX_MESSAGE_SIZE + 1} is larger than configured max size ${MAX_MESSAGE_SIZE}`,
+      ),
     ],
     [(c) => publish(c, 'x', '', '', reply), missing('basic.publish', exchange('x'))],
     [
@@ -59,13 +65,12 @@ test('a publish is checked for size, exchange, reply-to, CC and user, in that or
       refused('basic.publish', `cannot publish to internal ${exchange('amq.rabbitmq.trace')}`),
     ],
     [(c) => publish(c, '', '', '', reply), failed('basic.publish', 'fast reply consumer does not exist')],
+    [(c) => publish(c, '', '', '', cc), since('4.0') ? badCc : badUser],
+    [(c) => publish(c, '', '', '', { headers: cc.headers }), badCc],
+    [(c) => publish(c, '', '', '', user), badUser],
     [
-      (c) => publish(c, '', '', '', cc),
-      failed('basic.publish', 'invalid message: {unacceptable_type_in_header,"CC",byte}'),
-    ],
-    [
-      (c) => publish(c, '', '', '', user),
-      failed('basic.publish', "user_id property set to 'other' but authenticated user was 'guest'"),
+      (c) => publish(c, '', '', '', { ...user, expiration: 'soon' }),
+      since('4.0') ? expect.stringContaining("invalid expiration 'soon'") : badUser,
     ],
   ]);
 });

@@ -4,7 +4,7 @@ import { bodies, collect, contents, depth, drain, fill, ignore, publish, stock }
 import { failed, locked, missing, queue } from './texts.js';
 
 test('get hands out messages in order, with the number that remain', async ({ channel }) => {
-  await stock(channel, 'q', 'ab', { durable: false });
+  await stock(channel, 'q', 'ab');
   const messages = await drain(channel, 'q');
   expect(bodies(messages)).toEqual(['a', 'b']);
   expect(messages.map((message) => message.fields)).toEqual([
@@ -50,7 +50,7 @@ test('a queue declared again after a delete starts afresh', async ({ channel }) 
   await stock(channel, 'q', 'ab');
   await channel.bindQueue('q', 'amq.fanout', '');
   await channel.deleteQueue('q');
-  await channel.assertQueue('q', { durable: false });
+  await channel.assertQueue('q', { autoDelete: true });
   await publish(channel, 'amq.fanout', '');
   expect(await depth(channel, 'q')).toBe(0);
 });

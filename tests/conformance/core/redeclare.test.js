@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { stock, typed } from '../helpers.js';
+import { since } from '../release.js';
 import { exchange, failed, queue } from './texts.js';
 
 const differs = (method, resource) => (name, argument, received, current) =>
@@ -74,9 +75,13 @@ test('only the arguments of a classic queue count', async ({ channel, outcomes }
     counts('x-overflow', 'drop-head', 'longstr'),
     counts('x-queue-mode', 'lazy', 'longstr'),
     counts('x-queue-version', 2, 'byte'),
-    counts('x-queue-leader-locator', 'balanced', 'longstr'),
+    since('4.0')
+      ? counts('x-queue-leader-locator', 'balanced', 'longstr')
+      : [declare('x-queue-leader-locator', 'balanced'), 'accepted'],
     counts('x-single-active-consumer', false, 'bool'),
-    [declare('x-queue-type', 'quorum'), queueDiffers('q', 'x-queue-type', "'quorum'", "'classic'")],
+    since('4.0')
+      ? [declare('x-queue-type', 'quorum'), queueDiffers('q', 'x-queue-type', "'quorum'", "'classic'")]
+      : counts('x-queue-type', 'quorum', 'longstr'),
     [declare('x-queue-type', 'classic'), 'accepted'],
     [declare('x-delivery-limit', 1), 'accepted'],
     [declare('x-max-age', '1D'), 'accepted'],

@@ -1,7 +1,8 @@
 import { expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, collect, ignore, publish, returns, roundTrip } from '../helpers.js';
-import { failed, missing, queue } from './texts.js';
+import { since } from '../release.js';
+import { failed, missing, queue, refused } from './texts.js';
 
 const REPLY_TO = 'amq.rabbitmq.reply-to';
 const noAck = { noAck: true };
@@ -30,7 +31,8 @@ test('replies reach the channel that asked, from any connection', async ({ conne
     properties: { correlationId: 'id' },
   });
   expect(bodies(await second.replies.take(1))).toEqual(['for second']);
-  expect(returned).toEqual([]);
+  // Until an address became a queue of sorts, a reply counted as unroutable even though it arrived.
+  expect(bodies(returned)).toEqual(since('4.2') ? [] : ['one']);
 });
 
 test('an address looks like a queue for as long as its consumer lives', async ({ connection, channel, attempt }) => {
@@ -58,7 +60,9 @@ test('a reply is unroutable through another exchange or to a made-up address', a
   const { replies, address } = await request(channel);
   await publish(channel, 'amq.direct', address, 'a', { mandatory: true });
   await publish(channel, '', REPLY_TO, 'b', { mandatory: true });
-  await publish(channel, '', `${REPLY_TO}.made.up`, 'c', { mandatory: true });
+  // An address that is not even well formed crashes the connection on 3.13.
+  const madeUp = since('4.2') ? `${REPLY_TO}.made.up` : `${address.slice(0, -8)}AAAAAA==`;
+  await publish(channel, '', madeUp, 'c', { mandatory: true });
   await roundTrip(channel);
   expect(bodies(returned)).toEqual(['a', 'b', 'c']);
   expect(replies.messages).toEqual([]);
@@ -88,8 +92,22 @@ test('misuse is refused', async ({ channel, outcomes }) => {
     [(c) => c.bindQueue(REPLY_TO, 'amq.direct', ''), missing('queue.bind', queue(REPLY_TO))],
     [
       (c) => c.consume(address, ignore, noAck),
-      failed('basic.consume', `only creator channel may consume from ${queue(address)}`),
+      since('4.2')
+        ? failed('basic.consume', `only creator channel may consume from ${queue(address)}`)
+        : missing('basic.consume', queue(address)),
     ],
     [(c) => c.deleteQueue(REPLY_TO), 'accepted'],
   ]);
+});
+
+test('an address cannot be bound', async ({ channel, attempt }) => {
+  const { address } = await request(channel);
+  const outcome = await attempt((c) => c.bindQueue(address, 'amq.direct', ''));
+  const volatile = (method) => refused(method, 'cannot bind or unbind to a volatile (direct reply-to) queue');
+  if (since('4.2.6')) {
+    expect(outcome).toBe(volatile('queue.bind'));
+    expect(await attempt((c) => c.unbindQueue(address, 'amq.direct', ''))).toBe(volatile('queue.unbind'));
+  } else {
+    expect(outcome).toBe(since('4.2') ? 'accepted' : missing('queue.bind', queue(address)));
+  }
 });

@@ -1,6 +1,8 @@
 import { expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { contents, drain, publish } from '../helpers.js';
+import { since } from '../release.js';
+import { failed } from './texts.js';
 
 /** Binds each pattern in turn, and gives the keys that it takes. */
 async function matches(channel, patterns, keys) {
@@ -60,4 +62,20 @@ test('overlapping patterns give one copy, and are removed one by one', async ({ 
     await publish(channel, 'amq.topic', 'a.b', `without ${pattern}`);
   }
   expect(await contents(channel, 'q')).toEqual({ q: ['without a.b', 'without a.*', 'without a.#'] });
+});
+
+test('a binding key may have two # at most, since 4.3', async ({ channel, outcomes }) => {
+  await channel.assertQueue('q');
+  const tooMany = (method) =>
+    since('4.3')
+      ? failed(method, "Topic binding key '#.a.#.b.#' uses 3 '#' wildcards, at most 2 are allowed")
+      : 'accepted';
+  await outcomes([
+    [(c) => c.bindQueue('q', 'amq.topic', '#.a.#'), 'accepted'],
+    [(c) => c.bindQueue('q', 'amq.topic', '#.##.a#.#'), 'accepted'],
+    [(c) => c.bindQueue('q', 'amq.direct', '#.a.#.b.#'), 'accepted'],
+    [(c) => c.bindQueue('q', 'amq.topic', '#.a.#.b.#'), tooMany('queue.bind')],
+    [(c) => c.bindExchange('amq.fanout', 'amq.topic', '#.a.#.b.#'), tooMany('exchange.bind')],
+    [(c) => c.unbindQueue('q', 'amq.topic', '#.a.#.b.#'), 'accepted'],
+  ]);
 });

@@ -1,7 +1,10 @@
 import { describe, expect } from 'vitest';
-import { test } from '../fixtures.js';
+import { test as base } from '../fixtures.js';
 import { ignore, typed } from '../helpers.js';
+import { since } from '../release.js';
 import { declare, failed, HOUR, named, WORK_QUEUES } from './helpers.js';
+
+const test = base.extend({ permitDeprecated: { queue_master_locator: true, transient_nonexcl_queues: true } });
 
 const TYPES = [...WORK_QUEUES, 'stream'];
 const TEN_YEARS = 315_360_000_000;
@@ -40,8 +43,19 @@ const ARGUMENTS = {
   'x-max-in-memory-bytes': { types: ['quorum'], good: 0, bad: COUNT },
   'x-max-priority': { types: ['classic'], good: 10, bad: [...COUNT, [256, '{max_value_exceeded,256}']] },
   'x-overflow': { types: WORK_QUEUES, good: 'reject-publish', bad: word('invalid_overflow') },
-  'x-queue-mode': { types: ['classic'], good: 'lazy', bad: word(`"unsupported queue mode 'other'"`) },
-  'x-queue-version': { types: ['classic'], good: 1, bad: [...COUNT, [3, `"unsupported queue version '3'"`]] },
+  'x-queue-mode': {
+    types: ['classic'],
+    good: 'lazy',
+    bad: since('4.3') ? [] : word(`"unsupported queue mode 'other'"`),
+  },
+  'x-queue-version': {
+    types: ['classic'],
+    good: since('4.3') ? 2 : 1,
+    bad: [
+      ...COUNT,
+      ...(since('4.3') ? [1, 3] : [3]).map((version) => [version, `"unsupported queue version '${version}'"`]),
+    ],
+  },
   'x-single-active-consumer': { types: WORK_QUEUES, good: false, bad: word('{unacceptable_type,longstr}') },
   'x-quorum-initial-group-size': { types: ['quorum'], good: 3, bad: [...COUNT, ZERO] },
   'x-delivery-limit': { types: ['quorum'], good: -1, bad: [] },
@@ -52,8 +66,20 @@ const ARGUMENTS = {
   },
   'x-stream-max-segment-size-bytes': { types: ['stream'], good: 1000, bad: COUNT },
   'x-initial-cluster-size': { types: ['stream'], good: 3, bad: [...COUNT, ZERO] },
-  'x-queue-leader-locator': { types: TYPES, good: 'balanced', bad: word('invalid_queue_locator_arg') },
-  'x-queue-master-locator': { types: ['classic'], good: 'anything', bad: [] },
+  'x-queue-leader-locator': {
+    types: since('4.0') ? TYPES : ['quorum', 'stream'],
+    good: 'balanced',
+    bad: word('invalid_queue_locator_arg'),
+  },
+  'x-queue-master-locator': { types: ['classic'], good: 'random', bad: [] },
+  ...(since('4.2.7') && { 'x-stream-filter-size-bytes': { types: ['stream'], good: 16, bad: COUNT } }),
+  ...(since('4.3') && {
+    'x-consumer-timeout': { types: ['quorum'], good: HOUR, bad: COUNT },
+    'x-consumer-disconnected-timeout': { types: ['quorum'], good: HOUR, bad: COUNT },
+    'x-delayed-retry-type': { types: ['quorum'], good: 'anything', bad: [] },
+    'x-delayed-retry-min': { types: ['quorum'], good: -1, bad: [] },
+    'x-delayed-retry-max': { types: ['quorum'], good: 'anything', bad: [] },
+  }),
 };
 
 describe.each(TYPES)('the arguments of a %s queue', (type) => {
@@ -83,7 +109,11 @@ describe.each(TYPES)('the arguments of a %s queue', (type) => {
   });
 
   test('are the only ones that a redeclare looks at', async ({ attempt }) => {
-    const unchecked = { 'x-unknown': 1, 'x-consumer-timeout': HOUR, 'x-stream-filter-size-bytes': 16 };
+    const later = { 'x-consumer-timeout': HOUR, 'x-stream-filter-size-bytes': 16, 'x-delayed-retry-min': 1 };
+    const unchecked = {
+      'x-unknown': 1,
+      ...Object.fromEntries(Object.entries(later).filter(([key]) => !ARGUMENTS[key])),
+    };
     expect(await attempt(declaring(unchecked))).toBe('accepted');
     expect(await attempt(declaring(Object.fromEntries(others.map(([key]) => [key, 'junk']))))).toBe('accepted');
   });
@@ -113,10 +143,12 @@ describe('queue arguments', () => {
 
   test('name a known queue type', async ({ attempt }) => {
     const ofType = (type) => attempt((channel) => declare(channel, 'q', type));
-    for (const type of ['', 'Quorum', 'rabbit_quorum_queue']) {
+    for (const type of ['Quorum', 'rabbit_quorum_queue']) {
       expect(await ofType(type)).toBe(invalid('x-queue-type', `"unsupported queue type '${type}'"`));
     }
     expect(await ofType(1)).toBe(invalid('x-queue-type', '{unacceptable_type,byte}'));
+    expect(await ofType('')).toBe(since('4.2.8') ? 'accepted' : invalid('x-queue-type', `"unsupported queue type ''"`));
+    await attempt((channel) => channel.deleteQueue('q'));
     expect(await ofType('undefined')).toBe('accepted');
   });
 
@@ -157,9 +189,17 @@ describe('queue arguments', () => {
       differs('x-expires', "the value 'soon' of type 'longstr'", 'none'),
     );
     expect(await redeclare({ 'x-max-length': 5, 'x-queue-type': 'quorum' })).toBe(
-      differs('x-queue-type', "'quorum'", "'classic'"),
+      since('4.0')
+        ? differs('x-queue-type', "'quorum'", "'classic'")
+        : differs('x-queue-type', "the value 'quorum' of type 'longstr'", 'none'),
     );
     expect(await redeclare({ 'x-max-length': 5, 'x-queue-type': 'classic' })).toBe('accepted');
+  });
+
+  test('take min-masters as a leader locator, since 4.0', async ({ attempt }) => {
+    expect(
+      await attempt((channel) => declare(channel, 'q', 'quorum', { 'x-queue-leader-locator': 'min-masters' })),
+    ).toBe(since('4.0') ? 'accepted' : invalid('x-queue-leader-locator', 'invalid_queue_locator_arg'));
   });
 
   test('that size a stream have bounds', async ({ attempt }) => {
@@ -199,8 +239,23 @@ describe('consumer arguments', () => {
       invalid('x-priority', notInteger('longstr'), 'basic.consume'),
     );
     for (const key of ['x-stream-offset', 'x-stream-filter', 'x-stream-match-unfiltered']) {
-      expect(await attempt(consuming({ [key]: 'first' }))).toBe(foreign(key, type, 'basic.consume'));
+      const isKnown = since('4.0') || key === 'x-stream-offset';
+      expect(await attempt(consuming({ [key]: 'first' }))).toBe(
+        isKnown ? foreign(key, type, 'basic.consume') : 'accepted',
+      );
     }
+  });
+
+  test.for(TYPES)('on a %s queue: those that one release alone knows', async (type, { channel, attempt }) => {
+    await declare(channel, 'q', type);
+    const refusal = (key, owner, detail) =>
+      type === owner ? invalid(key, detail, 'basic.consume') : foreign(key, type, 'basic.consume');
+    expect(await attempt(consuming({ 'x-consumer-timeout': -1 }))).toBe(
+      since('4.3') ? refusal('x-consumer-timeout', 'quorum', '{value_negative,-1}') : 'accepted',
+    );
+    expect(await attempt(consuming({ 'x-cancel-on-ha-failover': 1 }))).toBe(
+      since('4.0') ? 'accepted' : refusal('x-cancel-on-ha-failover', 'classic', '{unacceptable_type,byte}'),
+    );
   });
 
   test('on a stream: an offset, and no priority', async ({ channel, attempt }) => {

@@ -1,5 +1,6 @@
 import { describe, expect } from 'vitest';
 import { test } from '../fixtures.js';
+import { since } from '../release.js';
 import { contents, failed } from './helpers.js';
 
 const KEYS = Array.from({ length: 200 }, (_, index) => String(1000 + index));
@@ -8,7 +9,7 @@ const hashExchange = (channel, args) => channel.assertExchange('x', 'x-consisten
 
 async function bind(channel, weights) {
   for (const [queue, weight] of Object.entries(weights)) {
-    await channel.assertQueue(queue, { durable: false });
+    await channel.assertQueue(queue);
     await channel.bindQueue(queue, 'x', String(weight));
   }
 }
@@ -104,6 +105,9 @@ describe('a consistent-hash exchange', () => {
       expect(await binding(key)).toBe(failed('queue.bind', 'The binding key must be greater than 0'));
     }
     expect(await binding('+02')).toBe('accepted');
+    expect(await binding('10001')).toBe(
+      since('4.2.6') ? failed('queue.bind', 'The binding key must not exceed 10000') : 'accepted',
+    );
   });
 
   test('checks what it is to hash, but not on a redeclare', async ({ attempt }) => {

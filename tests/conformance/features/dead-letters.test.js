@@ -1,6 +1,7 @@
 import { describe, expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, depth, fill, publish, settle, typed } from '../helpers.js';
+import { since } from '../release.js';
 import {
   contents,
   deaths,
@@ -27,7 +28,7 @@ describe.each(WORK_QUEUES)('a dead letter from a %s queue', (type) => {
       expired: [{ 'x-message-ttl': 10 }, () => target.pass(20)],
       maxlen: [{ 'x-max-length': 0 }],
       ...(type === 'quorum' && {
-        delivery_limit: [{ 'x-delivery-limit': 0 }, async (queue) => channel.nack(await next(channel, queue))],
+        delivery_limit: [{ 'x-delivery-limit': 0 }, async (queue) => channel.reject(await next(channel, queue))],
       }),
     };
     for (const [reason, [args, kill]] of Object.entries(causes)) {
@@ -193,7 +194,7 @@ describe('a dead letter', () => {
     await reachesDepth(channel, 'full', 4);
   });
 
-  test('starts a new history when a client publishes it again', async ({ channel }) => {
+  test('starts a new history when a client publishes it again, since 4.0', async ({ channel }) => {
     const dead = await watchDeadLetters(channel);
     await channel.assertQueue('first', { maxLength: 0, arguments: TO_DLX });
     await channel.assertQueue('second', { arguments: TO_DLX });
@@ -205,8 +206,27 @@ describe('a dead letter', () => {
     expect(republished.properties.headers).toEqual(properties.headers);
     channel.reject(republished, false);
     const [letter] = await dead.take(1);
-    expect(deaths(letter)).toEqual(['second rejected 1']);
-    expect(header('x-first-death-queue')(letter)).toBe('second');
+    expect(deaths(letter)).toEqual(['second rejected 1', ...(since('4.0') ? [] : ['first maxlen 1'])]);
+    expect(header('x-first-death-queue')(letter)).toBe(since('4.0') ? 'second' : 'first');
+  });
+
+  test('counts on from the whole entries of a published x-death, until 4.0', async ({ channel }) => {
+    const dead = await watchDeadLetters(channel);
+    await channel.assertQueue('q', { arguments: TO_DLX });
+    const whole = {
+      count: 4,
+      reason: 'rejected',
+      queue: 'q',
+      time: typed('timestamp', 9),
+      exchange: 'x',
+      'routing-keys': ['k'],
+    };
+    const published = [{ queue: 'partial', reason: 'expired' }, 'junk', whole];
+    await fill(channel, 'q', ['a'], { headers: { 'x-death': published } });
+    channel.reject(await channel.get('q'), false);
+    const [letter] = await dead.take(1);
+    expect(deaths(letter)).toEqual([since('4.0') ? 'q rejected 1' : 'q rejected 5']);
+    expect(header('x-first-death-queue')(letter)).toBe(since('4.0') ? 'q' : undefined);
   });
 });
 

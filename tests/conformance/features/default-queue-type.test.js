@@ -4,6 +4,7 @@ import { declare, failed } from './helpers.js';
 
 describe.each(['quorum', 'stream'])('in a vhost whose default queue type is %s', (type) => {
   const test = base.extend({
+    permitDeprecated: { transient_nonexcl_queues: true },
     inVhost: async ({ target, attempt }, use) => {
       const vhost = `${target.vhost}-${type}`;
       await target.addVhost(vhost, { defaultQueueType: type });

@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { bodies, collect, depth, drain } from '../helpers.js';
+import { since } from '../release.js';
 
 /** The queue types that hand each message to one consumer and then forget it. */
 export const WORK_QUEUES = ['classic', 'quorum'];
@@ -21,6 +22,9 @@ export const unsupported = (method, reason) => `connection 540 ${method}: NOT_IM
 
 /** How a refusal names a queue. */
 export const named = (queue) => `queue '${queue}' in vhost 'V'`;
+
+/** The order in which messages that are dropped together are dead-lettered. */
+export const inDropOrder = (type, dropped) => (type === 'quorum' && !since('4.2.1') ? dropped.toReversed() : dropped);
 
 /** Empties a queue and gives the bodies it held. */
 export const contents = async (channel, queue) => bodies(await drain(channel, queue));

@@ -1,11 +1,24 @@
 import { describe, expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, collect, depth, fill, settle } from '../helpers.js';
-import { contents, deaths, declare, next, offer, TO_DLX, WORK_QUEUES, watchDeadLetters } from './helpers.js';
+import {
+  contents,
+  deaths,
+  declare,
+  inDropOrder,
+  next,
+  offer,
+  TO_DLX,
+  WORK_QUEUES,
+  watchDeadLetters,
+} from './helpers.js';
 
 const REJECT = { 'x-overflow': 'reject-publish' };
 
 describe.each(WORK_QUEUES)('drop-head on a %s queue', (type) => {
+  // With a delivery limit, a quorum queue of any release requeues to the front.
+  const toFront = type === 'quorum' ? { 'x-delivery-limit': 20 } : {};
+
   test('is the default, confirms everything and dead-letters the oldest', async ({ channel }) => {
     const dead = await watchDeadLetters(channel);
     await declare(channel, 'q', type, { ...TO_DLX, 'x-max-length': 2 });
@@ -26,7 +39,7 @@ describe.each(WORK_QUEUES)('drop-head on a %s queue', (type) => {
     const dead = await watchDeadLetters(channel);
     await declare(channel, 'q', type, { ...TO_DLX, 'x-max-length-bytes': 4 });
     await fill(channel, 'q', ['a', 'b', 'too big']);
-    expect(bodies(await dead.take(3))).toEqual(['a', 'b', 'too big']);
+    expect(bodies(await dead.take(3))).toEqual(inDropOrder(type, ['a', 'b', 'too big']));
     expect(await depth(channel, 'q')).toBe(0);
   });
 
@@ -48,7 +61,7 @@ describe.each(WORK_QUEUES)('drop-head on a %s queue', (type) => {
 
   test('does not count unacknowledged messages, and drops one requeued over the limit', async ({ channel }) => {
     const dead = await watchDeadLetters(channel);
-    await declare(channel, 'q', type, { ...TO_DLX, 'x-max-length': 2 });
+    await declare(channel, 'q', type, { ...TO_DLX, ...toFront, 'x-max-length': 2 });
     await fill(channel, 'q', ['a']);
     const held = await channel.get('q');
     await fill(channel, 'q', ['b', 'c']);
@@ -60,7 +73,7 @@ describe.each(WORK_QUEUES)('drop-head on a %s queue', (type) => {
 
   const redelivery = { classic: 'b', quorum: 'a*' }[type];
   test(`gives ${redelivery} to a consumer that requeues a into a full queue`, async ({ channel }) => {
-    await declare(channel, 'q', type, { 'x-max-length': 1 });
+    await declare(channel, 'q', type, { ...toFront, 'x-max-length': 1 });
     await channel.prefetch(1);
     const consumer = await collect(channel, 'q');
     await fill(channel, 'q', ['a', 'b']);

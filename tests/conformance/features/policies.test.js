@@ -1,10 +1,12 @@
 import { describe, expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, fill, publish } from '../helpers.js';
+import { since } from '../release.js';
 import {
   contents,
   declare,
   HOUR,
+  inDropOrder,
   next,
   offer,
   reachesDepth,
@@ -169,15 +171,19 @@ describe('precedence', () => {
     const pairs = [
       [1, 5],
       [5, 1],
-      [-1, 1],
-      [1, -1],
+      ...(since('4.0')
+        ? [
+            [-1, 1],
+            [1, -1],
+          ]
+        : []),
     ];
     for (const [index, [policy, argument]] of pairs.entries()) {
       const queue = `q${index}`;
       await target.setPolicy(queue, { pattern: queue, definition: { 'delivery-limit': policy } });
       await declare(channel, queue, 'quorum', { 'x-delivery-limit': argument });
       await fill(channel, queue, ['a']);
-      for (let i = 0; i < 2; i++) channel.nack(await next(channel, queue));
+      for (let i = 0; i < 2; i++) channel.reject(await next(channel, queue));
       expect(await contents(channel, queue), queue).toEqual([]);
     }
   });
@@ -189,7 +195,7 @@ describe.each(WORK_QUEUES)('a new policy on a %s queue', (type) => {
     await declare(channel, 'q', type);
     await fill(channel, 'q', [...'abc']);
     await target.setPolicy('p', onQueues({ 'max-length': 1, 'dead-letter-exchange': 'dlx' }));
-    expect(bodies(await dead.take(2))).toEqual(['a', 'b']);
+    expect(bodies(await dead.take(2))).toEqual(inDropOrder(type, ['a', 'b']));
     await reachesDepth(channel, 'q', 1);
   });
 
@@ -230,4 +236,14 @@ test('an alternate-exchange policy serves exchanges that name none', async ({ ch
 
   expect(bodies(await byPolicy.rest())).toEqual(['plain']);
   expect(await contents(channel, 'by argument')).toEqual(['own']);
+});
+
+test.runIf(!since('4.0')).for([
+  ['quorum', { 'ha-mode': 'all' }],
+  ['classic', { 'queue-leader-locator': 'balanced' }],
+])('in 3.13 a %s queue is passed over by a policy with %o', async ([type, key], { channel, target }) => {
+  await target.setPolicy('p', onQueues({ ...key, 'max-length': 0 }));
+  await declare(channel, 'q', type);
+  await fill(channel, 'q', ['a']);
+  expect(await contents(channel, 'q')).toEqual(['a']);
 });

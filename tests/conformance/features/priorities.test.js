@@ -1,6 +1,7 @@
 import { describe, expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, collect, depth, drain, fill } from '../helpers.js';
+import { byRelease, RELEASE, since } from '../release.js';
 import { contents, declare, fillByPriority, offer, TO_DLX, watchDeadLetters } from './helpers.js';
 
 describe('a classic priority queue', () => {
@@ -74,7 +75,7 @@ describe('a classic priority queue', () => {
   });
 });
 
-describe('the two priority levels of a quorum queue', () => {
+describe.runIf(RELEASE === '4.2')('the two priority levels of a quorum queue', () => {
   test('divide at 5, and give normal messages every third turn', async ({ channel }) => {
     await declare(channel, 'q', 'quorum');
     await fillByPriority(channel, 'q', ['a', 'b4', 'c0', 'd5', 'e9', 'f5', 'g255', 'h6']);
@@ -94,9 +95,24 @@ describe('the two priority levels of a quorum queue', () => {
     await fillByPriority(channel, 'q', ['c0', 'd5']);
     expect(await contents(channel, 'q')).toEqual(['c0', 'd5']);
   });
+});
 
-  test('both wait behind a requeued message', async ({ channel }) => {
+describe('a quorum queue', () => {
+  test('ignores priorities in 3.13, has two levels in 4.2, and 32 in 4.3, where none is 4', async ({ channel }) => {
+    const sent = ['a3', 'b', 'c4', 'd5', 'e31', 'f255', 'g0', 'h9'];
     await declare(channel, 'q', 'quorum');
+    await fillByPriority(channel, 'q', sent);
+    expect(await contents(channel, 'q')).toEqual(
+      byRelease({
+        3.13: sent,
+        4.2: ['d5', 'e31', 'a3', 'f255', 'h9', 'b', 'c4', 'g0'],
+        4.3: ['e31', 'f255', 'h9', 'd5', 'b', 'c4', 'a3', 'g0'],
+      }),
+    );
+  });
+
+  test('serves a requeued message before any priority', async ({ channel }) => {
+    await declare(channel, 'q', 'quorum', { 'x-delivery-limit': 20 });
     await fillByPriority(channel, 'q', ['a0']);
     const held = await channel.get('q');
     await fillByPriority(channel, 'q', ['b9']);
@@ -104,9 +120,17 @@ describe('the two priority levels of a quorum queue', () => {
     expect(await contents(channel, 'q')).toEqual(['a0*', 'b9']);
   });
 
-  test('overflow in delivery order', async ({ channel }) => {
+  test('overflows in delivery order', async ({ channel }) => {
     await declare(channel, 'q', 'quorum', { 'x-max-length': 2 });
     await fillByPriority(channel, 'q', ['a0', 'b9', 'c0']);
-    expect(await contents(channel, 'q')).toEqual(['a0', 'c0']);
+    expect(await contents(channel, 'q')).toEqual([since('4.0') ? 'a0' : 'b9', 'c0']);
+  });
+
+  test('expires the head of every priority, since 4.3', async ({ channel, target }) => {
+    await declare(channel, 'q', 'quorum');
+    await fillByPriority(channel, 'q', ['a9']);
+    await fill(channel, 'q', ['stale'], { priority: 1, expiration: 20 });
+    await target.pass(100);
+    expect(await depth(channel, 'q')).toBe(since('4.3') ? 1 : 2);
   });
 });

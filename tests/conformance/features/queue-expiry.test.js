@@ -30,7 +30,7 @@ describe('a classic queue with x-expires', () => {
   });
 
   test('is renewed by a declare or a get, and by nothing else', async ({ channel, target, exists }) => {
-    const options = { durable: false, expires: 1500 };
+    const options = { expires: 1500 };
     const uses = {
       declare: (queue) => channel.assertQueue(queue, options),
       check: (queue) => channel.checkQueue(queue),

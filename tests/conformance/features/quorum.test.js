@@ -1,6 +1,7 @@
 import { describe, expect } from 'vitest';
 import { test } from '../fixtures.js';
 import { bodies, collect, drain, fill, ignore } from '../helpers.js';
+import { byRelease, since } from '../release.js';
 import {
   contents,
   deaths,
@@ -20,13 +21,17 @@ import {
 
 const quorum = (channel, args) => declare(channel, 'q', 'quorum', args);
 const deliveryCount = header('x-delivery-count');
+const acquiredCount = header('x-acquired-count');
+const LIMITED = { 'x-delivery-limit': 20 };
+const UNLIMITED = since('4.0') ? { 'x-delivery-limit': -1 } : {};
+const to = (queue) => ({ 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': queue });
 const consumerCount = async (channel) => (await channel.checkQueue('q')).consumerCount;
 
-test('with no delivery limit, a nack goes to the back and a closed channel to the front', async ({
+test('with no delivery limit, a closed channel goes to the front, and until 4.3 a nack to the back', async ({
   channel,
   connection,
 }) => {
-  await quorum(channel, { 'x-delivery-limit': -1 });
+  await quorum(channel, UNLIMITED);
   await fill(channel, 'q', [...'abc']);
   const other = await connection.createChannel();
   other.nack(await other.get('q'));
@@ -34,34 +39,36 @@ test('with no delivery limit, a nack goes to the back and a closed channel to th
   await other.get('q');
   await other.close();
   await reachesDepth(channel, 'q', 3);
-  expect(await contents(channel, 'q')).toEqual(['b*', 'c', 'a*']);
+  expect(await contents(channel, 'q')).toEqual(since('4.3') ? ['a*', 'b', 'c'] : ['b*', 'c', 'a*']);
 });
 
-test("a closed channel gives back its consumers' messages before those it got", async ({ channel, connection }) => {
+test("a closed channel gives back its consumers' messages by age before those it got, or in 3.13 by tag", async ({
+  channel,
+  connection,
+}) => {
   await quorum(channel);
-  await fill(channel, 'q', [...'ab']);
+  await fill(channel, 'q', [...'abc']);
   const other = await connection.createChannel();
+  await other.prefetch(1);
   await other.get('q');
-  await (await collect(other, 'q')).take(1);
+  for (const consumerTag of ['z', 'y']) await (await collect(other, 'q', { consumerTag })).take(1);
   await other.close();
-  await reachesDepth(channel, 'q', 2);
-  expect(await contents(channel, 'q')).toEqual(['b*', 'a*']);
+  await reachesDepth(channel, 'q', 3);
+  expect(await contents(channel, 'q')).toEqual(since('4.0') ? ['b*', 'c*', 'a*'] : ['a*', 'c*', 'b*']);
 });
 
 describe('x-delivery-count', () => {
-  test('goes with a dead letter whose channel closed on it', async ({ channel, connection }) => {
-    const toQ = { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'q' };
-    await declare(channel, 'first', 'quorum', { ...toQ, 'x-delivery-limit': 0 });
+  test('goes with a dead letter whose channel closed on it, since 4.0', async ({ channel, connection }) => {
+    await declare(channel, 'first', 'quorum', { ...to('q'), 'x-delivery-limit': 0 });
     await quorum(channel);
     await fill(channel, 'first', ['a']);
     const other = await connection.createChannel();
     await other.get('first');
     await other.close();
-    expect(deliveryCount(await next(channel, 'q'))).toBe(1);
+    expect(deliveryCount(await next(channel, 'q'))).toBe(since('4.0') ? 1 : undefined);
   });
 
-  test('starts from the rejections in other quorum queues, until the first return', async ({ channel }) => {
-    const to = (queue) => ({ 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': queue });
+  test('starts from the rejections in other quorum queues, since 4.0', async ({ channel }) => {
     await declare(channel, 'first', 'quorum', to('second'));
     await declare(channel, 'second', 'quorum', to('q'));
     await quorum(channel);
@@ -69,12 +76,31 @@ describe('x-delivery-count', () => {
     await rejectNext(channel, 'first');
     await rejectNext(channel, 'second');
     const arrived = await next(channel, 'q');
-    expect([bodies([arrived]), deliveryCount(arrived)]).toEqual([['a*'], 2]);
-    channel.nack(arrived);
-    expect(deliveryCount(await next(channel, 'q'))).toBe(1);
+    expect([bodies([arrived]), deliveryCount(arrived)]).toEqual(since('4.0') ? [['a*'], 2] : [['a'], undefined]);
+    expect(acquiredCount(arrived)).toBe(since('4.3') ? 2 : undefined);
+    channel.reject(arrived);
+    const again = await next(channel, 'q');
+    expect([deliveryCount(again), acquiredCount(again)]).toEqual(since('4.3') ? [3, 1] : [1, undefined]);
   });
 
-  test('is absent at first, and grows with each way of giving a message back', async ({ channel, connection }) => {
+  test.for([
+    ['reject', 'classic', { 3.13: undefined, 4.3: 1 }],
+    ['nack', 'classic', { 3.13: undefined }],
+    ['nack', 'quorum', { 3.13: undefined, 4.2: 1, 4.3: undefined }],
+  ])('of a dead letter after a %s in a %s queue', async ([verb, type, counts], { channel }) => {
+    await declare(channel, 'first', type, to('q'));
+    await quorum(channel);
+    await fill(channel, 'first', ['a']);
+    const message = await channel.get('first');
+    if (verb === 'nack') channel.nack(message, false, false);
+    else channel.reject(message, false);
+    expect(deliveryCount(await next(channel, 'q'))).toBe(byRelease(counts));
+  });
+
+  test('is absent at first, and grows with each return, or in 4.3 with each failure', async ({
+    channel,
+    connection,
+  }) => {
     await quorum(channel);
     await fill(channel, 'q', ['a']);
     const typeOf = watchFieldTypes(connection);
@@ -86,7 +112,9 @@ describe('x-delivery-count', () => {
       await giveBack(seen.at(-1));
     }
     seen.push(await next(channel, 'q'));
-    expect(seen.map(deliveryCount)).toEqual([undefined, 1, 2, 3, 4]);
+    const returns = [undefined, 1, 2, 3, 4];
+    expect(seen.map(deliveryCount)).toEqual(since('4.3') ? [undefined, undefined, 1, 1, 2] : returns);
+    expect(seen.map(acquiredCount)).toEqual(since('4.3') ? returns : Array(5).fill(undefined));
     expect(bodies(seen)).toEqual(['a', 'a*', 'a*', 'a*', 'a*']);
     expect(typeOf('x-delivery-count')).toBe('l');
   });
@@ -95,7 +123,7 @@ describe('x-delivery-count', () => {
     await quorum(channel);
     await fill(channel, 'q', ['a'], { headers: { 'x-delivery-count': 50 } });
     const first = await channel.get('q');
-    channel.nack(first);
+    channel.reject(first);
     expect([first, await next(channel, 'q')].map(deliveryCount)).toEqual([50, 1]);
   });
 
@@ -110,14 +138,14 @@ describe('x-delivery-count', () => {
 });
 
 describe('the delivery limit', () => {
-  test('allows that many redeliveries: 20 by default, and any number if negative', async ({ channel }) => {
+  test('allows that many redeliveries: since 4.0, 20 by default and any number if negative', async ({ channel }) => {
     const patience = 30;
     const deliveries = [
       [0, 1],
       [2, 3],
-      [undefined, 21],
-      ['2', 21],
-      [-1, patience],
+      [undefined, since('4.0') ? 21 : patience],
+      ['2', since('4.0') ? 21 : patience],
+      [-1, since('4.0') ? patience : 1],
     ];
     for (const [limit, expected] of deliveries) {
       const queue = `${typeof limit} ${limit}`;
@@ -127,10 +155,19 @@ describe('the delivery limit', () => {
       for (; count < patience; count++) {
         const message = await channel.get(queue);
         if (!message) break;
-        channel.nack(message);
+        channel.reject(message);
       }
       expect(count, queue).toBe(expected);
     }
+  });
+
+  test('is not reached by a nack or a recover, since 4.3', async ({ channel }) => {
+    await quorum(channel, { 'x-delivery-limit': 0 });
+    await fill(channel, 'q', ['a', 'b']);
+    const [a] = await drain(channel, 'q', { noAck: false });
+    channel.nack(a);
+    await channel.recover();
+    expect(await contents(channel, 'q')).toEqual(since('4.3') ? ['a*', 'b*'] : []);
   });
 
   test('is also reached by closing a channel', async ({ channel, connection }) => {
@@ -146,7 +183,7 @@ describe('the delivery limit', () => {
 
 describe('requeued messages on a quorum queue', () => {
   test('go first, in the order they came back', async ({ channel }) => {
-    await quorum(channel);
+    await quorum(channel, LIMITED);
     await fill(channel, 'q', [...'abc']);
     const [a, b, c] = await drain(channel, 'q', { noAck: false });
     await fill(channel, 'q', ['d']);
@@ -155,7 +192,7 @@ describe('requeued messages on a quorum queue', () => {
   });
 
   test('keep their order through a multiple nack and a closed channel', async ({ channel, connection }) => {
-    await quorum(channel);
+    await quorum(channel, LIMITED);
     await fill(channel, 'q', [...'abcd']);
     const other = await connection.createChannel();
     await other.prefetch(3);
@@ -234,7 +271,18 @@ describe('the single active consumer of a quorum queue', () => {
     expect(bodies(await second.take(1))).toEqual(['c']);
   });
 
-  test('yields to a higher priority once it has acknowledged all it holds', async ({ channel }) => {
+  test.runIf(!since('4.0'))('is the first to come, whatever the priorities', async ({ channel }) => {
+    await quorum(channel, SINGLE);
+    const [first, second] = [await collect(channel, 'q'), await collect(channel, 'q', { priority: 1 })];
+    await collect(channel, 'q', { priority: 2 });
+    await fill(channel, 'q', ['a']);
+    expect(bodies(await first.take(1))).toEqual(['a']);
+    await channel.cancel(first.consumerTag);
+    await fill(channel, 'q', ['b']);
+    expect(bodies(await second.take(1))).toEqual(['b']);
+  });
+
+  test.runIf(since('4.0'))('yields to a higher priority once it has acknowledged all it holds', async ({ channel }) => {
     await quorum(channel, SINGLE);
     const low = await collect(channel, 'q');
     await fill(channel, 'q', ['a']);
@@ -246,23 +294,26 @@ describe('the single active consumer of a quorum queue', () => {
     expect(bodies(await high.take(1))).toEqual(['b']);
   });
 
-  test('stays stood down until it has acknowledged, though the higher priority has left', async ({ channel }) => {
-    await quorum(channel, SINGLE);
-    const low = await collect(channel, 'q');
-    await fill(channel, 'q', ['a']);
-    const [held] = await low.take(1);
-    await channel.cancel((await collect(channel, 'q', { priority: 1 })).consumerTag);
-    await fill(channel, 'q', ['b']);
-    await reachesDepth(channel, 'q', 1);
-    channel.ack(held);
-    expect(bodies(await low.take(1))).toEqual(['b']);
-  });
+  test.runIf(since('4.0'))(
+    'stays stood down until it has acknowledged, though the higher priority has left',
+    async ({ channel }) => {
+      await quorum(channel, SINGLE);
+      const low = await collect(channel, 'q');
+      await fill(channel, 'q', ['a']);
+      const [held] = await low.take(1);
+      await channel.cancel((await collect(channel, 'q', { priority: 1 })).consumerTag);
+      await fill(channel, 'q', ['b']);
+      await reachesDepth(channel, 'q', 1);
+      channel.ack(held);
+      expect(bodies(await low.take(1))).toEqual(['b']);
+    },
+  );
 
   test('rules out basic.get', async ({ channel, attempt }) => {
     await quorum(channel, SINGLE);
     expect(await attempt((other) => other.get('q'))).toBe(
       `channel 405 basic.get: RESOURCE_LOCKED - cannot obtain access to locked ${named('q')}. ` +
-        'basic.get operations are not supported by <<"quorum">> queues with single active consumer',
+        `basic.get operations are not supported by ${since('4.0') ? '<<"quorum">>' : 'quorum'} queues with single active consumer`,
     );
   });
 });
@@ -289,7 +340,7 @@ describe('a quorum queue', () => {
     expect(await deleting({ ifUnused: true, ifEmpty: true })).toBe(flagRefused('if-unused'));
     expect(await deleting({ ifEmpty: true })).toBe(flagRefused('if-empty'));
     expect(await attempt((other) => other.prefetch(1, true).then(() => other.consume('q', ignore)))).toBe(
-      unsupported('basic.consume', `${named('q')} does not support global qos`),
+      since('4.3') ? 'accepted' : unsupported('basic.consume', `${named('q')} does not support global qos`),
     );
   });
 
@@ -310,6 +361,14 @@ describe('a quorum queue', () => {
       await rejectNext(channel, 'q');
       expect(await contents(channel, 'q')).toEqual([]);
       expect(await offer(channel, 'q', [...'bcd'])).toEqual(['b', 'c']);
+    });
+
+    test('loses such a dead letter to a purge, since 4.3', async ({ channel }) => {
+      await quorum(channel, args);
+      await fill(channel, 'q', ['a', 'b']);
+      await rejectNext(channel, 'q');
+      await reachesDepth(channel, 'q', 1);
+      expect(await channel.purgeQueue('q')).toEqual({ messageCount: since('4.3') ? 2 : 1 });
     });
   });
 });

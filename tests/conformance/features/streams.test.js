@@ -1,7 +1,10 @@
 import { describe, expect } from 'vitest';
-import { test } from '../fixtures.js';
+import { test as base } from '../fixtures.js';
 import { bodies, collect, depth, fill, ignore, publish, text, typed } from '../helpers.js';
+import { since } from '../release.js';
 import { declare, failed, header, named, offer, passUntil, replay, unsupported, watchFieldTypes } from './helpers.js';
+
+const test = base.extend({ permitDeprecated: { global_qos: true } });
 
 const offsetOf = header('x-stream-offset');
 
@@ -122,7 +125,12 @@ describe('a message read from a stream', () => {
     const { properties } = await readBack(channel, connection, {
       headers: { ...kept, ...lost, bytes: Buffer.from('b') },
     });
-    expect(properties.headers).toEqual({ ...kept, bytes: 'b', 'x-stream-offset': 0 });
+    expect(properties.headers).toEqual({
+      ...kept,
+      ...(!since('4.0') && { 'x-death': [] }),
+      bytes: 'b',
+      'x-stream-offset': 0,
+    });
   });
 
   test('that is a dead letter keeps its history', async ({ channel, connection }) => {
@@ -167,11 +175,14 @@ describe('a stream consumer', () => {
         if (global) await other.prefetch(global, true);
         await other.consume('s', ignore, { noAck });
       });
-    const noPrefetch = failed('basic.consume', `consumer prefetch count is not set for stream ${named('s')}`);
+    const [unlimited, unacknowledged] = since('4.0')
+      ? [`stream ${named('s')}`, `stream ${named('s')}`]
+      : [`'${named('s')}'`, `stream queues ${named('s')}`];
+    const noPrefetch = failed('basic.consume', `consumer prefetch count is not set for ${unlimited}`);
     expect(await consuming({ noAck: true })).toBe(noPrefetch);
     expect(await consuming({ global: 1 })).toBe(noPrefetch);
     expect(await consuming({ own: 1, noAck: true })).toBe(
-      unsupported('basic.consume', `automatic acknowledgement not supported by stream ${named('s')}`),
+      unsupported('basic.consume', `automatic acknowledgement not supported by ${unacknowledged}`),
     );
     expect(await consuming({ own: 1, global: 1 })).toBe(
       unsupported('basic.consume', `${named('s')} does not support global qos`),

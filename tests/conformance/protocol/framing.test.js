@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { since } from '../release.js';
 import { test } from './fixtures.js';
 import { body, bytes, frame, header, heartbeat, hex, message, method, u16, u32 } from './frames.js';
 
@@ -39,6 +40,18 @@ test('a frame may overrun frame-max by its eight bytes of overhead, and no more'
       [bytes([3], u16(1), u32(2 ** 31)), tooLarge(2 ** 31)],
     ],
     start,
+  );
+});
+
+test('a body over the limit is refused at its end', async ({ client }) => {
+  const limit = (since('4.0') ? 16 : 128) * 2 ** 20;
+  const piece = body('x'.repeat(2 ** 16));
+  await client.call('channel.open', {}, 2);
+  client.write(publish, header(limit + 1));
+  for (let sent = 0; sent < limit; sent += 2 ** 16) await client.write(piece);
+  expect(await client.call('basic.qos', {}, 2)).toEqual({ name: 'basic.qos-ok', channel: 2 });
+  expect(await client.refusal(body('x'))).toBe(
+    `channel 406 basic.publish: PRECONDITION_FAILED - message size ${limit + 1} is larger than configured max size ${limit}`,
   );
 });
 

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { since, VERSION } from '../release.js';
 import { startOk } from './client.js';
 import { test } from './fixtures.js';
 import { entries, heartbeat, method, PROTOCOL_HEADER } from './frames.js';
@@ -7,6 +8,7 @@ const amqplain = (fields) => ({ mechanism: 'AMQPLAIN', response: entries(fields)
 const loginRefused = (mechanism) =>
   `connection 403 0/0: ACCESS_REFUSED - Login was refused using authentication mechanism ${mechanism}. ` +
   'For details see the broker logfile.';
+const MIN_FRAME_MAX = since('4.1') ? 8192 : 4096;
 const tuneOk = (limits) => method('connection.tune-ok', { channelMax: 2047, frameMax: 131_072, ...limits });
 
 /** A `start` for `refusals`: a new client that has taken these steps of the handshake. */
@@ -20,10 +22,10 @@ test('the broker offers its capabilities, mechanisms and limits', async ({ dial 
   const client = dial();
   const start = await client.greet();
   expect(start).toMatchObject({ name: 'connection.start', channel: 0, major: 0, minor: 9, locales: 'en_US' });
-  expect(start.mechanisms.split(' ')).toEqual(expect.arrayContaining(['PLAIN', 'AMQPLAIN']));
+  expect(start.mechanisms.split(' ').sort()).toEqual(['AMQPLAIN', ...(since('4.0') ? ['ANONYMOUS'] : []), 'PLAIN']);
   expect(start.properties).toMatchObject({
     product: expect.any(String),
-    version: expect.stringMatching(/^\d+\.\d+\.\d+/),
+    version: VERSION,
   });
   expect(start.properties.capabilities).toEqual({
     authentication_failure_close: true,
@@ -66,10 +68,15 @@ test('the header of AMQP 0-9 is accepted', async ({ dial }) => {
 test('AMQPLAIN logs in, and so do the smallest limits', async ({ dial }) => {
   for (const options of [
     amqplain({ LOGIN: 'guest', PASSWORD: 'guest' }),
-    { frameMax: 8192, channelMax: 1, heartbeat: 65_535 },
+    { frameMax: MIN_FRAME_MAX, channelMax: 1, heartbeat: 65_535 },
   ]) {
     expect(await dial().open(options)).toMatchObject({ name: 'connection.open-ok' });
   }
+});
+
+test('ANONYMOUS logs in, since 4.0', async ({ dial }) => {
+  const answer = await dial().logIn({ mechanism: 'ANONYMOUS', response: '' });
+  expect(answer.name).toBe(since('4.0') ? 'connection.tune' : 'hang-up');
 });
 
 test('wrong credentials are explained to a client that asks; other faults get a hang-up', ({ dial, refusals }) =>
@@ -83,7 +90,7 @@ test('wrong credentials are explained to a client that asks; other faults get a 
       [startOk({ response: 'guest' }), 'hang-up'],
       [startOk(amqplain({ LOGIN: 'guest' })), 'hang-up'],
       [startOk({ mechanism: 'UNHEARD-OF' }), 'hang-up'],
-      [startOk({ capabilities: { padding: 'x'.repeat(9000) } }), 'hang-up'],
+      [startOk({ capabilities: { padding: 'x'.repeat(MIN_FRAME_MAX) } }), 'hang-up'],
       [method('connection.open', { vhost: '/' }), 'hang-up'],
       [method('channel.open'), 'hang-up'],
     ],
@@ -94,7 +101,7 @@ test('limits outside the offer get a hang-up, and a wrong vhost a refusal', ({ t
   const open = method('connection.open', { vhost: target.vhost });
   return refusals(
     [
-      [[tuneOk({ frameMax: 8191 }), open], 'hang-up'],
+      [[tuneOk({ frameMax: MIN_FRAME_MAX - 1 }), open], 'hang-up'],
       [[tuneOk({ frameMax: 131_073 }), open], 'hang-up'],
       [[tuneOk({ frameMax: 0 }), open], 'hang-up'],
       [[tuneOk({ channelMax: 2048 }), open], 'hang-up'],

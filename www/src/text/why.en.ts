@@ -41,6 +41,7 @@ export const why: Phrases<Why> = {
   NoHeaderCounts: () => 'it needs any one of its headers, and names none that counts',
   NeedsAnyHeader: ({ unmet }) => `it needs any one of its headers, but ${list(unmet)}`,
   NeedsAllHeaders: ({ unmet }) => `it needs all of its headers, but ${list(unmet)}`,
+  Chance: () => 'one binding is picked at random for each message',
   HashesHere: () => 'the message hashes to this binding',
   HashesElsewhere: () => 'the message hashes to another binding',
   Delayed: ({ delay }) => `it waits ${delay} ms for its \`x-delay\``,

@@ -37,6 +37,7 @@ export const why: Phrases<Why> = {
   NoHeaderCounts: () => '它要求任意一个消息头匹配，却没有列出可用于匹配的消息头',
   NeedsAnyHeader: ({ unmet }) => `它要求任意一个消息头匹配，但：${list(unmet)}`,
   NeedsAllHeaders: ({ unmet }) => `它要求所有消息头都匹配，但：${list(unmet)}`,
+  Chance: () => '每条消息随机选择一个绑定',
   HashesHere: () => '消息的哈希值落在此绑定上',
   HashesElsewhere: () => '消息的哈希值落在另一个绑定上',
   Delayed: ({ delay }) => `按照 \`x-delay\`，它先等待 ${delay} 毫秒`,

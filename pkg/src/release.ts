@@ -1,0 +1,20 @@
+// The choice of a release of RabbitMQ. What each one does is the core's to know.
+import * as check from './check.ts';
+import type { PermitDeprecated, RabbitMQRelease } from './types/options.ts';
+
+export const RELEASES: readonly RabbitMQRelease[] = ['3.13', '4.2', '4.3'];
+
+export const checkRelease: check.Check<RabbitMQRelease> = (value, what) => {
+  const release = RELEASES.find((each) => each === value);
+  if (release) return release;
+  const choices = RELEASES.map((each) => `'${each}'`).join(' or ');
+  throw new RangeError(check.wrongType(what, choices, value).message);
+};
+
+export const checkSwitches: check.Check<PermitDeprecated> = (value, what) =>
+  check.options<PermitDeprecated>(check.record(value, what), {
+    transient_nonexcl_queues: check.flag,
+    global_qos: check.flag,
+    queue_master_locator: check.flag,
+    classic_queue_mirroring: check.flag,
+  });
