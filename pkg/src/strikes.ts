@@ -1,8 +1,9 @@
 // Faults that wait for a step of some message's way. The core decides when one strikes, and this finishes it, since
 // that takes sockets, turns and timers.
-import { afterRealTime, nextTurn, realTime } from '#platform';
+import { nextTurn, realTime } from '#platform';
 import type { Engine } from './engine/engine.ts';
 import { runningHandlers, unfinishedWork } from './waiting/holders.ts';
+import { whileWaiting } from './waiting/timers.ts';
 
 export type Step = 'publish' | 'assign' | 'deliver' | 'settle' | 'consume';
 export type Action = 'duplicate' | 'delay' | 'nack' | `${'cut' | 'restart'}-${'before' | 'after'}`;
@@ -83,8 +84,14 @@ export function untilQuiet(engine: Engine): Promise<void> {
 /** Lets everything else happen first. */
 async function releaseLast(engine: Engine): Promise<void> {
   const end = realTime() + MAX_DELAY;
-  const cancel = afterRealTime(MAX_DELAY + 1, () => engine.activity.wake());
-  const isAnyAtWork = (): boolean => runningHandlers(engine).length + unfinishedWork(engine, MAX_DELAY).length > 0;
+  const cancel = whileWaiting(MAX_DELAY + 1, () => engine.activity.wake());
+  const isAnyAtWork = (): boolean => {
+    const unfinished = unfinishedWork(engine, MAX_DELAY);
+    if (unfinished.some(({ isPromise }) => !isPromise)) return true;
+    // If nothing else could wake them, they are waiting for this very delivery.
+    const mayWake = engine.handlerWatch?.mayWakeWithin(MAX_DELAY) ?? true;
+    return mayWake && unfinished.length + runningHandlers(engine).length > 0;
+  };
   await untilQuiet(engine);
   while (engine.isOpen && realTime() < end && isAnyAtWork()) {
     await engine.activity.next();

@@ -1,6 +1,10 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setImmediate as turn } from 'node:timers/promises';
 import amqp from 'amqplib';
-import { expect, test, vi } from 'vitest';
+import { Broker } from 'leveret';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { bodies, intercepted, next, URL } from './support.js';
 
 async function connected() {
@@ -196,4 +200,34 @@ test.for([
   if (isConfirmed) await channel.consume('jobs', handler);
   expect(await failed).toMatchObject({ code: 'ECONNRESET' });
   expect({ isConfirmed, handled: handler.mock.calls.length, left: bodies(broker, 'jobs') }).toEqual(expected);
+});
+
+test.for(['classic', 'quorum'])('duplicates leave the storage of a %s queue right', async (type) => {
+  const directory = await mkdtemp(join(tmpdir(), 'leveret-faults-'));
+  onTestFinished(() => rm(directory, { recursive: true }));
+  const broker = await Broker.open(directory);
+  broker.declareQueue('jobs', { type });
+  const handler = vi.fn((message) => message.text() === 'kept' || broker.ack(message));
+  broker.consume('jobs', handler);
+  for (const when of ['during', 'after']) broker.faults.duplicateNext({ when });
+  for (const body of ['one', 'two', 'kept']) broker.sendToQueue('jobs', body);
+  await broker.idle();
+  await broker.close();
+  const reopened = await Broker.open(directory);
+  expect([handler.mock.calls.length, bodies(reopened, 'jobs')]).toEqual([5, ['kept']]);
+  await reopened.close();
+});
+
+test('a delayed delivery still comes ahead of the news that its queue has gone', async () => {
+  const broker = intercepted();
+  const seen = [];
+  for (const queue of ['jobs', 'other']) {
+    broker.declareQueue(queue);
+    broker.consume(queue, (message) => seen.push(message.text()), { onCancel: () => seen.push('cancelled') });
+  }
+  broker.faults.delayNext();
+  broker.sendToQueue('jobs', 'one');
+  broker.deleteQueue('jobs');
+  await broker.idle();
+  expect(seen).toEqual(['one', 'cancelled']);
 });

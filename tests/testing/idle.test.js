@@ -378,3 +378,16 @@ test.each([
   broker.consume('jobs', (message) => broker.reject(message, requeue));
   expect(() => broker.flush()).toThrow(`flush() gave up on an endless ${loop} loop`);
 });
+
+test('idle waits for a stream on storage, which delivers only what is synced', async () => {
+  const directory = await mkdtemp(join(tmpdir(), 'leveret-idle-'));
+  onTestFinished(() => rm(directory, { recursive: true }));
+  const broker = await Broker.open(directory);
+  onTestFinished(() => broker.close());
+  const seen = [];
+  broker.declareQueue('log', { type: 'stream' });
+  broker.consume('log', (message) => seen.push(message.text()), { prefetch: 10 });
+  broker.sendToQueue('log', 'one');
+  await broker.idle();
+  expect(seen).toEqual(['one']);
+});

@@ -1,9 +1,10 @@
-import { afterRealTime, everyRealTime } from '#platform';
+import { everyRealTime } from '#platform';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { TraceEvent } from '../trace.ts';
+import { whileWaiting } from '../waiting/timers.ts';
 import { IDLE_TIMEOUT } from '../waiting/watchdog.ts';
 import { checkEventPattern, Search } from './search.ts';
 import { historyOf, lives, refusals } from './show.ts';
@@ -137,17 +138,13 @@ async function reach<T>(broker: Broker, engine: Engine, goal: Goal<T>, timeout: 
 function giveUp(engine: Engine, timeout: number, makeError: (when: string) => Error) {
   let stop!: () => void;
   const promise = new Promise<never>((_resolve, reject) => {
-    // The second keeps the process alive. If the first did, it would look like a timer that may wake a handler.
-    const timers = [
-      everyRealTime(timeout, () => reject(makeError(`after ${timeout} ms`))),
-      afterRealTime(check.MAX_DELAY, () => {}),
-    ];
+    const cancel = whileWaiting(timeout, () => reject(makeError(`after ${timeout} ms`)));
     const onClose = (): void => reject(makeError('as the broker closed'));
     const onStuck = (): void => reject(makeError('as nothing more was happening'));
     engine.onClose.add(onClose);
     engine.waiting.add(onStuck);
     stop = () => {
-      for (const cancel of timers) cancel();
+      cancel();
       engine.onClose.delete(onClose);
       engine.waiting.delete(onStuck);
     };

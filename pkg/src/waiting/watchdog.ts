@@ -1,10 +1,9 @@
-import { afterRealTime, everyRealTime } from '#platform';
-import { MAX_DELAY } from '../check.ts';
 import type { Engine } from '../engine/engine.ts';
 import { showBody, showMessage } from '../show-message.ts';
 import type { TraceEvent } from '../trace.ts';
 import { holdingClients, runningHandlers, unfinishedWork } from './holders.ts';
 import { Runaway } from './runaway.ts';
+import { whileWaiting } from './timers.ts';
 
 /** Under the five seconds that test runners give a test, so that our account of the problem is the one shown. */
 export const IDLE_TIMEOUT = 4000;
@@ -30,7 +29,7 @@ export class Watchdog {
   readonly #timeout: number | undefined;
   readonly #period: number;
   readonly #runaway: Runaway;
-  readonly #stopTimers: (() => void)[];
+  readonly #stopLooking: () => void;
   /** How long there has been no progress, in milliseconds. */
   #stalled = 0;
   /** The deliveries in that time, by queue and message. */
@@ -42,13 +41,12 @@ export class Watchdog {
     this.#period = Math.min(Math.max((timeout ?? IDLE_TIMEOUT) / LOOKS, 1), MAX_PERIOD);
     this.#runaway = new Runaway(engine, 1);
     engine.waiting.add(this.#giveUp);
-    // The second only keeps the process alive.
-    this.#stopTimers = [everyRealTime(this.#period, () => this.#look()), afterRealTime(MAX_DELAY, () => {})];
+    this.#stopLooking = whileWaiting(this.#period, () => this.#look());
   }
 
   stop(): void {
     this.#engine.waiting.delete(this.#giveUp);
-    for (const stop of this.#stopTimers) stop();
+    this.#stopLooking();
     this.#endStall();
   }
 

@@ -1,10 +1,10 @@
 // One run of a test, under one plan of faults.
-import { afterRealTime, everyRealTime, nextTurn, realTime } from '#platform';
+import { nextTurn, realTime } from '#platform';
 import type { Broker } from '../../broker.ts';
-import { MAX_DELAY } from '../../check.ts';
 import { engineOf } from '../../engine/door.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { followStrikes, type Point, planFault, type Strike, untilQuiet } from '../../strikes.ts';
+import { whileWaiting } from '../../waiting/timers.ts';
 import { IDLE_TIMEOUT } from '../../waiting/watchdog.ts';
 import { type Recording, recording } from '../recording.ts';
 import { refusals } from '../show.ts';
@@ -103,8 +103,7 @@ function followFaults(engine: Engine, plan: readonly Fault[]): Strike[] {
 /** A fault can leave a test waiting for ever. Whatever it waits in is then made to give up, with its own account. */
 async function unlessStuck(engine: Engine, test: () => unknown, patience: number | undefined): Promise<unknown> {
   if (patience === undefined) return test();
-  // The first only keeps the process alive.
-  const timers = [afterRealTime(MAX_DELAY, () => {})];
+  let stopLooking!: () => void;
   const stuck = new Promise((_resolve, reject) => {
     let [seen, still] = [-1, 0];
     const look = (): void => {
@@ -116,12 +115,12 @@ async function unlessStuck(engine: Engine, test: () => unknown, patience: number
       if (engine.waiting.size === 0) reject(new Error('the test did not finish: it awaits something that never came'));
       for (const giveUp of engine.waiting) giveUp();
     };
-    timers.push(everyRealTime(LOOK_PERIOD, look));
+    stopLooking = whileWaiting(LOOK_PERIOD, look);
   });
   try {
     return await Promise.race([test(), stuck]);
   } finally {
-    for (const stop of timers) stop();
+    stopLooking();
   }
 }
 
