@@ -35,6 +35,7 @@ export default defineConfig([
     banner: { dts: '/// <reference lib="esnext.disposable" />' },
   }),
   build('browser', { entry: { browser: 'pkg/src/index.ts' }, format: 'esm', minify, dts: false }),
+  build('browser', { entry: { 'testing.browser': 'pkg/src/testing/audit.ts' }, format: 'esm', minify, dts: false }),
   build('browser', {
     entry: { leveret: 'pkg/src/index.ts' },
     format: 'iife',

@@ -10,6 +10,7 @@
 //! - [`context`]: the time, timers, memory, storage and trace that every part works with
 //! - [`access`], [`connection`], [`queue`] and [`topology`]: the broker's parts, each with its own state
 //! - [`fault`]: faults that a test plans, and where each may strike
+//! - [`audit`]: what will hurt in production, found in those parts
 //! - [`broker`]: checks each command, and passes it to the parts
 //! - [`observe`]: inspection, explanations and exports
 //! - [`session`]: the one way to give the broker a command, and what every protocol's sockets share
@@ -19,6 +20,7 @@
 
 pub mod access;
 pub mod amqp;
+pub mod audit;
 pub mod broker;
 pub mod client;
 pub mod connection;

@@ -88,13 +88,13 @@ impl Connection {
                 self.close_connection(sessions, refusal, method)
             }
             (Stage::Closing, _) => {}
-            _ => self.socket.stage = Stage::Finished,
+            _ => self.socket.refuse(sessions, refusal, Stage::Finished),
         }
     }
 
     pub fn close_channel(&mut self, sessions: &mut Sessions, number: u16, refusal: &Refusal, method: MethodId) {
         if let Some(channel) = self.channels.get_mut(&number) {
-            sessions.command().close_channel(channel.id);
+            sessions.command().refuse_channel(channel.id, refusal);
             channel.draft.discard();
             (channel.expecting, channel.confirms) = (Expecting::CloseOk, None);
             self.socket.outgoing.close(number, refusal, method);
@@ -102,6 +102,7 @@ impl Connection {
     }
 
     pub fn close_connection(&mut self, sessions: &mut Sessions, refusal: &Refusal, method: MethodId) {
+        self.socket.refuse(sessions, refusal, Stage::Closing);
         self.disconnect(sessions, Stage::Closing);
         self.socket.outgoing.close(0, refusal, method);
     }

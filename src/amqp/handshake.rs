@@ -8,7 +8,7 @@ use super::{Reply, Request};
 use crate::access::{GUEST, Login};
 use crate::connection::CHANNEL_MAX;
 use crate::message::{Field, Fields, Put, Table, text};
-use crate::refusal::refusal;
+use crate::refusal::{refusal, violation};
 use crate::release::Release;
 use crate::session::{Origin, Sessions, Stage};
 
@@ -47,12 +47,14 @@ fn credentials<'a>(mechanism: &str, response: &'a [u8], release: &Release) -> Op
 }
 
 impl Connection {
-    pub(super) fn greet(&mut self, header: &[u8; 8], release: &Release) {
+    pub(super) fn greet(&mut self, sessions: &mut Sessions, header: &[u8; 8]) {
+        let release = &sessions.broker().cx.release;
         self.socket.outgoing.frame_max = release.min_frame_max as usize;
         if header != PROTOCOL_HEADER && header != OLD_PROTOCOL_HEADER {
             self.socket.outgoing.bytes.put(PROTOCOL_HEADER);
-            self.socket.stage = Stage::Finished;
-            return;
+            let refusal =
+                violation!(FrameError, "the client began with '{}', which is not AMQP 0-9-1", header.escape_ascii());
+            return self.socket.refuse(sessions, &refusal, Stage::Finished);
         }
         let capabilities = CAPABILITIES.split(' ').fold(Table::default(), |table, name| table.with(name, true));
         // Clients turn features on by `version`, so it is that of the RabbitMQ whose behaviour this is.
@@ -75,6 +77,7 @@ impl Connection {
 
     /// Until the connection is tuned, RabbitMQ answers anything out of order by hanging up.
     pub(super) fn negotiate(&mut self, sessions: &mut Sessions, request: Request<'_>) {
+        let least = sessions.broker().cx.release.min_frame_max;
         match (&self.handshake, request) {
             (Handshake::Starting, Request::StartOk { client_properties, mechanism, response, .. }) => {
                 self.client_properties = client_properties.to_table();
@@ -87,12 +90,23 @@ impl Connection {
                     frame_max: frame_max @ ..=FRAME_MAX,
                     heartbeat,
                 },
-            ) if frame_max >= sessions.broker().cx.release.min_frame_max => {
+            ) if frame_max >= least => {
                 self.socket.outgoing.frame_max = frame_max as usize;
                 self.socket.heartbeat = u64::from(heartbeat) * 1000;
                 (self.handshake, self.channel_max) = (Handshake::Opening(login.clone()), channel_max);
             }
-            _ => self.socket.stage = Stage::Finished,
+            (handshake, request) => {
+                let refusal = match (handshake, request) {
+                    (Handshake::Tuning(_), Request::TuneOk { channel_max: 1..=CHANNEL_MAX, frame_max, .. }) => {
+                        refusal!(FrameMaxOutOfRange { asked: frame_max, least, most: FRAME_MAX })
+                    }
+                    (Handshake::Tuning(_), Request::TuneOk { channel_max, .. }) => {
+                        refusal!(ChannelMaxOutOfRange { asked: channel_max, most: CHANNEL_MAX })
+                    }
+                    _ => violation!(CommandInvalid, "a method came out of order in the handshake"),
+                };
+                self.socket.refuse(sessions, &refusal, Stage::Finished);
+            }
         }
     }
 
@@ -106,10 +120,16 @@ impl Connection {
             let heartbeat = if is_in_process && !needs_offer { 0 } else { HEARTBEAT_SECONDS };
             self.socket.outgoing.method(0, Reply::Tune { channel_max: CHANNEL_MAX, frame_max: FRAME_MAX, heartbeat });
             self.handshake = Handshake::Tuning(login);
-        } else if let Some((user, _)) = credentials.filter(|_| self.client_can("authentication_failure_close")) {
-            self.close_connection(sessions, &refusal!(AuthenticationFailed { user: text(user), mechanism }), NO_METHOD);
+        } else if let Some((user, _)) = credentials {
+            let refusal = refusal!(AuthenticationFailed { user: text(user), mechanism });
+            if self.client_can("authentication_failure_close") {
+                self.close_connection(sessions, &refusal, NO_METHOD);
+            } else {
+                self.socket.refuse(sessions, &refusal, Stage::Finished);
+            }
         } else {
-            self.socket.stage = Stage::Finished;
+            let refusal = violation!(CommandInvalid, "cannot read a login by the mechanism '{mechanism}'");
+            self.socket.refuse(sessions, &refusal, Stage::Finished);
         }
     }
 

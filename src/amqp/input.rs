@@ -23,7 +23,7 @@ impl Connection {
     pub(super) fn read_frames<'a>(&mut self, sessions: &mut Sessions, mut bytes: &'a [u8]) -> &'a [u8] {
         if let Handshake::Greeting = self.handshake {
             let Some((header, rest)) = bytes.split_first_chunk() else { return bytes };
-            self.greet(header, &sessions.broker().cx.release);
+            self.greet(sessions, header);
             bytes = rest;
         }
         while self.socket.stage != Stage::Finished {

@@ -57,6 +57,9 @@ impl Broker {
         for consumer in mem::take(&mut self.connections[id].consumers).into_values() {
             self.remove_consumer(consumer);
         }
+        let channel = &mut self.connections[id];
+        let (habits, connection) = (mem::take(&mut channel.habits), channel.connection);
+        self.audit.on_channel_closed(&habits, &mut self.connections[connection]);
         self.connections.remove_channel(id, &mut self.cx);
     }
 
@@ -70,6 +73,7 @@ impl Broker {
         for queue in mem::take(&mut self.connections[id].exclusive_queues) {
             self.remove_queue(queue);
         }
+        self.audit.on_connection_closed(&self.connections[id]);
         self.connections.remove_connection(id, &mut self.cx);
     }
 
@@ -82,7 +86,7 @@ impl Broker {
         if refusal.code().closes_connection() {
             self.force_close(connection, refusal);
         } else {
-            self.close_channel(id);
+            self.refuse_channel(id, refusal);
             self.connections
                 .outboxes
                 .post_close(outbox, Posted::ChannelClosed(Box::new((id, number, refusal.clone()))));
@@ -98,7 +102,7 @@ impl Broker {
                 .outboxes
                 .post_close(outbox, Posted::ChannelClosed(Box::new((channel, 1, refusal.clone()))));
         }
-        self.close_connection(id);
+        self.refuse_connection(id, refusal);
         self.connections.outboxes.post_close(outbox, Posted::ConnectionClosed(Box::new((id, refusal.clone()))));
     }
 

@@ -42,6 +42,7 @@ impl Broker {
             self.connections[channel_id].consumers.insert(alias, cancelled);
         }
         let tag = options.tag.clone();
+        self.audit.on_consume(&self.queues[queue], &mut self.connections[channel_id], &options);
         self.queues[queue].add_consumer(channel_id, options, cursor, &mut self.connections, &mut self.cx);
         Ok(tag)
     }
@@ -101,7 +102,14 @@ impl Broker {
 
     /// Like `get`, for a queue that `readable_queue` has found.
     pub fn get_from(&mut self, channel: ChannelId, id: QueueId, no_ack: bool) -> Result<Poll<Option<Got>>> {
-        self.queues.get_head(id, channel, no_ack, &mut self.connections, &mut self.cx)
+        let got = self.queues.get_head(id, channel, no_ack, &mut self.connections, &mut self.cx);
+        if let Ok(Poll::Ready(None)) = got
+            && self.connections[channel].party == Party::Client
+            && let Some(queue) = self.queues.get_mut(id)
+        {
+            queue.tally().empty_gets.add(self.connections[channel].site.connection);
+        }
+        got
     }
 
     /// The first ready messages of a queue, in the order that they would be delivered.

@@ -82,12 +82,15 @@ impl Broker {
     }
 
     /// A passive declare.
-    pub fn check_exchange(&self, channel: ChannelId, name: &str) -> Result<()> {
-        let (channel, vhost) = self.channel_and_vhost(channel)?;
+    pub fn check_exchange(&mut self, channel_id: ChannelId, name: &str) -> Result<()> {
+        let (channel, vhost) = self.channel_and_vhost(channel_id)?;
         let name = without_line_breaks(name, &vhost.exchanges);
         check_not_default(&name)?;
         self.permit_passive_declare(channel, vhost.exchange(&name))?;
-        vhost.find_exchange(name.as_bytes()).map(drop)
+        vhost
+            .find_exchange(name.as_bytes())
+            .map(drop)
+            .inspect_err(|_| self.audit.on_passive_declare_refused(channel_id))
     }
 
     /// An exchange that is not there is no error.
@@ -163,8 +166,8 @@ impl Broker {
         if !name.starts_with(REPLY_TO) {
             self.permit_passive_declare(channel, vhost.queue(name))?;
         }
-        let id = self.find_queue(vhost, name)?;
-        self.check_owner(channel, id)?;
+        let found = self.find_queue(vhost, name).and_then(|id| self.check_owner(channel, id).map(|()| id));
+        let id = found.inspect_err(|_| self.audit.on_passive_declare_refused(channel_id))?;
         Ok(self.declared(channel_id, id))
     }
 
@@ -242,6 +245,7 @@ impl Broker {
             self.connections[owner].exclusive_queues.swap_remove(&id);
         }
         self.cx.pending.spend(20);
+        self.audit.on_queue_removed(queue, &self.topology);
         self.topology.remove_queue(queue, &mut self.cx);
         self.queues.remove(id, &mut self.connections, &mut self.cx);
     }

@@ -6,8 +6,8 @@ use super::Broker;
 use crate::context::{Dropped, EventKind};
 use crate::exchange::Destination;
 use crate::ids::{ExchangeId, QueueId};
-use crate::message::{Message, Millis, Set, death};
-use crate::queue::{Queue, Role};
+use crate::message::{Message, Millis, Set, death, text};
+use crate::queue::{LossCause, Queue, Role};
 
 /// Queues that dead-letter to each other make a copy for every order that they can be visited in, which for a dozen
 /// of them is more than any broker can hold. Past this many, a dead letter goes only to queues that are its last.
@@ -45,10 +45,20 @@ impl Broker {
             let is_routed = !self.topology.route.targets.is_empty();
             self.leave_out_takers(letter.taken_by.as_deref().unwrap_or_default());
             self.topology.record_route(exchange, &message, &mut self.cx);
+            let had_targets = !self.topology.route.targets.is_empty();
             self.break_cycles(&mut message);
+            if had_targets && self.topology.route.targets.is_empty() {
+                self.queues[id].count_lost_dead_letter(&message, &|| LossCause::Cycle);
+            } else if !is_routed && !must_be_taken {
+                let no_route = || LossCause::NoRoute { key: (*text(message.routing_key())).into() };
+                self.queues[id].count_lost_dead_letter(&message, &no_route);
+            }
             self.send_on(&message, must_be_taken.then(|| letter.taken_by.get_or_insert_default())) && is_routed
         } else {
             self.queues[id].record(EventKind::Unroutable, &message, &mut self.cx);
+            if !must_be_taken {
+                self.queues[id].count_lost_dead_letter(&message, &|| LossCause::NoExchange);
+            }
             false
         };
         if must_be_taken && !is_taken {
@@ -122,6 +132,9 @@ impl Broker {
                 delayed.remove_next(&mut self.cx);
             }
             self.topology.record_route(id, &message, &mut self.cx);
+            if self.topology.route.targets.is_empty() {
+                self.audit.on_unroutable(&self.topology[self.topology[id].vhost].name, &message, 0);
+            }
             self.send_on(&message, None);
         }
         if let Some(delayed) = self.topology.delayed_mut(id) {

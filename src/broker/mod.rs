@@ -4,6 +4,7 @@
 //! or to dead-letter, so commands are given through [`crate::session::Sessions`], which sees that work done.
 
 mod admin;
+mod auditing;
 mod connecting;
 mod consuming;
 mod declaring;
@@ -26,6 +27,7 @@ pub use publishing::{Outcome, Routed};
 
 use self::work::PolicyChange;
 use crate::access::Access;
+use crate::audit::Audit;
 use crate::connection::Connections;
 use crate::context::{Clock, Context, Memory, Pending, Timers, Trace, Use};
 use crate::fault::{FaultPlan, Striker};
@@ -102,6 +104,7 @@ pub struct Broker {
     pub cx: Context,
     pub faults: Faults,
     pub totals: Totals,
+    pub audit: Audit,
     options: Options,
     random: fastrand::Rng,
     /// Those that have yet to reach every queue.
@@ -134,6 +137,7 @@ impl Broker {
             },
             faults: Faults::default(),
             totals: Totals::default(),
+            audit: Audit::default(),
             options,
             random: fastrand::Rng::with_seed(options.seed),
             policy_changes: VecDeque::new(),

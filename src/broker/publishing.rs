@@ -3,6 +3,7 @@
 use super::Broker;
 use super::consuming::REPLY_TO;
 use crate::access::Right;
+use crate::audit;
 use crate::connection::{Channel, Party, Transaction};
 use crate::context::{Dropped, EventKind, Use};
 use crate::exchange::Destination;
@@ -80,8 +81,11 @@ impl Broker {
         routed: Routed,
         mandatory: bool,
     ) -> Result<Outcome> {
-        let (message, is_transactional) =
-            (routed.rewritten.unwrap_or(message), self.connections[channel].transaction.is_some());
+        let (message, publisher) = (routed.rewritten.unwrap_or(message), &mut self.connections[channel]);
+        let is_transactional = publisher.transaction.is_some();
+        if publisher.party == Party::Client {
+            audit::count_publish(publisher, &message, &self.topology.route.targets.queues, &mut self.queues);
+        }
         if is_transactional {
             let cost = Transaction::cost(&message, &self.topology.route.targets);
             self.cx.memory.check_room(Use::Transactions, cost as u64)?;
@@ -119,7 +123,12 @@ impl Broker {
     fn send_along_route(&mut self, channel: ChannelId, message: Message, mandatory: bool) -> Outcome {
         if self.topology.route.targets.is_empty() {
             self.totals.unroutable += 1;
-            return if mandatory { Outcome::Returned(message) } else { Outcome::Accepted(0) };
+            if mandatory {
+                return Outcome::Returned(message);
+            }
+            let site = &self.connections[channel].site;
+            self.audit.on_unroutable(&site.vhost, &message, site.connection);
+            return Outcome::Accepted(0);
         }
         match self.distribute(&message, Some(channel), None) {
             None if mandatory && self.reaches_no_real_queue() => Outcome::Returned(message),

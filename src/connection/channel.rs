@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 
 use super::unacked::Unacked;
-use super::{Connection, Held, Party, Transaction};
+use super::{Connection, Habits, Held, Party, Transaction};
 use crate::context::{Site, Timer, Timers};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
 use crate::message::{Map, Millis, NEVER, Name};
@@ -36,6 +36,9 @@ pub struct Channel {
 
     pub confirms: bool,
     pub transaction: Option<Box<Transaction>>,
+    /// Its client is in this process, and hears what became of each publish as it makes it.
+    is_direct: bool,
+    pub habits: Habits,
 }
 
 impl Channel {
@@ -62,6 +65,8 @@ impl Channel {
             ack_due: NEVER,
             confirms: false,
             transaction: None,
+            is_direct: connection.peer.name.is_empty(),
+            habits: Habits::default(),
         }
     }
 
@@ -74,6 +79,12 @@ impl Channel {
     #[inline]
     pub(super) fn has_room(&self) -> bool {
         self.global_prefetch == 0 || self.global_unacked + self.global_held_by_get < self.global_prefetch
+    }
+
+    /// Whether its client finds out if a publish is lost or refused.
+    #[inline]
+    pub fn is_told_of_outcomes(&self) -> bool {
+        self.confirms || self.is_direct || self.transaction.is_some()
     }
 
     pub fn select_confirms(&mut self) -> Result<()> {

@@ -7,6 +7,7 @@
 mod channel;
 mod consumer;
 mod credit;
+mod habits;
 mod outbox;
 mod transaction;
 mod unacked;
@@ -20,6 +21,7 @@ use slotmap::SlotMap;
 pub use channel::Channel;
 pub use consumer::{ConsumeOptions, Consumer, Cursor, OnTimeout, Presenter, Seniority, State};
 pub use credit::{Holder, Taker};
+pub use habits::Habits;
 pub use outbox::{Notice, Offer, Posted, Taken};
 pub use transaction::{Targets, Transaction};
 pub use unacked::{Held, Verdict};
@@ -79,6 +81,9 @@ pub struct Connection {
     pub opened_at: Millis,
     pub channels: Set<ChannelId>,
     pub exclusive_queues: Set<QueueId>,
+    pub habits: Habits,
+    /// How many of its closed channels each published one message.
+    pub single_use_channels: u64,
 }
 
 impl Connection {
@@ -170,6 +175,8 @@ impl Connections {
             opened_at: cx.clock.wall_time(),
             channels: Set::default(),
             exclusive_queues: Set::default(),
+            habits: Habits::default(),
+            single_use_channels: 0,
         })
     }
 

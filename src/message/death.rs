@@ -143,6 +143,14 @@ fn history(message: &Message, is_trusted: bool) -> impl Iterator<Item = Fields<'
     deaths.filter_map(Field::as_table).filter(move |death| is_own || is_whole(death))
 }
 
+/// How often consumers of `queue` have rejected the message.
+pub fn rejections(message: &Message, queue: &str) -> u64 {
+    let is_rejection = |death: &Fields<'_>| {
+        death.get("queue") == Some(queue.into()) && death.get("reason") == Some(Reason::Rejected.name().into())
+    };
+    history(message, has_died(message)).find(is_rejection).and_then(|death| death.get("count")?.as_count()).unwrap_or(0)
+}
+
 /// Whether the message has died in `queue` with no consumer rejecting it since, and so would go round for ever.
 pub fn would_cycle(message: &Message, queue: &str) -> bool {
     history(message, has_died(message))

@@ -185,6 +185,7 @@ impl<B: Backlog> Contents for B {
         entry.failures = entry.failures.saturating_add(is_failure.into());
         if !verdict.requeues() {
             cx.record(EventKind::Rejected, &entry.message, site);
+            queue.count_reject(&entry);
             return queue.discard(Waiting::InMemory(entry), Reason::Rejected, cx);
         }
         let count = if queue.release.only_failures_count { entry.all_failures() } else { entry.returns.into() };
@@ -193,6 +194,7 @@ impl<B: Backlog> Contents for B {
         }
         cx.record(EventKind::Requeued, &entry.message, site);
         queue.counters.requeued += 1;
+        queue.count_requeue(&entry);
         let body_size = entry.message.body_size();
         if let Some(wait) = queue.settings.delayed_retry.and_then(|retry| retry.wait(is_failure, count)) {
             let at = cx.clock.now.saturating_add(wait);

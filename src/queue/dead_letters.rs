@@ -81,6 +81,7 @@ impl Queue {
 
     fn drop_dead(&mut self, ready: Ready<'_>, reason: Reason, cx: &mut Context) {
         self.counters.dropped += 1;
+        self.tally().discarded[reason as usize - 1] += 1;
         self.record_waiting(EventKind::Dropped(Dropped::Died(reason)), ready, cx);
         self.forget(ready, cx);
     }

@@ -16,6 +16,7 @@ mod rotation;
 mod settings;
 mod spec;
 mod stream;
+mod tally;
 mod timeouts;
 mod waiting;
 
@@ -27,6 +28,7 @@ pub use kind::{Arrival, Kind};
 pub use queues::Queues;
 pub use settings::{AppliedPolicies, Origin, PolicyDefinition, Settings, Sources};
 pub use spec::QueueSpec;
+pub use tally::{Loop, Loss, LossCause, Tally};
 pub use waiting::{Ready, Waiting};
 
 use self::consumers::Consumers;
@@ -82,6 +84,7 @@ pub struct Queue {
     pub ready_bytes: u64,
     pub unacked: usize,
     pub counters: Counters,
+    pub tally: Option<Box<Tally>>,
     pub consumers: Consumers,
     pub dead_letters: DeadLetters,
     pub retries: Retries,
@@ -130,6 +133,7 @@ impl Queue {
             ready_bytes: 0,
             unacked: 0,
             counters: Counters::default(),
+            tally: None,
             consumers: Consumers::default(),
             dead_letters: DeadLetters::default(),
             retries: Retries::default(),
@@ -216,7 +220,7 @@ impl Queue {
 
     /// Whether a restart would keep `message` in this queue.
     #[inline]
-    fn keeps(&self, message: &Message) -> bool {
+    pub fn keeps(&self, message: &Message) -> bool {
         self.spec.durable && (message.is_persistent() || self.rules().is_always_durable)
     }
 

@@ -247,6 +247,10 @@ causes! {
         NegotiatedChannelLimit { open: usize, most: u16 }
             => "number of channels opened ({open}) has reached the negotiated channel_max ({most})";
         ChannelAndConsumerLimit { most: usize } => "the limit of {most} channels and consumers is reached";
+        FrameMaxOutOfRange { asked: u64, least: u64, most: u64 }
+            => "the client asked for a frame_max of {asked}, but it must be from {least} to {most}";
+        ChannelMaxOutOfRange { asked: u16, most: u16 }
+            => "the client asked for a channel_max of {asked}, but it must be from 1 to {most}";
         ConnectionLimit { most: usize } => "the limit of {most} connections is reached";
     }
 
@@ -264,5 +268,30 @@ causes! {
         DeprecatedFeature { feature: Feature, denial: Denial } => "{}" with denial.explain(*feature);
         StorageFailed { failure: Text } => "storage has failed: {failure}";
         UnreadableDefinition { detail: Text } => "a definition cannot be read: {detail}";
+    }
+}
+
+impl Cause {
+    /// The queue or the exchange that it is about, for the causes that clients meet most.
+    pub fn subject(&self) -> Option<&Subject> {
+        match self {
+            Self::NotFound { resource }
+            | Self::NotPermitted { resource, .. }
+            | Self::ReservedName { resource }
+            | Self::InequivalentArgument { resource, .. }
+            | Self::ArgumentNotAName { resource, .. }
+            | Self::InUse { resource } => Some(resource),
+            Self::ExclusiveConsumer { queue }
+            | Self::ExclusiveQueue { queue }
+            | Self::InvalidArgument { queue, .. }
+            | Self::ArgumentOfOtherQueueType { queue, .. }
+            | Self::ClassicOnlyProperty { queue, .. }
+            | Self::NotEmpty { queue }
+            | Self::StreamNeedsPrefetch { queue, .. }
+            | Self::StreamNeedsAcks { queue, .. }
+            | Self::GlobalPrefetchNotSupported { queue } => Some(queue),
+            Self::SystemExchange { exchange } | Self::InternalExchange { exchange } => Some(exchange),
+            _ => None,
+        }
     }
 }

@@ -143,6 +143,16 @@ impl Socket {
         sessions.command().connect(login, vhost, self.outbox, peer).map(|id| self.stage = Stage::Open(id))
     }
 
+    /// Like `disconnect`, because of `refusal`, which is kept whether or not the protocol can tell the client of it.
+    pub fn refuse(&mut self, sessions: &mut Sessions, refusal: &Refusal, next: Stage) {
+        match self.stage {
+            Stage::Handshake => sessions.command().refuse_handshake(refusal),
+            Stage::Open(connection) => sessions.command().refuse_connection(connection, refusal),
+            Stage::Closing | Stage::Finished => {}
+        }
+        self.disconnect(sessions, next);
+    }
+
     /// Gives back all that the connection holds in the broker.
     pub fn disconnect(&mut self, sessions: &mut Sessions, next: Stage) {
         if let Stage::Open(connection) = mem::replace(&mut self.stage, next) {

@@ -18,7 +18,7 @@ fn names(names: &[String]) -> Vec<Name> {
     names.iter().map(|name| name.as_str().into()).collect()
 }
 
-fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsValue> {
+pub(super) fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsValue> {
     let array = js_sys::Array::new();
     for item in items {
         array.push(&to_js(&item)?);

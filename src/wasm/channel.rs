@@ -28,8 +28,9 @@ impl Core {
 
     pub fn connect(&mut self, vhost: &str, user: &str, password: &str) -> Result<f64> {
         let login = self.broker().access.log_in(user.as_bytes(), password.as_bytes(), true);
-        let login = login.ok_or_else(|| refusal!(LoginRefused { user }))?;
-        self.sessions.command().connect(login, vhost, self.outbox, Peer::default()).map(to_handle)
+        let (login, mut broker) = (login.ok_or_else(|| refusal!(LoginRefused { user })), self.sessions.command());
+        let connection = login.and_then(|login| broker.connect(login, vhost, self.outbox, Peer::default()));
+        connection.map(to_handle).inspect_err(|refusal| broker.refuse_handshake(refusal))
     }
 
     #[wasm_bindgen(js_name = closeConnection)]

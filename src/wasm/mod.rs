@@ -4,6 +4,7 @@
 //! shared buffers: see `traffic`, and `layout` for the numbers that both sides use.
 
 mod admin;
+mod audit;
 mod batch;
 mod channel;
 mod client;

@@ -1,5 +1,6 @@
 import type { TraceEvent, TraceEventType } from '../trace.ts';
 import type { Properties } from '../types/message.ts';
+import type { AuditRule, Finding } from './audit.ts';
 
 export type PropertiesPattern = { [Name in keyof Properties | 'persistent']?: unknown };
 
@@ -47,6 +48,16 @@ export interface EventPattern extends MessagePattern, Occurrences {
   reason?: TraceEvent['reason'];
 }
 
+/** Fits the findings that have all that it names. */
+export type FindingPattern = Partial<Pick<Finding, 'rule' | 'vhost' | 'queue' | 'exchange'>>;
+
+export interface AuditOptions {
+  /** `'advice'` fails on advice too. The default is `'error'`. */
+  level?: Finding['level'];
+  /** The findings to let pass: whole rules, or those that fit a pattern. */
+  ignore?: readonly (AuditRule | FindingPattern)[];
+}
+
 export type FaultKind = 'duplicate' | 'reorder' | 'nack' | 'disconnect' | 'restart';
 
 /** What `expect(broker)` can do after `expect.extend(matchers)`. */
@@ -59,4 +70,6 @@ export interface BrokerMatchers<Result> {
   toHaveDeadLettered(pattern?: DeadLetteredPattern): Result;
   /** Every delivery has been acknowledged or given back. */
   toHaveNoUnacked(scope?: Scope): Result;
+  /** `audit` finds no error. */
+  toPassAudit(options?: AuditOptions): Result;
 }

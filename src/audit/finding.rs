@@ -1,0 +1,228 @@
+//! The rules, and the words of each thing that they find: what happened, why it matters, and what to change.
+
+use serde::Serialize;
+
+use crate::message::{Name, Text, phrases};
+use crate::refusal::{Cause, Refusal};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Error,
+    Advice,
+}
+
+macro_rules! rules {
+    ($($level:ident { $($rule:ident = $name:literal,)* })*) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+        pub enum Rule {
+            $($(#[serde(rename = $name)] $rule,)*)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$($(Self::$rule,)*)*];
+            pub const TYPESCRIPT: &str = concat!("export type Rule =", $($(" | '", $name, "'",)*)* ";");
+
+            pub fn level(self) -> Level {
+                match self {
+                    $($(Self::$rule)|* => Level::$level,)*
+                }
+            }
+        }
+    };
+}
+
+rules! {
+    Error {
+        Unroutable = "unroutable",
+        DeadLetterLost = "dead-letter-lost",
+        PoisonLoop = "poison-loop",
+        Refused = "refused",
+        BreaksOnUpgrade = "breaks-on-upgrade",
+    }
+    Advice {
+        Discarded = "discarded",
+        NoConfirms = "no-confirms",
+        NotPersistent = "not-persistent",
+        AutoAck = "auto-ack",
+        NoPrefetch = "no-prefetch",
+        Churn = "churn",
+        Polling = "polling",
+        Unused = "unused",
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub rule: Rule,
+    pub level: Level,
+    /// `detail`, in English. It is written last, when the finding is asked for.
+    pub message: String,
+    /// How often it happened. It is 1 for what is only a fact about the topology.
+    pub count: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vhost: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub queue: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exchange: Option<Name>,
+    /// The id of the first connection that did it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connection: Option<u64>,
+    pub detail: Detail,
+}
+
+impl Finding {
+    pub(super) fn new(rule: Rule, detail: Detail) -> Self {
+        let (message, count, vhost, queue, exchange, connection) = Default::default();
+        Self { rule, level: rule.level(), message, count, vhost, queue, exchange, connection, detail }
+    }
+
+    pub(super) fn in_vhost(self, vhost: &str) -> Self {
+        Self { vhost: Some(vhost.into()), ..self }
+    }
+
+    pub(super) fn at_queue(self, queue: &str) -> Self {
+        Self { queue: Some(queue.into()), ..self }
+    }
+
+    pub(super) fn at_exchange(self, exchange: &str) -> Self {
+        Self { exchange: Some(exchange.into()), ..self }
+    }
+
+    /// Zero stands for a connection that is not listed.
+    pub(super) fn by(self, connection: u64) -> Self {
+        Self { connection: (connection > 0).then_some(connection), ..self }
+    }
+}
+
+phrases! {
+    Detail {
+        /// `keys` has the first few.
+        Unroutable { exchange: Text, keys: Vec<Text> }
+            => "A message published to {} with the key '{}' reached no queue. It was dropped and the publisher was not \
+                told, since even a confirm counts that as success. {}, or publish with `mandatory` and handle the \
+                return." with
+                show_exchange(exchange),
+                keys.join("' or '"),
+                if exchange.is_empty() {
+                    "Declare the queue of that name first"
+                } else {
+                    "Bind a queue that matches, give the exchange an alternate exchange"
+                };
+
+        /// Under `at-least-once`, the queue `keeps` what it cannot pass on.
+        DeadLetterExchangeMissing { queue: Text, exchange: Text, keeps: bool }
+            => "Queue '{queue}' dead-letters to exchange '{exchange}', which does not exist. {} Declare the exchange, \
+                and bind a queue to it." with fate_of_dead_letters(*keeps);
+        DeadLetterExchangeUnbound { queue: Text, exchange: Text, keeps: bool }
+            => "Queue '{queue}' dead-letters to exchange '{exchange}', which leads to no queue. {} Bind a queue to \
+                the exchange." with fate_of_dead_letters(*keeps);
+        DeadLetterKeyUnbound { queue: Text, exchange: Text, key: Text, keeps: bool }
+            => "Queue '{queue}' dead-letters to {} with the key '{key}', which reaches no queue. {} Have a queue take \
+                that key, or set `x-dead-letter-routing-key` to one that is taken." with
+                show_exchange(exchange),
+                fate_of_dead_letters(*keeps);
+        DeadLetterCycle { queue: Text, exchange: Text }
+            => "A dead letter from queue '{queue}' was routed by {} only to a queue that it had already died in. The \
+                broker drops such a message unless a consumer has rejected it on the way. End the chain in a queue \
+                that keeps its messages." with show_exchange(exchange);
+
+        RequeueLoop { queue: Text }
+            => "A message in queue '{queue}' was requeued again and again, with no delivery limit to end it. A message \
+                that always fails keeps its consumer busy for ever, and holds up the rest. Reject it without requeue \
+                to a dead-letter exchange, or use a quorum queue with a delivery limit.";
+        RetryLoop { queue: Text }
+            => "A message was rejected from queue '{queue}' again and again, and each time dead-lettering brought it \
+                back. The broker sets no limit to that, so a message that always fails goes round for ever. Read the \
+                count in its `x-death` header, and after a few tries move it to a queue that keeps it.";
+
+        ChannelClosed { client: Text, code: u16, refusal: Refusal }
+            => "The broker closed a channel of '{client}' with {code} {}. Its consumers stopped, and whatever was sent on \
+                it afterwards was lost. {}." with sentence(refusal), remedy(refusal);
+        ConnectionClosed { client: Text, code: u16, refusal: Refusal }
+            => "The broker closed the connection of '{client}' with {code} {}. All of its channels and consumers ended \
+                with it. {}." with sentence(refusal), remedy(refusal);
+        ConnectionRefused { code: u16, refusal: Refusal }
+            => "The broker refused a connection with {code} {}. That client can do nothing, and may only see its socket \
+                close. {}." with sentence(refusal), remedy(refusal);
+
+        /// `reason` is as in `x-death`.
+        Discarded { queue: Text, reason: Text }
+            => "Queue '{queue}' dropped a message that {}. It has no dead-letter exchange, so there is nothing left to \
+                look at or to try again. Give it one with `x-dead-letter-exchange`, or by a policy." with
+                match &**reason {
+                    "rejected" => "was rejected",
+                    "expired" => "had expired",
+                    "maxlen" => "it had no room for",
+                    _ => "had reached the delivery limit",
+                };
+        NoConfirms { client: Text, exchange: Text }
+            => "A channel of '{client}' published through {} to a durable queue without confirms. If the connection \
+                breaks or the broker refuses a message, it is lost and the publisher cannot tell. Use a confirm \
+                channel, and wait for each confirm." with show_exchange(exchange);
+        NotPersistent { queue: Text }
+            => "A message that is not persistent was published to the durable queue '{queue}'. A restart keeps the \
+                queue but loses the message. Publish it with `persistent: true`.";
+        AutoAck { queue: Text }
+            => "A consumer of queue '{queue}' uses `noAck`. The broker forgets each message as it sends it, so a crash \
+                loses all that is not finished. Turn `noAck` off, and ack when the work is done.";
+        NoPrefetch { queue: Text }
+            => "A consumer of queue '{queue}' has no prefetch limit. It is sent the whole backlog at once, which fills \
+                its memory and leaves nothing for other consumers. Call `prefetch` before `consume`.";
+        ConnectionChurn { client: Text }
+            => "Many connections of '{client}' each published one message and closed. Opening one takes several round \
+                trips, and far more of the broker's time than a message does. Open one at the start, and keep it.";
+        ChannelChurn { client: Text }
+            => "Many channels of '{client}' each published only one message. Opening one takes a round trip, and far \
+                more of the broker's time than a message does. Open one at the start, and keep it.";
+        Polling { queue: Text }
+            => "A client kept calling `get` on queue '{queue}' while it was empty. Each call is a round trip, and a \
+                message has to wait for the next one. Use `consume`, and the broker sends each message as it comes.";
+        ExchangeUnbound { exchange: Text }
+            => "Exchange '{exchange}' leads to no queue. Whatever is published to it is dropped. Bind a queue to it, \
+                or delete it.";
+        AlternateMissing { exchange: Text, alternate: Text }
+            => "Exchange '{exchange}' has the alternate exchange '{alternate}', which does not exist. A message that \
+                matches no binding is dropped after all. Declare the alternate exchange, and bind a queue to it.";
+
+        Unlisted => "This rule found more than the audit keeps. The rest are only counted here. Fix those that are \
+            listed, and audit again.";
+    }
+}
+
+fn show_exchange(name: &str) -> String {
+    if name.is_empty() { "the default exchange".into() } else { format!("exchange '{name}'") }
+}
+
+fn fate_of_dead_letters(keeps: bool) -> &'static str {
+    if keeps {
+        "Every message that it gives up on stays in it out of reach, until it is full."
+    } else {
+        "Every message that it gives up on is lost, and nobody is told."
+    }
+}
+
+/// A refusal's text on one line, with no full stop.
+pub(super) fn sentence(refusal: &Refusal) -> String {
+    refusal.to_string().trim_end_matches(['.', '\n']).replace('\n', " ")
+}
+
+fn remedy(refusal: &Refusal) -> &'static str {
+    match refusal.cause() {
+        Cause::NotFound { .. } => "Check the name, and declare it before it is used",
+        Cause::InequivalentArgument { .. } => {
+            "Declare it the same way everywhere, and use a policy for what may change"
+        }
+        Cause::UnknownDeliveryTag { .. } | Cause::DeliveredOnOtherChannel { .. } => {
+            "Settle each message once, on the channel that delivered it, and never under `noAck`"
+        }
+        Cause::AckTimeout { .. } => "Settle every message, even when its handler fails, or raise `consumer-timeout`",
+        Cause::LoginRefused { .. } | Cause::AuthenticationFailed { .. } => "Check the user and the password",
+        Cause::NotPermitted { .. } | Cause::VhostNotPermitted { .. } => "Give the user that permission",
+        Cause::VhostNotFound { .. } => "Check the vhost in the URL, or add it",
+        Cause::ExclusiveQueue { .. } => "Give each connection an exclusive queue of its own, with no name",
+        Cause::FrameMaxOutOfRange { .. } => "Set `frameMax` to 131072 in the URL, or upgrade the client",
+        _ => "Change the call that was refused",
+    }
+}

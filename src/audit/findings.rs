@@ -1,0 +1,57 @@
+//! A list of findings, in which each thing is found once and counted.
+
+use std::hash::BuildHasher;
+
+use super::{Detail, Finding, Rule};
+use crate::message::{Map, sorted};
+
+/// How many findings of one rule are kept. Clients choose the names, so there could be any number.
+const MAX_KEPT: usize = 250;
+
+#[derive(Clone)]
+pub struct Findings {
+    /// By a hash of the rule and the subject, so that counting a repeat allocates nothing.
+    found: Map<u64, Finding>,
+    /// How many more there is room for, by rule.
+    room: [usize; Rule::ALL.len()],
+}
+
+impl Default for Findings {
+    fn default() -> Self {
+        Self { found: Map::default(), room: [MAX_KEPT; _] }
+    }
+}
+
+impl Findings {
+    /// A copy to add the present to, which is no larger than the topology.
+    pub fn without_limit(&self) -> Self {
+        Self { found: self.found.clone(), room: [usize::MAX; _] }
+    }
+
+    /// Adds `count` to the finding about `subject`, which `describe` makes if it is new.
+    pub fn add(&mut self, rule: Rule, subject: &[&[u8]], count: u64, describe: &dyn Fn() -> Finding) -> &mut Finding {
+        let (key, room) = (self.found.hasher().hash_one((rule, subject)), &mut self.room[rule as usize]);
+        let finding = if *room > 0 || self.found.contains_key(&key) {
+            self.found.entry(key).or_insert_with(|| {
+                *room -= 1;
+                describe()
+            })
+        } else {
+            self.found.entry(rule as u64).or_insert_with(|| Finding::new(rule, Detail::Unlisted))
+        };
+        finding.count += count;
+        finding
+    }
+
+    /// Those that `is_shown` accepts, with their messages, by level and rule and then oldest first.
+    pub fn into_sorted(self, is_shown: fn(&Finding) -> bool) -> Vec<Finding> {
+        let shown = self.found.values().enumerate().filter(|(_, finding)| is_shown(finding));
+        let order = sorted(shown.map(|(index, finding)| (finding.level, finding.rule, index)));
+        let finish = |finding: &Finding| Finding {
+            message: finding.detail.to_string(),
+            count: finding.count.max(1),
+            ..finding.clone()
+        };
+        order.into_iter().map(|(.., index)| finish(&self.found[index])).collect()
+    }
+}

@@ -1,0 +1,29 @@
+//! What tests ask for: the audit's findings and the refusals.
+
+use wasm_bindgen::prelude::*;
+
+use super::admin::list;
+use super::{Core, to_js};
+use crate::audit::{Detail, Rule};
+
+#[wasm_bindgen(typescript_custom_section)]
+const RULE: &str = Rule::TYPESCRIPT;
+
+#[wasm_bindgen(typescript_custom_section)]
+const DETAIL: &str = Detail::TYPESCRIPT;
+
+#[wasm_bindgen]
+impl Core {
+    pub fn audit(&self) -> Result<JsValue, JsValue> {
+        list(self.broker().findings().iter())
+    }
+
+    #[wasm_bindgen(js_name = auditRules)]
+    pub fn audit_rules(&self) -> Result<JsValue, JsValue> {
+        to_js(&Rule::ALL)
+    }
+
+    pub fn refusals(&self) -> Result<JsValue, JsValue> {
+        list(self.broker().audit.refusals())
+    }
+}
