@@ -1,6 +1,7 @@
 // The choice of a release of RabbitMQ. What each one does is the core's to know.
 import * as check from './check.ts';
-import type { PermitDeprecated, RabbitMQRelease } from './types/options.ts';
+import type { Engine } from './engine/engine.ts';
+import type { ExchangeType, PermitDeprecated, RabbitMQRelease } from './types/options.ts';
 
 export const RELEASES: readonly RabbitMQRelease[] = ['3.13', '4.2', '4.3'];
 
@@ -18,3 +19,13 @@ export const checkSwitches: check.Check<PermitDeprecated> = (value, what) =>
     queue_master_locator: check.flag,
     classic_queue_mirroring: check.flag,
   });
+
+export interface ReleaseFacts {
+  name: RabbitMQRelease;
+  /** Such as `4.2.9`. Clients decide by it what they may ask for. */
+  version: string;
+  exchangeTypes: ExchangeType[];
+  readinessEndpoints: boolean;
+}
+
+export const releaseOf = (engine: Engine): ReleaseFacts => engine.call((core) => core.release());

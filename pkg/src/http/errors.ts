@@ -40,6 +40,8 @@ function fromRefusal({ code, message, reason: cause }: BrokerError): HttpError {
   const reason = message.replace(/^[A-Z_]+ - /, '');
   if (code === 403 || code === 530) return notAuthorised(reason);
   if (code === 404) return new HttpError(404, 'not_found', reason);
+  // A deprecated feature has the code of a broker's failure, though it is the request that is at fault.
+  if ((cause?.kind === 'InEntry' ? cause.refusal : cause)?.kind === 'DeprecatedFeature') return badRequest(reason);
   const isUnavailable = code === 320 || code === 504 || code === 541 || cause?.kind === 'TooManyListings';
   if (isUnavailable) return new HttpError(503, 'service_unavailable', reason);
   return badRequest(reason);

@@ -14,7 +14,7 @@ import type { Work } from './slices.ts';
 
 /** Sums over the queues and exchanges of a vhost. */
 export type VhostTotals = Record<
-  'queues' | 'exchanges' | 'consumers' | 'ready' | 'unacked' | 'published' | 'delivered' | 'acked',
+  'queues' | 'exchanges' | 'consumers' | 'ready' | 'unacked' | 'delayed' | 'published' | 'delivered' | 'acked',
   number
 >;
 

@@ -2,13 +2,23 @@ import type { Engine } from '../engine/engine.ts';
 import { countRows, type VhostTotals, withListings } from './rows.ts';
 import type { Work } from './slices.ts';
 
-export function depthOf({ ready, unacked }: { ready: number; unacked: number }) {
-  return { messages: ready + unacked, messages_ready: ready, messages_unacknowledged: unacked };
+export function depthOf({ ready, unacked, delayed }: { ready: number; unacked: number; delayed: number }) {
+  return { messages: ready + unacked + delayed, messages_ready: ready, messages_unacknowledged: unacked };
 }
 
 /** Over every vhost, or those where one user has permissions. */
 export function* sumVhosts(engine: Engine, vhostsOf?: string): Work<VhostTotals> {
-  const sums = { queues: 0, exchanges: 0, consumers: 0, ready: 0, unacked: 0, published: 0, delivered: 0, acked: 0 };
+  const sums = {
+    queues: 0,
+    exchanges: 0,
+    consumers: 0,
+    ready: 0,
+    unacked: 0,
+    delayed: 0,
+    published: 0,
+    delivered: 0,
+    acked: 0,
+  };
   const keys = Object.keys(sums) as (keyof VhostTotals)[];
   yield* withListings(engine, (open) =>
     open({ part: 'vhosts', vhostsOf }).visit(([, totals]) => {

@@ -1,6 +1,9 @@
 import type { Broker } from '../broker.ts';
+import { engineOf } from '../engine/door.ts';
+import { releaseOf } from '../release.ts';
 import type { TraceEvent } from '../trace.ts';
 import type { Definitions } from '../types/inspection.ts';
+import type { RabbitMQRelease } from '../types/options.ts';
 import type { FaultKind } from './types.ts';
 
 /** A fault that `explore` made. */
@@ -20,6 +23,7 @@ export interface RecordedFault {
 
 /** One run of a test. `JSON.stringify` of it is a file that the playground replays. */
 export interface Recording {
+  rabbitmq: RabbitMQRelease;
   /** The topology, with no users, permissions or parameters. */
   definitions: Definitions;
   events: TraceEvent[];
@@ -43,5 +47,5 @@ export function recording(broker: Broker): Recording {
       definitions.bindings.push({ vhost, ...route, arguments: binding.arguments });
     }
   }
-  return { definitions, events: broker.history(), faults: [] };
+  return { rabbitmq: releaseOf(engineOf(broker)).name, definitions, events: broker.history(), faults: [] };
 }

@@ -207,9 +207,9 @@ impl Listed<'_> {
     }
 }
 
-fn of_depth(ready: u64, unacked: u64, column: &str) -> Value {
+fn of_depth(ready: u64, unacked: u64, delayed: u64, column: &str) -> Value {
     match column {
-        "messages" => (ready + unacked).into(),
+        "messages" => (ready + unacked + delayed).into(),
         "messages_ready" => ready.into(),
         "messages_unacknowledged" => unacked.into(),
         _ => Value::Missing,
@@ -221,7 +221,7 @@ fn of_vhost(vhost: &Vhost, totals: &Totals, column: &str) -> Value {
         "description" => (&vhost.spec.description).into(),
         "tags" => vhost.spec.tags.first().into(),
         "default_queue_type" => vhost.spec.default_queue_type.name().into(),
-        _ => of_depth(totals.ready, totals.unacked, column),
+        _ => of_depth(totals.ready, totals.unacked, totals.delayed, column),
     }
 }
 
@@ -250,6 +250,7 @@ fn of_queue(queue: &Queue, column: &str, rest: &str) -> Value {
         ("operator_policy", _) => policies.operator.as_ref().map(|policy| &policy.name).into(),
         ("effective_policy_definition", _) => within(&policies.definition(), rest),
         ("consumers", _) => queue.consumers.len().into(),
+        ("messages_delayed", _) if queue.rules().counts_deliveries => queue.retries.len().into(),
         ("message_bytes_ready", _) => queue.ready_bytes.into(),
         ("message_stats", "publish") => counters.published.into(),
         ("message_stats", "deliver_get") => counters.delivered.into(),
@@ -258,6 +259,6 @@ fn of_queue(queue: &Queue, column: &str, rest: &str) -> Value {
         ("requeued", _) => counters.requeued.into(),
         ("dead_lettered", _) => counters.dead_lettered.into(),
         ("dropped", _) => counters.dropped.into(),
-        _ => of_depth(queue.ready as u64, queue.unacked as u64, column),
+        _ => of_depth(queue.ready as u64, queue.unacked as u64, queue.retries.len() as u64, column),
     }
 }

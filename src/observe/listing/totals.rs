@@ -17,6 +17,7 @@ pub struct Totals {
     pub consumers: u64,
     pub ready: u64,
     pub unacked: u64,
+    pub delayed: u64,
     pub published: u64,
     pub delivered: u64,
     pub acked: u64,
@@ -59,6 +60,7 @@ impl Tally {
                     totals.consumers += queue.consumers.len() as u64;
                     totals.ready += queue.ready as u64;
                     totals.unacked += queue.unacked as u64;
+                    totals.delayed += queue.retries.len() as u64;
                     totals.delivered += queue.counters.delivered;
                     totals.acked += queue.counters.acked;
                 }

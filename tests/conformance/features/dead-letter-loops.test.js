@@ -97,7 +97,7 @@ test('a delivery limit is no rejection, so its cycle is dropped', async ({ chann
   await declare(channel, 'q', 'quorum', { ...TO_DLX, 'x-delivery-limit': 0 });
   await channel.bindQueue('q', 'dlx', '');
   await fill(channel, 'q', ['a']);
-  channel.nack(await channel.get('q'));
+  channel.reject(await channel.get('q'));
   await dead.take(1);
   await fill(channel, 'q', ['marker']);
   expect(await contents(channel, 'q')).toEqual(['marker']);

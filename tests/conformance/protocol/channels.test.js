@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { since } from '../release.js';
 import { names, test } from './fixtures.js';
 import { header, message, method } from './frames.js';
 
@@ -29,10 +30,13 @@ test('channel 0 takes only what an open connection expects', ({ refusals }) =>
 
 test("a channel takes neither the connection's methods nor the server's", ({ refusals }) =>
   refusals([
-    ...['connection.close', 'channel.close-ok', 'channel.flow-ok', 'basic.qos-ok', 'basic.cancel-ok'].map((name) => [
-      method(name, {}, 1),
-      unimplemented(name),
-    ]),
+    ...[
+      'connection.close',
+      'channel.close-ok',
+      'channel.flow-ok',
+      'basic.qos-ok',
+      ...(since('4.3') ? [] : ['basic.cancel-ok']),
+    ].map((name) => [method(name, {}, 1), unimplemented(name)]),
     [[method('basic.deliver'), header(0)], unimplemented('basic.deliver')],
   ]));
 

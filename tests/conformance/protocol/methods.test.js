@@ -11,7 +11,7 @@ test('no-wait topology methods take effect and get no answer', async ({ client }
   const received = await client.replies(
     noWait('exchange.declare', { exchange: 'x', type: 'fanout' }),
     noWait('exchange.bind', link),
-    noWait('queue.declare'),
+    noWait('queue.declare', { exclusive: true }),
     noWait('queue.bind', { exchange: 'x' }),
     probe('purged'),
     noWait('queue.purge'),

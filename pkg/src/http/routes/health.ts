@@ -1,3 +1,5 @@
+import { releaseOf } from '../../release.ts';
+import { notFound } from '../errors.ts';
 import { statusOf } from '../lookup.ts';
 import { ok, type Reply, route, type Site } from '../route.ts';
 import { enter } from '../scope.ts';
@@ -17,12 +19,17 @@ function serving({ engine }: Site): Reply {
   return engine.call((core) => core.refusesConnections()) ? failed('the broker is refusing connections') : passed();
 }
 
+function ready(site: Site): Reply {
+  if (!releaseOf(site.engine).readinessEndpoints) throw notFound();
+  return serving(site);
+}
+
 const CHECKS = {
   alarms,
   'local-alarms': alarms,
   'virtual-hosts': serving,
-  'is-in-service': serving,
-  'ready-to-serve-clients': serving,
+  'is-in-service': ready,
+  'ready-to-serve-clients': ready,
   'node-is-quorum-critical': () => passed({ reason: 'single node cluster' }),
 };
 

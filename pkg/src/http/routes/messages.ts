@@ -79,17 +79,19 @@ function* get(call: Call<{ vhost: string; name: string }>): Work<string[]> {
   try {
     const channel = connection.channel();
     const got: string[] = [];
-    let last: Message | undefined;
+    const taken: Message[] = [];
     for (let bytes = 0; got.length < count && bytes < MAX_GET_BYTES; yield) {
       const message = channel.get(name);
       if (!message) break;
       const json = JSON.stringify(describe(message, Math.max(ready - got.length - 1, 0), limit, wantsBase64));
       got.push(json);
       bytes += Math.max(json.length, message.body.length);
-      last = message;
+      taken.push(message);
     }
+    const last = taken.at(-1);
     if (last && mode === 'ack_requeue_false') channel.ack(last, true);
-    else if (last) channel.nack(last, true, mode !== 'reject_requeue_false');
+    else if (last && mode === 'ack_requeue_true') channel.nack(last, true);
+    else for (const message of taken) channel.reject(message, mode === 'reject_requeue_true');
     return got;
   } finally {
     connection.close();

@@ -1,38 +1,25 @@
 import { version } from '../../../../package.json';
-import type { ExchangeType } from '../../types/options.ts';
+import { releaseOf } from '../../release.ts';
 import { notFound } from '../errors.ts';
 import { listOfOne, one } from '../listing.ts';
 import { statusOf } from '../lookup.ts';
 import { type Call, NODE, ok, route, type Site } from '../route.ts';
 import { countConnections, depthOf, sumVhosts } from '../totals.ts';
 
-const EXCHANGE_TYPES: ExchangeType[] = [
-  'direct',
-  'fanout',
-  'headers',
-  'topic',
-  'x-consistent-hash',
-  'x-delayed-message',
-];
-
-/** Of the RabbitMQ that the core follows, by which clients decide what they may ask for. */
-function rabbitmqVersion({ engine }: Site): string {
-  return engine.call((core) => core.emptyDefinitions()).rabbitmq_version;
-}
-
 async function overview(call: Call<object>) {
   const { engine, user } = call;
+  const release = releaseOf(engine);
   const totals = await call.finish(sumVhosts(engine, user.unless('monitoring')));
   const clients = await call.finish(countConnections(engine, user.unless('monitoring')));
   return {
     product_name: 'Leveret',
     product_version: version,
-    rabbitmq_version: rabbitmqVersion(call),
-    management_version: rabbitmqVersion(call),
+    rabbitmq_version: release.version,
+    management_version: release.version,
     cluster_name: NODE,
     node: NODE,
     rates_mode: 'none',
-    exchange_types: EXCHANGE_TYPES.map((name) => ({ name, enabled: true })),
+    exchange_types: release.exchangeTypes.map((name) => ({ name, enabled: true })),
     message_stats: { publish: totals.published, deliver_get: totals.delivered, ack: totals.acked },
     queue_totals: depthOf(totals),
     object_totals: { ...clients, exchanges: totals.exchanges, queues: totals.queues, consumers: totals.consumers },
@@ -59,7 +46,11 @@ function node(site: Site) {
 
 export const OVERVIEW = [
   route('GET', '/api/overview', 'management', async (call) => one(call, await overview(call))),
-  route('GET', '/api/version', 'management', (call) => ok(rabbitmqVersion(call))),
+  route('GET', '/api/version', 'management', ({ engine }) => {
+    const { version, readinessEndpoints } = releaseOf(engine);
+    if (!readinessEndpoints) throw notFound();
+    return ok(version);
+  }),
   route('GET', '/api/cluster-name', 'management', () => ok({ name: NODE })),
   route('GET', '/api/nodes', 'monitoring', (call) => listOfOne(call, node(call))),
   route('GET', '/api/nodes/:name', 'monitoring', (call) => {

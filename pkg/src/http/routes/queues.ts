@@ -24,6 +24,7 @@ function describe(queue: QueueInfo) {
     effective_policy_definition: queue.policyDefinition,
     consumers: queue.consumers,
     ...depthOf(queue),
+    messages_delayed: queue.type === 'quorum' ? queue.delayed : undefined,
     message_bytes_ready: queue.readyBytes,
     // RabbitMQ too has none until a queue has seen traffic.
     message_stats: published + delivered > 0 ? { publish: published, deliver_get: delivered, ack: acked } : undefined,
