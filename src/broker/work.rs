@@ -78,7 +78,7 @@ impl Broker {
                 self.policy_changes.pop_front();
                 continue;
             };
-            self.cx.pending.spend(1 + change.policies.len() / 8);
+            self.cx.pending.spend(4 + change.policies.len() / 8);
             if let Some(queue) = self.queues.get(id)
                 && change.policies.iter().any(|(name, operator)| vhost.is_concerned(queue, name, *operator))
             {

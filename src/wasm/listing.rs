@@ -47,8 +47,10 @@ impl Core {
         self.listings[from_handle(listing)].next_samples(self.sessions.broker(), metric, column)
     }
 
+    /// Does a step of closing it. Returns whether it is closed.
     #[wasm_bindgen(js_name = closeListing)]
-    pub fn close_listing(&mut self, listing: f64) {
-        self.listings.remove(from_handle(listing));
+    pub fn close_listing(&mut self, listing: f64) -> bool {
+        let id = from_handle(listing);
+        self.listings[id].free_some() && self.listings.remove(id).is_some()
     }
 }

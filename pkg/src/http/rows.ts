@@ -1,4 +1,5 @@
 // The core's lists, read a row at a time. `src/observe/listing` is the other side.
+import { nextTurn } from '#platform';
 import type { Engine } from '../engine/engine.ts';
 import type {
   BindingInfo,
@@ -118,8 +119,11 @@ export class Listing<P extends Part> {
     }
   }
 
+  /** A long one is freed over the next turns. */
   close(): void {
-    if (this.#engine.isOpen) this.#engine.call((core) => core.closeListing(this.#id));
+    this.#engine.boundary.inBackground(() => {
+      if (!this.#engine.call((core) => core.closeListing(this.#id))) nextTurn(() => this.close());
+    });
   }
 
   *#read(toText: (row: Rows[P]) => string | undefined): Work {

@@ -111,6 +111,14 @@ impl Listing {
         }
     }
 
+    /// Does a step of freeing it, since dropping a million rows at once would stall the broker. Returns whether that is
+    /// done. It cannot be read afterwards.
+    pub fn free_some(&mut self) -> bool {
+        const ROWS: usize = 128 * STEP;
+        self.rows.truncate(self.rows.len().saturating_sub(ROWS));
+        self.ranking.as_mut().is_none_or(|ranking| ranking.free(ROWS)) && self.rows.is_empty()
+    }
+
     fn next_place(&mut self) -> Option<usize> {
         let place = match &mut self.ranking {
             Some(ranking) => ranking.next(),

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::mem;
 
 use super::columns::Value;
 use super::listed::Listed;
@@ -44,6 +45,8 @@ pub struct Ranking {
     most: usize,
     /// The places of the page's rows, last first, once they have been taken from the heap.
     page: Vec<u32>,
+    /// What was left in the heap when the listing was closed.
+    leftover: Vec<Ranked>,
     /// The bytes of the texts that it is sorted by.
     text_bytes: usize,
 }
@@ -52,7 +55,14 @@ impl Ranking {
     pub fn new(order: &Order, rows: usize) -> Self {
         let most = order.page.map_or(rows, |page| page.skip.saturating_add(page.size).min(rows));
         // All at once, since growing a large heap would copy it.
-        Self { order: order.clone(), heap: BinaryHeap::with_capacity(most), most, page: Vec::new(), text_bytes: 0 }
+        Self {
+            order: order.clone(),
+            heap: BinaryHeap::with_capacity(most),
+            most,
+            page: Vec::new(),
+            leftover: Vec::new(),
+            text_bytes: 0,
+        }
     }
 
     pub fn footprint(&self) -> usize {
@@ -73,6 +83,15 @@ impl Ranking {
         } else if let Some(mut last) = self.heap.peek_mut().filter(|last| ranked < **last) {
             *last = ranked;
         }
+    }
+
+    /// Frees up to `count` rows, and returns whether none is left.
+    pub fn free(&mut self, count: usize) -> bool {
+        if !self.heap.is_empty() {
+            self.leftover = mem::take(&mut self.heap).into_vec();
+        }
+        self.leftover.truncate(self.leftover.len().saturating_sub(count));
+        self.leftover.is_empty()
     }
 
     /// The place of the next row.
