@@ -115,7 +115,11 @@ describe('idle waits', () => {
     loop('jobs', () => sleep(300).then(() => broker.sendToQueue('done', 'one')));
     await broker.idle();
     expect(bodies(broker, 'done')).toEqual(['one']);
-    await loop('done', () => broker.idle({ timeout: 50 }));
+    for await (const _ of broker.messages('done', { noAck: true })) {
+      await sleep(1);
+      await broker.idle({ timeout: 50 });
+      break;
+    }
   });
 
   test('for a confirm that is waiting on storage', async () => {

@@ -41,6 +41,7 @@ brokerTest('a recording has the topology, exclusive queues included, and no user
   channel.bindQueue('mine', 'amq.fanout');
   broker.publish('amq.fanout', '', 'one');
   expect(JSON.parse(JSON.stringify(recording(broker)))).toMatchObject({
+    rabbitmq: '4.2',
     definitions: { users: [], queues: [{ name: 'mine' }], bindings: [{ source: 'amq.fanout', destination: 'mine' }] },
     events: [{ type: 'published' }, { type: 'routed' }],
     faults: [],

@@ -1,3 +1,4 @@
+import { callers } from '../call-sites.ts';
 import { isMessage } from '../engine/batch.ts';
 import { Item } from '../engine/core.ts';
 import type { Body } from '../engine/deliveries.ts';
@@ -10,15 +11,13 @@ import type { Link } from './link.ts';
 /** A consumer to use with `for await`. Leaving the loop cancels it. */
 export interface Messages extends Consumer, AsyncIterableIterator<Message, undefined> {}
 
-const RESOLVED = Promise.resolve();
-
 /** Takes each message from the core only when it is asked for one, so leaving the loop loses none. */
 export class MessageIterator implements Messages {
   readonly #link: Link;
   readonly #outbox: number;
   readonly #subscription: Subscription;
   #wakers: (() => void)[] = [];
-  #isLoop = false;
+  #loop: string | undefined;
   #body: Body | undefined;
   #isDone = false;
   #error: BrokerError | undefined;
@@ -48,36 +47,20 @@ export class MessageIterator implements Messages {
   readonly cancel = (): void => this.#subscription.cancel();
 
   [Symbol.asyncIterator](): this {
-    this.#isLoop = true;
+    [this.#loop] = callers(this[Symbol.asyncIterator], 1);
     return this;
   }
 
-  next(): Promise<IteratorResult<Message, undefined>> {
-    const { deliveries } = this.#link.engine;
-    this.#finishBody();
-    return new Promise((resolve, reject) => {
-      this.#read().then((result) => {
-        // The caller resumes between these two, which is how `idle` knows that a loop's own body is calling it.
-        RESOLVED.then(() => {
-          deliveries.startingBody = this.#body;
-        });
-        resolve(result);
-        RESOLVED.then(() => {
-          deliveries.startingBody = undefined;
-        });
-      }, reject);
-    });
-  }
-
-  async #read(): Promise<IteratorResult<Message, undefined>> {
+  async next(): Promise<IteratorResult<Message, undefined>> {
     const { scheduler, deliveries } = this.#link.engine;
+    this.#finishBody();
     const turn = scheduler.beforeIteration();
     if (turn) await turn;
     while (!this.#isDone) {
       const message = this.#take();
       if (message) {
         this.#finishBody();
-        this.#body = { receiver: this.#subscription, message, isLoop: this.#isLoop, isWaitingForIdle: false };
+        this.#body = { receiver: this.#subscription, message, loop: this.#loop, isWaitingForIdle: false };
         deliveries.bodies.add(this.#body);
         return { done: false, value: message };
       }
@@ -125,7 +108,7 @@ export class MessageIterator implements Messages {
   #end(error: BrokerError | undefined): void {
     const { engine } = this.#link;
     this.#isDone = true;
-    if (!this.#isLoop) this.#finishBody();
+    if (this.#loop === undefined) this.#finishBody();
     if (engine.isOpen) {
       this.#error = error;
       engine.boundary.wasm.core.closeIterator(this.#outbox);

@@ -32,8 +32,8 @@ interface Unsettled extends Running {
 
 /** The code that an iterator has given a message to, until it asks for the next. */
 export interface Body extends Running {
-  /** It is the body of a `for await`, which is sure to ask again or to leave. One who calls `next` may never do so. */
-  readonly isLoop: boolean;
+  /** The function whose `for await` it is the body of. A loop is sure to ask again or to leave, and others are not. */
+  readonly loop: string | undefined;
   isWaitingForIdle: boolean;
 }
 
@@ -47,8 +47,6 @@ export class Deliveries {
   /** In no order. A `Set` that changes this often keeps what has left it alive, and doubles a handler's cost. */
   readonly running: Unsettled[] = [];
   readonly bodies = new Set<Body>();
-  /** The one that is running right now, up to its first `await`. */
-  startingBody: Body | undefined;
   readonly #boundary: Boundary;
   readonly #errors: ErrorRoute;
   readonly #activity: Activity;

@@ -1,3 +1,5 @@
+import { callSites } from '../call-sites.ts';
+
 /** Where in a program a promise or a timer is being made. */
 export class CallStack {
   /** Innermost first, without the engine's built-ins and the hooks' own frames. */
@@ -7,7 +9,7 @@ export class CallStack {
 
   /** The stack of whoever called `hook`, to a depth of `limit`. */
   constructor(hook: (...args: never[]) => unknown, limit: number) {
-    const sites = capture(hook, limit).filter((site) => !site.isAsync() && !isHook(site));
+    const sites = callSites(hook, limit).filter((site) => !site.isAsync() && !isHook(site));
     const firstInFile = sites.findIndex((site) => site.getFileName());
     const builtIns = firstInFile < 0 ? sites : sites.slice(0, firstInFile);
     this.isRace = builtIns.some((site) => ['race', 'any'].includes(site.getFunctionName() ?? ''));
@@ -48,17 +50,4 @@ function ownerOf(site: NodeJS.CallSite | undefined): Owner | undefined {
 function isHook(site: NodeJS.CallSite): boolean {
   const file = site.getFileName();
   return file === 'node:internal/promise_hooks' || file === 'node:internal/async_hooks';
-}
-
-function capture(hook: (...args: never[]) => unknown, limit: number): NodeJS.CallSite[] {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder: { stack?: unknown } = {};
-  Error.prepareStackTrace = (_error, sites) => sites;
-  Error.stackTraceLimit = limit;
-  Error.captureStackTrace(holder, hook);
-  const { stack } = holder;
-  Error.prepareStackTrace = prepareStackTrace;
-  Error.stackTraceLimit = stackTraceLimit;
-  // It is text if this has interrupted the formatting of another stack.
-  return Array.isArray(stack) ? stack : [];
 }

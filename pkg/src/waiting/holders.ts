@@ -11,7 +11,7 @@ export const DEFAULT_GRACE = 250;
 
 /** The class's handlers that have not settled, and the bodies of `for await` loops. */
 export function runningHandlers({ deliveries }: Engine): Running[] {
-  const bodies = [...deliveries.bodies].filter((body) => body.isLoop && !body.isWaitingForIdle);
+  const bodies = [...deliveries.bodies].filter((body) => body.loop !== undefined && !body.isWaitingForIdle);
   return [...deliveries.running, ...bodies];
 }
 
@@ -52,7 +52,7 @@ export function graceToGive(engine: Engine): number {
   const graces = engine.sockets.isSilenced
     ? []
     : holdingClients(engine).map(({ peer }) => peer.grace ?? (isUnseen() ? DEFAULT_GRACE : 0));
-  const isReadByHand = [...engine.deliveries.bodies].some((body) => !body.isLoop && !body.isWaitingForIdle);
+  const isReadByHand = [...engine.deliveries.bodies].some((body) => body.loop === undefined);
   const hasPromises = hasFakeTimers() && (watch?.unfinished(0).length ?? 0) > 0;
   return Math.max(0, ...graces, (isReadByHand || hasPromises) && isUnseen() ? DEFAULT_GRACE : 0);
 }

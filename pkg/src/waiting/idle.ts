@@ -1,7 +1,11 @@
 import { afterRealTime } from '#platform';
+import { callers } from '../call-sites.ts';
 import type { Engine } from '../engine/engine.ts';
 import { graceToGive, runningHandlers, unfinishedWork } from './holders.ts';
 import { IDLE_TIMEOUT, Watchdog } from './watchdog.ts';
+
+/** How far up the stack a `for await` is looked for. */
+const CALLERS_SEARCHED = 16;
 
 export interface Patience {
   /** How long there may be no progress, in real milliseconds. */
@@ -25,7 +29,9 @@ export async function idle(engine: Engine, timeout: number | undefined): Promise
 /** A handler or a loop that waits for the broker to be idle must not be waited for. */
 export function ignoreCaller({ handlerWatch, deliveries }: Engine): void {
   handlerWatch?.ignoreCaller();
-  if (deliveries.startingBody) deliveries.startingBody.isWaitingForIdle = true;
+  const functions = deliveries.bodies.size > 0 ? callers(ignoreCaller, CALLERS_SEARCHED) : [];
+  for (const body of deliveries.bodies)
+    body.isWaitingForIdle ||= body.loop !== undefined && functions.includes(body.loop);
 }
 
 /** Like `idle`, but rejects only if it is stuck. */
