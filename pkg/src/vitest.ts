@@ -1,6 +1,5 @@
 import { test as base, expect, type TestAPI } from 'vitest';
 import type { Broker } from './broker.ts';
-import { engineOf } from './engine/door.ts';
 import { matchers, type TestBrokerOptions, testBroker } from './testing/index.ts';
 import { refusals } from './testing/show.ts';
 
@@ -33,8 +32,12 @@ export const test: TestAPI<BrokerFixtures> = base.extend<BrokerFixtures>({
       // These run last to first, so the test's own clean-up still has its broker.
       onTestFinished(() => {
         const [error] = task.result?.errors ?? [];
-        const refused = error && engineOf(broker).isOpen ? refusals(broker) : '';
-        if (error && !error.message.includes(refused)) error.message += refused;
+        const refused = error ? refusals(broker) : '';
+        if (error && !error.message.includes(refused)) {
+          // Some reporters print only the stack, which starts with the message.
+          error.stack = error.stack?.replace(error.message, (message) => message + refused);
+          error.message += refused;
+        }
         return broker.close();
       });
       await use(broker);

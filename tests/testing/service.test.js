@@ -50,6 +50,20 @@ test("the guide's exploration finds what the guide says", async ({ signal }) => 
   await expect(app.run('vitest', ['run', 'explored', '--testTimeout=60000'], { env, signal })).rejects.toThrow(story);
 });
 
+test('any failure of a test from leveret/vitest shows what the broker refused', async ({ signal }) => {
+  const source = `
+    import { test } from 'leveret/vitest';
+    import { expect } from 'vitest';
+    test('a misspelt exchange', ({ broker }) => {
+      expect(() => broker.connect().channel().publish('shpo', '', '')).toThrow();
+      expect([]).toHaveLength(1);
+    });`;
+  await writeFile(join(app.directory, 'refused.test.mjs'), source);
+  await expect(app.run('vitest', ['run', 'refused'], { env, signal })).rejects.toThrow(
+    /to have a length of 1.*The broker refused:\s+404 NOT_FOUND - no exchange 'shpo'/s,
+  );
+});
+
 test("the matchers are typed for both runners' expect", async ({ signal }) => {
   const options = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node'];
   expect((await app.run('tsc', [...options, 'types.mts'], { signal })).stdout).toBe('');

@@ -1,7 +1,7 @@
 // The matchers that look at a broker's queues as they are now.
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { showMessage } from '../show-message.ts';
+import { showMessage } from '../show.ts';
 import type { QueueInfo } from '../types/inspection.ts';
 import { MESSAGE_CHECKS, mismatch } from './pattern.ts';
 import { count, historyOf, indent, lives, MAX_LISTED, refusals, section, show } from './show.ts';

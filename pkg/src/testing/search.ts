@@ -1,7 +1,7 @@
 // Looks through a history for the events that fit a pattern, and gives an account of those that do not.
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { showMessage } from '../show-message.ts';
+import { showMessage } from '../show.ts';
 import { EVENT_TYPES, type TraceEvent, type TraceEventType } from '../trace.ts';
 import { MESSAGE_CHECKS, mismatch } from './pattern.ts';
 import { count, explain, indent, lives, section, show } from './show.ts';

@@ -2,10 +2,11 @@
 import { inspect } from 'node:util';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
-import { MAX_BODY, showMessage } from '../show-message.ts';
+import { indent, MAX_BODY, MAX_LISTED, section, showMessage } from '../show.ts';
 import type { TraceEvent } from '../trace.ts';
+import { showRefusals } from '../waiting/refusals.ts';
 
-export const MAX_LISTED = 20;
+export { indent, MAX_LISTED, section };
 
 export function show(value: unknown): string {
   return inspect(value, { breakLength: Number.POSITIVE_INFINITY, compact: true, depth: 5, maxStringLength: MAX_BODY });
@@ -13,19 +14,6 @@ export function show(value: unknown): string {
 
 export function count(number: number, noun: string): string {
   return `${number === 0 ? 'no' : number} ${noun}${number === 1 ? '' : 's'}`;
-}
-
-/** A heading and, indented under it, the last of `items`. It is empty if they are. */
-export function section<T>(heading: string, items: readonly T[], describe: (item: T) => string): string {
-  if (items.length === 0) return '';
-  const lines = items.slice(-MAX_LISTED).map(describe);
-  if (items.length > MAX_LISTED) lines.unshift(`… and ${items.length - MAX_LISTED} before these`);
-  return `\n\n${heading}:${indent(lines.join('\n'))}`;
-}
-
-/** As lines of its own, under whatever it follows. */
-export function indent(text: string | undefined): string {
-  return text ? `\n${text}`.replaceAll('\n', '\n  ') : '';
 }
 
 /** Each message in `history` that `isShown` accepts an event of, and all that happened to it. */
@@ -77,23 +65,6 @@ export function historyOf(broker: Broker): TraceEvent[] {
   return engineOf(broker).tracing.history(() => true);
 }
 
-interface Refused {
-  /** These are null for a client that had no connection yet. */
-  client: string | null;
-  connection: number | null;
-  /** It is null unless only a channel was closed. */
-  channel: number | null;
-  code: number;
-  message: string;
-}
-
-/** The channels and connections that the broker has closed with an error, as a section. */
 export function refusals(broker: Broker): string {
-  const engine = engineOf(broker);
-  const refused: Refused[] = engine.isOpen ? engine.call((core) => core.refusals()) : [];
-  return section('The broker refused', refused, ({ client, connection, channel, code, message }) => {
-    const whose = `connection ${connection === null ? '' : `${connection} `}('${client}')`;
-    const closed = channel === null ? `closed ${whose}` : `closed channel ${channel} of ${whose}`;
-    return `${code} ${message.trim()}${indent(client === null ? 'and turned a new connection away' : `and ${closed}`)}`;
-  });
+  return showRefusals(engineOf(broker));
 }

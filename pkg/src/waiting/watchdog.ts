@@ -1,7 +1,8 @@
 import type { Engine } from '../engine/engine.ts';
-import { showBody, showMessage } from '../show-message.ts';
+import { showBody, showMessage } from '../show.ts';
 import type { TraceEvent } from '../trace.ts';
 import { holdingClients, runningHandlers, unfinishedWork } from './holders.ts';
+import { showRefusals } from './refusals.ts';
 import { Runaway } from './runaway.ts';
 import { whileWaiting } from './timers.ts';
 
@@ -68,7 +69,7 @@ export class Watchdog {
 
   readonly #giveUp = (): void => {
     const why = this.#describeLoop() ?? this.#describeExpected() ?? this.#describeHandlers() ?? this.#describeClients();
-    this.error = new Error(`idle() got nowhere in ${this.#stalled} ms, because of ${why}`);
+    this.error = new Error(`idle() got nowhere in ${this.#stalled} ms, because of ${why}${showRefusals(this.#engine)}`);
     this.#engine.scheduler.halt();
     this.#engine.activity.wake();
   };
