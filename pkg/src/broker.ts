@@ -137,6 +137,15 @@ export class Broker extends ChannelMethods {
     return this.#engine.call((core) => core.nextExpiry());
   }
 
+  /**
+   * For between tests that share one running application. It empties the queues, and clears the history, the counters,
+   * the faults and the audit's findings. Topology and connections stay, and so does what a consumer has yet to ack.
+   */
+  reset(): void {
+    this.#engine.call((core) => core.reset());
+    this.faults.silence(false);
+  }
+
   /** Ends every connection, finishes writing to storage, and frees the memory. Closing it again is harmless. */
   close(): Promise<void> {
     return this.#engine.close();

@@ -25,6 +25,15 @@ pub enum Login {
     Shovel,
 }
 
+impl Login {
+    pub fn user(&self) -> &str {
+        match self {
+            Self::User(user) | Self::Trusted(user) => user,
+            Self::Shovel => "",
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Access {
     users: Map<Name, User>,
@@ -107,7 +116,9 @@ impl Access {
 
     /// For intercepted clients, whose production credentials are checked only if the broker was given users.
     pub fn log_in_leniently(&self, user: &[u8], password: &[u8]) -> Option<Login> {
-        let is_default = |user: &User| &*user.name == GUEST && user.password.accepts(GUEST.as_bytes());
+        // The first format of storage did not say which users were given, so the name and the password count too.
+        let is_default =
+            |user: &User| !user.is_given && &*user.name == GUEST && user.password.accepts(GUEST.as_bytes());
         match self.users.values().all(is_default) {
             true => Some(Login::Trusted((*text(user)).into())),
             false => self.log_in(user, password, true),

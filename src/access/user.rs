@@ -1,5 +1,5 @@
 use super::{PasswordHash, Secret};
-use crate::definition::{Section, Stored};
+use crate::definition::{IS_GIVEN, Section, Stored};
 use crate::message::{Name, Table};
 use crate::refusal::{Result, refusal};
 
@@ -10,6 +10,8 @@ pub struct User {
     pub name: Name,
     pub password: PasswordHash,
     pub tags: Vec<Name>,
+    /// Somebody asked for it, as nobody did for the `guest` that a new broker has.
+    pub is_given: bool,
 }
 
 impl User {
@@ -17,13 +19,13 @@ impl User {
         if name.is_empty() {
             return Err(refusal!(EmptyUserName));
         }
-        Ok(Self { name: name.into(), password: PasswordHash::new(secret, salt.to_le_bytes())?, tags })
+        Ok(Self { name: name.into(), password: PasswordHash::new(secret, salt.to_le_bytes())?, tags, is_given: true })
     }
 
     /// The administrator that a new RabbitMQ has.
     pub fn guest(salt: u32) -> Self {
         let password = PasswordHash::of(GUEST, salt.to_le_bytes());
-        Self { name: GUEST.into(), password, tags: vec!["administrator".into()] }
+        Self { name: GUEST.into(), password, tags: vec!["administrator".into()], is_given: false }
     }
 
     /// About how many bytes it takes.
@@ -37,6 +39,6 @@ impl User {
             .with("password_hash", &*self.password.to_base64())
             .with("hashing_algorithm", &*self.password.algorithm())
             .with_list("tags", &self.tags);
-        Stored::new(Section::Users, definition)
+        Stored::new(Section::Users, definition).with_state(IS_GIVEN, self.is_given)
     }
 }

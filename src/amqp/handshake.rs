@@ -8,7 +8,7 @@ use super::{Reply, Request};
 use crate::access::{GUEST, Login};
 use crate::connection::CHANNEL_MAX;
 use crate::message::{Field, Fields, Put, Table, text};
-use crate::refusal::{refusal, violation};
+use crate::refusal::{Result, refusal, violation};
 use crate::release::Release;
 use crate::session::{Origin, Sessions, Stage};
 
@@ -46,6 +46,16 @@ fn credentials<'a>(mechanism: &str, response: &'a [u8], release: &Release) -> Op
     }
 }
 
+fn check_limits(channel_max: u16, frame_max: u32, release: &Release) -> Result<()> {
+    if !(1..=CHANNEL_MAX).contains(&channel_max) {
+        Err(refusal!(ChannelMaxOutOfRange { asked: channel_max, most: CHANNEL_MAX }))
+    } else if !(release.min_frame_max..=FRAME_MAX).contains(&frame_max) {
+        Err(refusal!(FrameMaxOutOfRange { asked: frame_max, least: release.min_frame_max, most: FRAME_MAX }))
+    } else {
+        Ok(())
+    }
+}
+
 impl Connection {
     pub(super) fn greet(&mut self, sessions: &mut Sessions, header: &[u8; 8]) {
         let release = &sessions.broker().cx.release;
@@ -77,34 +87,23 @@ impl Connection {
 
     /// Until the connection is tuned, RabbitMQ answers anything out of order by hanging up.
     pub(super) fn negotiate(&mut self, sessions: &mut Sessions, request: Request<'_>) {
-        let least = sessions.broker().cx.release.min_frame_max;
         match (&self.handshake, request) {
             (Handshake::Starting, Request::StartOk { client_properties, mechanism, response, .. }) => {
                 self.client_properties = client_properties.to_table();
                 self.authenticate(sessions, mechanism, response.0);
             }
-            (
-                Handshake::Tuning(login),
-                Request::TuneOk {
-                    channel_max: channel_max @ 1..=CHANNEL_MAX,
-                    frame_max: frame_max @ ..=FRAME_MAX,
-                    heartbeat,
-                },
-            ) if frame_max >= least => {
+            (Handshake::Tuning(login), Request::TuneOk { channel_max, frame_max, heartbeat }) => {
+                let check = |release: &Release| check_limits(channel_max, frame_max, release);
+                if let Err(refusal) = check(&sessions.broker().cx.release) {
+                    return self.socket.refuse(sessions, &refusal, Stage::Finished);
+                }
+                sessions.command().audit.on_handshake(login.user(), &check);
                 self.socket.outgoing.frame_max = frame_max as usize;
                 self.socket.heartbeat = u64::from(heartbeat) * 1000;
                 (self.handshake, self.channel_max) = (Handshake::Opening(login.clone()), channel_max);
             }
-            (handshake, request) => {
-                let refusal = match (handshake, request) {
-                    (Handshake::Tuning(_), Request::TuneOk { channel_max: 1..=CHANNEL_MAX, frame_max, .. }) => {
-                        refusal!(FrameMaxOutOfRange { asked: frame_max, least, most: FRAME_MAX })
-                    }
-                    (Handshake::Tuning(_), Request::TuneOk { channel_max, .. }) => {
-                        refusal!(ChannelMaxOutOfRange { asked: channel_max, most: CHANNEL_MAX })
-                    }
-                    _ => violation!(CommandInvalid, "a method came out of order in the handshake"),
-                };
+            _ => {
+                let refusal = violation!(CommandInvalid, "a method came out of order in the handshake");
                 self.socket.refuse(sessions, &refusal, Stage::Finished);
             }
         }

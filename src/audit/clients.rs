@@ -10,26 +10,6 @@ use crate::queue::{Queue, Queues};
 /// How many channels or connections must each carry one message before that is churn.
 const CHURN: u64 = 10;
 
-/// Counts a client's publish, which goes to `targets`.
-#[inline]
-pub fn count_publish(channel: &mut Channel, message: &Message, targets: &[QueueId], queues: &mut Queues) {
-    channel.habits.published += 1;
-    let is_unconfirmed = !channel.is_told_of_outcomes();
-    if (is_unconfirmed || !message.is_persistent()) && !is_request(message) {
-        let mut is_at_risk = false;
-        for &id in targets {
-            let queue = &mut queues[id];
-            is_at_risk |= queue.is_lasting();
-            if queue.is_lasting() && !queue.keeps(message) {
-                queue.tally().transient.add(channel.site.connection);
-            }
-        }
-        if is_at_risk && is_unconfirmed {
-            channel.habits.unconfirmed.get_or_insert_with(|| (0, (*text(message.exchange())).into())).0 += 1;
-        }
-    }
-}
-
 /// Whoever waits for a reply finds out by a time-out if the request is lost.
 #[inline]
 fn is_request(message: &Message) -> bool {
@@ -37,6 +17,29 @@ fn is_request(message: &Message) -> bool {
 }
 
 impl Audit {
+    /// For a client's publish, which goes to `targets`.
+    #[inline]
+    pub fn on_publish(&mut self, channel: &mut Channel, message: &Message, targets: &[QueueId], queues: &mut Queues) {
+        channel.habits.published += 1;
+        if message.body_size() > self.upgrade.to.max_body_size {
+            self.on_large_body(message, &channel.site);
+        }
+        let is_unconfirmed = !channel.is_told_of_outcomes();
+        if (is_unconfirmed || !message.is_persistent()) && !is_request(message) {
+            let mut is_at_risk = false;
+            for &id in targets {
+                let queue = &mut queues[id];
+                is_at_risk |= queue.is_lasting();
+                if queue.is_lasting() && !queue.keeps(message) {
+                    queue.tally().transient.add(channel.site.connection);
+                }
+            }
+            if is_at_risk && is_unconfirmed {
+                channel.habits.unconfirmed.get_or_insert_with(|| (0, (*text(message.exchange())).into())).0 += 1;
+            }
+        }
+    }
+
     /// For a consumer that is about to start.
     pub fn on_consume(&mut self, queue: &Queue, channel: &mut Channel, options: &ConsumeOptions) {
         if channel.party != Party::Client || queue.is_temporary() {

@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
+use crate::exchange::DELAYED;
 use crate::message::{Name, Text, phrases};
 use crate::refusal::{Cause, Refusal};
+use crate::release::Feature;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -147,6 +149,24 @@ phrases! {
             => "The broker refused a connection with {code} {}. That client can do nothing, and may only see its socket \
                 close. {}." with sentence(refusal), remedy(refusal);
 
+        /// `what` is a `queue`, an `exchange` or a `policy` by its name, a `binding` or a `message` by its key, or a
+        /// `connection` by its user.
+        RefusedByNewest { what: Text, name: Text, release: Text, refusal: Refusal }
+            => "RabbitMQ {release} refuses the {what} '{name}': {}. What works today will fail after an upgrade. {}."
+                with objection(refusal), remedy(refusal);
+        NacksUncounted { queue: Text, release: Text }
+            => "A message in queue '{queue}' was nacked until the delivery limit ended it. RabbitMQ {release} does not \
+                count a nack toward the limit, so there it goes round for ever. Hand it back with `reject`, which \
+                counts.";
+        DeathsUncounted { queue: Text, release: Text }
+            => "A message that a client had published with an `x-death` header died again in queue '{queue}'. RabbitMQ \
+                {release} starts that header afresh, so a limit on retries that reads its count is never reached. \
+                Count the tries in a header of your own.";
+        DeliveryLimitAppears { queue: Text, release: Text, limit: u64 }
+            => "A message in queue '{queue}' failed more than {limit} times. That is the default delivery limit in \
+                RabbitMQ {release}, which will drop it. Give the queue a dead-letter exchange, or a delivery limit of \
+                its own.";
+
         /// `reason` is as in `x-death`.
         Discarded { queue: Text, reason: Text }
             => "Queue '{queue}' dropped a message that {}. It has no dead-letter exchange, so there is nothing left to \
@@ -204,8 +224,20 @@ fn fate_of_dead_letters(keeps: bool) -> &'static str {
 }
 
 /// A refusal's text on one line, with no full stop.
-pub(super) fn sentence(refusal: &Refusal) -> String {
-    refusal.to_string().trim_end_matches(['.', '\n']).replace('\n', " ")
+fn sentence(refusal: &impl ToString) -> String {
+    refusal.to_string().trim_end_matches(['.', '\n']).replace("\n\n", ": ").replace('\n', " ")
+}
+
+/// RabbitMQ's own words for a deprecated feature are a paragraph that does not say what was wrong.
+fn objection(refusal: &Refusal) -> String {
+    match refusal.cause() {
+        Cause::DeprecatedFeature { feature: Feature::TransientNonexclQueues, .. } => {
+            "it is neither durable nor exclusive".into()
+        }
+        Cause::DeprecatedFeature { feature, .. } => format!("it uses the deprecated feature `{}`", feature.name()),
+        Cause::UnknownPolicyKeys { keys, .. } => format!("it has no setting `{}`", keys.join("` or `")),
+        cause => sentence(cause),
+    }
 }
 
 fn remedy(refusal: &Refusal) -> &'static str {
@@ -223,6 +255,16 @@ fn remedy(refusal: &Refusal) -> &'static str {
         Cause::VhostNotFound { .. } => "Check the vhost in the URL, or add it",
         Cause::ExclusiveQueue { .. } => "Give each connection an exclusive queue of its own, with no name",
         Cause::FrameMaxOutOfRange { .. } => "Set `frameMax` to 131072 in the URL, or upgrade the client",
-        _ => "Change the call that was refused",
+        Cause::BodyTooLarge { .. } => "Keep large bodies elsewhere, and send a reference",
+        Cause::DeprecatedFeature { feature: Feature::TransientNonexclQueues, .. } => {
+            "Make the queue exclusive, or durable with `x-expires` if it should go when unused"
+        }
+        Cause::DeprecatedFeature { feature: Feature::QueueMasterLocator, .. } => "Use `x-queue-leader-locator`",
+        Cause::TooManyHashes { .. } => "Use fewer `#` in the key",
+        Cause::UnknownExchangeType { exchange_type } if exchange_type == DELAYED => {
+            "Delay messages in a queue that has a time to live and a dead-letter exchange"
+        }
+        Cause::UnknownPolicyKeys { .. } => "Remove those settings, and use quorum queues in place of mirrored ones",
+        _ => "Change what was refused",
     }
 }

@@ -2,7 +2,7 @@
 
 use std::hash::BuildHasher;
 
-use super::{Detail, Finding, Rule};
+use super::{Detail, Finding, Level, Rule};
 use crate::message::{Map, sorted};
 
 /// How many findings of one rule are kept. Clients choose the names, so there could be any number.
@@ -41,6 +41,12 @@ impl Findings {
         };
         finding.count += count;
         finding
+    }
+
+    pub fn set_level(&mut self, rule: Rule, level: Level) {
+        for finding in self.found.values_mut().filter(|finding| finding.rule == rule) {
+            finding.level = level;
+        }
     }
 
     /// Those that `is_shown` accepts, with their messages, by level and rule and then oldest first.

@@ -10,14 +10,15 @@ mod findings;
 mod queues;
 mod refusals;
 mod routes;
+mod upgrade;
 
 use std::collections::VecDeque;
 
 use slotmap::SecondaryMap;
 
-pub use clients::count_publish;
 pub use finding::{Detail, Finding, Level, Rule};
 pub use refusals::{Refused, Refusee};
+pub use upgrade::Upgrade;
 
 use self::findings::Findings;
 use crate::connection::Connections;
@@ -27,6 +28,7 @@ use crate::topology::Topology;
 
 #[derive(Default)]
 pub struct Audit {
+    upgrade: Upgrade,
     /// Those that nothing else has a record of any more.
     past: Findings,
     /// The latest, oldest first.
@@ -38,7 +40,11 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// In the order of their rules, which has errors first.
+    pub fn new(upgrade: Upgrade) -> Self {
+        Self { upgrade, ..Self::default() }
+    }
+
+    /// Errors first, and then in the order of their rules.
     pub fn findings(&self, topology: &Topology, queues: &Queues, connections: &Connections) -> Vec<Finding> {
         let mut findings = self.past.without_limit();
         for queue in queues.iter() {
@@ -46,11 +52,13 @@ impl Audit {
         }
         clients::judge_open(connections, &mut findings);
         routes::judge(topology, queues, &self.subscribed, &mut findings);
+        upgrade::judge(&self.upgrade.to, topology, queues, &mut findings);
+        findings.set_level(Rule::BreaksOnUpgrade, self.upgrade.level);
         findings.into_sorted(clients::is_habit)
     }
 
     /// Forgets what has happened. The topology stays, and so does what is known of it.
     pub fn clear(&mut self) {
-        *self = Self { subscribed: std::mem::take(&mut self.subscribed), ..Self::default() };
+        *self = Self { subscribed: std::mem::take(&mut self.subscribed), ..Self::new(self.upgrade) };
     }
 }

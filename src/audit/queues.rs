@@ -6,6 +6,7 @@ use crate::exchange::Destination;
 use crate::message::death::Reason;
 use crate::message::phrase;
 use crate::queue::{Loop, Queue};
+use crate::release::Release;
 use crate::topology::Topology;
 
 /// Past this many rounds it was a loop even if it did end, since no consumer means to try so often.
@@ -44,6 +45,15 @@ pub(super) fn judge(queue: &Queue, findings: &mut Findings) {
             true => phrase!(Detail::RetryLoop { queue: name }),
             false => phrase!(Detail::RequeueLoop { queue: name }),
         });
+    }
+    let (release, limit) = (Release::NEWEST.name, Release::NEWEST.default_delivery_limit.unwrap_or(0).unsigned_abs());
+    let changes: [(_, _, &dyn Fn() -> Detail); _] = [
+        ("nacks", tally.ended_by_nacks, &|| phrase!(Detail::NacksUncounted { queue: name, release })),
+        ("deaths", tally.republished_deaths, &|| phrase!(Detail::DeathsUncounted { queue: name, release })),
+        ("limit", tally.past_future_limit, &|| phrase!(Detail::DeliveryLimitAppears { queue: name, release, limit })),
+    ];
+    for (aspect, count, detail) in changes.into_iter().filter(|(_, count, _)| *count > 0) {
+        add(Rule::BreaksOnUpgrade, aspect, count, 0, detail);
     }
     for (reason, count) in Reason::ALL.into_iter().zip(tally.discarded).filter(|(_, count)| *count > 0) {
         let reason = reason.name();

@@ -2,12 +2,19 @@
 
 use super::Broker;
 use crate::audit::{Finding, Refusee};
+use crate::connection::Party;
 use crate::ids::{ChannelId, ConnectionId};
 use crate::refusal::Refusal;
 
 impl Broker {
     pub fn findings(&self) -> Vec<Finding> {
         self.audit.findings(&self.topology, &self.queues, &self.connections)
+    }
+
+    /// The id of the channel's connection, if that is a client's.
+    pub(super) fn client_on(&self, channel: ChannelId) -> Option<u64> {
+        let channel = &self.connections[channel];
+        (channel.party == Party::Client).then_some(channel.site.connection)
     }
 
     /// Closes a channel because of `refusal`, unless it has been closed already.

@@ -59,8 +59,8 @@ impl Broker {
         self.permit(channel, Right::Configure, resource)
     }
 
-    pub fn declare_exchange(&mut self, channel: ChannelId, name: &str, spec: ExchangeSpec) -> Result<()> {
-        let (channel, vhost) = self.channel_and_vhost(channel)?;
+    pub fn declare_exchange(&mut self, channel_id: ChannelId, name: &str, spec: ExchangeSpec) -> Result<()> {
+        let (channel, vhost) = self.channel_and_vhost(channel_id)?;
         let name = &*without_line_breaks(name, &vhost.exchanges);
         let resource = vhost.exchange(name);
         ExchangeSpec::check_kind(&spec.kind, &self.cx.release)?;
@@ -77,7 +77,10 @@ impl Broker {
         }
         self.check_room_to_declare(1, spec.footprint(name))?;
         let spec = spec.validate(resource)?;
-        self.topology.add_exchange(channel.vhost, name, spec, &mut self.cx);
+        let id = self.topology.add_exchange(channel.vhost, name, spec, &mut self.cx);
+        if let Some(client) = self.client_on(channel_id) {
+            self.audit.on_exchange_declared(&self.topology[id], &self.topology, client);
+        }
         Ok(())
     }
 
@@ -149,6 +152,9 @@ impl Broker {
         self.check_room_to_declare(1, spec.footprint(&name))?;
         spec.validate(resource, &self.cx.release)?;
         let id = self.add_queue(vhost_id, name, spec, role);
+        if let Some(client) = self.client_on(channel_id) {
+            self.audit.on_queue_declared(&self.queues[id], client);
+        }
         Ok(self.declared(channel_id, id))
     }
 
@@ -265,6 +271,9 @@ impl Broker {
         self.check_destination_owner(channel, &binding)?;
         if source.find_binding(&binding, likeness).is_none() {
             self.check_room_to_declare(1, Binding::footprint(&binding.key, binding.arguments.fields()))?;
+            if let Some(client) = self.client_on(channel) {
+                self.audit.on_bound(&binding, &self.topology, &self.queues, client);
+            }
             self.topology.add_binding(binding, false, &mut self.cx);
         }
         Ok(())

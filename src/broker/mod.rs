@@ -12,6 +12,7 @@ mod forwarding;
 mod import;
 mod publishing;
 mod recovery;
+mod reset;
 mod settling;
 mod snapshot;
 mod work;
@@ -27,7 +28,7 @@ pub use publishing::{Outcome, Routed};
 
 use self::work::PolicyChange;
 use crate::access::Access;
-use crate::audit::Audit;
+use crate::audit::{Audit, Upgrade};
 use crate::connection::Connections;
 use crate::context::{Clock, Context, Memory, Pending, Timers, Trace, Use};
 use crate::fault::{FaultPlan, Striker};
@@ -56,6 +57,7 @@ impl Default for Caps {
 #[derive(Debug, Clone, Copy)]
 pub struct Options {
     pub release: Release,
+    pub upgrade: Upgrade,
     /// For generated names and salts.
     pub seed: u64,
     pub memory_limit: u64,
@@ -70,6 +72,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             release: Release::DEFAULT,
+            upgrade: Upgrade::default(),
             seed: 0,
             memory_limit: 1 << 30,
             caps: Caps::default(),
@@ -137,7 +140,7 @@ impl Broker {
             },
             faults: Faults::default(),
             totals: Totals::default(),
-            audit: Audit::default(),
+            audit: Audit::new(options.upgrade),
             options,
             random: fastrand::Rng::with_seed(options.seed),
             policy_changes: VecDeque::new(),

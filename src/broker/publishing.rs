@@ -3,7 +3,6 @@
 use super::Broker;
 use super::consuming::REPLY_TO;
 use crate::access::Right;
-use crate::audit;
 use crate::connection::{Channel, Party, Transaction};
 use crate::context::{Dropped, EventKind, Use};
 use crate::exchange::Destination;
@@ -84,7 +83,7 @@ impl Broker {
         let (message, publisher) = (routed.rewritten.unwrap_or(message), &mut self.connections[channel]);
         let is_transactional = publisher.transaction.is_some();
         if publisher.party == Party::Client {
-            audit::count_publish(publisher, &message, &self.topology.route.targets.queues, &mut self.queues);
+            self.audit.on_publish(publisher, &message, &self.topology.route.targets.queues, &mut self.queues);
         }
         if is_transactional {
             let cost = Transaction::cost(&message, &self.topology.route.targets);

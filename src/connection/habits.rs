@@ -11,6 +11,11 @@ pub struct Habits {
 }
 
 impl Habits {
+    /// For one that goes on from one test to the next, and so was not opened for one message.
+    pub fn clear(&mut self) {
+        *self = Self { is_meant_to_last: true, ..Self::default() };
+    }
+
     /// Whether it was opened for the sake of one message, by the look of it.
     pub fn is_single_use(&self) -> bool {
         self.published == 1 && !self.is_meant_to_last

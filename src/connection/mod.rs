@@ -187,6 +187,16 @@ impl Connections {
         }
     }
 
+    pub fn forget_habits(&mut self) {
+        for connection in self.connections.values_mut() {
+            connection.habits.clear();
+            connection.single_use_channels = 0;
+        }
+        for channel in self.channels.values_mut() {
+            channel.habits.clear();
+        }
+    }
+
     /// Holds the user's open connections to permissions that have just changed.
     pub fn enforce(&mut self, permissions: &Rc<Permissions>) {
         for Connection { vhost_name, identity, .. } in self.connections.values_mut() {

@@ -156,6 +156,10 @@ impl Trace {
         self.history.iter()
     }
 
+    pub fn clear_history(&mut self) {
+        (self.history, self.bytes) = Default::default();
+    }
+
     /// Starts keeping events for `next_event`, of one message in `every`. Zero stops it.
     pub fn listen(&mut self, every: u64) {
         self.every = every;

@@ -16,6 +16,7 @@ pub const SECTION: &str = "section";
 pub const STORE_ID: &str = "store_id";
 pub const NEXT_OFFSET: &str = "next_offset";
 pub const IS_IDLE: &str = "is_idle";
+pub const IS_GIVEN: &str = "is_given";
 pub const SKEW: &str = "skew";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -14,11 +14,11 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 pub use binding::{Binding, Bindings, Destination, Filed, Likeness, Visit};
-pub use spec::{ALTERNATE, ExchangeSpec, NewBinding, ValidSpec, name_argument};
+pub use spec::{ALTERNATE, DELAYED, ExchangeSpec, NewBinding, ValidSpec, name_argument};
 pub use why::{HeaderMiss, Why};
 
 use self::binding::Lookalike;
-use self::spec::{DELAYED, Router};
+use self::spec::Router;
 use crate::ids::VhostId;
 use crate::message::{Field, Fields, Key, Message, Millis, Name, phrase, text};
 use crate::refusal::Result;

@@ -6,7 +6,7 @@ use crate::refusal::{Result, check_equivalent, refusal};
 use crate::release::Release;
 
 pub const ALTERNATE: &str = "alternate-exchange";
-pub(super) const DELAYED: &str = "x-delayed-message";
+pub const DELAYED: &str = "x-delayed-message";
 const DELAYED_TYPE: &str = "x-delayed-type";
 const LOCAL_RANDOM: &str = "x-local-random";
 const MODULUS_HASH: &str = "x-modulus-hash";

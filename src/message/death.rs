@@ -143,6 +143,11 @@ fn history(message: &Message, is_trusted: bool) -> impl Iterator<Item = Fields<'
     deaths.filter_map(Field::as_table).filter(move |death| is_own || is_whole(death))
 }
 
+/// Whether its `x-death` is one that a client published.
+pub fn is_republished(message: &Message) -> bool {
+    !has_died(message) && deaths_in(message).is_some()
+}
+
 /// How often consumers of `queue` have rejected the message.
 pub fn rejections(message: &Message, queue: &str) -> u64 {
     let is_rejection = |death: &Fields<'_>| {

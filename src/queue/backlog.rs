@@ -190,11 +190,12 @@ impl<B: Backlog> Contents for B {
         }
         let count = if queue.release.only_failures_count { entry.all_failures() } else { entry.returns.into() };
         if count > queue.settings.delivery_limit {
+            queue.count_limit_reached(&entry, verdict);
             return queue.discard(Waiting::InMemory(entry), Reason::DeliveryLimit, cx);
         }
         cx.record(EventKind::Requeued, &entry.message, site);
         queue.counters.requeued += 1;
-        queue.count_requeue(&entry);
+        queue.count_requeue(&entry, verdict);
         let body_size = entry.message.body_size();
         if let Some(wait) = queue.settings.delayed_retry.and_then(|retry| retry.wait(is_failure, count)) {
             let at = cx.clock.now.saturating_add(wait);

@@ -69,6 +69,9 @@ impl Queue {
         if self.settings.dead_letter.is_none() {
             return self.drop_dead(ready, reason, cx);
         }
+        if let Ready::InMemory(entry) = ready {
+            self.count_death(&entry.message);
+        }
         if !matches!(ready, Ready::InMemory(Entry { stored: false, .. }))
             && let Some(stub) = self.stub(ready, cx)
             && let Some((store, store_id)) = cx.store_for(self.store_id)

@@ -181,6 +181,20 @@ impl Queues {
         Ok(count)
     }
 
+    /// Empties every queue, streams too, and starts their counts afresh.
+    pub fn reset(&mut self, cx: &mut Context) {
+        for (queue, contents) in self.queues.values_mut() {
+            queue.drop_dead_letters(Dropped::Purged, &|_| true, cx);
+            if queue.ready + queue.retries.len() > 0 {
+                contents.clear(queue, Dropped::Purged, cx);
+                // No message is left to tell a restart where a stream's offsets had got to.
+                queue.save(cx);
+            }
+            (queue.counters, queue.tally) = Default::default();
+            queue.schedule_dispatch(cx);
+        }
+    }
+
     /// Drops the messages that a restart would lose.
     pub fn drop_transient_messages(&mut self, id: QueueId, is_lost: &dyn Fn(&Message) -> bool, cx: &mut Context) {
         let (queue, contents) = &mut self.queues[id];

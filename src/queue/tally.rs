@@ -2,7 +2,9 @@
 
 use super::settings::UNLIMITED;
 use super::{Queue, Role};
+use crate::connection::Verdict;
 use crate::message::{Entry, Message, NEVER, Name, death, text};
+use crate::release::Release;
 
 /// Fewer rounds than this are ordinary retries. It is RabbitMQ's own default delivery limit.
 const LOOP_ROUNDS: u64 = 20;
@@ -17,6 +19,13 @@ pub struct Tally {
     /// Messages from clients that a restart would lose, though it would keep the queue.
     pub transient: Count,
     pub empty_gets: Count,
+
+    /// Messages that reached the delivery limit in a way that the newest release does not count.
+    pub ended_by_nacks: u64,
+    /// Dead letters that went on with a client's `x-death`, which the newest release would replace.
+    pub republished_deaths: u64,
+    /// Messages that the newest release would have dropped at its default delivery limit.
+    pub past_future_limit: u64,
 }
 
 /// How often clients did something, and the first connection that did.
@@ -71,10 +80,10 @@ impl Queue {
         self.tally.get_or_insert_default()
     }
 
-    /// Whether it goes when its client does.
+    /// Whether it goes when its clients do, or some time after.
     #[inline]
     pub fn is_temporary(&self) -> bool {
-        self.spec.auto_delete || self.role != Role::Ordinary
+        self.spec.auto_delete || self.role != Role::Ordinary || self.settings.expires != NEVER
     }
 
     /// Whether it was declared to keep its messages through anything.
@@ -89,11 +98,36 @@ impl Queue {
     }
 
     /// For an entry that is going back into the queue.
-    pub(super) fn count_requeue(&mut self, entry: &Entry) {
+    pub(super) fn count_requeue(&mut self, entry: &Entry, verdict: Verdict) {
         let (rounds, limit) = (u64::from(entry.returns), self.settings.delivery_limit);
         // One that is past the limit and still here comes back in a way that the limit does not count.
         if rounds > LOOP_ROUNDS && entry.time == NEVER && (limit == UNLIMITED || rounds > limit) {
             self.count_round(entry, rounds, false);
+        }
+        if Release::NEWEST.default_delivery_limit == Some(i64::from(entry.returns) - 1)
+            && verdict.is_failure(&Release::NEWEST)
+            && self.rules().counts_deliveries
+            && self.settings.dead_letter.is_none()
+            && self.sources().in_effect().all(|(key, ..)| key != "delivery-limit")
+        {
+            self.tally().past_future_limit += 1;
+        }
+    }
+
+    /// For an entry that `verdict` has taken past the delivery limit.
+    pub(super) fn count_limit_reached(&mut self, entry: &Entry, verdict: Verdict) {
+        if !verdict.is_failure(&Release::NEWEST) && entry.time == NEVER {
+            self.tally().ended_by_nacks += 1;
+        }
+    }
+
+    /// For a message that is to be dead-lettered.
+    pub(super) fn count_death(&mut self, message: &Message) {
+        if self.release.published_deaths_count
+            && !Release::NEWEST.published_deaths_count
+            && death::is_republished(message)
+        {
+            self.tally().republished_deaths += 1;
         }
     }
 

@@ -70,6 +70,19 @@ impl Delayed {
 }
 
 impl Topology {
+    /// Drops what exchanges hold, and starts their counts afresh.
+    pub fn reset(&mut self, cx: &mut Context) {
+        for (&id, delayed) in &mut self.delayed {
+            while !delayed.waiting.is_empty() {
+                delayed.remove_next(cx);
+            }
+            delayed.set_timer(id, 0, cx);
+        }
+        for exchange in self.exchanges.values_mut() {
+            exchange.published = 0;
+        }
+    }
+
     /// What an exchange holds, if it is one that delays.
     pub fn delayed(&self, id: ExchangeId) -> Option<&Delayed> {
         self.delayed.get(&id)

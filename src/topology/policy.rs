@@ -77,6 +77,13 @@ impl Policy {
         &self.definition.name
     }
 
+    /// Whether `release` would take it.
+    pub fn check(&self, release: &Release) -> Result<()> {
+        let Self { definition, operator, pattern, apply_to, priority, .. } = self;
+        let (name, pattern, definition) = (&definition.name, pattern.source(), definition.settings.fields());
+        PolicySpec { name, pattern, apply_to, priority: *priority, definition, operator: *operator }.validate(release)
+    }
+
     /// Whether it fits a queue of this kind, or an exchange if there is no kind.
     fn fits(&self, name: &str, kind: Option<Kind>) -> bool {
         kind.map_or(matches!(&*self.apply_to, "all" | "exchanges"), |kind| self.is_for_kind[kind as usize])

@@ -1,4 +1,4 @@
-//! What tests ask for: the audit's findings and the refusals.
+//! What tests ask for: the audit's findings, the refusals, and a fresh start.
 
 use wasm_bindgen::prelude::*;
 
@@ -21,6 +21,10 @@ impl Core {
     #[wasm_bindgen(js_name = auditRules)]
     pub fn audit_rules(&self) -> Result<JsValue, JsValue> {
         to_js(&Rule::ALL)
+    }
+
+    pub fn reset(&mut self) {
+        self.sessions.whole_command().reset();
     }
 
     pub fn refusals(&self) -> Result<JsValue, JsValue> {

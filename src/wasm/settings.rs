@@ -5,6 +5,7 @@ use wasm_bindgen::prelude::*;
 
 use super::panic;
 use super::time::system_time;
+use crate::audit::{Level, Upgrade};
 use crate::broker::Options;
 use crate::message::{Millis, seed_hashers};
 use crate::release::{Feature, Release};
@@ -52,12 +53,17 @@ impl Settings {
     pub fn options(&self) -> Options {
         let Self { seed, memory_limit, history, ignore_redeclare, .. } = *self;
         let mut release = self.release.as_deref().and_then(Release::named).unwrap_or_default();
+        let mut upgrade = Upgrade::default();
+        if self.release.is_some() {
+            upgrade.level = Level::Advice;
+        }
         for (names, is_permitted) in [(&self.permitted, true), (&self.denied, false)] {
             for feature in names.iter().filter_map(|name| Feature::named(name)) {
                 release.permit(feature, is_permitted);
+                upgrade.to.permit(feature, is_permitted);
             }
         }
-        Options { release, seed, memory_limit, history, ignore_redeclare, ..Options::default() }
+        Options { release, upgrade, seed, memory_limit, history, ignore_redeclare, ..Options::default() }
     }
 
     pub fn now(&self) -> Millis {

@@ -2,7 +2,7 @@
 
 use crate::access::{GUEST, Permissions, Right, Secret, User};
 use crate::broker::Broker;
-use crate::definition::{IS_IDLE, Item, OPERATOR_POLICY, Section};
+use crate::definition::{IS_GIVEN, IS_IDLE, Item, OPERATOR_POLICY, Section};
 use crate::exchange::{Binding, ExchangeSpec, Likeness, NewBinding, ValidSpec};
 use crate::message::{Field, Map, Name, Resource, Set, Table, phrase, text};
 use crate::queue::{Kind, QueueSpec, Role};
@@ -197,7 +197,8 @@ impl<'a> Planner<'a> {
         };
         let mut tags = item.tags()?;
         tags.extend(item.flag("administrator", false)?.then(|| "administrator".into()));
-        let user = User::new(item.name("name")?, secret, self.random.u32(..), tags)?;
+        let is_given = self.source == Source::File || item.flag(IS_GIVEN, false)?;
+        let user = User { is_given, ..User::new(item.name("name")?, secret, self.random.u32(..), tags)? };
         if !self.users.insert(user.name.clone()) || self.broker.access.user(&user.name).ok() != Some(&user) {
             let bytes = user.footprint();
             self.add(Change::User(user), 0, bytes)?;

@@ -22,6 +22,7 @@ async function start(clock, options) {
 afterEach(async () => {
   expect(broker).toHaveNoUnacked();
   await service.stop();
+  expect(broker).toPassAudit();
   interception.restore();
   await broker.close();
   runner.useRealTimers();

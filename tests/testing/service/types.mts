@@ -1,7 +1,7 @@
 import { expect as jestExpect } from '@jest/globals';
 import { Broker } from 'leveret';
 import { intercept } from 'leveret/node';
-import { matchers, testBroker, waitFor } from 'leveret/testing';
+import { audit, type Finding, matchers, testBroker, waitFor } from 'leveret/testing';
 import { test as brokerTest } from 'leveret/vitest';
 import { expect } from 'vitest';
 
@@ -26,5 +26,11 @@ test.publish('', 'retry', message.body, { headers: message.properties.headers })
 (await waitFor(test, (event) => event.redelivered)).id satisfies number;
 // @ts-expect-error: not a property
 expect(test).toHavePublished({ properties: { mesageId: '7' } });
+
+audit(test) satisfies Finding[];
+audit(test).map(({ detail }) => detail.kind === 'Unroutable' && (detail.keys satisfies string[]));
+expect(test).toPassAudit({ level: 'advice', ignore: ['auto-ack', { rule: 'unroutable', exchange: 'news' }] });
+// @ts-expect-error: not a rule
+expect(test).toPassAudit({ ignore: ['autoack'] });
 
 brokerTest('the fixture is typed', ({ broker }) => broker.idle());
