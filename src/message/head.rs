@@ -59,6 +59,7 @@ impl Traits {
     pub(super) const EXPIRES: u8 = 2;
     pub(super) const SPECIAL: u8 = 4;
     pub(super) const UNSORTED_HEADERS: u8 = 8;
+    pub(super) const HAS_PRIORITY: u8 = 16;
 
     #[inline(always)]
     pub(super) fn has(self, flags: u8) -> bool {
@@ -88,7 +89,10 @@ impl Traits {
         Properties::scan(properties, |property, value| match property {
             Property::Headers => headers = value,
             Property::DeliveryMode => traits.set(Self::PERSISTENT, value[0] == PERSISTENT),
-            Property::Priority => traits.priority = value[0],
+            Property::Priority => {
+                traits.priority = value[0];
+                traits.set(Self::HAS_PRIORITY, true);
+            }
             Property::Expiration if let Some(ttl) = plain_number(value) => {
                 traits.ttl = ttl;
                 traits.set(Self::EXPIRES, true);

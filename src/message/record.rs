@@ -181,9 +181,10 @@ impl Message {
         })
     }
 
-    /// Zero if it has none.
-    pub fn priority(&self) -> u8 {
-        self.0.header.traits.priority
+    #[inline]
+    pub fn priority(&self) -> Option<u8> {
+        let traits = self.0.header.traits;
+        traits.has(Traits::HAS_PRIORITY).then_some(traits.priority)
     }
 
     pub fn is_persistent(&self) -> bool {

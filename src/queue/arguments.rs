@@ -31,7 +31,7 @@ type Setting = (&'static str, Rule, Option<&'static str>);
 const LOCATORS: &[&str] = &["client-local", "balanced", "random", "least-leaders"];
 const MERGED_LOCATORS: &[&str] = &["client-local", "balanced", "random", "least-leaders", "min-masters"];
 
-/// In the order that RabbitMQ checks them. Each rule is a policy's, and `argument_rule` says where an argument's differs.
+/// In the order that RabbitMQ checks them. The rules are for policies; see `argument_rule` for arguments.
 const SETTINGS: &[Setting] = {
     use Rule::*;
     const OVERFLOWS: &[&str] = &["drop-head", "reject-publish", "reject-publish-dlx"];

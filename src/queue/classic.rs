@@ -77,7 +77,7 @@ impl Backlog for Classic {
 
     #[inline]
     fn lane_for(queue: &Queue, message: &Message) -> u8 {
-        message.priority().min(queue.settings.max_priority)
+        message.priority().unwrap_or(0).min(queue.settings.max_priority)
     }
 
     #[inline]

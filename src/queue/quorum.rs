@@ -11,7 +11,7 @@ use crate::connection::{Channel, Connections, ConsumeOptions, Verdict};
 use crate::context::{Context, Memory, Use};
 use crate::ids::ChannelId;
 use crate::message::death::Reason;
-use crate::message::{Entry, Message, Millis, NEVER, Property, Set, death, shrink_if_sparse};
+use crate::message::{Entry, Message, Millis, NEVER, Set, death, shrink_if_sparse};
 use crate::refusal::{Result, refusal};
 use crate::release::{Priorities, Release};
 use crate::store::State;
@@ -162,8 +162,7 @@ impl Backlog for Quorum {
     }
 
     fn lane_for(_: &Queue, message: &Message) -> u8 {
-        let priority = message.properties().get(Property::Priority).map_or(DEFAULT_PRIORITY, |_| message.priority());
-        FIRST_PRIORITY_LANE + priority.min(MAX_PRIORITY)
+        FIRST_PRIORITY_LANE + message.priority().unwrap_or(DEFAULT_PRIORITY).min(MAX_PRIORITY)
     }
 
     fn push(&mut self, lane: u8, waiting: Waiting, memory: &mut Memory) {

@@ -9,6 +9,7 @@ mod delivery_model;
 mod hostile_bytes;
 mod limits;
 mod patterns;
+mod retries;
 mod routing_model;
 mod session;
 mod shovel;

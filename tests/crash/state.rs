@@ -31,7 +31,7 @@ impl Kept {
         let count = got.message.properties().header("x-delivery-count").and_then(Field::as_count);
         Self {
             body: text(got.message.body()).into(),
-            priority: got.message.priority(),
+            priority: got.message.priority().unwrap_or(0),
             deliveries: count.unwrap_or(got.redelivered.into()),
         }
     }
