@@ -43,6 +43,15 @@ test('a switch must be a known one, and true or false', () => {
   expect(() => new Broker({ permitDeprecated: { global_qos: 'yes' } })).toThrow(TypeError);
 });
 
+test('as 3.13, the class takes a body of 128 MiB and gives it back', () => {
+  const broker = open({ rabbitmq: '3.13' });
+  const body = new Uint8Array(2 ** 27 + 1);
+  broker.declareQueue('q');
+  expectRefusal(() => broker.sendToQueue('q', body), 406, 'configured max size 134217728');
+  broker.sendToQueue('q', body.subarray(1));
+  expect(broker.get('q').body.length).toBe(2 ** 27);
+});
+
 describe('the class, as 4.3', () => {
   test('is told in full how to permit a transient queue, and carries on', () => {
     const broker = open({ rabbitmq: '4.3' });
@@ -125,6 +134,12 @@ describe('a definitions file', () => {
     const broker = open({ rabbitmq: '4.3' });
     expect(() => broker.importDefinitions(definitions)).toThrow(message);
     expect(broker.inspect('queues')).toEqual([]);
+  });
+
+  test('says that it left out an exchange of a later release', () => {
+    expect(open().importDefinitions({ exchanges: [{ name: 'x', type: 'x-modulus-hash' }] }).warnings).toEqual([
+      "exchanges[0] 'x': left out with its bindings, as RabbitMQ 4.2 has no x-modulus-hash exchange",
+    ]);
   });
 
   test.for([

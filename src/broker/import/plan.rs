@@ -343,11 +343,9 @@ impl<'a> Planner<'a> {
             match ExchangeSpec::check_kind(&spec.kind, self.release()) {
                 Err(_) if self.source == Source::Broker => {}
                 Err(_) if PLUGIN_EXCHANGES.split(' ').any(|kind| kind == &*spec.kind) => {
-                    return self.skip(
-                        &vhost,
-                        name,
-                        &format!("Leveret has no {} exchange as RabbitMQ {}", spec.kind, self.release().name),
-                    );
+                    let is_later = ExchangeSpec::check_kind(&spec.kind, &Release::NEWEST).is_ok();
+                    let who = if is_later { format!("RabbitMQ {}", self.release().name) } else { "Leveret".into() };
+                    return self.skip(&vhost, name, &format!("{who} has no {} exchange", spec.kind));
                 }
                 checked => checked?,
             }

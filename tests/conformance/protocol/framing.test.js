@@ -55,6 +55,15 @@ test('a body over the limit is refused at its end', async ({ client }) => {
   );
 });
 
+test.skipIf(process.env.RABBITMQ_URL)(
+  'Leveret does not wait for a body of more than twice the limit',
+  async ({ client }) => {
+    expect(await client.refusal(publish, header(2 ** 28 + 1))).toContain(
+      '406 basic.publish: PRECONDITION_FAILED - message size',
+    );
+  },
+);
+
 test('a malformed frame closes the connection', ({ refusals }) =>
   refusals([
     [frame(9, 0, 'ab'), frameError('type 9, all octets = <<"ab">>: unknown_frame')],
