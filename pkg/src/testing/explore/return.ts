@@ -1,59 +1,58 @@
 // After a cut or a restart, `idle` waits for the clients to come back, and their delays cost no real time.
 import type { Engine } from '../../engine/engine.ts';
 import { inBackground, untilQuiet } from '../../strikes.ts';
+import type { ConsumerInfo, QueueInfo } from '../../types/inspection.ts';
 
 /** The most timers of a disconnected client that are fired early. A client that polls would have no end of them. */
 const MAX_SKIPS = 50;
 
 /** To be called just before the connections are cut. */
 export function expectReturn(engine: Engine, connections: number[], isRestart: boolean): void {
-  const before = countConsumers(engine);
-  const theirs = [...before.values()].filter(({ lasts, of }) => lasts && of.some((id) => connections.includes(id)));
-  const task = theirs.length > 0 ? ` to consume from '${theirs.map(({ name }) => name).join("', '")}'` : '';
+  const consumers = clientsConsumers(engine);
+  const queues = consumers.length > 0 ? engine.inspect('queues') : [];
+  // Only these must come back to the same queue, since only these queues outlast them.
+  const lasting = consumers.filter(({ vhost, queue: name }) =>
+    queues.some((queue) => queue.vhost === vhost && queue.name === name && !isTemporary(queue)),
+  );
+  const theirs = new Set(lasting.flatMap(({ connection, queue }) => (connections.includes(connection) ? queue : [])));
+  const task = theirs.size > 0 ? ` to consume from '${[...theirs].join("', '")}'` : '';
   const what = `a client that did not come back${task} after ${isRestart ? 'the restart' : 'its connection was cut'}`;
-  const count = engine.inspect('connections').length;
-  inBackground(engine, what, () => untilBack(engine, count, before));
+  const before = { connections: engine.inspect('connections').length, consumers: consumers.length, lasting };
+  inBackground(engine, what, () => untilBack(engine, before));
+}
+
+interface Clients {
+  readonly connections: number;
+  readonly consumers: number;
+  readonly lasting: ConsumerInfo[];
 }
 
 /**
  * Resolves when the clients have as many connections and consumers as they had. It also does if they have stopped
  * trying, and only publishers or the consumers of temporary queues are missing, since those may connect when next used.
  */
-async function untilBack(engine: Engine, connections: number, before: Map<string, Consumers>): Promise<void> {
+async function untilBack(engine: Engine, before: Clients): Promise<void> {
   for (let skips = 0; ; skips++) {
     await untilQuiet(engine);
     if (!engine.isOpen) return;
-    const now = countConsumers(engine);
-    const isMissing = [...before].some(([key, { lasts, of }]) => lasts && (now.get(key)?.of.length ?? 0) < of.length);
-    if (!isMissing && total(now) >= total(before) && engine.inspect('connections').length >= connections) return;
+    const now = clientsConsumers(engine);
+    const isMissing = before.lasting.some((each) => onSameQueue(now, each) < onSameQueue(before.lasting, each));
+    const hasConsumers = !isMissing && now.length >= before.consumers;
+    if (hasConsumers && engine.inspect('connections').length >= before.connections) return;
     if (skips < MAX_SKIPS && (await engine.handlerWatch?.skipReconnectDelay())) continue;
     if (!isMissing) return;
     await engine.activity.next();
   }
 }
 
-interface Consumers {
-  readonly name: string;
-  /** Whether the queue outlasts its consumers, so that they should come back to the same one. */
-  readonly lasts: boolean;
-  /** The connection of each. */
-  readonly of: number[];
+function clientsConsumers(engine: Engine): ConsumerInfo[] {
+  return engine.inspect('consumers').filter(({ connection }) => connection !== 0);
 }
 
-/** Clients' consumers, by their queue. */
-function countConsumers(engine: Engine): Map<string, Consumers> {
-  const queues = engine.inspect('queues');
-  const counts = new Map<string, Consumers>();
-  for (const { vhost, queue: name, connection } of engine.inspect('consumers')) {
-    const queue = queues.find((each) => each.vhost === vhost && each.name === name);
-    if (!queue || connection === 0) continue;
-    const key = JSON.stringify([vhost, name]);
-    const lasts = !queue.exclusive && !queue.autoDelete && !name.startsWith('amq.');
-    counts.set(key, { name, lasts, of: [...(counts.get(key)?.of ?? []), connection] });
-  }
-  return counts;
+function isTemporary({ name, exclusive, autoDelete }: QueueInfo): boolean {
+  return exclusive || autoDelete || name.startsWith('amq.');
 }
 
-function total(consumers: Map<string, Consumers>): number {
-  return [...consumers.values()].reduce((sum, { of }) => sum + of.length, 0);
+function onSameQueue(consumers: ConsumerInfo[], { vhost, queue }: ConsumerInfo): number {
+  return consumers.filter((each) => each.vhost === vhost && each.queue === queue).length;
 }
