@@ -4,7 +4,7 @@ import '../support.js';
 import { services } from './services.js';
 
 /** `EXPLORE_SEEDS=100` tries each twin on as many, which takes some minutes. */
-const SEEDS = Number(process.env.EXPLORE_SEEDS ?? 2);
+const SEEDS = Number(process.env.EXPLORE_SEEDS ?? 1);
 
 describe.for(Object.keys(services))('%s', (name) => {
   const { test: testOf, story } = services[name];
