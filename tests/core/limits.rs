@@ -5,6 +5,7 @@ use leveret::connection::{ConsumeOptions, Peer};
 use leveret::message::Table;
 use leveret::queue::QueueSpec;
 use leveret::refusal::Result;
+use leveret::topology::VhostSpec;
 
 use crate::support::Rig;
 
@@ -49,4 +50,21 @@ fn a_connection_past_the_cap_is_refused() {
     let outcomes =
         [(); 2].map(|()| refusal(rig.sessions.command().connect(login.clone(), "/", rig.outbox, Peer::default())));
     assert_eq!(outcomes, ["", "NOT_ALLOWED - the limit of 2 connections is reached"]);
+}
+
+#[test]
+fn a_vhost_that_does_not_fit_is_not_half_made() {
+    let mut rig = capped(Caps { topology: 10, ..Caps::default() });
+    let refused = refusal(rig.command().put_vhost("other", VhostSpec::default(), "guest"));
+    assert_eq!(refused, "PRECONDITION_FAILED - the limit of 10 queues, exchanges and bindings is reached");
+    assert_eq!((rig.broker().topology.vhosts().count(), rig.broker().topology.size()), (1, 7));
+}
+
+#[test]
+fn a_full_topology_takes_its_own_export_again() {
+    let mut rig = capped(Caps { topology: 9, ..Caps::default() });
+    rig.queue("q", Table::default());
+    rig.bind("q", "amq.topic", "#");
+    let export = rig.export();
+    assert_eq!(rig.command().import_definitions(export.fields(), "/").unwrap(), [""; 0]);
 }

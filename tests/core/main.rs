@@ -4,15 +4,21 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod clock;
 mod codec;
+mod dead_letters;
 mod delivery_model;
 mod hostile_bytes;
 mod limits;
+mod memory;
 mod patterns;
 mod retries;
 mod routing_model;
 mod session;
 mod shovel;
+mod slices;
+mod stopping;
+mod streams;
 
 use proptest::test_runner::{Config, RngSeed};
 

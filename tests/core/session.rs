@@ -1,5 +1,6 @@
 //! What a wire connection does at moments, and at sizes, that a real socket cannot be relied on to reach.
 
+use leveret::context::Use;
 use leveret::message::{Table, text};
 use leveret::session::Status;
 
@@ -87,4 +88,37 @@ fn small_half_sent_messages_count_too() {
         text(&client.received).contains("RESOURCE_ERROR - half-received messages")
     });
     assert!(refused);
+}
+
+#[test]
+fn an_ack_after_its_time_out_closes_only_its_channel_whatever_waits_on_another() {
+    let mut rig = Rig::new();
+    rig.queue("q", Table::default().with("x-consumer-timeout", 1000));
+    rig.queue("b", Table::default());
+    rig.send("q", "slow job");
+    let mut client = Client::open(&mut rig.sessions);
+    let consume =
+        |channel, queue: &[u8]| frame(1, channel, &[b"\0\x3c\0\x14\0\0\x01", queue, b"\0\0\0\0\0\0"].concat());
+    client.send(&mut rig.sessions, &[consume(1, b"q"), frame(1, 2, b"\0\x14\0\x0a\0"), consume(2, b"b")].concat());
+    client.sockets.set_writable(client.id, false);
+    rig.send("b", "unread");
+    rig.advance(1000);
+
+    client.send(&mut rig.sessions, &frame(1, 1, b"\0\x3c\0\x50\0\0\0\0\0\0\0\x01\0"));
+    client.sockets.set_writable(client.id, true);
+    client.send(&mut rig.sessions, &[]);
+    let received = text(&client.received);
+    assert!(received.contains("acknowledgement on channel 1 timed out") && received.contains("unread"));
+    assert!(!received.contains("CHANNEL_ERROR"));
+}
+
+#[test]
+fn a_large_delivery_leaves_no_large_buffer_behind() {
+    let mut rig = Rig::new();
+    rig.queue("q", Table::default());
+    rig.send("q", &"x".repeat(8 << 20));
+    let mut client = Client::open(&mut rig.sessions);
+    client.send(&mut rig.sessions, &frame(1, 1, b"\0\x3c\0\x46\0\0\x01q\x01"));
+    assert!(client.received.len() > 8 << 20);
+    assert!(rig.broker().cx.memory.used_for(Use::Buffers) < 2 << 20);
 }

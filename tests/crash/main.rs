@@ -3,6 +3,7 @@
 
 mod damage;
 mod disk;
+mod reopening;
 mod state;
 #[path = "../support/mod.rs"]
 mod support;

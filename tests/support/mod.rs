@@ -8,15 +8,15 @@ use std::ops::ControlFlow::Break;
 use std::task::Poll;
 
 use leveret::broker::{Broker, Options, Outcome};
-use leveret::connection::{ConsumeOptions, Notice, Verdict};
+use leveret::connection::{ConsumeOptions, Notice, Peer, Verdict};
 use leveret::exchange::{ExchangeSpec, Likeness};
 use leveret::ids::{ChannelId, OutboxId};
-use leveret::message::{Message, Millis, Parts, Properties, Table, text};
+use leveret::message::{Message, Millis, Parts, Properties, Property, Table, text};
 use leveret::observe::Export;
 use leveret::queue::{Got, QueueSpec};
 use leveret::refusal::Result;
 use leveret::session::{Command, Sessions};
-use leveret::store::Store;
+use leveret::store::{Limits, MemoryDisk, Store};
 use leveret::topology::{BindingSpec, Target};
 
 pub const START: Millis = 1_700_000_000_000;
@@ -24,6 +24,14 @@ pub const START: Millis = 1_700_000_000_000;
 pub fn message(exchange: &str, key: &str, body: &str, properties: Properties<'_>) -> Message {
     let (exchange, routing_key, body) = (exchange.as_bytes(), key.as_bytes(), body.as_bytes());
     Parts { exchange, routing_key, properties, body, ..Parts::default() }.assemble().unwrap()
+}
+
+pub fn persistent(exchange: &str, key: &str, body: &str) -> Message {
+    message(exchange, key, body, Properties::default().with(Property::DeliveryMode, Some(&[2])))
+}
+
+pub fn of_type(kind: &str) -> Table {
+    Table::default().with("x-queue-type", kind)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,6 +55,18 @@ impl Rig {
 
     pub fn with(options: Options) -> Self {
         Self::around(Broker::new(options, START))
+    }
+
+    /// On a store in memory, which `reopened` opens again.
+    pub fn stored(options: Options) -> (Self, MemoryDisk) {
+        let disk = MemoryDisk::new(Vec::new(), 1 << 30);
+        (Self::around(Broker::open(options, START, Box::new(disk.clone()), Limits::NONE).unwrap()), disk)
+    }
+
+    /// What a broker finds on `disk` if the one that has it is killed now.
+    pub fn reopened(disk: &MemoryDisk, options: Options, now: Millis) -> Self {
+        let copy = MemoryDisk::new(disk.bytes.borrow().clone(), 1 << 30);
+        Self::around(Broker::open(options, now, Box::new(copy), Limits::NONE).unwrap())
     }
 
     pub fn around(broker: Broker) -> Self {
@@ -73,6 +93,18 @@ impl Rig {
 
     pub fn store(&self) -> &Store {
         self.broker().store().unwrap()
+    }
+
+    pub fn sync(&mut self) {
+        self.sessions.begin_sync();
+        self.sessions.finish_sync(Ok(()));
+    }
+
+    /// A channel of a new connection as `guest`.
+    pub fn client_channel(&mut self) -> ChannelId {
+        let login = self.broker().access.log_in(b"guest", b"guest", true).unwrap();
+        let connection = self.sessions.command().connect(login, "/", self.outbox, Peer::default()).unwrap();
+        self.command().open_channel(connection, None).unwrap()
     }
 
     pub fn own_channel(&mut self) -> ChannelId {
