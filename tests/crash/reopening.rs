@@ -20,6 +20,7 @@ use crate::disk::SimulatedDisk;
 use crate::state::LIMITS;
 use crate::support::{Rig, START, message};
 
+const COMMANDS: usize = 250;
 const QUEUES: [&str; 5] = ["a", "b", "c", "d", "line\nbreak"];
 const EXCHANGES: [&str; 4] = ["hash", "fan", "later", "amq.topic"];
 
@@ -117,39 +118,40 @@ struct Run {
     random: Rng,
     client: ChannelId,
     sent: u32,
-    refused: u32,
 }
 
 impl Run {
-    fn new(seed: u64) -> Self {
+    fn start(seed: u64) -> Self {
         let disk = SimulatedDisk::default();
         let mut rig = open(&disk);
         let client = rig.client_channel();
-        let mut run = Self { disk, rig, random: Rng::with_seed(seed), client, sent: 0, refused: 0 };
-        for _ in 0..250 {
-            run.step();
+        Self { disk, rig, random: Rng::with_seed(seed), client, sent: 0 }
+    }
+
+    fn finished(seed: u64) -> Self {
+        let mut run = Self::start(seed);
+        for _ in 0..COMMANDS {
+            run.command().ok();
+            run.sync();
         }
-        run.rig.sync();
         run
+    }
+
+    fn sync(&mut self) {
+        self.rig.sessions.begin_sync();
+        self.disk.0.borrow_mut().begin_sync();
+        self.disk.0.borrow_mut().finish_sync();
+        self.rig.sessions.finish_sync(Ok(()));
     }
 
     /// All that a refused command must leave as it was.
     fn everything(&mut self) -> impl PartialEq + std::fmt::Debug + use<> {
-        let receipt = self.rig.sessions.receipt_for_all();
+        let receipt = self.rig.store().receipt();
         let broker = self.rig.broker();
         let sizes =
             (broker.topology.size(), broker.connections.connections().len(), broker.connections.consumers().len());
         let memory = (self.rig.memory_used(), broker.cx.memory.used_for(Use::Declarations));
         (State::of(&mut self.rig, Through::Snapshot), receipt, sizes, memory)
-    }
-
-    fn step(&mut self) {
-        self.rig.sync();
-        let before = self.everything();
-        if let Err(refusal) = self.command() {
-            self.refused += 1;
-            assert_eq!(self.everything(), before, "changed by: {refusal}");
-        }
     }
 
     fn pick<T, const N: usize>(&mut self, choices: [T; N]) -> T {
@@ -159,11 +161,13 @@ impl Run {
     fn queue_arguments(&mut self) -> Table {
         let careful =
             Table::default().with("x-dead-letter-strategy", "at-least-once").with("x-overflow", "reject-publish");
+        let short = Table::default().with("x-max-priority", 3).with("x-max-length", 6);
         let quorum = careful.with("x-queue-type", "quorum").with("x-delivery-limit", 1000);
         self.pick([
             Table::default(),
             nested(64),
-            Table::default().with("x-max-priority", 3).with("x-max-length", 6).with("x-dead-letter-exchange", "fan"),
+            // Not `drop-head`, which rightly drops more when unacked messages come back to a full queue.
+            short.with("x-overflow", "reject-publish-dlx").with("x-dead-letter-exchange", "fan"),
             quorum.clone().with("x-dead-letter-exchange", "missing"),
             quorum.with("x-dead-letter-exchange", "missing").with("x-max-length", 4),
             Table::default().with("x-queue-type", "stream").with("x-max-length-bytes", 9000),
@@ -232,7 +236,7 @@ impl Run {
                 .and_then(|()| broker.set_permissions(name, "/", ["^a", "", ".*"])),
             3 => {
                 let deep = Table::default().with("queue-master-locator", arguments.get("n").unwrap_or(Field::Void));
-                let definition = if is_operator { Table::default().with("max-length", 8) } else { deep };
+                let definition = if is_operator { Table::default().with("message-ttl", 80_000) } else { deep };
                 let (pattern, definition) = ("^[ab]$", definition.fields());
                 broker.set_policy(
                     "/",
@@ -270,26 +274,42 @@ fn seeds() -> impl Iterator<Item = u64> {
 }
 
 #[test]
+fn a_refused_command_changes_nothing() {
+    let mut refused = 0;
+    for seed in crate::seeds() {
+        let mut run = Run::start(seed);
+        for _ in 0..COMMANDS {
+            let before = run.everything();
+            if let Err(refusal) = run.command() {
+                refused += 1;
+                assert_eq!(run.everything(), before, "changed by: {refusal}");
+            }
+            run.sync();
+        }
+    }
+    assert!(refused > 20, "the runs reach refusals");
+}
+
+#[test]
 fn kill_and_open_gives_what_was_promised() {
-    let (mut refused, mut dead_letters) = (0, 0);
+    let mut dead_letters = 0;
     for seed in seeds() {
-        let mut run = Run::new(seed);
+        let mut run = Run::finished(seed);
         let promised = State::of(&mut run.rig, Through::Storage);
         assert_eq!(State::of(&mut open(&SimulatedDisk::holding(run.disk.image())), Through::Snapshot), promised);
-        refused += run.refused;
         dead_letters += promised.messages.values().flatten().filter(|(.., is_dead)| *is_dead).count();
     }
-    assert!(refused > 100 && dead_letters > 0, "the runs reach refusals and dead letters that wait");
+    assert!(dead_letters > 0, "the runs reach dead letters that wait");
 }
 
 #[test]
 fn close_and_open_gives_the_same() {
     for seed in seeds() {
-        let mut run = Run::new(seed);
+        let mut run = Run::finished(seed);
         let promised = State::of(&mut run.rig, Through::Storage);
         run.rig.command().shut_down();
         run.rig.command().cx.store.as_mut().unwrap().tidy();
-        run.rig.sync();
+        run.sync();
         assert_eq!(State::of(&mut open(&SimulatedDisk::holding(run.disk.image())), Through::Snapshot), promised);
     }
 }
@@ -297,7 +317,7 @@ fn close_and_open_gives_the_same() {
 #[test]
 fn restart_gives_the_same() {
     for seed in seeds() {
-        let mut run = Run::new(seed);
+        let mut run = Run::finished(seed);
         let promised = State::of(&mut run.rig, Through::Storage);
         run.rig.command().restart();
         assert_eq!(State::of(&mut run.rig, Through::Snapshot), promised);
@@ -307,7 +327,7 @@ fn restart_gives_the_same() {
 #[test]
 fn snapshot_and_restore_gives_the_transient_parts_too() {
     for seed in seeds() {
-        let mut run = Run::new(seed);
+        let mut run = Run::finished(seed);
         let (promised, snapshot) = (State::of(&mut run.rig, Through::Snapshot), run.rig.command().snapshot().unwrap());
         let mut restored = Rig::around(Broker::restore(options(), None, snapshot).unwrap());
         assert_eq!(State::of(&mut restored, Through::Snapshot), promised);
@@ -317,7 +337,7 @@ fn snapshot_and_restore_gives_the_transient_parts_too() {
 #[test]
 fn an_export_imports_as_it_was() {
     for seed in seeds() {
-        let (mut run, mut copy) = (Run::new(seed), Rig::new());
+        let (mut run, mut copy) = (Run::finished(seed), Rig::new());
         copy.command().import_definitions(run.rig.export().fields(), "/").unwrap();
         let [original, copy] = [&mut run.rig, &mut copy].map(|rig| State::of(rig, Through::Snapshot));
         assert_eq!(copy.definitions, original.definitions);

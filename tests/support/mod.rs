@@ -209,6 +209,6 @@ impl Rig {
     }
 
     pub fn export(&self) -> Table {
-        serde_json::from_value(serde_json::to_value(Export(self.broker())).unwrap()).unwrap()
+        serde_json::from_str(&serde_json::to_string(&Export(self.broker())).unwrap()).unwrap()
     }
 }
