@@ -12,6 +12,12 @@ for (const [queue, levels] of Object.entries({ pager: ['critical'], inbox: ['cri
 
 broker.publish('alerts', 'critical', 'the disk is full');
 broker.publish('alerts', 'warning', 'the disk is slow');
-broker.publish('alerts', 'debug', 'no queue is bound for this, so it is dropped');
+
+// No queue is bound with this key. Without `mandatory`, the message would be dropped in silence.
+try {
+  broker.publish('alerts', 'debug', 'the disk is fine', { mandatory: true });
+} catch (error) {
+  console.log(error.message);
+}
 
 await broker.idle();

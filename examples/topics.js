@@ -10,6 +10,6 @@ for (const pattern of ['order.#', '*.failed']) {
   broker.consume(queue, (message) => console.log(`${pattern} took ${message.routingKey}`), { noAck: true });
 }
 
-for (const key of ['order.eu.placed', 'order.failed', 'login.failed', 'login.ok']) broker.publish('events', key, '');
+for (const key of ['order.eu.placed', 'order.failed', 'login.failed']) broker.publish('events', key, '');
 
 await broker.idle();

@@ -17,6 +17,9 @@ async function start(clock, options) {
   interception = intercept(broker);
   charge = runner.fn(async () => {});
   service = await startOrders({ url, charge, ...options });
+  // In production, another service takes the announcements.
+  broker.declareQueue('shipping');
+  broker.bindQueue('shipping', 'shop', 'order.paid');
 }
 
 afterEach(async () => {
@@ -77,6 +80,8 @@ describe('on the manual clock', () => {
     expect(() => expect(broker).toHavePublished({ routingKey: 'order.paid' })).toThrow(
       "✗ queue 'orders': `order.placed` wants `placed`",
     );
+    expect(broker).not.toPassAudit();
+    broker.reset();
   });
 });
 
