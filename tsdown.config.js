@@ -28,8 +28,12 @@ export default defineConfig([
   build('node', {
     entry,
     format: { esm: { entry: { ...entry, cli: 'pkg/src/cli/main.ts' } }, cjs: {} },
-    // Jest cannot run `import()` without a flag.
-    outputOptions: { dynamicImportInCjs: false },
+    outputOptions: {
+      // Jest cannot run `import()` without a flag.
+      dynamicImportInCjs: false,
+      // Editors read these from the types. The code keeps its names and lines, for stack traces.
+      comments: { jsdoc: false },
+    },
     dts: true,
     // For `Symbol.dispose`, whatever `lib` the user compiles with.
     banner: { dts: '/// <reference lib="esnext.disposable" />' },

@@ -44,6 +44,7 @@ function build() {
     'Cargo.lock',
     'scripts/glue.js',
     'scripts/inline.js',
+    'scripts/split.js',
     'scripts/wasm.js',
     'pkg/generated',
   ];

@@ -5,17 +5,28 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { brotliCompressSync, constants } from 'node:zlib';
 import * as zstd from '@bokuweb/zstd-wasm';
+import { split } from './split.js';
 
 const [source, target, profile] = process.argv.slice(2);
-const [wasm, isQuick] = [readFileSync(source), profile === 'quick'];
+const isQuick = profile === 'quick';
+const { bytes: streams, layout } = split(readFileSync(source));
 
 await zstd.init();
-const packed = Object.entries({
-  BROTLI: brotliCompressSync(wasm, { params: { [constants.BROTLI_PARAM_QUALITY]: isQuick ? 1 : 11 } }),
-  ZSTD: Buffer.from(zstd.compress(wasm, isQuick ? 1 : 22)),
-});
+const packed = {
+  BROTLI: brotliCompressSync(streams, { params: { [constants.BROTLI_PARAM_QUALITY]: isQuick ? 1 : 11 } }),
+  ZSTD: Buffer.from(zstd.compress(streams, isQuick ? 1 : 22)),
+};
 writeFileSync(
   `${target}.js`,
-  packed.map(([name, bytes]) => `export const ${name} = '${bytes.toString('base64')}';\n`).join(''),
+  `export const BROTLI = '${packed.BROTLI.toString('base64')}';
+export const ZSTD = '${packed.ZSTD.toString('base64')}';
+export const LAYOUT = ${JSON.stringify(layout)};
+`,
 );
-writeFileSync(`${target}.d.ts`, packed.map(([name]) => `export const ${name}: string;\n`).join(''));
+writeFileSync(
+  `${target}.d.ts`,
+  `export const BROTLI: string;
+export const ZSTD: string;
+export const LAYOUT: { streamOf: number[]; starts: number[]; end: number };
+`,
+);

@@ -1,6 +1,7 @@
 import { unpackWasm } from '#wasm';
 import { bind, type wasm_bindgen } from '../../generated/core.js';
 import { BrokerFailure } from '../errors.ts';
+import { join } from './join.ts';
 
 export { End, Item, Packed, Presence, Settling, Signal, SocketStatus } from '../../generated/core.js';
 
@@ -20,7 +21,7 @@ export class Instance {
   #failure: BrokerFailure | undefined;
 
   constructor() {
-    module ??= new WebAssembly.Module(unpackWasm());
+    module ??= new WebAssembly.Module(join(unpackWasm()));
     const bound = bind(module, (error) => this.#explain(error));
     this.Core = bound.Core;
     this.Shovel = bound.Shovel;
