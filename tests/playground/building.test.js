@@ -129,3 +129,30 @@ test('the page outlasts more brokers than a browser can hold at once', async () 
   await textOf(app.card('receiver')).toMatch(/[1-9] done/);
   expect(await app.alert.count()).toBe(0);
 });
+
+test('the release is part of the design, and one that would refuse the design says why', async () => {
+  const app = await open();
+  const release = app.page.getByLabel('RabbitMQ release');
+  await app.card('alerts').click();
+  await app.inspector.getByText('More settings').click();
+  await app.set({ Durable: false });
+  await release.selectOption('4.3');
+  await textOf(app.alert).toMatch(/4\.3 would refuse this design.*neither durable nor exclusive/);
+  expect(await release.inputValue()).toBe('4.2');
+  await release.selectOption('3.13');
+  await app.page.reload();
+  expect(await release.inputValue()).toBe('3.13');
+});
+
+test('a file opens as the release that wrote it, and its mirroring policies do not hold it to that', async () => {
+  const app = await open();
+  const policies = [{ name: 'ha', pattern: '.*', definition: { 'ha-mode': 'all', 'max-length': 5 } }];
+  await app.drop({ rabbitmq_version: '3.12.1', policies, queues: [{ name: 'jobs' }] });
+  await app.card('jobs').waitFor();
+  const release = app.page.getByLabel('RabbitMQ release');
+  expect(await release.inputValue()).toBe('3.13');
+  await release.selectOption('4.3');
+  await textOf(app.card('jobs')).toContain('max 5');
+  expect(await release.inputValue()).toBe('4.3');
+  expect(JSON.parse(await app.exported()).policies).toEqual(policies);
+});

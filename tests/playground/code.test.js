@@ -10,7 +10,7 @@ import { BEHAVIOURS, parseDesign } from '../../www/src/design/schema.ts';
 
 /** Runs a design's code until `count` of its clients have printed a line, and returns the first line of each. */
 async function firstLines(draft, library, count = draft.consumers.length) {
-  const broker = new Broker();
+  const broker = new Broker({ rabbitmq: draft.rabbitmq });
   const server = await listen(broker, { port: 0 });
   const design = parseDesign(draft);
   const child = spawn(process.execPath, ['--input-type=module'], {
@@ -39,7 +39,7 @@ const hurried = ({ producers, consumers, ...rest }) => ({
 });
 
 describe.each(['leveret', 'amqplib'])('exported %s code', (library) => {
-  test.each(['topics', 'headers', 'rpc', 'retry', 'stream'])('runs the %s example', async (name) => {
+  test.each(['topics', 'headers', 'rpc', 'retry', 'backoff', 'stream'])('runs the %s example', async (name) => {
     const lines = await firstLines(hurried(EXAMPLES[name]), library);
     expect(lines.map((line) => line.split(':')[0])).toEqual(EXAMPLES[name].consumers.map((each) => each.name).sort());
   });

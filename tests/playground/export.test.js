@@ -29,11 +29,15 @@ test('what the page cannot run is exported too, and follows a rename', async () 
       { vhost: '/', component: 'shovel', name: 'out', value: { 'dest-uri': 'amqp://a:secret@example.test' } },
     ],
     exchanges: [{ name: 'dice', vhost: '/', type: 'x-random' }],
-    queues: [{ name: 'jobs', type: 'quorum', note: 'kept' }, { name: 'gone' }],
+    queues: [
+      { name: 'jobs', type: 'quorum', note: 'kept' },
+      { name: 'gone', arguments: { 'x-dead-letter-exchange': 'dice' } },
+    ],
     bindings: [{ source: 'dice', destination: 'jobs' }],
   };
   const app = await opened(file);
   await textOf(app.card('dice')).toContain('not simulated');
+  await textOf(app.page.getByRole('button', { name: /^Problems/ })).toContain('Problems 0');
   await app.edit('jobs', { Name: 'tasks', 'Max length': 3 });
   await app.card('gone').click();
   await app.press('Delete');

@@ -1,4 +1,5 @@
 import { Broker } from 'leveret';
+import { explore, recording } from 'leveret/testing';
 import { expect, test } from 'vitest';
 import { textOf, usePlayground } from './page.js';
 
@@ -64,22 +65,37 @@ test('a missing exchange is drawn as missing, even from a history alone', async 
   await textOf(app.card('nowhere')).toContain('does not exist');
 });
 
-test('a run with its topology says why a message was unroutable, and shows its faults', async () => {
+test('a run with its topology says why a message was unroutable', async () => {
   const broker = shop(['good']);
   broker.publish('orders', 'order.eu.paid', 'lost');
-  const events = broker.history();
-  const app = await replay({
-    definitions: broker.exportDefinitions(),
-    events,
-    faults: [{ kind: 'disconnect', at: 3, time: events[3].time, id: 1, queue: 'new', lost: 'ack' }],
-    error: 'expected 1 charge, got 2',
-  });
+  const app = await replay(recording(broker));
   await app.card('failed').waitFor();
-  await textOf(app.page.getByRole('region', { name: 'Faults in this run' })).toContain('expected 1 charge, got 2');
-  await app.press('Next trouble');
-  await textOf(app.log.first()).toContain('#1 fault connection cut (an ack was lost, new)');
   await app.press('Next trouble');
   await app.log.first().click();
   await textOf(app.inspector).toMatch(/Why it was unroutable new: order\.\* takes one word after order/);
+});
+
+test('a failure of explore shows the fault that caused it', async () => {
+  const chargeOnce = async (broker) => {
+    let charges = 0;
+    const channel = broker.connect().channel();
+    channel.declareQueue('new');
+    const charge = (message) => {
+      charges++;
+      channel.ack(message);
+    };
+    channel.consume('new', charge, { consumerTag: 'clerk' });
+    broker.sendToQueue('new', 'order');
+    await broker.idle();
+    if (charges !== 1) throw new Error(`expected 1 charge, got ${charges}`);
+  };
+  const { history } = await explore(chargeOnce, { faults: ['duplicate'] }).catch((error) => error);
+  const app = await replay(history);
+  const faults = app.page.getByRole('region', { name: 'Faults in this run' });
+  await textOf(faults).toMatch(/#1 delivered twice.*expected 1 charge, got 2/);
+  await faults.getByRole('button').click();
+  await textOf(app.log.first()).toContain('#1 fault delivered twice');
+  await app.page.getByLabel('Played').press('End');
+  await textOf(app.card('new')).toContain('0 ready 0 unacked');
   expect(await app.violations()).toEqual([]);
 });

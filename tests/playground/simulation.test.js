@@ -31,9 +31,13 @@ test.each(Object.keys(EXAMPLES))('in %s, every consumer works and every dot has 
   const snapshot = simulation.read();
   expect(snapshot.nodes.filter(({ done, refusal }) => done === 0 || refusal)).toEqual([]);
   const traffic = new Traffic();
-  for (const event of events) traffic.add(event);
+  const dots = events.flatMap((event) => {
+    traffic.advance(5000);
+    traffic.add(event);
+    return traffic.dots;
+  });
   const edges = [...buildGraph(snapshot).edges.values()].map(edgeId);
-  expect(new Set(traffic.dots.map(({ edge }) => edge))).toEqual(new Set(edges));
+  expect(new Set(dots.map(({ edge }) => edge))).toEqual(new Set(edges));
 });
 
 test('without prefetch the slow worker falls behind, and with it nobody does', async () => {
@@ -164,3 +168,17 @@ test.each(['reject', 'crash'])(
     expect([seen('acked'), simulation.read().totals.acked]).toEqual([[], 0]);
   },
 );
+
+test('with delayed retry, a payment waits two seconds and then four, and is given up after three failures', async () => {
+  const [bank] = EXAMPLES.backoff.consumers;
+  const [checkout] = EXAMPLES.backoff.producers;
+  const design = {
+    ...EXAMPLES.backoff,
+    producers: [{ ...checkout, rate: 0.01 }],
+    consumers: [{ ...bank, failures: 100 }],
+  };
+  const { seen, nodes } = await run(design, 20_000);
+  const waits = seen('requeued').map(({ time }, index) => seen('delivered')[index + 1].time - time);
+  expect(waits).toEqual([2000, 4000]);
+  expect(nodes().failed.ready).toBe(1);
+});

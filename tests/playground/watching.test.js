@@ -137,3 +137,16 @@ test('once loaded, it needs no network', async () => {
   await app.press('RPC');
   await textOf(app.card('caller-inbox')).toMatch(/[1-9] done/);
 });
+
+test('a problem that traffic shows goes when it is mended', async () => {
+  const app = await open();
+  await app.page.getByLabel('Speed').selectOption('10');
+  await app.page.getByRole('button', { name: /^Problems/ }).click();
+  await textOf(app.problems).toMatch(/logs.*Messages reach no queue.*key debug/);
+  await app.card('logs').getByRole('img', { name: 'Error' }).waitFor();
+  await app.press('info', 'Add a binding');
+  await app.field('Binding key').last().fill('debug');
+  await app.type('Enter');
+  await textOf(app.log).toMatch(/routed logs → console debug/);
+  await textOf(app.problems).toContain('No problems found');
+});

@@ -24,7 +24,7 @@ export interface RecordedFault {
 /** One run of a test. `JSON.stringify` of it is a file that the playground replays. */
 export interface Recording {
   rabbitmq: RabbitMQRelease;
-  /** The topology, with no users, permissions or parameters. */
+  /** The topology, with no users or permissions, and no parameters but operator policies. */
   definitions: Definitions;
   events: TraceEvent[];
   faults: RecordedFault[];
@@ -35,7 +35,9 @@ export interface Recording {
 /** The broker's history with its topology, for the playground. */
 export function recording(broker: Broker): Recording {
   // Users' password hashes, and the URIs in shovels' parameters, do not belong in a file that is passed around.
-  const definitions = { ...broker.exportDefinitions(), users: [], permissions: [], parameters: [] };
+  const exported = broker.exportDefinitions();
+  const parameters = exported.parameters.filter(({ component }) => component === 'operator_policy');
+  const definitions = { ...exported, users: [], permissions: [], parameters };
   // An export leaves out exclusive queues, which the events may name.
   for (const { vhost, name, exclusive, durable, autoDelete, arguments: given } of broker.inspect('queues')) {
     if (!exclusive) continue;

@@ -79,7 +79,7 @@ function openLeveret(parts: Editor, vhost: string): string[] {
     SLEEP,
     'import { Broker } from "leveret";',
     '',
-    'const broker = new Broker();',
+    `const broker = ${call('new Broker', { rabbitmq: parts.design.rabbitmq })}`,
     ...when(vhost !== '/', call('broker.addVhost', vhost)),
     ...parts.all('policies').map(({ name, ...policy }) => call('broker.setPolicy', name, policy)),
     `const connection = ${call('broker.connect', { vhost })}`,

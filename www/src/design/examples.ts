@@ -124,6 +124,27 @@ export const EXAMPLES = {
     producers: [{ name: 'checkout', exchange: 'work', rate: 0.7, keys: ['pay'], body: 'payment {n}' }],
     consumers: [{ name: 'bank', queue: 'payments', workTime: 600, behaviour: 'fail', failures: 40 }],
   },
+  backoff: {
+    rabbitmq: '4.3',
+    exchanges: [{ name: 'work' }, { name: 'given-up', type: 'fanout' }],
+    queues: [
+      {
+        name: 'payments',
+        arguments: {
+          'x-queue-type': 'quorum',
+          'x-delayed-retry-type': 'failed',
+          'x-delayed-retry-min': 2000,
+          'x-delayed-retry-max': 6000,
+          'x-delivery-limit': 2,
+          'x-dead-letter-exchange': 'given-up',
+        },
+      },
+      { name: 'failed' },
+    ],
+    bindings: [...bind('work', 'payments', 'pay'), ...bind('given-up', 'failed')],
+    producers: [{ name: 'checkout', exchange: 'work', rate: 0.5, keys: ['pay'], body: 'payment {n}' }],
+    consumers: [{ name: 'bank', queue: 'payments', workTime: 400, behaviour: 'fail', failures: 70, requeue: true }],
+  },
   priorities: {
     exchanges: [{ name: 'support', type: 'fanout' }],
     queues: [{ name: 'tickets', arguments: { 'x-max-priority': 5, 'x-message-ttl': 12_000 } }],

@@ -1,10 +1,11 @@
 // A `definitions.json` as a design. A broker judges the file, and the design keeps what the file says.
-import type { Inspection, Json, JsonObject } from 'leveret';
+import { BrokerError, type Inspection, type Json, type JsonObject } from 'leveret';
 import { BINDING, EXCHANGE, QUEUE, QUEUE_TYPE, toPart } from './entries.ts';
 import { isTable, toJson } from './json.ts';
 import { Mistake } from './mistake.ts';
 import {
   type BindingSpec,
+  DEFAULT_RELEASE,
   type Design,
   isBuiltIn,
   keyOf,
@@ -57,9 +58,9 @@ function withoutSecrets(file: JsonObject): { kept: JsonObject; leftOut: LeftOut[
 
 /** The series that wrote a file, or the nearest that Leveret has. */
 function releaseOf({ rabbitmq_version, rabbit_version }: JsonObject): Release {
-  const [major = 4, minor = 2] = /^\d+\.\d+/.exec(String(rabbitmq_version ?? rabbit_version))?.[0].split('.') ?? [];
+  const written = /^\d+\.\d+/.exec(String(rabbitmq_version ?? rabbit_version))?.[0] ?? DEFAULT_RELEASE;
   const rank = (series: string) => series.split('.').reduce((sum, part) => sum * 100 + Number(part), 0);
-  return RELEASES.find((series) => rank(series) >= rank(`${major}.${minor}`)) ?? (RELEASES.at(-1) as Release);
+  return RELEASES.find((series) => rank(series) >= rank(written)) ?? (RELEASES.at(-1) as Release);
 }
 
 /** Ordinary and operator policies, in one form. */
@@ -149,7 +150,7 @@ function readVhosts({ vhosts, queues }: Inspection): Pick<Design, 'vhosts' | 'vh
   };
 }
 
-export function readDefinitions(file: JsonObject, rabbitmq = releaseOf(file)): { design: Design; caveats: Caveat[] } {
+function readAs(rabbitmq: Release, file: JsonObject): { design: Design; caveats: Caveat[] } {
   const { kept, leftOut } = withoutSecrets(file);
   return withBroker(rabbitmq, (broker) => {
     broker.importDefinitions(toJson(kept));
@@ -165,6 +166,21 @@ export function readDefinitions(file: JsonObject, rabbitmq = releaseOf(file)): {
     });
     return { design, caveats: [...topologyCaveats(design, inspection), ...policyCaveats(policiesOf(kept), policies)] };
   });
+}
+
+export function readDefinitions(file: JsonObject, rabbitmq = releaseOf(file)): ReturnType<typeof readAs> {
+  try {
+    return readAs(rabbitmq, file);
+  } catch (error) {
+    // A cluster's own configuration or plugins may permit what its release alone refuses.
+    if (!(error instanceof BrokerError) || rabbitmq === DEFAULT_RELEASE) throw error;
+    return readAs(DEFAULT_RELEASE, file);
+  }
+}
+
+/** What changes in a design with its release: each takes different keys of a file's policies. */
+export function underRelease({ file, policies }: Design, rabbitmq: Release): Pick<Design, 'rabbitmq' | 'policies'> {
+  return { rabbitmq, policies: file ? readAs(rabbitmq, file.rest).design.policies : policies };
 }
 
 /** Refuses a file that would open as an empty page. */

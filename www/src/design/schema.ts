@@ -1,4 +1,5 @@
 // What the user builds. It is all that is saved or shared, so it has no place for users, passwords or URIs.
+import type { RabbitMQRelease } from 'leveret';
 import * as v from 'valibot';
 import { Mistake } from './mistake.ts';
 import { choice, list, longText, name, number, parse, record, shortText, table } from './parse.ts';
@@ -9,7 +10,8 @@ const HOUR = 3_600_000;
 const MAX_TTL = 315_360_000_000;
 export const MAX_BYTES = 20_000_000;
 export const BEHAVIOURS = ['ack', 'fail', 'reject', 'hold', 'crash', 'reply', 'noAck'] as const;
-export const RELEASES = ['3.13', '4.2', '4.3'] as const;
+export const RELEASES = ['3.13', '4.2', '4.3'] as const satisfies RabbitMQRelease[];
+export const DEFAULT_RELEASE = '4.2';
 /** How long a consumer that crashes stays away, in milliseconds. */
 export const RESTART_TIME = 2000;
 /** What a consumer that replies puts before the body of the request. */
@@ -129,7 +131,7 @@ const File = v.object({
 const coordinate = number(-1e7, 1e7);
 
 const Design = v.object({
-  rabbitmq: v.optional(choice(RELEASES), '4.2'),
+  rabbitmq: v.optional(choice(RELEASES), DEFAULT_RELEASE),
   vhosts: v.optional(v.pipe(list(v.string(), 1000), v.nonEmpty()), ['/']),
   /** Those that are not the defaults. They are kept only to be exported, since an import into RabbitMQ resets them. */
   vhostSettings: parts(VhostSettings, 1000),

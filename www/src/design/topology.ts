@@ -12,8 +12,8 @@ import {
 } from './schema.ts';
 
 /** Lends a broker for as long as `use` runs. A browser allows only so many at once. */
-export function withBroker<Result>(_rabbitmq: Release, use: (broker: Broker) => Result): Result {
-  const broker = new Broker({ clock: 'manual' });
+export function withBroker<Result>(rabbitmq: Release, use: (broker: Broker) => Result): Result {
+  const broker = new Broker({ clock: 'manual', rabbitmq });
   try {
     return use(broker);
   } finally {

@@ -7,6 +7,7 @@
   import { flag, optional, plain, reference, slotsOf, table, type Update } from './fields.ts';
 
   const TYPES = ['direct', 'fanout', 'topic', 'headers', 'x-consistent-hash'];
+  const RARE_TYPES = ['x-modulus-hash', 'x-local-random'];
   const DELAYED = 'x-delayed-message';
 
   interface Props {
@@ -32,7 +33,7 @@
   }
 </script>
 
-<Field label={words.type} value={spec.type} options={plain(...TYPES, DELAYED)} onchange={setType} />
+<Field label={words.type} value={spec.type} options={plain(...TYPES, DELAYED, ...RARE_TYPES)} onchange={setType} />
 {#if spec.type === DELAYED}
   <Field label={words.delayedType} options={plain(...TYPES)} {...optional(entry('arguments', 'x-delayed-type'))} />
 {/if}

@@ -13,9 +13,11 @@
     exchanges: string[];
     /** What its policies say, which holds where an argument is left empty. */
     policy: JsonObject;
+    /** Whether the release has delayed retry. */
+    canRetry: boolean;
   }
 
-  const { spec, update, exchanges, policy }: Props = $props();
+  const { spec, update, exchanges, policy, canRetry }: Props = $props();
   const { own, entry } = slotsOf(
     () => spec,
     (change) => update(change),
@@ -54,6 +56,17 @@
   {...reference(argument(DEAD_LETTER), exchanges, undefined, inherited('dead-letter-exchange'))}
 />
 <Field label={words.deadLetterKey} wraps {...setting('dead-letter-routing-key', true)} />
+{#if canRetry && type === 'quorum'}
+  <Field
+    label={words.retryType}
+    options={[['', inherited('delayed-retry-type') ?? t().none], ...Object.entries(t().retryTypes)]}
+    {...optional(argument('x-delayed-retry-type'))}
+  />
+  <div class="pairs">
+    <Field label={words.retryMin} {...setting('delayed-retry-min')} />
+    <Field label={words.retryMax} {...setting('delayed-retry-max')} />
+  </div>
+{/if}
 <details>
   <summary>{t().moreSettings}</summary>
   <div class="stack">

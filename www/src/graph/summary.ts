@@ -14,6 +14,7 @@ function queueTraits({ info }: QueueNode): (string | false)[] {
     ttl >= 0 && `TTL ${duration(ttl)}`,
     length >= 0 && t().traits.max(/^[1-9]0{3,}$/.test(String(length)) ? roughly(length) : count(length)),
     priority > 0 && t().traits.priority,
+    setting('delayed-retry-min') > 0 && `${count(info.delayed)} ${t().events.delayed}`,
   ];
 }
 
@@ -42,8 +43,10 @@ function traits(node: Node): (string | false | undefined)[] {
 }
 
 /** The summary that a card must have room for, however its counts grow. */
-export const widestSummaryOf = (node: Node): string =>
-  summaryOf(node.kind === 'consumer' && node.done !== undefined ? { ...node, done: LONG_COUNT - 1 } : node);
+export function widestSummaryOf(node: Node): string {
+  if (node.kind === 'queue' && node.info) return summaryOf({ ...node, info: { ...node.info, delayed: LONG_COUNT } });
+  return summaryOf(node.kind === 'consumer' && node.done !== undefined ? { ...node, done: LONG_COUNT - 1 } : node);
+}
 
 /** The line under a node's name. */
 export const summaryOf = (node: Node): string =>

@@ -104,6 +104,7 @@
       <QueueForm
         {...form(kind)}
         {exchanges}
+        canRetry={workspace.work.design.rabbitmq === '4.3'}
         policy={(declared?.kind === 'queue' && declared.info?.policyDefinition) || {}}
       />
     {:else}

@@ -1,6 +1,7 @@
 <script lang="ts">
   import Name from '../forms/Name.svelte';
   import Icon from '../graph/Icon.svelte';
+  import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
   import { nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
@@ -10,7 +11,13 @@
   const PAGE = 50;
 
   const { view }: { view: View } = $props();
+  const workspace = getWorkspace();
   let limit = $state(PAGE);
+  const elsewhere = $derived(
+    [...Map.groupBy(view.findings ?? [], ({ vhost = view.source.vhost }) => vhost)].filter(
+      ([vhost]) => vhost !== view.source.vhost,
+    ),
+  );
 </script>
 
 <ul class="stack">
@@ -27,6 +34,13 @@
     </li>
   {:else}
     <li class="hint">{t().problems.none}</li>
+  {/each}
+  {#each elsewhere as [vhost, { length }] (vhost)}
+    <li>
+      <button type="button" class="button" onclick={() => workspace.restart(vhost)}>
+        {t().scope.elsewhere(length, vhost)}
+      </button>
+    </li>
   {/each}
 </ul>
 <More count={view.problems.length - limit} onclick={() => (limit += PAGE)} />

@@ -12,6 +12,7 @@
   import { getWorkspace } from '../state/context.ts';
   import { clockTime, count } from '../text/format.ts';
   import { t } from '../text/language.ts';
+  import Release from './Release.svelte';
   import Seeker from './Seeker.svelte';
 
   const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 5, 10];
@@ -71,6 +72,9 @@
     <span class="hint">{t().sampled(count(every))}</span>
   {/if}
   <span class="row end">
+    {#if workspace.simulation}
+      <Release />
+    {/if}
     {#each [
       ['charts', ChartLine],
       ['log', Logs],

@@ -1,5 +1,6 @@
 // The graph, the charts, the log and the inspector know a broker only as a `Source`.
 import type { BindingInfo, ConnectionInfo, Explanation, JsonObject, TraceEvent } from 'leveret';
+import type { Finding } from 'leveret/testing';
 import type { NodeId } from '../design/kinds.ts';
 import type { Link, Node } from './nodes.ts';
 
@@ -123,6 +124,8 @@ export interface Source {
   peek(queue: string, limit: number): Promise<MessageData[]>;
   /** Of every vhost. */
   terms?(): Term[];
+  /** Of every vhost. */
+  audit?(): Finding[];
   explain?(message: Outgoing): Explained;
   publish?(message: Outgoing, body: string): Promise<void>;
   purge?(queue: string): Promise<void>;

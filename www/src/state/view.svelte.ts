@@ -1,3 +1,4 @@
+import type { Finding } from 'leveret/testing';
 import { untrack } from 'svelte';
 import type { NodeId } from '../design/kinds.ts';
 import { edgeId, linkOf } from '../sources/nodes.ts';
@@ -12,7 +13,7 @@ import {
 import { t } from '../text/language.ts';
 import { buildGraph, type Graph, shapeOf } from './graph.ts';
 import { Journal } from './journal.ts';
-import { type Problem, problemsOf } from './problems.ts';
+import { errorsFirst, fromFindings, fromGraph, type Problem, refusalsIn } from './problems.ts';
 import { around, FEW_NODES, type Focus, fansOut, hubOf, including, pathOf, search } from './scope.ts';
 import { type Sample, Series } from './series.ts';
 import { Traffic } from './traffic.ts';
@@ -28,6 +29,8 @@ const MAX_FRAME = 100;
 /** Counts are read this often, and less often the more nodes there are. */
 const READ_INTERVAL = 100;
 const READ_INTERVAL_EACH = 3;
+/** An audit costs more than a reading, so while the clock runs, only one reading in this many has one. */
+const READS_PER_AUDIT = 8;
 
 /** What is on show of one source, and the controls of its clock. */
 export class View {
@@ -38,6 +41,8 @@ export class View {
   /** The charts' lines, and their figures at this moment. */
   samples = $state.raw<Sample[]>([]);
   sample = $state.raw<Sample>();
+  /** Of every vhost, if the source has an audit. */
+  findings = $state.raw<Finding[]>();
   selection = $state.raw<Selection>();
   /** Where a message that the user has asked about would go, from this exchange. */
   explanation = $state.raw<Explained & { exchange: string }>();
@@ -62,6 +67,7 @@ export class View {
   /** Time that the clock is behind. */
   #owed = 0;
   #sinceRead = 0;
+  #reads = 0;
 
   /** The vhost's graph, with its counts of the moment. */
   readonly whole: Graph = $derived.by(() => buildGraph(this.snapshot, t().matches));
@@ -72,7 +78,11 @@ export class View {
     return untrack(() => this.whole);
   });
   readonly isLarge: boolean = $derived(this.topology.nodes.size > FEW_NODES);
-  readonly problems: Problem[] = $derived(problemsOf(this.whole));
+  readonly #found: Problem[] = $derived.by(() => {
+    const here = this.findings?.filter(({ vhost = this.source.vhost }) => vhost === this.source.vhost);
+    return here ? fromFindings(this.topology, here) : fromGraph(this.topology);
+  });
+  readonly problems: Problem[] = $derived(errorsFirst([...refusalsIn(this.whole), ...this.#found]));
 
   /** How grave each node's worst problem is. */
   readonly levels = $derived(new Map(this.problems.toReversed().map(({ node, level }) => [node, level])));
@@ -119,8 +129,9 @@ export class View {
     this.read();
   }
 
-  read(): void {
+  read(isAudited = true): void {
     if (!this.#isOpen) return;
+    if (isAudited) this.findings = this.source.audit?.();
     const snapshot = this.source.read();
     this.#sinceRead = 0;
     this.snapshot = snapshot;
@@ -184,7 +195,7 @@ export class View {
     }
     this.#sinceRead += real;
     if (this.isPlaying && this.#sinceRead > READ_INTERVAL + READ_INTERVAL_EACH * this.snapshot.nodes.length)
-      this.read();
+      this.read(++this.#reads % READS_PER_AUDIT === 0);
   }
 
   #move(move: (clock: Clock) => Promise<void>): void {

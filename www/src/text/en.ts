@@ -1,6 +1,7 @@
 import type { TraceEventType } from 'leveret';
 import type { Caveat } from '../design/import.ts';
 import type { LeftOut } from '../design/schema.ts';
+import { findings, rules } from './findings.en.ts';
 import { flaws } from './flaws.en.ts';
 import { guides } from './guides.en.ts';
 import { refusals } from './refusals.en.ts';
@@ -100,12 +101,9 @@ export const en = {
     title: 'Problems',
     none: 'No problems found.',
     levels: { error: 'Error', advice: 'Advice' },
-    missing: {
-      'dead-letter': (name: string) =>
-        `Its dead-letter exchange, \`${name}\`, does not exist, so its dead letters are lost.`,
-      alternate: (name: string) =>
-        `Its alternate exchange, \`${name}\`, does not exist, so what matches no binding is lost.`,
-    },
+    rules,
+    findings,
+    times: (count: number) => `${count.toLocaleString('en')} times`,
   },
   undo: 'Undo',
   redo: 'Redo',
@@ -344,6 +342,9 @@ export const en = {
     deadLetterKey: 'Dead-letter key',
     maxPriority: 'Max priority',
     deliveryLimit: 'Delivery limit',
+    retryType: 'Delay a retry when',
+    retryMin: 'First delay (ms)',
+    retryMax: 'Longest delay (ms)',
     maxAge: 'Max age (such as 1h)',
     singleActive: 'Single active consumer',
     workTime: 'Work time (ms)',
@@ -354,6 +355,7 @@ export const en = {
     joinsAfter: 'Joins after (ms)',
     offset: 'Stream offset',
   },
+  retryTypes: { disabled: 'Never', failed: 'Rejected', returned: 'Nacked', all: 'Rejected or nacked' },
   numbering: '{n} becomes the message’s number.',
   behaviours: {
     ack: 'Acknowledge',

@@ -30,7 +30,7 @@ function describeFlaw(flaw: Flaw, isBeside: boolean): string {
   }
 }
 
-function describeReason(reason: Reason | undefined): string {
+export function describeReason(reason: Reason | undefined): string {
   if (reason?.kind !== 'InEntry') return (reason && say(t().refusals, reason)) ?? t().errors.refused;
   const { section, index, refusal } = reason;
   return t().flaws.within(t().flaws.entry(section, undefined, index + 1), describeReason(refusal));

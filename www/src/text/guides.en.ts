@@ -78,6 +78,15 @@ export const guides: Record<Example, Guide> = {
       'Click a dead-lettered message in the log, and read its `x-death` header.',
     ],
   },
+  backoff: {
+    title: 'Delayed retry',
+    watch:
+      'In RabbitMQ 4.3 a quorum queue retries by itself. A payment that `bank` rejects waits in `payments`: two seconds, and then four. Others go ahead of it. After its third failure it is dead-lettered.',
+    tries: [
+      'Click a requeued message in the log, and compare the times in its story.',
+      'Select `payments` and set its first delay to 500.',
+    ],
+  },
   priorities: {
     title: 'Priorities',
     watch:

@@ -55,6 +55,12 @@ export const guides: typeof english = {
     watch: '`bank` 会拒绝一部分付款。它们作为死信进入 `wait-3s`，三秒后过期，再次作为死信回到原队列重试。',
     tries: ['用图下方的按钮跳到下一次过期。', '在日志中点击一条死信，查看它的 `x-death` 消息头。'],
   },
+  backoff: {
+    title: '延迟重试',
+    watch:
+      '在 RabbitMQ 4.3 中，quorum 队列可以自行重试。被 `bank` 拒绝的付款留在 `payments` 中等待：先等两秒，再等四秒，其他消息可以先行。第三次失败后成为死信。',
+    tries: ['在日志中点击一条重新入队的消息，比较它经历中的各个时间。', '选中 `payments`，把首次延迟改为 500。'],
+  },
   priorities: {
     title: '优先级',
     watch: '工单来得比 `agent` 处理得快。紧急工单排到队首，普通工单只能等待，十二秒后过期。',

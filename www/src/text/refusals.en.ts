@@ -5,6 +5,12 @@ import { valueTypes } from './why.en.ts';
 
 const MILLISECONDS = 'must be a whole number of milliseconds, such as 5000 for five seconds';
 
+const FEATURES: Record<string, string> = {
+  transient_nonexcl_queues: 'queues that are neither durable nor exclusive',
+  queue_master_locator: '`queue-master-locator`: use `queue-leader-locator`',
+  classic_queue_mirroring: 'mirrored queues',
+};
+
 const named = ({ type, name }: { type: string; name: string }): string =>
   name === '' ? 'the default exchange' : `the ${type} ${code(name)}`;
 
@@ -56,6 +62,14 @@ export const refusals: Partial<Phrases<Reason>> = {
   WeightNotAnInteger: () => 'On a consistent-hash exchange, a binding’s key is its weight, and must be a whole number.',
   UnknownMatchMode: () => '`x-match` must be all, any, all-with-x or any-with-x.',
   MatchModeNotText: () => '`x-match` must be all, any, all-with-x or any-with-x, in quotes.',
+  WeightTooLarge: ({ most }) => `A binding’s weight can be ${most.toLocaleString('en')} at most.`,
+  TooManyHashes: ({ key, most }) =>
+    `In that release a binding key can have ${most} \`#\` at most, and ${code(key)} has more.`,
+  RandomBindingHasKey: () => 'A local-random exchange takes only bindings with no key.',
+  RandomBindingToExchange: () => 'A local-random exchange can be bound only to queues.',
+  RandomBindingToQueueType: () => 'A local-random exchange can be bound only to classic queues.',
+  DeprecatedFeature: ({ feature }) => `That release no longer permits ${FEATURES[feature] ?? code(feature)}.`,
+  InvalidPolicy: () => 'A policy has settings that do not go together.',
   BodyTooLarge: ({ most }) => `A body can be ${most / 2 ** 20} MiB at most.`,
   InvalidExpiration: ({ complaint }) => complain('expiration', complaint),
   RoutingHeaderNotAnArray: ({ header }) => `The header ${code(header)} must be a list of routing keys.`,

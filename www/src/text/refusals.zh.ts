@@ -10,6 +10,12 @@ const PROPERTIES: Record<string, string> = {
   'non-durable': '非持久化',
 };
 
+const FEATURES: Record<string, string> = {
+  transient_nonexcl_queues: '既不持久化也不排他的队列',
+  queue_master_locator: '使用 `queue-master-locator`，请改用 `queue-leader-locator`',
+  classic_queue_mirroring: '镜像队列',
+};
+
 const named = ({ type, name }: { type: string; name: string }): string =>
   name === '' ? '默认交换机' : `${type === 'queue' ? '队列' : '交换机'} ${code(name)} `;
 
@@ -61,6 +67,13 @@ export const refusals: Partial<Phrases<Reason>> = {
   WeightNotAnInteger: () => '在一致性哈希交换机上，绑定键是权重，必须是整数。',
   UnknownMatchMode: () => '`x-match` 必须是 all、any、all-with-x 或 any-with-x。',
   MatchModeNotText: () => '`x-match` 必须是带引号的 all、any、all-with-x 或 any-with-x。',
+  WeightTooLarge: ({ most }) => `绑定的权重不能超过 ${most.toLocaleString('en')}。`,
+  TooManyHashes: ({ key, most }) => `该版本中绑定键最多只能有 ${most} 个 \`#\`，而 ${code(key)} 超出了。`,
+  RandomBindingHasKey: () => 'local-random 交换机的绑定不能有绑定键。',
+  RandomBindingToExchange: () => 'local-random 交换机只能绑定队列。',
+  RandomBindingToQueueType: () => 'local-random 交换机只能绑定 classic 队列。',
+  DeprecatedFeature: ({ feature }) => `该版本不再允许${FEATURES[feature] ?? code(feature)}。`,
+  InvalidPolicy: () => '策略中有互不相容的设置。',
   BodyTooLarge: ({ most }) => `消息体不能超过 ${most / 2 ** 20} MiB。`,
   InvalidExpiration: ({ complaint }) => complain('expiration', complaint),
   RoutingHeaderNotAnArray: ({ header }) => `消息头 ${code(header)} 必须是路由键的列表。`,

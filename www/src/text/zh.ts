@@ -1,4 +1,5 @@
 import type { en } from './en.ts';
+import { findings, rules } from './findings.zh.ts';
 import { flaws } from './flaws.zh.ts';
 import { guides } from './guides.zh.ts';
 import { refusals } from './refusals.zh.ts';
@@ -78,10 +79,9 @@ export const zh: typeof en = {
     title: '问题',
     none: '没有发现问题。',
     levels: { error: '错误', advice: '建议' },
-    missing: {
-      'dead-letter': (name) => `它的死信交换机 \`${name}\` 不存在，死信会丢失。`,
-      alternate: (name) => `它的备用交换机 \`${name}\` 不存在，没有匹配绑定的消息会丢失。`,
-    },
+    rules,
+    findings,
+    times: (count) => `${count.toLocaleString('en')} 次`,
   },
   undo: '撤销',
   redo: '重做',
@@ -309,6 +309,9 @@ export const zh: typeof en = {
     deadLetterKey: '死信路由键',
     maxPriority: '最大优先级',
     deliveryLimit: '投递次数上限',
+    retryType: '何时延迟重试',
+    retryMin: '首次延迟（毫秒）',
+    retryMax: '最长延迟（毫秒）',
     maxAge: '保留时长（如 1h）',
     singleActive: '单一活跃消费者',
     workTime: '处理时间（毫秒）',
@@ -319,6 +322,7 @@ export const zh: typeof en = {
     joinsAfter: '延迟加入（毫秒）',
     offset: '流偏移量',
   },
+  retryTypes: { disabled: '从不', failed: '被 reject 时', returned: '被 nack 时', all: '被 reject 或 nack 时' },
   numbering: '{n} 会替换为消息的序号。',
   behaviours: {
     ack: '确认',

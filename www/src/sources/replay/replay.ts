@@ -1,4 +1,5 @@
 import { Broker } from 'leveret';
+import { audit } from 'leveret/testing';
 import { toFields } from '../../design/json.ts';
 import type { Design } from '../../design/schema.ts';
 import { Topology } from '../../design/topology.ts';
@@ -24,7 +25,7 @@ const MAX_GAP = 2000;
 
 /** A broker that has a run's topology and no messages, to say what is in effect and where a message would go. */
 function modelOf(design: Design): Broker {
-  const broker = new Broker({ clock: 'manual' });
+  const broker = new Broker({ clock: 'manual', rabbitmq: design.rabbitmq });
   new Topology(broker).follow(design);
   return broker;
 }
@@ -41,6 +42,7 @@ export class Replay implements Source, Clock, Recording {
   readonly timeline: Occurrence[];
   readonly failure?: string;
   readonly explain?: Source['explain'];
+  readonly audit?: Source['audit'];
   listener: Source['listener'] = () => {};
   elapsed = 0;
   readonly #model?: Broker;
@@ -71,7 +73,9 @@ export class Replay implements Source, Clock, Recording {
       const [model, outline] = [modelOf(design), new Outline(design, vhost)];
       const isHere = (part: { vhost: string }) => part.vhost === vhost;
       const queues = model.inspect('queues').filter(isHere);
+      const findings = audit(model);
       this.#model = model;
+      this.audit = () => findings;
       this.#cast = new Cast(outline.nodes(model.inspect('exchanges').filter(isHere), queues), outline.bindings, names);
       this.#streams = new Set(queues.filter(({ type }) => type === 'stream').map(({ name }) => name));
       this.explain = ({ exchange, routingKey, headers }) =>

@@ -1,4 +1,5 @@
 import { Broker, type Connection, type Explanation, type Inspection, type Message, type TraceEvent } from 'leveret';
+import { audit, type Finding } from 'leveret/testing';
 import { toFields } from '../../design/json.ts';
 import { type NodeId, nodeId } from '../../design/kinds.ts';
 import type { Design } from '../../design/schema.ts';
@@ -7,6 +8,7 @@ import { Outline, termsOf } from '../outline.ts';
 import { Sightings } from '../sightings.ts';
 import type { Clock, Happening, MessageData, Outgoing, Snapshot, Source, Term } from '../source.ts';
 import { Tally } from '../tally.ts';
+import { Auditor } from './auditor.ts';
 import { Consumer, consumeOptions } from './consumer.ts';
 import { Departures } from './departures.ts';
 import { optionsOf, Producer } from './producer.ts';
@@ -30,9 +32,9 @@ export interface Loss {
   count: number;
 }
 
-/** Throws what a broker says to a design, if it says no to any of it. */
-function rehearse(design: Design): void {
-  withBroker(design.rabbitmq, (broker) => {
+/** Throws what a broker says to a design, if it says no to any of it. Otherwise, returns its audit. */
+function rehearse(design: Design): Finding[] {
+  return withBroker(design.rabbitmq, (broker) => {
     const topology = new Topology(broker);
     topology.follow(design);
     for (const spec of design.producers) {
@@ -45,6 +47,7 @@ function rehearse(design: Design): void {
         .channel()
         .consume(queue, () => {}, consumeOptions({ ...spec, queue }));
     }
+    return audit(broker);
   });
 }
 
@@ -65,6 +68,7 @@ export class Simulation implements Source, Clock {
   #sightings = new Sightings();
   #departures!: Departures;
   #outline!: Outline;
+  #auditor!: Auditor;
   #design: Design;
   #every = 1;
   #isOpen = true;
@@ -73,14 +77,14 @@ export class Simulation implements Source, Clock {
   #grain = 1;
 
   constructor(design: Design, vhost: string) {
-    rehearse(design);
+    const findings = rehearse(design);
     this.vhost = vhost;
     this.#design = design;
-    this.#broker = new Broker({ clock: 'manual', seed: 1, memoryLimit: MEMORY_LIMIT });
+    this.#broker = new Broker({ rabbitmq: design.rabbitmq, clock: 'manual', seed: 1, memoryLimit: MEMORY_LIMIT });
     this.#topology = new Topology(this.#broker);
     this.start = this.#broker.now();
     this.#now = this.start;
-    this.#follow(design);
+    this.#follow(design, findings);
   }
 
   get vhosts(): string[] {
@@ -89,16 +93,16 @@ export class Simulation implements Source, Clock {
 
   /** Changes what is running. If the broker refuses any of the design, it throws and nothing changes. */
   apply(design: Design): Loss[] {
-    rehearse(design);
+    const findings = rehearse(design);
     const queues = this.#inspect('queues');
     const isDeletion = design.queues.length < this.#design.queues.length;
     const changed = isDeletion ? [] : without(this.#design.queues, design.queues);
     const names = new Set(changed.filter(({ vhost }) => vhost === this.vhost).map(({ name }) => name));
     // What the old queues have acknowledged is counted before they go.
     this.#tally.count(queues, 0);
-    this.#follow(design);
+    this.#follow(design, findings);
     return queues
-      .map(({ name, ready, unacked }) => ({ queue: name, count: ready + unacked }))
+      .map(({ name, ready, unacked, delayed }) => ({ queue: name, count: ready + unacked + delayed }))
       .filter(({ queue, count }) => names.has(queue) && count > 0);
   }
 
@@ -106,7 +110,7 @@ export class Simulation implements Source, Clock {
     return this.#broker.inspect(part).filter(({ vhost }) => vhost === this.vhost) as Inspection[Part];
   }
 
-  #follow(design: Design): void {
+  #follow(design: Design, findings: Finding[]): void {
     const here = <Part extends { vhost: string }>(parts: Part[]) => parts.filter(({ vhost }) => vhost === this.vhost);
     const [producers, consumers] = [here(design.producers), here(design.consumers)];
     const queueIn = (of: Design, name: string | null) => here(of.queues).find((queue) => queue.name === name);
@@ -134,6 +138,7 @@ export class Simulation implements Source, Clock {
 
     this.#topology.follow(design);
     this.#design = design;
+    this.#auditor = new Auditor(this.#broker, findings);
     this.#outline = new Outline(design, this.vhost);
     this.#departures = new Departures(this.#inspect('queues'), this.#inspect('exchanges'));
     for (const spec of consumers.filter(({ name }) => !this.#consumers.has(name))) {
@@ -247,6 +252,10 @@ export class Simulation implements Source, Clock {
     for (const departure of this.#departures.find(queues, exchanges, this.#broker.now())) this.listener(departure);
   }
 
+  audit(): Finding[] {
+    return this.#auditor.findings();
+  }
+
   terms(): Term[] {
     return termsOf(this.#design);
   }
@@ -291,7 +300,7 @@ export class Simulation implements Source, Clock {
 
   /** Declares again whatever has expired or deleted itself. */
   revive(): void {
-    this.#follow(this.#design);
+    this.apply(this.#design);
   }
 
   sendOnce(producer: string): void {

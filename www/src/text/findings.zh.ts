@@ -1,0 +1,61 @@
+import type { AuditRule, FindingDetail } from 'leveret/testing';
+import { code, type Phrases } from './phrases.ts';
+
+export const rules: Record<AuditRule, string> = {
+  unroutable: '消息到达不了任何队列',
+  'dead-letter-lost': '死信会丢失',
+  'poison-loop': '消息无限循环',
+  refused: '消息代理拒绝了客户端',
+  'breaks-on-upgrade': '升级到最新的 RabbitMQ 后会出问题',
+  discarded: '消息被丢弃',
+  'no-confirms': '发布没有确认',
+  'not-persistent': '消息没有持久化',
+  'auto-ack': '消息确认得太早',
+  'no-prefetch': '消费者没有设置预取',
+  churn: '连接或信道没有复用',
+  polling: '客户端在轮询',
+  unused: '交换机没有去向',
+};
+
+const DEATHS: Record<string, string> = {
+  rejected: '被拒绝',
+  expired: '已过期',
+  maxlen: '容纳不下',
+  delivery_limit: '达到投递上限',
+};
+
+const PARTS: Record<string, string> = {
+  queue: '队列',
+  exchange: '交换机',
+  policy: '策略',
+  binding: '绑定',
+  message: '消息',
+};
+
+const fate = (keeps: boolean): string => (keeps ? '死信会堆积在队列中，无法取出。' : '');
+
+export const findings: Partial<Phrases<FindingDetail>> = {
+  Unroutable: ({ exchange, keys }) =>
+    `路由键为 ${keys.map(code).join(' 或 ')} 的消息被丢弃，生产者却不知情。请${exchange ? '添加绑定或备用交换机' : '添加同名队列'}，或把消息设为 mandatory。`,
+  DeadLetterExchangeMissing: ({ exchange, keeps }) =>
+    `它的死信交换机 ${code(exchange)} 不存在。${fate(keeps)}请添加该交换机，并为它绑定队列。`,
+  DeadLetterExchangeUnbound: ({ exchange, keeps }) =>
+    `它的死信交换机 ${code(exchange)} 不通向任何队列。${fate(keeps)}请为该交换机绑定队列。`,
+  DeadLetterKeyUnbound: ({ key, keeps }) =>
+    `它的死信使用路由键 ${code(key)}，到达不了任何队列。${fate(keeps)}请绑定该键，或修改死信路由键。`,
+  DeadLetterCycle: () => '一条死信回到了它曾成为死信的队列，因而被丢弃。请让这条链路结束于一个会保留消息的队列。',
+  RequeueLoop: () => '一条消息被反复重新入队。请把它拒绝到死信交换机，或使用带投递上限的 quorum 队列。',
+  RetryLoop: () => '一条消息被反复拒绝，每次都经死信路由返回。请让消费者读取 `x-death` 中的次数，并适时放弃。',
+  RefusedByNewest: ({ release, what, name }) => `RabbitMQ ${release} 会拒绝${PARTS[what] ?? ''} ${code(name)}。`,
+  NacksUncounted: ({ release }) => `RabbitMQ ${release} 不把 nack 计入投递上限，消息会无限循环。请改用 reject。`,
+  DeathsUncounted: ({ release }) =>
+    `RabbitMQ ${release} 会重置客户端发布的 \`x-death\` 消息头，依据它的重试上限永远达不到。`,
+  DeliveryLimitAppears: ({ release, limit }) =>
+    `一条消息失败超过 ${limit} 次，RabbitMQ ${release} 会丢弃它。请设置死信交换机或投递上限。`,
+  Discarded: ({ reason }) => `它丢弃了${DEATHS[reason] ?? '失效'}的消息。设置死信交换机即可保留它们。`,
+  AutoAck: () => '有消费者使用自动确认，一旦崩溃，未处理完的消息都会丢失。',
+  NoPrefetch: () => '有消费者会一次收到全部积压的消息，其他消费者分不到。请为它设置预取数。',
+  ExchangeUnbound: () => '从它出发到达不了任何队列，发布到这里的消息都会被丢弃。',
+  AlternateMissing: ({ alternate }) => `它的备用交换机 ${code(alternate)} 不存在，没有匹配绑定的消息会被丢弃。`,
+  Unlisted: () => '此类问题太多，无法全部列出。',
+};
