@@ -9,8 +9,6 @@ use crate::queue::{Loop, Queue};
 use crate::release::Release;
 use crate::topology::Topology;
 
-/// Past this many rounds it was a loop even if it did end, since no consumer means to try so often.
-const CERTAIN_ROUNDS: u64 = 100;
 /// A client that drains a queue finds it empty once.
 const POLLING_GETS: u64 = 10;
 
@@ -38,8 +36,8 @@ pub(super) fn judge(queue: &Queue, findings: &mut Findings) {
     };
     let name = &queue.name;
 
-    if let Some(Loop { rounds, is_rejected, acked, .. }) = tally.longest_loop
-        && (rounds > CERTAIN_ROUNDS || acked == queue.counters.acked)
+    if let Some(Loop { rounds, is_rejected, .. }) =
+        tally.longest_loop.filter(|each| each.is_certain(queue.counters.acked))
     {
         add(Rule::PoisonLoop, "", rounds, 0, &|| match is_rejected {
             true => phrase!(Detail::RetryLoop { queue: name }),

@@ -8,6 +8,8 @@ use crate::release::Release;
 
 /// Fewer rounds than this are ordinary retries. It is RabbitMQ's own default delivery limit.
 const LOOP_ROUNDS: u64 = 20;
+/// Past this many rounds it was a loop even if it did end, since no consumer means to try so often.
+const CERTAIN_ROUNDS: u64 = 100;
 
 #[derive(Debug, Default)]
 pub struct Tally {
@@ -71,7 +73,14 @@ pub struct Loop {
     /// Whether it goes round by dead-lettering, and not by being requeued.
     pub is_rejected: bool,
     /// The queue's count of acks at its last round. While that stands, it has certainly not been acked.
-    pub acked: u64,
+    acked: u64,
+}
+
+impl Loop {
+    /// `acked` is the queue's count of acks now.
+    pub fn is_certain(&self, acked: u64) -> bool {
+        self.rounds > CERTAIN_ROUNDS || self.acked == acked
+    }
 }
 
 impl Queue {
@@ -137,14 +146,16 @@ impl Queue {
         if rounds > LOOP_ROUNDS && self.settings.dead_letter.is_some() {
             self.count_round(entry, rounds, true);
         } else if let Some(tally) = &mut self.tally {
-            tally.longest_loop.take_if(|longest| longest.message == entry.message.id());
+            tally
+                .longest_loop
+                .take_if(|longest| longest.message == entry.message.id() && longest.rounds <= CERTAIN_ROUNDS);
         }
     }
 
     fn count_round(&mut self, entry: &Entry, rounds: u64, is_rejected: bool) {
         let latest = Loop { message: entry.message.id(), rounds, is_rejected, acked: self.counters.acked };
         let longest = self.tally().longest_loop.get_or_insert(latest);
-        if rounds >= longest.rounds {
+        if rounds >= longest.rounds || !longest.is_certain(latest.acked) {
             *longest = latest;
         }
     }

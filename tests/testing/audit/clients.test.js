@@ -86,6 +86,7 @@ describe.each(Object.entries(DOORS))('through %s', (_, connect) => {
     ['is acked after 30 tries', 30, {}, 'ack', []],
     ['is rejected after 30 tries', 30, {}, 'reject', ['discarded Discarded']],
     ['is acked only after 200 tries', 200, {}, 'ack', ['poison-loop RequeueLoop']],
+    ['is rejected only after 200 tries', 200, {}, 'reject', ['poison-loop RequeueLoop', 'discarded Discarded']],
     ['has a time to live', 200, { messageTtl: MINUTE }, 'ack', []],
     [
       'has a delivery limit',
@@ -300,4 +301,13 @@ test('a refusal that quotes a huge value is cut short', ({ broker }) => {
   expect(() => channel.declareQueue('jobs', { arguments: { 'x-overflow': 'x'.repeat(50_000) } })).toThrow();
   expect(audit(broker)).toMatchObject([{ rule: 'refused', detail: { code: 406 } }]);
   expect(JSON.stringify(audit(broker)).length).toBeLessThan(3000);
+});
+
+test('a longer run of retries that ended does not hide a loop that has not', async ({ broker }) => {
+  broker.declareQueue('jobs');
+  for (const body of ['slow', 'poison']) broker.sendToQueue('jobs', body);
+  await repeat(50, () => broker.nack(broker.get('jobs')));
+  broker.ack(broker.get('jobs'));
+  await repeat(25, () => broker.nack(broker.get('jobs')));
+  expect(audit(broker)).toMatchObject([{ rule: 'poison-loop', count: 25 }]);
 });

@@ -1,3 +1,5 @@
+import { runInNewContext } from 'node:vm';
+import { build } from 'esbuild';
 import { audit } from 'leveret/testing';
 import { test } from 'leveret/vitest';
 import { expect } from 'vitest';
@@ -101,4 +103,19 @@ test('an exchange whose subscribers have left is not blamed for that', ({ broker
 test('every queue of a large topology is listed', ({ broker }) => {
   for (let index = 0; index < 1000; index++) broker.declareQueue(`q${index}`, { deadLetterExchange: 'dlx' });
   expect(new Set(audit(broker).map(({ queue }) => queue)).size).toBe(1000);
+});
+
+test('a browser bundle can import it', async () => {
+  const contents = `
+    import { Broker } from 'leveret';
+    import { audit } from 'leveret/testing';
+    const broker = new Broker({ clock: 'manual' });
+    broker.declareExchange('shop', 'topic');
+    report(audit(broker)[0].rule);`;
+  const stdin = { contents, resolveDir: import.meta.dirname };
+  const { outputFiles } = await build({ stdin, bundle: true, platform: 'browser', write: false });
+  const rules = [];
+  const web = { atob, crypto, performance, queueMicrotask, setTimeout, TextDecoder, TextEncoder };
+  runInNewContext(outputFiles[0].text, { ...web, report: (rule) => rules.push(rule) });
+  expect(rules).toEqual(['unused']);
 });
