@@ -49,6 +49,7 @@ pub trait Backlog {
 
     /// A message went straight to a consumer.
     fn on_bypass(&mut self) {}
+    fn on_cleared(&mut self) {}
     /// Discards what has expired elsewhere than at the head, and returns when the next such message will.
     fn expire_behind_head(&mut self, _queue: &mut Queue, _cx: &mut Context) -> Millis {
         NEVER
@@ -240,6 +241,7 @@ impl<B: Backlog> Contents for B {
             queue.drop_unread(retry.waiting.as_ready(), why, cx);
         }
         (queue.ready, queue.ready_bytes, queue.has_deadlines) = (0, 0, false);
+        self.on_cleared();
     }
 
     fn drop_transient(&mut self, queue: &mut Queue, is_lost: &dyn Fn(&Message) -> bool, cx: &mut Context) {

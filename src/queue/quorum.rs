@@ -252,6 +252,10 @@ impl Backlog for Quorum {
         self.turn += 1;
     }
 
+    fn on_cleared(&mut self) {
+        self.turn = 0;
+    }
+
     fn on_dispatched(&mut self, queue: &Queue) {
         let four_fifths = |limit: u64| limit - limit.div_ceil(5);
         let is_well_below = queue.length() <= four_fifths(queue.settings.max_length)

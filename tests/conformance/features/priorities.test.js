@@ -88,6 +88,14 @@ describe.runIf(RELEASE === '4.2')('the two priority levels of a quorum queue', (
     expect(await contents(channel, 'q')).toEqual(['a5', 'b5', 'c5', 'e5', 'f5', 'd0', 'g5']);
   });
 
+  test('count turns afresh after a purge', async ({ channel }) => {
+    await declare(channel, 'q', 'quorum');
+    await fillByPriority(channel, 'q', ['a0', 'b0']);
+    await channel.purgeQueue('q');
+    await fillByPriority(channel, 'q', ['c0', 'd5']);
+    expect(await contents(channel, 'q')).toEqual(['d5', 'c0']);
+  });
+
   test('count turns even while one level is empty', async ({ channel }) => {
     await declare(channel, 'q', 'quorum');
     await fillByPriority(channel, 'q', ['a0', 'b0']);
