@@ -18,6 +18,10 @@ function between(text, start, end) {
   return text.slice(from, to);
 }
 
+/** The fields of a `phrases!` enum reach JavaScript in camel case, which the macro cannot spell in its type. */
+const withCamelCasePhrases = (types) =>
+  types.replace(/\| \{ kind: .*/g, (variant) => variant.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase()));
+
 /** From the output of `--target no-modules`, the source of an ES module and of its declarations. */
 export function wrapGlue(glue, types) {
   const classes = between(glue, 'class Core', 'exports.Shovel = Shovel');
@@ -33,7 +37,7 @@ ${body.replace(ENUM, '')}
 return { Core, Shovel, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module).memory };
 }
 `,
-    declarations: `export ${between(types, 'declare namespace', 'declare type InitInput')}
+    declarations: `export ${withCamelCasePhrases(between(types, 'declare namespace', 'declare type InitInput'))}
 ${enums.map(([, name]) => `export import ${name} = wasm_bindgen.${name};`).join('\n')}
 export function bind(module: WebAssembly.Module, explain: (error: unknown) => unknown): { Core: typeof wasm_bindgen.Core; Shovel: typeof wasm_bindgen.Shovel; memory: WebAssembly.Memory };
 `,

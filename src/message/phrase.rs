@@ -9,13 +9,14 @@ macro_rules! phrases {
     }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq, serde::Serialize)]
-        #[serde(tag = "kind")]
+        #[serde(tag = "kind", rename_all_fields = "camelCase")]
         pub enum $name {
             $($(#[$variant_doc])* $variant $({ $($field: $type),* })?,)*
         }
 
         impl $name {
-            /// `wasm/types.rs` gives the types of the fields the names that they have here.
+            /// `wasm/types.rs` gives the types of the fields the names that they have here, and `scripts/glue.js`
+            /// puts the fields in camel case.
             pub const TYPESCRIPT: &str = concat!(
                 "export type ", stringify!($name), " =",
                 $("\n  | { kind: '", stringify!($variant), "'",

@@ -33,10 +33,10 @@ export const why: Phrases<Why> = {
   PatternMatches: ({ pattern }) => `${code(pattern)} matches the key`,
   OtherWord: ({ pattern, position, wanted, given }) =>
     `${code(pattern)} wants ${code(wanted)} as word ${position}; this key has ${code(given)}`,
-  OtherWordCount: ({ pattern, after, takes, or_more, has }) =>
-    `${code(pattern)} takes ${or_more ? 'at least ' : ''}${words(takes)}${after ? ` after ${code(after)}` : ''}; this key has ${words(has)}`,
-  WordsNotFound: ({ pattern, words: wanted, at_end, key }) =>
-    `${code(pattern)} wants ${wanted.map(code).join(', then ')} ${at_end ? 'to end' : 'in'} the key; this key is ${code(key)}`,
+  OtherWordCount: ({ pattern, after, takes, orMore, has }) =>
+    `${code(pattern)} takes ${orMore ? 'at least ' : ''}${words(takes)}${after ? ` after ${code(after)}` : ''}; this key has ${words(has)}`,
+  WordsNotFound: ({ pattern, words: wanted, atEnd, key }) =>
+    `${code(pattern)} wants ${wanted.map(code).join(', then ')} ${atEnd ? 'to end' : 'in'} the key; this key is ${code(key)}`,
   HeadersMatch: () => 'the headers match',
   NoHeaderCounts: () => 'it needs any one of its headers, and names none that counts',
   NeedsAnyHeader: ({ unmet }) => `it needs any one of its headers, but ${list(unmet)}`,

@@ -29,10 +29,10 @@ export const why: Phrases<Why> = {
   PatternMatches: ({ pattern }) => `${code(pattern)} 与路由键匹配`,
   OtherWord: ({ pattern, position, wanted, given }) =>
     `${code(pattern)} 要求第 ${position} 个单词是 ${code(wanted)}，而此路由键中是 ${code(given)}`,
-  OtherWordCount: ({ pattern, after, takes, or_more, has }) =>
-    `${code(pattern)} 要求${after ? `在 ${code(after)} 之后` : ''}${or_more ? '至少' : '恰好'}有 ${takes} 个单词，而此路由键有 ${has} 个`,
-  WordsNotFound: ({ pattern, words, at_end, key }) =>
-    `${code(pattern)} 要求路由键${words.length > 1 ? '依次' : ''}包含 ${words.map(code).join('、')}${at_end ? ' 并以此结尾' : ''}，而此路由键是 ${code(key)}`,
+  OtherWordCount: ({ pattern, after, takes, orMore, has }) =>
+    `${code(pattern)} 要求${after ? `在 ${code(after)} 之后` : ''}${orMore ? '至少' : '恰好'}有 ${takes} 个单词，而此路由键有 ${has} 个`,
+  WordsNotFound: ({ pattern, words, atEnd, key }) =>
+    `${code(pattern)} 要求路由键${words.length > 1 ? '依次' : ''}包含 ${words.map(code).join('、')}${atEnd ? ' 并以此结尾' : ''}，而此路由键是 ${code(key)}`,
   HeadersMatch: () => '消息头匹配',
   NoHeaderCounts: () => '它要求任意一个消息头匹配，却没有列出可用于匹配的消息头',
   NeedsAnyHeader: ({ unmet }) => `它要求任意一个消息头匹配，但：${list(unmet)}`,
