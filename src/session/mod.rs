@@ -24,12 +24,19 @@ use crate::queue::Got;
 use crate::refusal::{Refusal, Result, refusal};
 use crate::store::{DiskResult, Receipt, Store};
 
-/// The work that one command may set off before the rest is left to [`Sessions::work`]. It takes about 20 ms.
-pub const SLICE: u64 = 200_000;
+/// The work that one command may set off before the rest is left to [`Sessions::work`]. It takes about 10 ms,
+/// since a timer, a command and the scheduler may each do one in the same turn of the event loop.
+pub const SLICE: u64 = 100_000;
+/// Up to this many queues, the size of a socket's read bounds the work that its publishes make.
+const NARROW_FAN_OUT: usize = 8;
+/// The work of giving a message to one more queue.
+const WORK_PER_COPY: u64 = 4;
 
 pub struct Sessions {
     broker: Broker,
     slice: u64,
+    /// The work that the socket being read may still cause before it waits for the next slice.
+    reader_allowance: u64,
 }
 
 /// The broker, for one command. When this is dropped, the work that the command left behind is done.
@@ -62,7 +69,7 @@ impl Drop for Command<'_> {
 impl Sessions {
     /// With no `slice`, every command is finished at once, however long that takes.
     pub fn new(broker: Broker, slice: Option<u64>) -> Self {
-        let mut sessions = Self { broker, slice: slice.unwrap_or(u64::MAX) };
+        let mut sessions = Self { broker, slice: slice.unwrap_or(u64::MAX), reader_allowance: 0 };
         // A broker that has just been opened has queues to look at.
         sessions.command();
         sessions
@@ -107,11 +114,13 @@ impl Sessions {
     pub fn publish(&mut self, channel: ChannelId, message: Message, mandatory: bool) -> Result<(Outcome, Receipt)> {
         let receipt = |broker: &Broker| broker.store().map(Store::receipt).unwrap_or_default();
         let before = receipt(&self.broker);
-        let outcome = {
+        let (copies, outcome) = {
             let mut broker = self.command();
             let routed = broker.route(channel, &message)?;
-            broker.publish(channel, message, routed, mandatory)?
+            (broker.topology.route.targets.len(), broker.publish(channel, message, routed, mandatory)?)
         };
+        let work = copies.saturating_sub(NARROW_FAN_OUT) as u64 * WORK_PER_COPY;
+        self.reader_allowance = self.reader_allowance.saturating_sub(work);
         let after = receipt(&self.broker);
         Ok((outcome, if after > before { after } else { Receipt::default() }))
     }

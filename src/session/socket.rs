@@ -167,8 +167,11 @@ impl Socket {
         let unsent = self.outgoing.bytes.len();
         let is_backed_up =
             unsent > MAX_UNSENT || ((unsent > MAX_UNSENT_IF_TIGHT || !self.is_writable) && are_buffers_tight(sessions));
-        self.waits_for = is_backed_up.then_some(Wait::Reader);
-        !is_backed_up
+        self.waits_for = match is_backed_up {
+            true => Some(Wait::Reader),
+            false => (sessions.reader_allowance == 0).then_some(Wait::Slice),
+        };
+        self.waits_for.is_none()
     }
 
     /// Asked before a publish is read. If publishers are blocked, so is this socket.

@@ -29,12 +29,15 @@ struct Client {
     unread: Vec<u8>,
     /// What memory has been charged for its buffers.
     charged: usize,
+    /// The work that its publishes may cause before it waits for the next slice.
+    allowance: u64,
 }
 
 impl Client {
     /// Acts on what it kept and then on `bytes`, and keeps the rest.
     fn read(&mut self, sessions: &mut Sessions, bytes: &[u8]) {
         let before = self.arriving();
+        sessions.reader_allowance = self.allowance;
         if self.unread.is_empty() {
             let used = self.protocol.read(sessions, bytes);
             self.unread = bytes[used..].to_vec();
@@ -45,6 +48,7 @@ impl Client {
                 self.unread = self.unread[used..].to_vec();
             }
         }
+        self.allowance = sessions.reader_allowance;
         if let Some(growth @ 1..) = self.arriving().checked_sub(before)
             && let Err(refusal) = sessions.broker().cx.memory.check_room(Use::Buffers, growth as u64)
         {
@@ -106,7 +110,8 @@ impl Sockets {
         speak: fn(Socket) -> Box<dyn Protocol>,
     ) -> OutboxId {
         let id = sessions.command().connections.outboxes.open(OUTBOX_LIMIT);
-        self.clients.insert(id, Client { protocol: speak(Socket::new(transport, id)), unread: Vec::new(), charged: 0 });
+        let protocol = speak(Socket::new(transport, id));
+        self.clients.insert(id, Client { protocol, unread: Vec::new(), charged: 0, allowance: sessions.slice });
         id
     }
 
@@ -144,6 +149,11 @@ impl Sockets {
     /// The socket has gone.
     pub fn remove(&mut self, sessions: &mut Sessions, id: OutboxId) {
         let Some(mut client) = self.clients.remove(id) else { return };
+        // A client that sends and hangs up loses nothing by having been made to take turns.
+        if client.protocol.socket().waits_for == Some(Wait::Slice) {
+            client.allowance = u64::MAX;
+            client.read(sessions, &[]);
+        }
         client.protocol.socket_mut().disconnect(sessions, Stage::Finished);
         let mut broker = sessions.command();
         broker.connections.outboxes.close(id);
@@ -203,15 +213,24 @@ impl Sockets {
         self.ready.extend(self.awaiting_sync.drain(..));
     }
 
+    #[inline]
+    pub fn await_slice(&self) -> bool {
+        !self.awaiting_slice.is_empty()
+    }
+
     /// The broker has done another slice of work.
-    pub fn on_slice(&mut self) {
-        self.ready.extend(self.awaiting_slice.drain(..));
+    pub fn on_slice(&mut self, sessions: &Sessions) {
+        for id in self.awaiting_slice.drain(..) {
+            self.clients[id].allowance = sessions.slice;
+            self.ready.insert(id);
+        }
     }
 
     #[inline]
     pub fn has_work(&self, sessions: &Sessions) -> bool {
         !self.ready.is_empty()
             || !self.round.is_empty()
+            || self.await_slice()
             || (!self.awaiting_unblock.is_empty() && sessions.broker().alarm().is_none())
     }
 

@@ -124,11 +124,11 @@ impl Core {
 
     /// Does a slice of the work that was too long to finish at once. Returns whether there was any.
     pub fn work(&mut self) -> bool {
-        let has_work = self.broker().has_deferred_work();
+        let has_work = self.broker().has_deferred_work() || self.sockets.await_slice();
         if has_work {
             self.tick();
             self.sessions.work();
-            self.sockets.on_slice();
+            self.sockets.on_slice(&self.sessions);
         }
         has_work
     }
