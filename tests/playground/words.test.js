@@ -59,3 +59,9 @@ test('in Chinese, every binding of a topic exchange is explained in Chinese', as
   await textOf(app.page.locator('.why')).toMatch(/与路由键匹配.*恰好有 3 个单词，而此路由键有 2 个/);
   expect((await app.page.locator('.why').allTextContents()).join().replace('order.#', '')).not.toMatch(/[a-z]{4}/);
 });
+
+test('a delay that RabbitMQ would silently ignore is refused', async () => {
+  const app = await open('#example=backoff');
+  await app.edit('payments', { 'First delay (ms)': '5s' });
+  await textOf(app.alert).toContain('Write a whole number from 1');
+});

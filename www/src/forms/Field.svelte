@@ -125,6 +125,7 @@
 
   .line {
     field-sizing: content;
+    align-content: center;
     width: 100%;
     font: inherit;
     resize: none;

@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { JsonObject } from 'leveret';
   import { DEAD_LETTER } from '../design/edits.ts';
+  import { number, parse } from '../design/parse.ts';
   import type { QueueSpec } from '../design/schema.ts';
   import { nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
@@ -27,6 +28,14 @@
   const setting = (key: string, isText = false) => ({
     ...optional(argument(`x-${key}`), isText),
     placeholder: inherited(key),
+  });
+  /** RabbitMQ takes anything for these, and silently ignores what is not a whole number. */
+  const unchecked = (key: string, least: number) => ({
+    ...setting(key),
+    onchange(typed: string) {
+      const value = typed.trim() === '' ? undefined : parse(number(least, 2 ** 31 - 1, true), Number(typed));
+      argument(`x-${key}`).set(value);
+    },
   });
   const overflows = $derived([...('overflow' in policy ? ['drop-head'] : []), 'reject-publish', 'reject-publish-dlx']);
   const words = $derived(t().fields);
@@ -63,8 +72,8 @@
     {...optional(argument('x-delayed-retry-type'))}
   />
   <div class="pairs">
-    <Field label={words.retryMin} {...setting('delayed-retry-min')} />
-    <Field label={words.retryMax} {...setting('delayed-retry-max')} />
+    <Field label={words.retryMin} {...unchecked('delayed-retry-min', 1)} />
+    <Field label={words.retryMax} {...unchecked('delayed-retry-max', 1)} />
   </div>
 {/if}
 <details>
@@ -73,7 +82,7 @@
     <div class="pairs">
       <Field label={words.maxPriority} {...optional(argument('x-max-priority'))} />
       <Field label={words.maxBytes} {...setting('max-length-bytes')} />
-      <Field label={words.deliveryLimit} {...setting('delivery-limit')} />
+      <Field label={words.deliveryLimit} {...unchecked('delivery-limit', -1)} />
       <Field label={words.expires} {...setting('expires')} />
       <Field label={words.maxAge} {...setting('max-age', true)} />
     </div>
