@@ -6,7 +6,7 @@ use std::mem;
 use slotmap::SecondaryMap;
 
 use super::socket::{DELIVERY_BATCH, are_buffers_tight};
-use super::{Origin, Protocol, Sessions, Socket, Stage, Transport, Wait};
+use super::{Protocol, Sessions, Socket, Stage, Transport, Wait};
 use crate::context::Use;
 use crate::ids::OutboxId;
 use crate::message::{Millis, Set};
@@ -232,14 +232,6 @@ impl Sockets {
             || !self.round.is_empty()
             || self.await_slice()
             || (!self.awaiting_unblock.is_empty() && sessions.broker().alarm().is_none())
-    }
-
-    /// Whether an intercepted client has a delivery that it has yet to settle.
-    pub fn intercepted_hold_unacked(&self, sessions: &Sessions) -> bool {
-        sessions.broker().connections.channels().any(|(_, channel)| {
-            let origin = self.clients.get(channel.outbox).map(|client| client.protocol.socket().transport.origin);
-            origin == Some(Origin::Intercepted) && !channel.unacked.is_empty()
-        })
     }
 
     /// The next socket to `poll`. Each has its turn before any has a second.

@@ -61,11 +61,6 @@ impl Core {
         self.sockets.tick(&mut self.sessions, elapsed.into());
     }
 
-    #[wasm_bindgen(js_name = interceptedHoldUnacked)]
-    pub fn intercepted_hold_unacked(&self) -> bool {
-        self.sockets.intercepted_hold_unacked(&self.sessions)
-    }
-
     #[wasm_bindgen(js_name = heartbeatOf)]
     pub fn heartbeat_of(&self, socket: f64) -> u32 {
         self.sockets.heartbeat_of(from_handle(socket)) as u32
