@@ -30,15 +30,29 @@ impl Findings {
 
     /// Adds `count` to the finding about `subject`, which `describe` makes if it is new.
     pub fn add(&mut self, rule: Rule, subject: &[&[u8]], count: u64, describe: &dyn Fn() -> Finding) -> &mut Finding {
+        let index = self.index_of(rule, subject, describe);
+        self.add_at(index, count)
+    }
+
+    /// Where the finding about `subject` is, and will stay. `describe` makes it if it is new.
+    pub fn index_of(&mut self, rule: Rule, subject: &[&[u8]], describe: &dyn Fn() -> Finding) -> usize {
         let (key, room) = (self.found.hasher().hash_one((rule, subject)), &mut self.room[rule as usize]);
-        let finding = if *room > 0 || self.found.contains_key(&key) {
-            self.found.entry(key).or_insert_with(|| {
-                *room -= 1;
-                describe()
-            })
+        if let Some(index) = self.found.get_index_of(&key) {
+            index
+        } else if *room > 0 {
+            *room -= 1;
+            self.found.insert_full(key, describe()).0
         } else {
-            self.found.entry(rule as u64).or_insert_with(|| Finding::new(rule, Detail::Unlisted))
-        };
+            let unlisted = self.found.entry(rule as u64);
+            let index = unlisted.index();
+            unlisted.or_insert_with(|| Finding::new(rule, Detail::Unlisted));
+            index
+        }
+    }
+
+    #[inline]
+    pub fn add_at(&mut self, index: usize, count: u64) -> &mut Finding {
+        let finding = &mut self.found[index];
         finding.count += count;
         finding
     }

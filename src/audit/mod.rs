@@ -31,6 +31,8 @@ pub struct Audit {
     upgrade: Upgrade,
     /// Those that nothing else has a record of any more.
     past: Findings,
+    /// Where in `past` each exchange has its `unroutable` finding.
+    unroutable: SecondaryMap<ExchangeId, usize>,
     /// The latest, oldest first.
     refusals: VecDeque<Refused>,
     /// The channel whose passive declare is being refused.

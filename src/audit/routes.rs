@@ -6,7 +6,7 @@ use super::findings::Findings;
 use super::{Audit, Detail, Finding, Rule};
 use crate::exchange::{Binding, Destination, Exchange};
 use crate::ids::ExchangeId;
-use crate::message::{Map, Message, Parts, Set, phrase, text};
+use crate::message::{Key, Map, Message, Parts, Set, phrase, text};
 use crate::queue::{Loss, LossCause, Queue, Queues};
 use crate::topology::{RESERVED, Topology};
 
@@ -14,20 +14,24 @@ use crate::topology::{RESERVED, Topology};
 const MAX_KEYS: usize = 3;
 
 impl Audit {
-    /// For a message that reached no queue, and was not returned.
-    #[cold]
-    pub fn on_unroutable(&mut self, vhost: &str, message: &Message, connection: u64) {
+    /// For a message that reached no queue, and was not returned. With its exchange's `id`, a repeat needs no hashing.
+    pub fn on_unroutable(&mut self, vhost: &str, id: Option<ExchangeId>, message: &Message, connection: u64) {
         let (exchange, key) = (message.exchange(), message.routing_key());
         if exchange.is_empty() && is_private_address(key) {
             return;
         }
-        let finding = self.past.add(Rule::Unroutable, &[vhost.as_bytes(), exchange], 1, &|| {
-            let detail = phrase!(Detail::Unroutable { exchange: text(exchange), keys: [] });
-            Finding::new(Rule::Unroutable, detail).in_vhost(vhost).at_exchange(&text(exchange)).by(connection)
+        let index = id.and_then(|id| self.unroutable.get(id).copied()).unwrap_or_else(|| {
+            let index = self.past.index_of(Rule::Unroutable, &[vhost.as_bytes(), exchange], &|| {
+                let detail = phrase!(Detail::Unroutable { exchange: text(exchange), keys: [] });
+                Finding::new(Rule::Unroutable, detail).in_vhost(vhost).at_exchange(&text(exchange)).by(connection)
+            });
+            self.unroutable.extend(id.map(|id| (id, index)));
+            index
         });
+        let finding = self.past.add_at(index, 1);
         if let Detail::Unroutable { keys, .. } = &mut finding.detail
             && keys.len() < MAX_KEYS
-            && !keys.iter().any(|known| known.as_bytes() == key)
+            && !keys.iter().any(|known| Key(known.as_bytes()) == Key(key))
         {
             keys.push(text(key).into());
         }

@@ -133,7 +133,7 @@ impl Broker {
             }
             self.topology.record_route(id, &message, &mut self.cx);
             if self.topology.route.targets.is_empty() {
-                self.audit.on_unroutable(&self.topology[self.topology[id].vhost].name, &message, 0);
+                self.audit.on_unroutable(&self.topology[self.topology[id].vhost].name, None, &message, 0);
             }
             self.send_on(&message, None);
         }

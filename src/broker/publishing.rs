@@ -115,18 +115,24 @@ impl Broker {
             transaction.add_publish(message, &self.topology.route.targets, mandatory, &mut self.cx.memory);
             return Ok(Outcome::Accepted(0));
         }
-        Ok(self.send_along_route(channel, message, mandatory))
+        Ok(self.send_along_route(channel, Some(routed.exchange), message, mandatory))
     }
 
     #[inline(always)]
-    fn send_along_route(&mut self, channel: ChannelId, message: Message, mandatory: bool) -> Outcome {
+    fn send_along_route(
+        &mut self,
+        channel: ChannelId,
+        exchange: Option<ExchangeId>,
+        message: Message,
+        mandatory: bool,
+    ) -> Outcome {
         if self.topology.route.targets.is_empty() {
             self.totals.unroutable += 1;
             if mandatory {
                 return Outcome::Returned(message);
             }
             let site = &self.connections[channel].site;
-            self.audit.on_unroutable(&site.vhost, &message, site.connection);
+            self.audit.on_unroutable(&site.vhost, exchange, &message, site.connection);
             return Outcome::Accepted(0);
         }
         match self.distribute(&message, Some(channel), None) {
@@ -184,7 +190,7 @@ impl Broker {
             targets.delays.retain(|&(exchange, _)| self.topology.delayed(exchange).is_some());
             self.topology.route.forget();
             self.topology.route.targets = targets;
-            outcomes.push(self.send_along_route(id, message, mandatory && !was_routed));
+            outcomes.push(self.send_along_route(id, None, message, mandatory && !was_routed));
         }
         for (held, verdict) in verdicts {
             self.settle_now(id, held, verdict);
