@@ -4,7 +4,6 @@
 //! or to dead-letter, so commands are given through [`crate::session::Sessions`], which sees that work done.
 
 mod admin;
-mod auditing;
 mod connecting;
 mod consuming;
 mod declaring;
@@ -28,7 +27,7 @@ pub use publishing::{Outcome, Routed};
 
 use self::work::PolicyChange;
 use crate::access::Access;
-use crate::audit::{Audit, Upgrade};
+use crate::audit::{Audit, Finding, Upgrade};
 use crate::connection::Connections;
 use crate::context::{Clock, Context, Memory, Pending, Timers, Trace, Use};
 use crate::fault::{FaultPlan, Striker};
@@ -197,5 +196,9 @@ impl Broker {
                 return name.as_str().into();
             }
         }
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        self.audit.findings(&self.topology, &self.queues, &self.connections)
     }
 }

@@ -30,15 +30,18 @@ impl Broker {
     fn run_pending_jobs(&mut self) {
         while !self.cx.is_stopping {
             let Self { queues, connections, cx, .. } = self;
-            if let Some(consumer) = connections.unpark_for_outbox() {
+            let may_unpark = connections.may_unpark();
+            if may_unpark && let Some(consumer) = connections.unpark_for_outbox() {
                 queues.resume_consumer(consumer, connections, cx);
             } else if let Some(queue) = cx.pending.dispatches.pop_front() {
                 // As in RabbitMQ, a queue serves its consumers before its dead letters come round again.
                 queues.dispatch(queue, connections, cx);
             } else if let Some(queue) = cx.pending.dead_letters.pop_front() {
                 self.forward_dead_letter(queue);
-            } else if let Some(consumer) = connections.unpark_for_channel() {
+            } else if may_unpark && let Some(consumer) = connections.unpark_for_channel() {
                 queues.resume_consumer(consumer, connections, cx);
+            } else if !cx.pending.awaits_memory() {
+                return;
             } else if cx.memory.has_room_to_copy()
                 && let Some(queue) = cx.pending.awaiting_room_to_copy.pop()
             {

@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::VecDeque;
@@ -74,6 +75,16 @@ pub struct Cursor {
 /// Gives a message the headers that its kind of queue adds, if it adds any, and says whether it is redelivered.
 pub type Presenter = fn(&Entry) -> (Option<Message>, bool);
 
+/// The message as its client is to get it, and whether it is redelivered.
+#[inline(always)]
+pub fn present(entry: &Entry, presenter: Option<Presenter>) -> (Cow<'_, Message>, bool) {
+    let (changed, redelivered) = match presenter {
+        Some(presenter) => presenter(entry),
+        None => (None, entry.returns > 0),
+    };
+    (changed.map_or(Cow::Borrowed(&entry.message), Cow::Owned), redelivered)
+}
+
 pub struct Consumer {
     pub options: ConsumeOptions,
     /// What its channel knows it by, if a new consumer has taken its tag.
@@ -87,7 +98,7 @@ pub struct Consumer {
     /// Zero is no limit.
     pub prefetch: u32,
     pub obeys_global_prefetch: bool,
-    pub present: Presenter,
+    pub presenter: Option<Presenter>,
     pub cursor: Cursor,
     /// Counts `assigned` too.
     pub unacked: u32,

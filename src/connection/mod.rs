@@ -19,7 +19,7 @@ use std::rc::Rc;
 use slotmap::SlotMap;
 
 pub use channel::Channel;
-pub use consumer::{ConsumeOptions, Consumer, Cursor, OnTimeout, Presenter, Seniority, State};
+pub use consumer::{ConsumeOptions, Consumer, Cursor, OnTimeout, Presenter, Seniority, State, present};
 pub use credit::{Holder, Taker};
 pub use habits::Habits;
 pub use outbox::{Notice, Offer, Posted, Taken};

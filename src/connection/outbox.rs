@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use slotmap::SlotMap;
 
-use super::{Connections, Consumer};
+use super::{Connections, Consumer, present};
 use crate::context::Context;
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId};
 use crate::message::{Entry, Message, shrink_if_sparse};
@@ -270,8 +270,7 @@ impl Connections {
                 let index = if last_preview == preview { shown } else { 0 };
                 consumer.previewed.set((preview, index + 1));
                 let entry = consumer.assigned.get(index)?;
-                let (changed, redelivered) = (consumer.present)(entry);
-                let message = changed.map_or(Cow::Borrowed(&entry.message), Cow::Owned);
+                let (message, redelivered) = present(entry, consumer.presenter);
                 Notice::Delivery(Offer { message, redelivered, consumer_id, consumer, entry })
             }
             &(Posted::Cancelled(consumer) | Posted::Suspended(consumer)) => {

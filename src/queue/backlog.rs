@@ -292,7 +292,7 @@ fn wait_in_line<B: Backlog>(
 }
 
 /// `None` if there is no head, or it is on disk and cannot be read now.
-#[inline]
+#[inline(always)]
 fn take_head(backlog: &mut impl Backlog, queue: &mut Queue, cx: &mut Context) -> Option<Entry> {
     let paged_in = match backlog.head()? {
         Ready::InMemory(_) => None,

@@ -31,7 +31,7 @@ pub const RULES: Rules = Rules {
     obeys_global_prefetch: true,
     tracks_holders: false,
 
-    presenter: |_| |entry| (None, entry.returns > 0),
+    presenter: |_| None,
     new_contents: |_| Box::new(Classic::default()),
 };
 

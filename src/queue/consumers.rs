@@ -85,7 +85,7 @@ impl Queue {
             seniority: Seniority { priority: Reverse(rank.0), prefetch: Reverse(rank.1), arrival, consumer: id },
             prefetch: if options.no_ack { 0 } else { prefetch },
             obeys_global_prefetch: rules.obeys_global_prefetch && self.role != Role::ReplyTo,
-            present: (rules.presenter)(&self.release),
+            presenter: (rules.presenter)(&self.release),
             cursor,
             unacked: 0,
             timed_out: 0,

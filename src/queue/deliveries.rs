@@ -4,7 +4,7 @@ use std::task::Poll;
 
 use super::settings::UNLIMITED;
 use super::{Queue, Queues, Ready};
-use crate::connection::{Connections, ConsumeOptions, Cursor, Held, Holder, State, Taken, Verdict};
+use crate::connection::{Connections, ConsumeOptions, Cursor, Held, Holder, State, Taken, Verdict, present};
 use crate::context::{Context, Dropped, EventKind, Site};
 use crate::ids::{ChannelId, ConsumerId, OutboxId, QueueId};
 use crate::message::{Entry, Message};
@@ -26,9 +26,8 @@ pub struct Got {
 
 impl Got {
     fn new(queue: &Queue, entry: &Entry) -> Self {
-        let (changed, redelivered) = (queue.rules().presenter)(&queue.release)(entry);
-        let message = changed.unwrap_or_else(|| entry.message.clone());
-        Self { message, redelivered, delivery_tag: 0, message_count: queue.ready }
+        let (message, redelivered) = present(entry, (queue.rules().presenter)(&queue.release));
+        Self { message: message.into_owned(), redelivered, delivery_tag: 0, message_count: queue.ready }
     }
 }
 
@@ -147,10 +146,13 @@ impl Queues {
             since: cx.clock.now,
         };
         self.note_delivery(channel, &held, !(no_ack || is_marked), connections, cx);
-        match (no_ack, is_acked) {
-            (true, _) => self.acknowledge(channel, &held, connections, cx),
-            (_, true) => self.settle(channel, held, Verdict::Ack, connections, cx),
-            _ => self.await_ack(channel, held, connections, cx),
+        if no_ack || is_acked {
+            if !no_ack {
+                self.return_credit(channel, &held, connections, cx);
+            }
+            self.acknowledge(channel, &held, connections, cx);
+        } else {
+            self.await_ack(channel, held, connections, cx);
         }
         true
     }
@@ -239,12 +241,9 @@ impl Queues {
         connections: &mut Connections,
         cx: &mut Context,
     ) {
-        match connections.return_credit(channel, &held) {
-            _ if held.has_timed_out() => return self.settle_late(&held, connections, cx),
-            Holder::Consumer(_, State::Ready | State::Parked | State::Suspended | State::Cancelled) => {}
-            holder => self.make_use_of_credit(held.queue, holder, connections, cx),
-        }
+        self.return_credit(channel, &held, connections, cx);
         match verdict {
+            _ if held.has_timed_out() => self.settle_late(held, connections, cx),
             Verdict::Ack => self.acknowledge(channel, &held, connections, cx),
             _ => self.take_back(channel, held, verdict, connections, cx),
         }
@@ -259,6 +258,14 @@ impl Queues {
         // Storage has the one entry, and forgets it when the first delivery is settled.
         let copy = Held { entry: Entry { stored: false, ..held.entry.clone() }, ..*held };
         self.take_back(channel, copy, Verdict::Abandon, connections, cx);
+    }
+
+    #[inline(always)]
+    fn return_credit(&mut self, channel: ChannelId, held: &Held, connections: &mut Connections, cx: &mut Context) {
+        match connections.return_credit(channel, held) {
+            Holder::Consumer(_, State::Ready | State::Parked | State::Suspended | State::Cancelled) => {}
+            holder => self.make_use_of_credit(held.queue, holder, connections, cx),
+        }
     }
 
     fn make_use_of_credit(&mut self, id: QueueId, holder: Holder, connections: &mut Connections, cx: &mut Context) {
@@ -302,7 +309,7 @@ impl Queues {
     fn record(&self, kind: EventKind, channel: ChannelId, held: &Held, connections: &Connections, cx: &mut Context) {
         if cx.trace.is_on() {
             let (message, consumer, queue) = (held.entry.message.clone(), held.consumer, self.get(held.queue));
-            cx.record(kind, &message, &|| site(channel, consumer, queue, connections));
+            cx.record(kind, &message, &move || site(channel, consumer, queue, connections));
         }
     }
 }

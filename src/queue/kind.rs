@@ -96,7 +96,7 @@ pub struct Rules {
     /// back one holder at a time, and chooses the single active consumer by priority.
     pub tracks_holders: bool,
 
-    pub presenter: fn(&Release) -> Presenter,
+    pub presenter: fn(&Release) -> Option<Presenter>,
     pub new_contents: fn(&Release) -> Box<dyn Contents>,
 }
 

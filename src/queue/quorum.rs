@@ -39,7 +39,7 @@ pub const RULES: Rules = Rules {
     obeys_global_prefetch: false,
     tracks_holders: true,
 
-    presenter: |release| if release.only_failures_count { with_both_counts } else { with_delivery_count },
+    presenter: |release| Some(if release.only_failures_count { with_both_counts } else { with_delivery_count }),
     new_contents: |release| Box::new(Quorum::new(release)),
 };
 

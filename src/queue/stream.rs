@@ -37,7 +37,7 @@ pub const RULES: Rules = Rules {
     obeys_global_prefetch: false,
     tracks_holders: false,
 
-    presenter: |_| |entry| (Some(entry.message.with_header(OFFSET, entry.offset.cast_signed().into())), false),
+    presenter: |_| Some(|entry| (Some(entry.message.with_header(OFFSET, entry.offset.cast_signed().into())), false)),
     new_contents: |_| Box::new(Stream::default()),
 };
 

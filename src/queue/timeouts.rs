@@ -47,7 +47,7 @@ impl Queues {
 
     /// For the tag that `take_back_late` left. What the client says of it no longer matters.
     #[inline(never)]
-    pub(super) fn settle_late(&mut self, held: &Held, connections: &mut Connections, cx: &mut Context) {
+    pub(super) fn settle_late(&mut self, held: Held, connections: &mut Connections, cx: &mut Context) {
         cx.memory.release(&held.entry.message);
         let Some(id) = held.consumer.filter(|&id| connections.consumer(id).is_some()) else { return };
         let consumer = &mut connections[id];

@@ -57,12 +57,17 @@ impl DerefMut for Command<'_> {
 }
 
 impl Drop for Command<'_> {
-    #[inline(always)]
+    #[inline]
     fn drop(&mut self) {
-        self.0.run_pending();
-        if let Some(striker) = self.0.striker() {
-            striker.after_command();
-        }
+        finish_command(self.0);
+    }
+}
+
+#[inline(always)]
+fn finish_command(broker: &mut Broker) {
+    broker.run_pending();
+    if let Some(striker) = broker.striker() {
+        striker.after_command();
     }
 }
 
@@ -213,10 +218,11 @@ impl Sessions {
     ) {
         let (broker, mut shown) = (&self.broker, Vec::<(ConsumerId, usize)>::new());
         broker.connections.preview(outbox, |notice| {
+            let mut is_alone = false;
             if broker.store().is_some()
                 && let Notice::Delivery(offer) = &notice
             {
-                let is_alone = broker
+                is_alone = broker
                     .queues
                     .get(offer.consumer.queue)
                     .is_some_and(|queue| queue.counts_deliveries_of(offer.entry));
@@ -224,12 +230,9 @@ impl Sessions {
                     return ControlFlow::Break(());
                 }
                 shown.push((offer.consumer_id, offer.consumer.previewed.get().1));
-                if is_alone {
-                    _ = visit(notice, broker);
-                    return ControlFlow::Break(());
-                }
             }
-            visit(notice, broker)
+            visit(notice, broker)?;
+            if is_alone { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         if !shown.is_empty() {
             let Broker { queues, connections, cx, .. } = &mut self.broker;
@@ -243,7 +246,8 @@ impl Sessions {
     /// Takes an outbox's first notice, if it has one. `is_acked` is for a delivery whose handler has run and acked.
     #[inline(always)]
     pub fn take_notice(&mut self, outbox: OutboxId, is_acked: bool) -> bool {
-        let broker = &mut *self.command();
+        let broker = &mut self.broker;
+        broker.cx.pending.begin_slice(self.slice);
         let delivery = broker.faults.plan.as_ref().and_then(|_| broker.connections.next_delivery(outbox));
         let has_taken = broker.queues.take_notice(outbox, is_acked, &mut broker.connections, &mut broker.cx);
         if let Some((consumer, entry)) = delivery
@@ -251,6 +255,8 @@ impl Sessions {
         {
             striker.on_deliver(consumer, entry);
         }
+        // Dropping a `Command` would do the same, but is never inlined, and this runs for every delivery.
+        finish_command(broker);
         has_taken
     }
 
