@@ -152,14 +152,14 @@ impl Broker {
     }
 
     /// There is one only while a test has faults planned.
-    #[inline(always)]
+    #[inline]
     pub fn striker(&mut self) -> Option<Striker<'_>> {
         let Self { faults, connections, queues, cx, .. } = self;
         Some(Striker { plan: faults.plan.as_mut()?, connections, queues, cx })
     }
 
     /// Why publishers must wait, if they must.
-    #[inline(always)]
+    #[inline]
     pub fn alarm(&self) -> Option<Alarm> {
         if self.cx.memory.is_full() {
             Some(Alarm::Memory)

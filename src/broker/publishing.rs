@@ -62,7 +62,7 @@ impl Broker {
     }
 
     /// Whether the publish just routed could turn out otherwise if the broker's time were behind.
-    #[inline(always)]
+    #[inline]
     pub fn publish_depends_on_time(&self, message: &Message) -> bool {
         let targets = &self.topology.route.targets;
         self.cx.trace.is_on()

@@ -129,12 +129,12 @@ impl Connections {
         self.connections.get(id).ok_or_else(|| refusal!(ConnectionClosed))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn channel(&self, id: ChannelId) -> Result<&Channel> {
         self.channels.get(id).ok_or_else(|| refusal!(ChannelClosed))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn channel_mut(&mut self, id: ChannelId) -> Result<&mut Channel> {
         self.channels.get_mut(id).ok_or_else(|| refusal!(ChannelClosed))
     }

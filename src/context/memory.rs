@@ -66,12 +66,12 @@ impl Memory {
     }
 
     /// Counts one more entry for `message`.
-    #[inline(always)]
+    #[inline]
     pub fn hold(&mut self, message: &Message) {
         self.messages += (message.hold() + Self::PER_ENTRY) as u64;
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn release(&mut self, message: &Message) {
         self.messages -= (message.release() + Self::PER_ENTRY) as u64;
     }
@@ -111,7 +111,7 @@ impl Memory {
     }
 
     /// Publishers must wait.
-    #[inline(always)]
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.messages >= self.allowance
     }

@@ -25,7 +25,7 @@ impl<'a> Condition<'a> {
         Self { arguments: binding.arguments.fields(), any: mode.starts_with(b"any"), with_x: mode.ends_with(b"-x") }
     }
 
-    #[inline(always)]
+    #[inline]
     fn counts(self, key: &[u8]) -> bool {
         if self.with_x { key != MATCH.as_bytes() } else { !matches!(key, [b'x', b'-', ..]) }
     }
@@ -58,7 +58,7 @@ fn is_met(wanted: Field<'_>, given: Option<Field<'_>>) -> bool {
 }
 
 /// RabbitMQ reads a message's timestamps in milliseconds, but a binding's in seconds.
-#[inline(always)]
+#[inline]
 fn as_matched(header: Field<'_>) -> Field<'_> {
     match header {
         Field::Timestamp(seconds) => Field::Timestamp(seconds.saturating_mul(1000)),

@@ -60,7 +60,7 @@ impl<'a> Field<'a> {
     }
 
     /// Reads past a value, and returns its type code and its bytes. It is several times faster than `read`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn skip(reader: &mut Reader<'a>) -> Result<(u8, &'a [u8]), Malformed> {
         let code = reader.u8()?;
         let length = match code {

@@ -61,13 +61,13 @@ impl Traits {
     pub(super) const UNSORTED_HEADERS: u8 = 8;
     pub(super) const HAS_PRIORITY: u8 = 16;
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn has(self, flags: u8) -> bool {
         self.flags & flags != 0
     }
 
     /// Checks a message's properties.
-    #[inline(always)]
+    #[inline]
     pub fn of(layout: Layout, bytes: &[u8]) -> Result<Self, Malformed> {
         // No properties, or only an empty table of headers.
         let properties = bytes.get(layout.properties_start()..).and_then(|rest| rest.get(..layout.properties as usize));

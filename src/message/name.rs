@@ -57,7 +57,7 @@ pub struct Key<'a>(pub &'a [u8]);
 
 impl PartialEq for Key<'_> {
     /// Eight bytes at a time. In wasm, the `==` of slices is a call that goes byte by byte.
-    #[inline(always)]
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         match (self.0.last_chunk::<8>(), other.0.last_chunk::<8>()) {
             _ if self.0.len() != other.0.len() => false,
@@ -71,14 +71,14 @@ impl PartialEq for Key<'_> {
 }
 
 impl Hash for Key<'_> {
-    #[inline(always)]
+    #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.0.hash(hasher);
     }
 }
 
 impl indexmap::Equivalent<Name> for Key<'_> {
-    #[inline(always)]
+    #[inline]
     fn equivalent(&self, name: &Name) -> bool {
         *self == Key(name.as_bytes())
     }

@@ -51,7 +51,7 @@ impl<'a> Properties<'a> {
     }
 
     /// Shows `visit` each property that is there.
-    #[inline(always)]
+    #[inline]
     pub(super) fn scan(bytes: &'a [u8], mut visit: impl FnMut(Property, &'a [u8])) -> Result<(), Malformed> {
         let mut reader = Reader(bytes);
         let mut flags = reader.u16()? & !(u16::MAX >> COUNT);

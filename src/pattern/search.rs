@@ -142,7 +142,7 @@ impl Search<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn backtrack(&mut self, floor: usize) -> Option<(Address, usize)> {
         while self.scratch.trail.len() > floor {
             match self.scratch.trail.pop()? {
@@ -213,7 +213,7 @@ impl Search<'_> {
         Ok(true)
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_at(&self, anchor: Anchor, at: usize) -> bool {
         let (before, after) = self.name.as_bytes().split_at(at);
         let is_word = |byte: Option<&u8>| byte.is_some_and(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
@@ -233,12 +233,12 @@ impl Search<'_> {
     }
 
     /// A search that takes no notes has no rows, and finds nothing in them.
-    #[inline(always)]
+    #[inline]
     fn is_noted(&self, row: u32, at: usize) -> bool {
         self.scratch.notes.get(self.word(row, at)).is_some_and(|word| word >> (at % 32) & 1 == 1)
     }
 
-    #[inline(always)]
+    #[inline]
     fn note(&mut self, row: u32, at: usize) {
         let index = self.word(row, at);
         if let Some(word) = self.scratch.notes.get_mut(index) {
@@ -259,7 +259,7 @@ impl Search<'_> {
         self.scratch.trail.push(Undo::Restore { register, value });
     }
 
-    #[inline(always)]
+    #[inline]
     fn spend(&mut self, steps: usize) -> Result<(), OutOfSteps> {
         self.budget = self.budget.checked_sub(steps).ok_or(OutOfSteps)?;
         Ok(())

@@ -37,13 +37,13 @@ impl Rotation {
         self.len += 1;
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn current(&self) -> Option<ConsumerId> {
         self.levels.last()?.turns.front().copied()
     }
 
     /// The current consumer has had its turn.
-    #[inline(always)]
+    #[inline]
     pub fn pass(&mut self) {
         if let Some(Level { turns, .. }) = self.levels.last_mut()
             && turns.len() > 1

@@ -16,7 +16,7 @@ impl Queue {
 
 impl Queues {
     /// `None` leaves it to the channel.
-    #[inline(always)]
+    #[inline]
     pub fn ack_timeout(&self, held: &Held, connections: &Connections, cx: &Context) -> Option<Millis> {
         let of_queue = self.get(held.queue).map(|queue| queue.settings.consumer_timeout);
         if !cx.release.queue_times_out_consumers {

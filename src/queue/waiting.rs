@@ -58,7 +58,7 @@ impl Queue {
     }
 
     /// A message's time, and the size of its body.
-    #[inline(always)]
+    #[inline]
     pub(super) fn time_and_size(&self, ready: Ready<'_>, cx: &Context) -> Option<(Millis, usize)> {
         match ready {
             Ready::InMemory(entry) => Some((entry.time, entry.message.body_size())),

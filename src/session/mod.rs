@@ -133,7 +133,7 @@ impl Sessions {
     /// For a publisher in this process. It cannot wait, so it is refused while publishers are blocked. With storage its
     /// messages are persistent unless they say otherwise. Reading the clock is slow, so `now` is called only if the
     /// time matters. It gives what `Broker::follow_clock` takes, or nothing if the clock is manual.
-    #[inline(always)]
+    #[inline]
     pub fn publish_now(
         &mut self,
         channel: ChannelId,
@@ -210,7 +210,7 @@ impl Sessions {
     ///
     /// Storage counts the deliveries first, in case a handler ends the process. That also counts those behind it, so a
     /// message that could die of one delivery too many comes in a batch of its own.
-    #[inline(always)]
+    #[inline]
     pub fn preview_for_handlers(
         &mut self,
         outbox: OutboxId,

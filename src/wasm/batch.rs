@@ -27,7 +27,7 @@ impl Batch {
         self.elsewhere = 0;
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.bytes.len() + self.elsewhere >= SIZE
     }
@@ -59,7 +59,7 @@ impl Batch {
         self.bytes.put(bytes);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn put_notice(&mut self, notice: Notice<'_>) {
         match notice {
             Notice::Delivery(offer) => match offer.message {
@@ -98,7 +98,7 @@ impl Batch {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn put_word(head: &mut [u8; Head::Size as usize], field: Head, word: u32) {
     head[field as usize..][..4].copy_from_slice(&word.to_le_bytes());
 }

@@ -19,7 +19,7 @@ impl Heap {
     }
 
     /// If the memory has had to grow, doubles it.
-    #[inline(always)]
+    #[inline]
     pub fn keep_ahead(&mut self) {
         if memory_size::<0>() != self.pages {
             self.grow();

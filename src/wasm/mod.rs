@@ -227,7 +227,7 @@ fn to_handle(id: impl Key) -> f64 {
     f64::from_bits(HANDLE_BASE | (bits >> 33) << SLOT_BITS | bits & SLOT)
 }
 
-#[inline(always)]
+#[inline]
 fn from_handle<K: Key>(handle: f64) -> K {
     let bits = handle.to_bits();
     KeyData::from_ffi((bits >> SLOT_BITS) << 33 | 1 << 32 | bits & SLOT).into()

@@ -76,7 +76,7 @@ impl Core {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn with_signals(&mut self, count: usize) -> i32 {
         ((count as u32) << Packed::SignalBits as u32 | self.signals()) as i32
     }
