@@ -11,10 +11,19 @@ import { cache, run, say } from './shell.js';
 
 /** The releases that conda-forge has. */
 export const RELEASES = ['3.13', '4.2'];
-const MANAGEMENT = 10_000;
+const PLUGINS = ['management', 'consistent_hash_exchange', 'shovel', 'stomp', 'mqtt', 'web_stomp', 'web_mqtt'];
+
+/** Where a RabbitMQ with this AMQP port has its other listeners, by the names that `listen` has for them. */
+export const portsOf = (port) => ({
+  stompPort: port + 1000,
+  mqttPort: port + 2000,
+  httpPort: port + 10_000,
+  webStompPort: port + 11_000,
+  webMqttPort: port + 12_000,
+});
 
 /**
- * Starts a RabbitMQ (guest/guest) whose management API is 10000 ports above its AMQP port. `halt()` shuts it down and
+ * Starts a RabbitMQ (guest/guest) whose other listeners are at `portsOf` its AMQP port. `halt()` shuts it down and
  * keeps its data, `resume()` starts it again on the same data and ports, and `stop()` ends it for good.
  * `permitDeprecated` sets its `deprecated_features.permit.*` switches.
  * Callers use the one that RABBITMQ_URL names instead, when that is set.
@@ -62,18 +71,25 @@ export async function startRabbitMQ({ release = '4.2', permitDeprecated = {} } =
     await stop();
     throw error;
   });
-  return { url: `amqp://127.0.0.1:${port}`, port, halt, resume, stop };
+  return { url: `amqp://127.0.0.1:${port}`, port, ...portsOf(port), halt, resume, stop };
 }
 
 /** Writes the settings into `data`, and returns the environment that points RabbitMQ at them. */
 async function configure({ prefix, data, port, permitDeprecated }) {
   const switches = Object.entries(permitDeprecated).map(([name, on]) => `deprecated_features.permit.${name} = ${on}\n`);
-  await writeFile(join(data, 'plugins'), '[rabbitmq_management,rabbitmq_consistent_hash_exchange,rabbitmq_shovel].');
+  const { stompPort, mqttPort, httpPort, webStompPort, webMqttPort } = portsOf(port);
+  await writeFile(join(data, 'plugins'), `[${PLUGINS.map((name) => `rabbitmq_${name}`)}].`);
   await writeFile(
     join(data, 'rabbitmq.conf'),
     `listeners.tcp.default = 127.0.0.1:${port}
 management.tcp.ip = 127.0.0.1
-management.tcp.port = ${port + MANAGEMENT}
+management.tcp.port = ${httpPort}
+stomp.listeners.tcp.default = 127.0.0.1:${stompPort}
+mqtt.listeners.tcp.default = 127.0.0.1:${mqttPort}
+web_stomp.tcp.ip = 127.0.0.1
+web_stomp.tcp.port = ${webStompPort}
+web_mqtt.tcp.ip = 127.0.0.1
+web_mqtt.tcp.port = ${webMqttPort}
 distribution.listener.interface = 127.0.0.1
 ${switches.join('')}`,
   );
@@ -104,11 +120,12 @@ function started(server) {
   });
 }
 
-/** A free port whose management port is free too. Both lie below those that the system hands to outgoing sockets. */
+/** A free port whose `portsOf` are free too. All lie below those that the system hands to outgoing sockets. */
 async function freePort() {
   for (;;) {
     const port = randomInt(10_000, 20_000);
-    if ((await isFree(port)) && (await isFree(port + MANAGEMENT))) return port;
+    const areFree = await Promise.all([port, ...Object.values(portsOf(port))].map(isFree));
+    if (areFree.every(Boolean)) return port;
   }
 }
 

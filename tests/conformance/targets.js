@@ -1,5 +1,6 @@
 // The two brokers that the suite runs on, behind one shape. Each `start` gives an empty vhost.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { portsOf } from '../../scripts/rabbitmq.js';
 
 /** `options` are the `Broker`'s. */
 export async function startLeveret(vhost, options) {
@@ -40,10 +41,10 @@ export async function startLeveret(vhost, options) {
 /** 3.13 escapes its reasons as HTML. */
 const reasonIn = (text) => JSON.parse(text).reason.replaceAll('&lt;', '<').replaceAll('&gt;', '>');
 
-/** `url` names a RabbitMQ on loopback whose management API is 10000 ports above its AMQP port. */
+/** `url` names a RabbitMQ on loopback whose other listeners are at `portsOf` its AMQP port. */
 async function manage(url, method, segments, body) {
   const path = segments.map(encodeURIComponent).join('/');
-  const response = await fetch(`http://127.0.0.1:${Number(new URL(url).port) + 10000}/api/${path}`, {
+  const response = await fetch(`http://127.0.0.1:${portsOf(Number(new URL(url).port)).httpPort}/api/${path}`, {
     method,
     headers: { authorization: `Basic ${btoa('guest:guest')}`, 'content-type': 'application/json' },
     body: body && JSON.stringify(body),
@@ -69,6 +70,7 @@ export async function startRabbitMQ(vhost, url) {
   return {
     vhost,
     port,
+    ...portsOf(port),
     now: Date.now,
     pass: sleep,
     addVhost,
