@@ -22,6 +22,7 @@ const entry = {
   node: 'pkg/src/node/index.ts',
   testing: 'pkg/src/testing/index.ts',
   vitest: 'pkg/src/vitest.ts',
+  web: 'pkg/src/web/index.ts',
 };
 
 export default defineConfig([
@@ -35,10 +36,19 @@ export default defineConfig([
       comments: { jsdoc: false },
     },
     dts: true,
+    // `ws` would look for two native modules, which the bundlers of users then fail to find.
+    env: { WS_NO_BUFFER_UTIL: true, WS_NO_UTF_8_VALIDATE: true },
     // For `Symbol.dispose`, whatever `lib` the user compiles with.
     banner: { dts: '/// <reference lib="esnext.disposable" />' },
   }),
-  build('browser', { entry: { browser: 'pkg/src/index.ts' }, format: 'esm', minify, dts: false }),
+  build('browser', {
+    entry: { browser: entry.index, 'web.browser': entry.web },
+    // browser.js stays one file that needs no other, and the rest import the core from it.
+    inputOptions: { preserveEntrySignatures: 'allow-extension' },
+    format: 'esm',
+    minify,
+    dts: false,
+  }),
   build('browser', { entry: { 'testing.browser': 'pkg/src/testing/audit.ts' }, format: 'esm', minify, dts: false }),
   build('browser', {
     entry: { leveret: 'pkg/src/index.ts' },

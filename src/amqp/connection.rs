@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::channel::{Channel, Expecting};
 use super::draft::Arriving;
+use super::frame::HEARTBEAT_FRAME;
 use super::handshake::Handshake;
 use super::method::{MethodId, NO_METHOD};
 use super::output::Frames;
@@ -61,6 +62,10 @@ impl Protocol for Connection {
 
     fn write_heartbeat(&mut self) {
         self.socket.outgoing.heartbeat();
+    }
+
+    fn is_heartbeat(&self, bytes: &[u8]) -> bool {
+        bytes.chunks(HEARTBEAT_FRAME.len()).all(|frame| frame == HEARTBEAT_FRAME)
     }
 
     fn close(&mut self, sessions: &mut Sessions, refusal: &Refusal) {

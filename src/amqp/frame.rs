@@ -12,6 +12,7 @@ pub const METHOD: u8 = 1;
 pub const HEADER: u8 = 2;
 pub const BODY: u8 = 3;
 pub const HEARTBEAT: u8 = 8;
+pub const HEARTBEAT_FRAME: [u8; OVERHEAD] = [HEARTBEAT, 0, 0, 0, 0, 0, 0, END];
 const END: u8 = 0xCE;
 /// All of a frame but its payload.
 pub const OVERHEAD: usize = 8;

@@ -133,7 +133,7 @@ impl Connection {
     }
 
     pub(super) fn open(&mut self, sessions: &mut Sessions, login: Login, vhost: &str, method: MethodId) {
-        match self.socket.connect(sessions, login, vhost, self.client_properties.clone()) {
+        match self.socket.connect(sessions, "AMQP 0-9-1", login, vhost, self.client_properties.clone()) {
             Ok(()) => self.socket.outgoing.method(0, Reply::OpenOk { known_hosts: "" }),
             Err(refusal) => self.close_connection(sessions, &refusal, method),
         }

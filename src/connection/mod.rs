@@ -58,12 +58,19 @@ pub struct Address {
 pub struct Peer {
     /// As RabbitMQ names connections: `127.0.0.1:50000 -> 127.0.0.1:5672`. Empty for one in this process.
     pub name: Name,
+    /// What its socket speaks, if it has one.
+    pub protocol: Option<Name>,
     pub client: Option<Address>,
     pub server: Option<Address>,
     pub client_properties: Table,
 }
 
 impl Peer {
+    /// Such as `Web STOMP 1.2`. One with no socket goes by RabbitMQ's name for a client inside the broker.
+    pub fn protocol(&self) -> &str {
+        self.protocol.as_deref().unwrap_or("Direct 0-9-1")
+    }
+
     /// About how many bytes its connection takes. Its protocol keeps the client's properties too.
     pub fn footprint(&self) -> usize {
         1024 + 2 * self.client_properties.size()

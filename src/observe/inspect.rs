@@ -157,6 +157,7 @@ impl<'b> Inspector<'b> {
         view! {
             id: u64 = connection.serial,
             name: &'a Name = &connection.peer.name,
+            protocol: &'a str = connection.peer.protocol(),
             vhost: &'a Name = &connection.vhost_name,
             user: &'a Name = &connection.identity.user,
             opened_at: u64 = connection.opened_at,

@@ -33,6 +33,9 @@ pub trait Protocol {
 
     fn write_heartbeat(&mut self);
 
+    /// Whether these bytes, on their way in or out, only keep the connection alive.
+    fn is_heartbeat(&self, bytes: &[u8]) -> bool;
+
     /// Ends the connection, and tells the client why if it has got far enough to be told.
     fn close(&mut self, sessions: &mut Sessions, refusal: &Refusal);
 
@@ -62,6 +65,8 @@ pub struct Transport {
     pub client: Option<Address>,
     pub server: Option<Address>,
     pub origin: Origin,
+    /// It is a WebSocket.
+    pub is_web: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -131,15 +136,18 @@ impl Socket {
         }
     }
 
+    /// `protocol` is a name and a version, such as `STOMP 1.2`.
     pub fn connect(
         &mut self,
         sessions: &mut Sessions,
+        protocol: &str,
         login: Login,
         vhost: &str,
         client_properties: Table,
     ) -> Result<()> {
-        let Transport { name, client, server, .. } = self.transport.clone();
-        let peer = Peer { name, client, server, client_properties };
+        let Transport { name, client, server, is_web, .. } = self.transport.clone();
+        let protocol = Some(format!("{}{protocol}", if is_web { "Web " } else { "" }).as_str().into());
+        let peer = Peer { name, protocol, client, server, client_properties };
         sessions.command().connect(login, vhost, self.outbox, peer).map(|id| self.stage = Stage::Open(id))
     }
 

@@ -10,10 +10,12 @@ use super::{Protocol, Sessions, Socket, Stage, Transport, Wait};
 use crate::context::Use;
 use crate::ids::OutboxId;
 use crate::message::{Millis, Set};
-use crate::refusal::refusal;
+use crate::refusal::{refusal, violation};
 
 /// What may be assigned to one socket's consumers and not yet written. It bounds what a stuck client costs.
 const OUTBOX_LIMIT: usize = 1 << 20;
+/// The most that a host may keep of a WebSocket message from a client that has not logged in.
+const MAX_WITHHELD_IN_HANDSHAKE: usize = 1 << 20;
 
 /// What the host is to do with a socket.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +29,8 @@ struct Client {
     protocol: Box<dyn Protocol>,
     /// Received, and not yet acted on.
     unread: Vec<u8>,
+    /// What the host has received and keeps, until a WebSocket message is whole.
+    withheld: usize,
     /// What memory has been charged for its buffers.
     charged: usize,
     /// The work that its publishes may cause before it waits for the next slice.
@@ -60,7 +64,7 @@ impl Client {
     }
 
     fn arriving(&self) -> usize {
-        self.unread.capacity() + self.protocol.buffered()
+        self.withheld + self.unread.capacity() + self.protocol.buffered()
     }
 
     /// Brings the memory account up to date with its buffers.
@@ -99,6 +103,7 @@ pub struct Sockets {
     awaiting_unblock: Set<OutboxId>,
     awaiting_sync: Set<OutboxId>,
     awaiting_slice: Set<OutboxId>,
+    has_traffic: bool,
 }
 
 impl Sockets {
@@ -111,16 +116,45 @@ impl Sockets {
     ) -> OutboxId {
         let id = sessions.command().connections.outboxes.open(OUTBOX_LIMIT);
         let protocol = speak(Socket::new(transport, id));
-        self.clients.insert(id, Client { protocol, unread: Vec::new(), charged: 0, allowance: sessions.slice });
+        let client = Client { protocol, unread: Vec::new(), withheld: 0, charged: 0, allowance: sessions.slice };
+        self.clients.insert(id, client);
         id
     }
 
     pub fn receive(&mut self, sessions: &mut Sessions, id: OutboxId, bytes: &[u8]) {
         let Some(client) = self.clients.get_mut(id) else { return };
         client.protocol.socket_mut().since_received = 0;
+        self.has_traffic |= !client.protocol.is_heartbeat(bytes);
+        client.withheld = 0;
         client.read(sessions, bytes);
         client.recharge(sessions);
         self.ready.insert(id);
+    }
+
+    /// The host keeps `size` bytes for the next `receive`. If it may not, this closes the connection and returns false.
+    pub fn withhold(&mut self, sessions: &mut Sessions, id: OutboxId, size: usize) -> bool {
+        let Some(client) = self.clients.get_mut(id) else { return false };
+        let socket = client.protocol.socket_mut();
+        socket.since_received = 0;
+        let room = if socket.is_open() || size <= MAX_WITHHELD_IN_HANDSHAKE {
+            sessions.broker().cx.memory.check_room(Use::Buffers, size.saturating_sub(client.withheld) as u64)
+        } else {
+            Err(violation!(FrameError, "a WebSocket message before the login is too large"))
+        };
+        match &room {
+            Ok(()) => client.withheld = size,
+            Err(refusal) => {
+                client.protocol.close(sessions, refusal);
+                self.ready.insert(id);
+            }
+        }
+        client.recharge(sessions);
+        room.is_ok()
+    }
+
+    /// Whether more than heartbeats has crossed a socket since this was last asked.
+    pub fn take_traffic(&mut self) -> bool {
+        mem::take(&mut self.has_traffic)
     }
 
     /// Whether the socket can take more. While it cannot, its consumers get nothing.
@@ -253,12 +287,14 @@ impl Sockets {
             client.read(sessions, &[]);
         }
         client.write(sessions);
+        let is_traffic = !client.protocol.is_heartbeat(client.protocol.socket().outgoing.ready());
 
         let socket = client.protocol.socket_mut();
         let is_finished = socket.stage == Stage::Finished && !socket.outgoing.is_held();
         if (socket.is_writable || is_finished) && !socket.outgoing.ready().is_empty() {
             sessions.store_deliveries();
             send(socket.outgoing.ready());
+            self.has_traffic |= is_traffic;
             socket.outgoing.advance();
             socket.outgoing.bytes.shrink_to(if are_buffers_tight(sessions) { 0 } else { 4 * DELIVERY_BATCH });
             socket.since_sent = 0;

@@ -92,3 +92,20 @@ pub enum SocketStatus {
     Pause,
     HangUp,
 }
+
+/// What a socket's client speaks.
+#[wasm_bindgen]
+pub enum SocketProtocol {
+    Amqp,
+    Stomp,
+    Mqtt,
+}
+
+/// Where a socket's client is. See `session::Origin`.
+#[wasm_bindgen]
+pub enum SocketOrigin {
+    Remote,
+    Loopback,
+    Intercepted,
+    Broker,
+}

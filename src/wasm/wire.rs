@@ -1,8 +1,8 @@
-//! Sockets: the host moves their bytes, and `amqp` does the rest.
+//! Sockets: the host moves their bytes, and their protocol does the rest.
 
 use wasm_bindgen::prelude::*;
 
-use super::layout::SocketStatus;
+use super::layout::{SocketOrigin, SocketProtocol, SocketStatus};
 use super::{Core, from_handle, to_handle};
 use crate::amqp;
 use crate::connection::Address;
@@ -23,22 +23,44 @@ impl Core {
         name: &str,
         client: JsValue,
         server: JsValue,
-        is_local: bool,
-        is_intercepted: bool,
-        is_own: bool,
+        origin: SocketOrigin,
+        protocol: SocketProtocol,
+        is_web: bool,
     ) -> f64 {
-        let origin = match (is_own, is_intercepted, is_local) {
-            (true, ..) => Origin::Broker,
-            (_, true, _) => Origin::Intercepted,
-            (.., true) => Origin::Loopback,
-            _ => Origin::Remote,
+        let origin = match origin {
+            SocketOrigin::Remote => Origin::Remote,
+            SocketOrigin::Loopback => Origin::Loopback,
+            SocketOrigin::Intercepted => Origin::Intercepted,
+            SocketOrigin::Broker => Origin::Broker,
         };
-        let transport = Transport { name: name.into(), client: address(client), server: address(server), origin };
-        to_handle(self.sockets.accept(&mut self.sessions, transport, amqp::speak))
+        let speak = match protocol {
+            SocketProtocol::Stomp => amqp::speak,
+            SocketProtocol::Amqp => amqp::speak,
+            SocketProtocol::Mqtt => amqp::speak,
+        };
+        let transport =
+            Transport { name: name.into(), client: address(client), server: address(server), origin, is_web };
+        to_handle(self.sockets.accept(&mut self.sessions, transport, speak))
     }
 
     pub fn receive(&mut self, socket: f64, bytes: &[u8]) {
         self.sockets.receive(&mut self.sessions, from_handle(socket), bytes);
+    }
+
+    /// Returns false if the host may not keep that much. The connection is then closed.
+    pub fn withhold(&mut self, socket: f64, size: usize) -> bool {
+        self.sockets.withhold(&mut self.sessions, from_handle(socket), size)
+    }
+
+    #[wasm_bindgen(js_name = maxBodySize)]
+    pub fn max_body_size(&self) -> usize {
+        self.broker().cx.release.max_body_size
+    }
+
+    /// Whether more than heartbeats has crossed a socket since this was last asked.
+    #[wasm_bindgen(js_name = takeTraffic)]
+    pub fn take_traffic(&mut self) -> bool {
+        self.sockets.take_traffic()
     }
 
     #[wasm_bindgen(js_name = setWritable)]

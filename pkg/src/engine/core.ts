@@ -3,7 +3,17 @@ import { bind, type wasm_bindgen } from '../../generated/core.js';
 import { BrokerFailure } from '../errors.ts';
 import { join } from './join.ts';
 
-export { End, Item, Packed, Presence, Settling, Signal, SocketStatus } from '../../generated/core.js';
+export {
+  End,
+  Item,
+  Packed,
+  Presence,
+  Settling,
+  Signal,
+  SocketOrigin,
+  SocketProtocol,
+  SocketStatus,
+} from '../../generated/core.js';
 
 export type Core = wasm_bindgen.Core;
 export type ShovelCore = wasm_bindgen.Shovel;

@@ -12,6 +12,7 @@ import type { HandlerWatch } from './handler-watch.ts';
 import { Scheduler } from './scheduler.ts';
 import { Sockets } from './sockets.ts';
 import { Syncer } from './syncer.ts';
+import type { Endpoint } from './transport.ts';
 
 /** One core, and all that it takes to run it. This only wires the parts together, and none of them imports it. */
 export class Engine {
@@ -26,6 +27,8 @@ export class Engine {
   readonly clock: ManualClock | SystemClock;
   /** Each runs as the broker closes, which waits for what it returns. */
   readonly onClose = new Set<() => unknown>();
+  /** The ports that it is served on, by every call of `listen`. */
+  readonly endpoints = new Set<Endpoint>();
   /** Set while there are clients in this process, or may be at any moment. */
   handlerWatch: HandlerWatch | undefined;
   /** What `idle` must wait for besides, such as a client's return after a fault. `what` names it in an error. */

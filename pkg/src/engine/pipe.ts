@@ -1,5 +1,5 @@
 import type { Engine } from './engine.ts';
-import { type Ends, nameOf, type Port, type Transport } from './transport.ts';
+import { type Ends, nameOf, type Peer, type Port, type Transport } from './transport.ts';
 
 /** What a client may write before the broker has said whether it wants more, as a kernel's buffer would take. */
 const WINDOW = 64 << 10;
@@ -18,13 +18,20 @@ export interface PipeClient {
   reset(): void;
 }
 
+export type PipeOptions = Pick<Peer, 'protocol' | 'isWeb' | 'grace'>;
+
+/** What a `PipeClient` sends to: a `Pipe`, or something on the way to one. */
+export interface FarEnd extends Pick<Pipe, 'send' | 'drained' | 'finish' | 'destroy'> {
+  connect(ends: Ends): boolean;
+}
+
 /** A transport to a client in this process. It stands in for the network: its delay, and its buffer. */
 export class Pipe implements Transport {
   readonly #engine: Engine;
   readonly #client: PipeClient;
   /** What the client has sent and the broker has yet to get. */
   readonly #inFlight: Uint8Array[] = [];
-  readonly #grace: number | undefined;
+  readonly #options: PipeOptions;
   #name = '';
   #port: Port | undefined;
   #window = WINDOW;
@@ -32,8 +39,8 @@ export class Pipe implements Transport {
   #silentFor = 0;
   #stopHeartbeats: (() => void) | undefined;
 
-  constructor(engine: Engine, client: PipeClient, grace?: number) {
-    this.#grace = grace;
+  constructor(engine: Engine, client: PipeClient, options: PipeOptions) {
+    this.#options = options;
     this.#engine = engine;
     this.#client = client;
   }
@@ -47,7 +54,7 @@ export class Pipe implements Transport {
       ...ends,
       isLocal: true,
       isIntercepted: true,
-      grace: this.#grace,
+      ...this.#options,
     });
     return this.#port !== undefined;
   }

@@ -1,15 +1,21 @@
 import { everyRealTime, realTime } from '#platform';
 import type { Activity } from './activity.ts';
 import type { Boundary } from './boundary.ts';
-import { type Core, SocketStatus } from './core.ts';
+import { type Core, SocketOrigin, SocketProtocol, SocketStatus } from './core.ts';
 import type { Peer, Port, Transport } from './transport.ts';
 
 /** The most sockets that are served before other work has its turn. */
 const ROUND = 16;
-/** The size of a heartbeat. Every other frame is longer. */
-const EMPTY_FRAME = 8;
 /** How often the core is told that real time has passed, in milliseconds. */
 const TICK = 250;
+
+const PROTOCOLS = { amqp: SocketProtocol.Amqp, stomp: SocketProtocol.Stomp, mqtt: SocketProtocol.Mqtt };
+
+function originOf({ isOwn, isIntercepted, isLocal }: Peer): SocketOrigin {
+  if (isOwn) return SocketOrigin.Broker;
+  if (isIntercepted) return SocketOrigin.Intercepted;
+  return isLocal ? SocketOrigin.Loopback : SocketOrigin.Remote;
+}
 
 interface Socket {
   /** The core's handle for it. */
@@ -57,9 +63,11 @@ export class Sockets {
   /** Returns nothing if the broker is closed, or is refusing connections. */
   attach(transport: Transport, peer: Peer): Port | undefined {
     const boundary = this.#boundary;
-    const { name, client, server, isLocal, isIntercepted, isOwn = false } = peer;
+    const { name, client, server, protocol, isWeb = false, isOwn } = peer;
     if (!boundary.isOpen || (!isOwn && boundary.wasm.core.refusesConnections())) return undefined;
-    const id = boundary.call((core) => core.acceptSocket(name, client, server, isLocal, isIntercepted, isOwn));
+    const id = boundary.call((core) =>
+      core.acceptSocket(name, client, server, originOf(peer), PROTOCOLS[protocol], isWeb),
+    );
     const socket: Socket = { id, transport, peer };
     this.#sockets.set(id, socket);
     this.#stopTicking ??= keepTicking(new WeakRef(this));
@@ -70,12 +78,21 @@ export class Sockets {
         socket.delayed.push(() => receive(bytes));
         return;
       }
-      if (bytes.length > EMPTY_FRAME) this.#activity.note();
-      call((core) => core.receive(id, bytes));
+      call((core) => {
+        core.receive(id, bytes);
+        this.#noteTraffic(core);
+      });
     };
     return {
       id,
       receive,
+      withhold: (size) => {
+        let isAllowed = false;
+        call((core) => {
+          isAllowed = core.withhold(id, size);
+        });
+        return isAllowed;
+      },
       drained: () => call((core) => core.setWritable(id, true)),
       closed: () => {
         this.#silenced.delete(socket);
@@ -92,6 +109,10 @@ export class Sockets {
 
   #call({ id }: Socket, command: (core: Core) => void): void {
     if (this.#sockets.has(id)) this.#boundary.inBackground(() => this.#boundary.call(command));
+  }
+
+  #noteTraffic(core: Core): void {
+    if (core.takeTraffic()) this.#activity.note();
   }
 
   /** Heartbeats and time-outs run on real time, of which `elapsed` milliseconds have passed. */
@@ -138,7 +159,7 @@ export class Sockets {
     this.#boundary.finishFaults?.();
     if (!this.#sockets.has(id)) return;
     if (bytes) {
-      if (bytes.length > EMPTY_FRAME) this.#activity.note();
+      this.#noteTraffic(core);
       this.bytesSent += bytes.length;
       delayed?.push(() => transport.write(bytes));
       if (delayed || !transport.write(bytes)) core.setWritable(id, false);

@@ -24,6 +24,8 @@ export interface Port {
   /** The core's handle for the socket. */
   readonly id: number;
   receive(bytes: Uint8Array): void;
+  /** It keeps this many bytes for the next `receive`. Returns false if it may not, and the broker then closes it. */
+  withhold(size: number): boolean;
   /** It can take more again. */
   drained(): void;
   closed(): void;
@@ -40,8 +42,27 @@ export type Ends = Record<'client' | 'server', { host: string | undefined; port:
 export const nameOf = ({ client, server }: Ends): string =>
   `${client.host}:${client.port} -> ${server.host}:${server.port}`;
 
+export type Protocol = 'amqp' | 'stomp' | 'mqtt';
+
+/** What a client speaks, and over what. */
+export interface Dialect {
+  readonly protocol: Protocol;
+  /** Over WebSocket. */
+  readonly isWeb?: boolean;
+}
+
+/** A port that `listen` serves. */
+export interface Endpoint {
+  /** As RabbitMQ names listeners: `amqp`, `stomp/ssl`, `http/web-mqtt`, `https` and so on. */
+  readonly protocol: string;
+  readonly host: string;
+  readonly port: number;
+  readonly tls: boolean;
+  readonly url: string;
+}
+
 /** Who is at the other end. */
-export interface Peer extends Partial<Ends> {
+export interface Peer extends Dialect, Partial<Ends> {
   /** As RabbitMQ names a connection: `client -> server`. */
   readonly name: string;
   /** It is on this machine, so `guest` may log in. */

@@ -5,6 +5,11 @@ import { hostname } from 'node:os';
 import { type Address, isLoopback } from '../net/address.ts';
 import { HttpError } from './errors.ts';
 
+export interface HttpAddress extends Address {
+  /** More names that this machine goes by. */
+  readonly allowHosts?: readonly string[];
+}
+
 const forbidden = (reason: string): HttpError => new HttpError(403, 'forbidden', reason);
 
 const PROXY_HEADER = /^(forwarded|via|x-forwarded-.+|x-real-ip)$/;
@@ -19,13 +24,13 @@ export function isFromThisMachine({ headers, socket }: IncomingMessage): boolean
  * From another machine any name will do, since `guest` is refused there. A proxy's headers do not excuse a request
  * here, because that site could send them too.
  */
-export function checkHost({ headers, socket }: IncomingMessage, { host }: Address): void {
+export function checkHost({ headers, socket }: IncomingMessage, { host, allowHosts = [] }: HttpAddress): void {
   if (!isLoopback(socket.remoteAddress)) return;
   const name = (headers.host ?? '')
     .toLowerCase()
     .replace(/:\d+$/, '')
     .replace(/^\[(.*)\]$/, '$1');
-  const isOurs = [host, hostname(), 'localhost'].some((each) => each.toLowerCase() === name);
+  const isOurs = [host, hostname(), 'localhost', ...allowHosts].some((each) => each.toLowerCase() === name);
   if (!isOurs && !isIP(name) && !name.endsWith('.localhost')) throw forbidden('the Host header must name this machine');
 }
 

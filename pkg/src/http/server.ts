@@ -4,13 +4,13 @@ import { addRoute, createRouter, findRoute } from 'rou3';
 import { version } from '../../../package.json';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
-import type { Address } from '../net/address.ts';
+import type { Endpoint } from '../engine/transport.ts';
 import { type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 import { readFields } from './body.ts';
 import { asHttpError, HttpError, notFound } from './errors.ts';
-import { checkHost, checkOrigin, isFromThisMachine } from './guards.ts';
+import { checkHost, checkOrigin, type HttpAddress, isFromThisMachine } from './guards.ts';
 import { servePage } from './page.ts';
-import { type Endpoint, JSON_TYPE, ok, type Reply, type Route, type Site } from './route.ts';
+import { JSON_TYPE, ok, type Reply, type Route, type Site } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 import { inSlices } from './slices.ts';
 import { User } from './user.ts';
@@ -26,10 +26,9 @@ const router = createRouter<Route>();
 for (const each of ROUTES) addRoute(router, each.method, each.path, each);
 
 /** Serves RabbitMQ's management API, `/metrics` and the playground. */
-export async function serveHttp(broker: Broker, address: Address, amqpPort: number): Promise<Serving> {
-  const { server, onListening, onClosing } = await createHttpServer(broker, address, amqpPort);
-  const serving = await startServing(server, 'http', address);
-  onListening(serving.port);
+export async function serveHttp(broker: Broker, address: HttpAddress): Promise<Serving> {
+  const { server, onClosing } = await createHttpServer(broker, address, engineOf(broker).endpoints);
+  const serving = await startServing(server, address);
   return {
     ...serving,
     close() {
@@ -40,14 +39,20 @@ export async function serveHttp(broker: Broker, address: Address, amqpPort: numb
 }
 
 /** The same server, listening on no port. */
-export async function createHttpServer(broker: Broker, address: Address, amqpPort: number) {
-  const { host, tls } = address;
+export async function createHttpServer(broker: Broker, address: HttpAddress, endpoints: Iterable<Endpoint>) {
+  const { tls } = address;
   const closing = new AbortController();
   // Each live view listens to it. Under jsdom or happy-dom it is theirs, which has no limit and which Node refuses.
   if (!('document' in globalThis)) setMaxListeners(0, closing.signal);
-  const endpoint = (protocol: string, port: number): Endpoint => ({ protocol, ip_address: host, port, tls: !!tls });
-  const endpoints = [endpoint(tls ? 'amqp/ssl' : 'amqp', amqpPort)];
-  const site: Site = { broker, engine: engineOf(broker), endpoints, since: process.uptime(), closing: closing.signal };
+  const site: Site = {
+    broker,
+    engine: engineOf(broker),
+    get endpoints() {
+      return Array.from(endpoints, ({ protocol, host, port, tls }) => ({ protocol, ip_address: host, port, tls }));
+    },
+    since: process.uptime(),
+    closing: closing.signal,
+  };
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<Reply> {
     checkHost(request, address);
@@ -58,7 +63,10 @@ export async function createHttpServer(broker: Broker, address: Address, amqpPor
       return () => servePage(request, response, () => refuse(response, notFound()));
     }
     checkOrigin(request, address);
-    if (path === '/live.json') return ok({ live: true, version, amqpPort });
+    if (path === '/live.json') {
+      const amqpPort = site.endpoints.find(({ protocol }) => protocol.startsWith('amqp'))?.port;
+      return ok({ live: true, version, amqpPort });
+    }
     return callApi(site, response, path, new URLSearchParams(search));
   }
 
@@ -71,11 +79,7 @@ export async function createHttpServer(broker: Broker, address: Address, amqpPor
       .then((reply) => send(response, reply))
       .catch((error) => refuse(response, asHttpError(error)));
   });
-  return {
-    server,
-    onListening: (port: number) => endpoints.push(endpoint(tls ? 'https' : 'http', port)),
-    onClosing: () => closing.abort(),
-  };
+  return { server, onClosing: () => closing.abort() };
 }
 
 async function callApi(site: Site, response: ServerResponse, path: string, query: URLSearchParams): Promise<Reply> {

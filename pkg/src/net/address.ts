@@ -5,7 +5,7 @@ import type { TlsOptions } from 'node:tls';
 export interface Address {
   readonly host: string;
   readonly port: number;
-  readonly tls: TlsOptions | undefined;
+  readonly tls?: TlsOptions | undefined;
 }
 
 const LOOPBACK = new BlockList();

@@ -1,8 +1,8 @@
-// What the AMQP and HTTP servers share: how they start and stop.
+// What the servers share: how they start and stop.
 import { once } from 'node:events';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { afterRealTime } from '#platform';
-import { type Address, authority } from './address.ts';
+import type { Address } from './address.ts';
 
 /** How long a client has to take the last bytes and hang up, in milliseconds. */
 export const LINGER = 1000;
@@ -12,20 +12,18 @@ export const TLS_DEFAULTS = { handshakeTimeout: 10_000 };
 
 /** A server that is listening. */
 export interface Serving {
-  readonly url: string;
   readonly port: number;
   /** Stops accepting, and resolves once its clients have left or been cut off. */
   close(): Promise<void>;
 }
 
-export async function startServing(server: Server, protocol: 'amqp' | 'http', address: Address): Promise<Serving> {
+export async function startServing(server: Server, address: Address): Promise<Serving> {
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
   const port = await bind(server, address);
   // From now on an error is a failure to accept one client, such as for lack of file descriptors.
   server.on('error', () => {});
   return {
-    url: `${protocol}${address.tls ? 's' : ''}://${authority(address.host, port)}`,
     port,
     close: () =>
       new Promise((resolve) => {

@@ -1,3 +1,4 @@
+export type { Endpoint } from '../engine/transport.ts';
 export type { ShovelEnd, ShovelSource, ShovelTarget } from '../shovel/options.ts';
 export type { Shovel } from '../shovel/shovel.ts';
 export { type Interception, type InterceptOptions, intercept } from './intercept.ts';

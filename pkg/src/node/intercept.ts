@@ -3,14 +3,17 @@ import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
 import { Pipe } from '../engine/pipe.ts';
+import type { Protocol } from '../engine/transport.ts';
+import { endpointOf } from '../net/endpoint.ts';
+import { SERVICE_NAMES, SERVICES, type Service, usualPorts } from '../net/services.ts';
 import { addLastResort, addRoute, type Route } from './dialling.ts';
 import { watchHandlers } from './handler-watch.ts';
 import { MemoryConnection, type Wiring } from './memory-connection.ts';
 import { httpWiring } from './memory-http.ts';
 
 export interface InterceptOptions {
-  /** What to intercept. The default is `['amqp']`. `'http'` is the management API, on ports 15672 and 15671. */
-  protocols?: readonly ('amqp' | 'http')[];
+  /** What to intercept, each on its usual ports. The default is `['amqp']`. `'http'` is the management API. */
+  protocols?: readonly (Protocol | 'http')[];
   /** The ports to take over for AMQP, on every host. The default is 5672 and 5671. */
   ports?: readonly number[];
   /**
@@ -27,7 +30,7 @@ export interface Interception extends Disposable {
 }
 
 export const INTERCEPT_CHECKS: check.Checks<InterceptOptions> = {
-  protocols: check.listOf(check.oneOf('amqp', 'http')),
+  protocols: check.listOf(check.oneOf('amqp', 'stomp', 'mqtt', 'http')),
   ports: check.listOf(check.integer(1, 0xffff)),
   grace: check.delay,
 };
@@ -36,7 +39,7 @@ export const INTERCEPT_CHECKS: check.Checks<InterceptOptions> = {
 const PROMPT_PERIOD = 10;
 
 /**
- * Makes this thread's AMQP connections reach `broker` in memory, whatever host they name, `amqps://` included.
+ * Makes this thread's connections to a broker reach `broker` in memory, whatever host they name, TLS included.
  * Any credentials and vhost are accepted, unless the broker was given users. Once it is closed, they are refused.
  *
  * @example
@@ -59,18 +62,26 @@ const refuse: Route['answer'] = (socket, dial) => new MemoryConnection(socket, d
 
 function startIntercepting(broker: Broker, options: InterceptOptions | undefined) {
   const engine = engineOf(broker);
-  const { protocols = ['amqp'], ports = [5672, 5671], grace } = check.options(options, INTERCEPT_CHECKS);
+  const { protocols = ['amqp'], ports = usualPorts('amqp'), grace } = check.options(options, INTERCEPT_CHECKS);
   if (protocols.length === 0) throw new RangeError('protocols must not be empty');
   if (ports.length === 0) throw new RangeError('ports must not be empty');
   engine.tick();
   engine.sockets.isIntercepting = true;
 
   let dialled = 0;
-  const doors: Record<(typeof protocols)[number], { ports: readonly number[]; wiring: Wiring }> = {
-    amqp: { ports, wiring: (client) => new Pipe(engine, client, grace) },
-    http: { ports: [15672, 15671], wiring: httpWiring(broker, ports[0] as number) },
+  const portsOf = (service: Service): readonly number[] => (service === 'amqp' ? ports : usualPorts(service));
+  const services = SERVICE_NAMES.filter(
+    (service) => protocols.includes(SERVICES[service].protocol) && !SERVICES[service].isWeb,
+  );
+  const endpoints = services.map((service) =>
+    endpointOf(service, { host: '127.0.0.1', port: portsOf(service)[0] as number }),
+  );
+  const wiringOf = (service: Service): Wiring => {
+    const { protocol } = SERVICES[service];
+    if (protocol === 'http') return httpWiring(broker, endpoints);
+    return (client) => new Pipe(engine, client, { protocol, grace });
   };
-  const chosen = protocols.map((protocol) => doors[protocol]);
+  const chosen = services.map((service) => ({ ports: portsOf(service), wiring: wiringOf(service) }));
   const routes = chosen.map(({ ports, wiring }) =>
     addRoute({ ports, answer: (socket, dial) => new MemoryConnection(socket, dial, ++dialled, wiring) }),
   );

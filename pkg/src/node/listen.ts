@@ -2,18 +2,46 @@ import type { TlsOptions } from 'node:tls';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
+import type { Endpoint } from '../engine/transport.ts';
+import type { Address } from '../net/address.ts';
+import { endpointOf } from '../net/endpoint.ts';
+import { checkOrigin } from '../net/origins.ts';
+import { SERVICE_NAMES, SERVICES, type Service, WEB_PATH } from '../net/services.ts';
 import type { Serving } from '../net/serving.ts';
-import { serveAmqp } from './tcp.ts';
+import { serveTcp } from './tcp.ts';
 
+/** Only AMQP is served unless another's port is given. For any port, zero picks a free one. */
 export interface ListenOptions {
-  /** The default is 5672, or 5671 with `tls`. Zero picks a free one. */
-  port?: number;
+  /** AMQP 0-9-1. The default is 5672, or 5671 with `tls`. With `false`, it is not served. */
+  port?: number | false;
+  /** STOMP, which RabbitMQ serves on 61613. */
+  stompPort?: number;
+  /** MQTT, which RabbitMQ serves on 1883. */
+  mqttPort?: number;
+  /** AMQP 0-9-1 over WebSocket, usually on 15670. */
+  webAmqpPort?: number;
+  /** STOMP over WebSocket, which RabbitMQ serves on 15674. */
+  webStompPort?: number;
+  /** MQTT over WebSocket, which RabbitMQ serves on 15675. */
+  webMqttPort?: number;
+  /** RabbitMQ's management API, `/metrics` and the web page, usually on 15672. */
+  httpPort?: number;
   /** The default is `127.0.0.1`, which only this machine can reach. */
   host?: string;
-  /** Serves `amqps://` and `https://` with these options for `tls.createServer`, such as `key` and `cert`. */
+  /**
+   * Serves all of these ports over TLS, with these options for `tls.createServer`, such as `key` and `cert`.
+   * For plain ports beside them, call `listen` again.
+   */
   tls?: TlsOptions;
-  /** Also serves RabbitMQ's management API, `/metrics` and the web page, on this port. Zero picks a free one. */
-  httpPort?: number;
+  /** The path of STOMP's and MQTT's WebSockets. The default is `/ws`. AMQP's takes any. */
+  webPath?: string;
+  /**
+   * The origins whose pages may open a WebSocket, such as `https://app.example.com`, or `*` for all.
+   * Pages from this machine, and clients that are not browsers, always may.
+   */
+  allowOrigins?: readonly string[];
+  /** More names by which a client on this machine, such as a proxy, may ask for `httpPort`. */
+  allowHosts?: readonly string[];
   /**
    * How long `idle` and `advance` wait for a silent client to settle a message that it holds, in real milliseconds.
    * By default a client in this process is treated as `intercept` treats one, and any other is waited for until it has.
@@ -21,50 +49,89 @@ export interface ListenOptions {
   grace?: number;
 }
 
-export interface Listener extends AsyncDisposable {
-  /** For a client to connect to, such as `amqp://127.0.0.1:5672`. */
+type Optional = Exclude<Service, 'amqp'>;
+
+/** For each port that was given, such as `webStompPort`: its number, and its URL, such as `ws://127.0.0.1:15674/ws`. */
+type OptionalAddresses = { readonly [S in Optional as `${S}Url`]: string | undefined } & {
+  readonly [S in Optional as `${S}Port`]: number | undefined;
+};
+
+export interface Listener extends OptionalAddresses, AsyncDisposable {
+  /** For an AMQP client to connect to, such as `amqp://127.0.0.1:5672`. */
   readonly url: string;
   readonly port: number;
-  /** Such as `http://127.0.0.1:15672`, if `httpPort` was given. */
-  readonly httpUrl: string | undefined;
-  readonly httpPort: number | undefined;
-  /** Closes its connections with 320 and frees its ports. The broker goes on. */
+  /** All that it serves. */
+  readonly endpoints: readonly Endpoint[];
+  /** Closes its connections, AMQP's with 320, and frees its ports. The broker goes on. */
   close(): Promise<void>;
 }
 
-/** Serves AMQP 0-9-1 over TCP, so that any RabbitMQ client can connect. Closing the broker closes it too. */
-export async function listen(broker: Broker, options?: ListenOptions): Promise<Listener> {
+function matching(pattern: RegExp, wanted: string): check.Check<string> {
+  return (value, what) => {
+    if (pattern.test(check.text(value, what))) return value as string;
+    throw check.wrongType(what, wanted, value);
+  };
+}
+
+const CHECKS: check.Checks<ListenOptions> = {
+  port: (value, what) => value !== false && check.short(value, what),
+  stompPort: check.short,
+  mqttPort: check.short,
+  webAmqpPort: check.short,
+  webStompPort: check.short,
+  webMqttPort: check.short,
+  httpPort: check.short,
+  host: check.text,
+  tls: check.record,
+  webPath: matching(/^\/[^\s?#]*$/, `a path, such as '${WEB_PATH}'`),
+  allowOrigins: check.listOf(checkOrigin),
+  allowHosts: check.listOf(matching(/^[\w.-]+$/, "a host's name with no port, such as 'rabbit.test'")),
+  grace: check.delay,
+};
+
+const keyOf = <Part extends 'Port' | 'Url'>(service: Service, part: Part) =>
+  service === 'amqp' ? (part.toLowerCase() as Lowercase<Part>) : (`${service}${part}` as const);
+
+/**
+ * Serves the broker on the network, so that any RabbitMQ client can connect. Closing the broker closes it too.
+ * A broker can have several listeners, each with its own host and TLS.
+ */
+export function listen(broker: Broker, options?: ListenOptions & { port?: number }): Promise<Listener>;
+export function listen(broker: Broker, options: ListenOptions): Promise<Omit<Listener, 'url' | 'port'>>;
+export async function listen(broker: Broker, given?: ListenOptions): Promise<Omit<Listener, 'url' | 'port'>> {
   const engine = engineOf(broker);
-  const {
-    tls,
-    host = '127.0.0.1',
-    port = tls ? 5671 : 5672,
-    httpPort,
-    grace,
-  } = check.options(options, {
-    port: check.short,
-    host: check.text,
-    tls: check.record,
-    httpPort: check.short,
-    grace: check.delay,
-  });
+  const options = check.options(given, CHECKS);
+  const { tls, host = '127.0.0.1' } = options;
   // Node would take an empty host to mean every interface.
   if (host === '') throw new RangeError('host must not be empty');
+  options.port ??= SERVICES.amqp.ports[tls ? 1 : 0];
 
-  const amqp = await serveAmqp(engine, { host, port, tls }, grace);
-  let http: Serving | undefined;
+  const servings: Serving[] = [];
+  const endpoints: Endpoint[] = [];
+  const addresses: Record<string, string | number | undefined> = {};
   let closing: Promise<unknown> | undefined;
   const close = async (): Promise<void> => {
     engine.onClose.delete(close);
-    closing ??= Promise.all([amqp.close(), http?.close()]);
+    for (const endpoint of endpoints) engine.endpoints.delete(endpoint);
+    closing ??= Promise.all(servings.map((serving) => serving.close()));
     await closing;
   };
+  const start = async (service: Service, port: number): Promise<Endpoint> => {
+    const serving = await serve(broker, service, { host, port, tls }, options);
+    const endpoint = endpointOf(service, { host, port: serving.port, tls }, options.webPath);
+    servings.push(serving);
+    endpoints.push(endpoint);
+    engine.endpoints.add(endpoint);
+    return endpoint;
+  };
   try {
-    if (httpPort !== undefined) {
-      // Loaded only now, so that AMQP clients need not wait for it.
-      const { serveHttp } = await import('../http/server.ts');
-      http = await serveHttp(broker, { host, port: httpPort, tls }, amqp.port);
+    for (const service of SERVICE_NAMES) {
+      const port = options[keyOf(service, 'Port')];
+      const endpoint = typeof port === 'number' ? await start(service, port) : undefined;
+      addresses[keyOf(service, 'Port')] = endpoint?.port;
+      addresses[keyOf(service, 'Url')] = endpoint?.url;
     }
+    if (servings.length === 0) throw new RangeError('with port: false, another port must be given');
     // Throws if the broker is closed, as it may have been meanwhile.
     engine.tick();
   } catch (error) {
@@ -72,12 +139,19 @@ export async function listen(broker: Broker, options?: ListenOptions): Promise<L
     throw error;
   }
   engine.onClose.add(close);
-  return {
-    url: amqp.url,
-    port: amqp.port,
-    httpUrl: http?.url,
-    httpPort: http?.port,
-    close,
-    [Symbol.asyncDispose]: close,
-  };
+  return { ...(addresses as OptionalAddresses), endpoints, close, [Symbol.asyncDispose]: close };
+}
+
+/** HTTP and WebSocket are loaded only when they are asked for, so that other clients need not wait for them. */
+async function serve(broker: Broker, service: Service, address: Address, options: ListenOptions): Promise<Serving> {
+  const { webPath = WEB_PATH, allowOrigins = [], allowHosts, grace } = options;
+  const { protocol, isWeb } = SERVICES[service];
+  if (protocol === 'http') {
+    const { serveHttp } = await import('../http/server.ts');
+    return serveHttp(broker, { ...address, allowHosts });
+  }
+  if (!isWeb) return serveTcp(engineOf(broker), address, { protocol, grace });
+  const { serveWebSocket } = await import('./websocket/server.ts');
+  const path = protocol === 'amqp' ? undefined : webPath;
+  return serveWebSocket(engineOf(broker), address, { protocol, path, allowOrigins }, grace);
 }

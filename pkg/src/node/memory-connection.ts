@@ -1,12 +1,11 @@
 import { isIP, type Socket } from 'node:net';
 import { constants } from 'node:os';
 import { nextTurn } from '#platform';
-import type { Pipe, PipeClient } from '../engine/pipe.ts';
+import type { FarEnd, PipeClient } from '../engine/pipe.ts';
 import { nextTick } from '../platform/node.ts';
 import type { Dial } from './dialling.ts';
 
-/** What is at the other end of the connection. */
-export type FarEnd = Pick<Pipe, 'connect' | 'send' | 'drained' | 'finish' | 'destroy'>;
+/** Makes what is at the other end of the connection. */
 export type Wiring = (client: PipeClient) => FarEnd;
 
 /** The parts of a `TLSSocket` that a handshake would have seen to. */

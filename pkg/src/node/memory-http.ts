@@ -3,26 +3,27 @@ import { Duplex } from 'node:stream';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
-import type { PipeClient } from '../engine/pipe.ts';
-import type { FarEnd, Wiring } from './memory-connection.ts';
+import type { FarEnd, PipeClient } from '../engine/pipe.ts';
+import type { Endpoint } from '../engine/transport.ts';
+import type { Wiring } from './memory-connection.ts';
 
 const LOOPBACK = '127.0.0.1';
 const AS_GUEST = `Basic ${btoa('guest:guest')}`;
 
 /** Joins intercepted connections to a management API that listens on no port. */
-export function httpWiring(broker: Broker, amqpPort: number): Wiring {
+export function httpWiring(broker: Broker, endpoints: Endpoint[]): Wiring {
   let server: Promise<Server> | undefined;
   return (client) => {
-    server ??= startServer(broker, amqpPort);
+    server ??= startServer(broker, endpoints);
     return new HttpEnd(engineOf(broker), server, client);
   };
 }
 
-async function startServer(broker: Broker, amqpPort: number): Promise<Server> {
+async function startServer(broker: Broker, endpoints: Endpoint[]): Promise<Server> {
   const engine = engineOf(broker);
   // Loaded only now, so that AMQP clients need not wait for it.
   const { createHttpServer } = await import('../http/server.ts');
-  const { server } = await createHttpServer(broker, { host: LOOPBACK, port: 0, tls: undefined }, amqpPort);
+  const { server } = await createHttpServer(broker, { host: LOOPBACK, port: 0, tls: undefined }, endpoints);
   return server.prependListener('request', ({ headers }: IncomingMessage) => {
     // As over AMQP, any host name reaches the broker, and any login works until it has been given users.
     headers.host = LOOPBACK;

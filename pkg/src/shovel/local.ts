@@ -3,7 +3,7 @@ import type { Engine } from '../engine/engine.ts';
 import { closedError } from '../errors.ts';
 import type { Endpoint, Wire, WireListener } from './endpoint.ts';
 
-const PEER = { name: 'shovel', isLocal: true, isIntercepted: false, isOwn: true };
+const PEER = { name: 'shovel', protocol: 'amqp', isLocal: true, isIntercepted: false, isOwn: true } as const;
 /** The most that the broker is given before it has said whether it wants more. */
 const WINDOW = 256 << 10;
 

@@ -93,6 +93,8 @@ export interface ConnectionInfo {
   id: number;
   /** `client -> server` for a socket. Empty for one made by `connect`. */
   name: string;
+  /** Such as `AMQP 0-9-1`, `STOMP 1.2` or `Web MQTT 5.0`, which is over WebSocket. `Direct 0-9-1` for one made by `connect`. */
+  protocol: string;
   vhost: string;
   user: string;
   openedAt: number;

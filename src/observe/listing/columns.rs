@@ -166,6 +166,7 @@ impl Listed<'_> {
     fn of_connection(&self, connection: &Connection, column: &str, rest: &str) -> Value {
         match column {
             "channels" => connection.channels.len().into(),
+            "protocol" => Value::Text(connection.peer.protocol().into()),
             "connected_at" => connection.opened_at.into(),
             "client_properties" => within(&connection.peer.client_properties, rest),
             "user_provided_name" => within(&connection.peer.client_properties, "connection_name"),

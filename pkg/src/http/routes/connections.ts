@@ -16,7 +16,7 @@ function describeConnection([connection, owner]: Rows['connections']) {
     node: NODE,
     state: 'running',
     type: owner.client ? 'network' : 'direct',
-    protocol: 'AMQP 0-9-1',
+    protocol: connection.protocol,
     channels: connection.channels,
     connected_at: connection.openedAt,
     client_properties: connection.clientProperties,
