@@ -10,6 +10,7 @@ import { startEmpty, startFromSnapshot, startFromStorage } from './engine/start.
 import { Faults } from './faults.ts';
 import { type HistoryFilter, matcherFor, type TraceEvent } from './trace.ts';
 import type { Definitions, Inspection } from './types/inspection.ts';
+import type { LogEvent } from './types/log.ts';
 import type { BrokerOptions, ConnectOptions, Permissions, Policy, VhostOptions } from './types/options.ts';
 import { advance } from './waiting/advance.ts';
 import { flush } from './waiting/flush.ts';
@@ -19,13 +20,15 @@ export interface BrokerEvents {
   /** What a handler threw while no `flush` or `idle` was under way, or a failure of storage or of the broker itself. */
   error: unknown;
   trace: TraceEvent;
+  /** Connections, refusals with their causes, alarms and failures: what the `leveret` command logs. */
+  log: LogEvent;
 }
 
 const PARTS = ['totals', 'vhosts', 'exchanges', 'queues', 'bindings', 'connections', 'channels', 'consumers'] as const;
 /** The last moment that a `Date` can hold. */
 const MAX_TIME = 8.64e15;
 const tags = check.listOf(check.name);
-const eventName = check.oneOf('error', 'trace');
+const eventName = check.oneOf('error', 'trace', 'log');
 
 function ownLink(engine: Engine, vhost: string): Link {
   return new Link(
@@ -159,24 +162,26 @@ export class Broker extends ChannelMethods {
     return this.close();
   }
 
-  /** Listens for errors that handlers throw, or for what happens to messages: to all, or to one in `every`. */
+  /** Listens for errors that handlers throw, for the log, or for what happens to messages: to all, or to one in `every`. */
   on<Event extends keyof BrokerEvents>(
     event: Event,
     listener: Listener<BrokerEvents[Event]>,
     options?: { every?: number },
   ): this {
-    const { errors, tracing } = this.#engine;
+    const { errors, tracing, log } = this.#engine;
     const { every = 1 } = check.options(options, { every: check.integer(1, 0xffff_ffff) });
     check.callback(listener, 'listener');
     if (eventName(event, 'event') === 'error') errors.listeners.add(listener as Listener<unknown>);
+    else if (event === 'log') log.add(listener as Listener<LogEvent>);
     else tracing.add(listener as Listener<TraceEvent>, every);
     return this;
   }
 
   /** Undoes `on`. */
   off<Event extends keyof BrokerEvents>(event: Event, listener: Listener<BrokerEvents[Event]>): this {
-    const { errors, tracing } = this.#engine;
+    const { errors, tracing, log } = this.#engine;
     if (eventName(event, 'event') === 'error') errors.listeners.delete(listener as Listener<unknown>);
+    else if (event === 'log') log.remove(listener as Listener<LogEvent>);
     else tracing.remove(listener as Listener<TraceEvent>);
     return this;
   }
@@ -220,7 +225,7 @@ export class Broker extends ChannelMethods {
   /** Adds a vhost that `guest` may use, or changes the settings of one. */
   addVhost(name: string, options?: VhostOptions): void {
     const given = check.options(options, { defaultQueueType: check.name, description: check.text, tags });
-    const { defaultQueueType = 'classic', description = '', tags: list = [] } = given;
+    const { defaultQueueType = '', description = '', tags: list = [] } = given;
     this.#engine.call((core) =>
       core.addVhost(check.name(name, 'name'), defaultQueueType, description, [...list], 'guest'),
     );

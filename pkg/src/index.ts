@@ -9,5 +9,6 @@ export type { Faults } from './faults.ts';
 export type { Message, PeekedMessage } from './message.ts';
 export type { HistoryFilter, Hop, TraceEvent, TraceEventType } from './trace.ts';
 export type * from './types/inspection.ts';
+export type * from './types/log.ts';
 export type * from './types/message.ts';
 export type * from './types/options.ts';

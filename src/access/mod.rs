@@ -108,9 +108,8 @@ impl Access {
         self.permissions(user, vhost).is_some_and(|permissions| permissions.allow(right, name))
     }
 
-    /// `guest` has a password that everyone knows, so it logs in from this machine only.
-    pub fn log_in(&self, user: &[u8], password: &[u8], is_local: bool) -> Option<Login> {
-        let user = self.users.get(user).filter(|user| is_local || &*user.name != GUEST)?;
+    pub fn log_in(&self, user: &[u8], password: &[u8]) -> Option<Login> {
+        let user = self.users.get(user)?;
         user.password.accepts(password).then(|| Login::User(user.name.clone()))
     }
 
@@ -121,7 +120,7 @@ impl Access {
             |user: &User| !user.is_given && &*user.name == GUEST && user.password.accepts(GUEST.as_bytes());
         match self.users.values().all(is_default) {
             true => Some(Login::Trusted((*text(user)).into())),
-            false => self.log_in(user, password, true),
+            false => self.log_in(user, password),
         }
     }
 

@@ -5,8 +5,8 @@ use super::frame::PROTOCOL_HEADER;
 use super::method::{Long, MethodId, NO_METHOD};
 use super::output::Frames;
 use super::{Reply, Request};
-use crate::access::{GUEST, Login};
-use crate::connection::CHANNEL_MAX;
+use crate::access::Login;
+use crate::context::{Config, Context};
 use crate::message::{Field, Fields, Put, Table, text};
 use crate::refusal::{Result, refusal, violation};
 use crate::release::Release;
@@ -15,8 +15,6 @@ use crate::session::{Origin, Sessions, Stage};
 /// Some clients say 0-9 for 0-9-1.
 const OLD_PROTOCOL_HEADER: &[u8; 8] = b"AMQP\x01\x01\x00\x09";
 
-const FRAME_MAX: u32 = 131_072;
-const HEARTBEAT_SECONDS: u16 = 60;
 const CAPABILITIES: &str = "publisher_confirms exchange_exchange_bindings basic.nack consumer_cancel_notify \
                             connection.blocked consumer_priorities authentication_failure_close per_consumer_qos \
                             direct_reply_to";
@@ -30,8 +28,17 @@ pub(super) enum Handshake {
     Opening(Login),
 }
 
-/// A user name and a password, if the mechanism is known and the response is in its form.
-fn credentials<'a>(mechanism: &str, response: &'a [u8], release: &Release) -> Option<(&'a [u8], &'a [u8])> {
+/// The mechanisms that a client may log in by. The broker's own shovels use PLAIN, whatever clients are held to.
+fn mechanisms(cx: &Context, origin: Origin) -> Vec<&str> {
+    if origin == Origin::Broker {
+        return vec!["PLAIN"];
+    }
+    let has_anonymous = cx.release.anonymous_login && cx.config.anonymous_login.is_some();
+    cx.config.auth_mechanisms.iter().map(String::as_str).filter(|&name| has_anonymous || name != "ANONYMOUS").collect()
+}
+
+/// A user name and a password, if the response is in the mechanism's form.
+fn credentials<'a>(mechanism: &str, response: &'a [u8], config: &'a Config) -> Option<(&'a [u8], &'a [u8])> {
     match mechanism {
         "PLAIN" => {
             let mut parts = response.splitn(3, |&byte| byte == 0).skip(1);
@@ -41,16 +48,17 @@ fn credentials<'a>(mechanism: &str, response: &'a [u8], release: &Release) -> Op
             let fields = Fields::parse(response).ok()?;
             fields.get("LOGIN")?.as_text().zip(fields.get("PASSWORD")?.as_text())
         }
-        "ANONYMOUS" if release.anonymous_login => Some((GUEST.as_bytes(), GUEST.as_bytes())),
+        "ANONYMOUS" => config.anonymous_login.as_ref().map(|(user, password)| (user.as_bytes(), password.as_bytes())),
         _ => None,
     }
 }
 
-fn check_limits(channel_max: u16, frame_max: u32, release: &Release) -> Result<()> {
-    if !(1..=CHANNEL_MAX).contains(&channel_max) {
-        Err(refusal!(ChannelMaxOutOfRange { asked: channel_max, most: CHANNEL_MAX }))
-    } else if !(release.min_frame_max..=FRAME_MAX).contains(&frame_max) {
-        Err(refusal!(FrameMaxOutOfRange { asked: frame_max, least: release.min_frame_max, most: FRAME_MAX }))
+fn check_limits(channel_max: u16, frame_max: u32, config: &Config, release: &Release) -> Result<()> {
+    let least = release.min_frame_max.min(config.frame_max);
+    if !(1..=config.channel_max).contains(&channel_max) {
+        Err(refusal!(ChannelMaxOutOfRange { asked: channel_max, most: config.channel_max }))
+    } else if !(least..=config.frame_max).contains(&frame_max) {
+        Err(refusal!(FrameMaxOutOfRange { asked: frame_max, least, most: config.frame_max }))
     } else {
         Ok(())
     }
@@ -77,7 +85,7 @@ impl Connection {
             .with("product", "Leveret")
             .with("product_version", env!("CARGO_PKG_VERSION"))
             .with("version", release.version);
-        let mechanisms = if release.anonymous_login { "PLAIN AMQPLAIN ANONYMOUS" } else { "PLAIN AMQPLAIN" };
+        let mechanisms = mechanisms(&sessions.broker().cx, self.socket.transport.origin).join(" ");
         let (mechanisms, locales) = (Long(mechanisms.as_bytes()), Long(b"en_US"));
         self.socket
             .outgoing
@@ -93,7 +101,8 @@ impl Connection {
                 self.authenticate(sessions, mechanism, response.0);
             }
             (Handshake::Tuning(login), Request::TuneOk { channel_max, frame_max, heartbeat }) => {
-                let check = |release: &Release| check_limits(channel_max, frame_max, release);
+                let config = sessions.broker().cx.config.clone();
+                let check = |release: &Release| check_limits(channel_max, frame_max, &config, release);
                 if let Err(refusal) = check(&sessions.broker().cx.release) {
                     return self.socket.refuse(sessions, &refusal, Stage::Finished);
                 }
@@ -110,14 +119,20 @@ impl Connection {
     }
 
     fn authenticate(&mut self, sessions: &mut Sessions, mechanism: &str, response: &[u8]) {
-        let credentials = credentials(mechanism, response, &sessions.broker().cx.release);
+        let config = sessions.broker().cx.config.clone();
+        if !mechanisms(&sessions.broker().cx, self.socket.transport.origin).contains(&mechanism) {
+            let refusal = violation!(CommandInvalid, "the mechanism '{mechanism}' is not offered");
+            return self.socket.refuse(sessions, &refusal, Stage::Finished);
+        }
+        let credentials = credentials(mechanism, response, &config);
         if let Some(login) = credentials.and_then(|(user, password)| self.socket.log_in(sessions, user, password)) {
             // Without heartbeats, a test can jump its clock as far as it likes.
             let is_in_process = matches!(self.socket.transport.origin, Origin::Intercepted | Origin::Broker);
             // This client takes the lower of its own wish and the offer, so it must be made one to get what it asks for.
             let needs_offer = self.client_properties.get("product") == Some("amqp-client.js".into());
-            let heartbeat = if is_in_process && !needs_offer { 0 } else { HEARTBEAT_SECONDS };
-            self.socket.outgoing.method(0, Reply::Tune { channel_max: CHANNEL_MAX, frame_max: FRAME_MAX, heartbeat });
+            let heartbeat = if is_in_process && !needs_offer { 0 } else { config.heartbeat };
+            let Config { channel_max, frame_max, .. } = *config;
+            self.socket.outgoing.method(0, Reply::Tune { channel_max, frame_max, heartbeat });
             self.handshake = Handshake::Tuning(login);
         } else if let Some((user, _)) = credentials {
             let refusal = refusal!(AuthenticationFailed { user: text(user), mechanism });

@@ -6,14 +6,19 @@ use super::Broker;
 use crate::access::{GUEST, Identity, Login};
 use crate::audit::Refusee;
 use crate::connection::{Channel, Connection, Party, Peer, Posted};
-use crate::context::Use;
+use crate::context::{Happening, LogEntry, LoginFailure, Use};
 use crate::ids::{ChannelId, ConnectionId, OutboxId};
-use crate::message::Message;
+use crate::message::{Message, Name};
 use crate::queue::Role;
-use crate::refusal::{Refusal, Result, refusal};
+use crate::refusal::{Cause, Refusal, Result, refusal};
 use crate::topology::VhostSpec;
 
 impl Broker {
+    /// `is_local` is whether the client is on this machine.
+    pub fn log_in(&self, user: &[u8], password: &[u8], is_local: bool) -> Option<Login> {
+        self.access.log_in(user, password).filter(|_| self.cx.config.admits(user, is_local))
+    }
+
     /// Opens a connection whose notices go to `outbox`.
     pub fn connect(&mut self, login: Login, vhost: &str, outbox: OutboxId, peer: Peer) -> Result<ConnectionId> {
         let party = if let Login::Shovel = login { Party::Shovel } else { Party::Client };
@@ -21,6 +26,10 @@ impl Broker {
             return Err(refusal!(ShuttingDown));
         } else if self.faults.refuse_connections && party == Party::Client {
             return Err(refusal!(RefusingConnections));
+        }
+        let most = self.cx.config.max_connections;
+        if party == Party::Client && self.connections.client_count() >= most {
+            return Err(refusal!(ConnectionLimit { most }));
         }
         let most = self.options.caps.connections;
         if self.connections.connections().len() >= most {
@@ -162,8 +171,10 @@ impl Broker {
     /// Closes a channel because of `refusal`, unless it has been closed already.
     pub fn refuse_channel(&mut self, id: ChannelId, refusal: &Refusal) {
         let Ok(channel) = self.connections.channel(id) else { return };
-        let refusee = Refusee::Channel(id, channel, &self.connections[channel.connection]);
-        self.audit.on_refusal(refusee, refusal, self.cx.clock.wall_time());
+        let connection = &self.connections[channel.connection];
+        self.audit.on_refusal(Refusee::Channel(id, channel, connection), refusal, self.cx.clock.wall_time());
+        let entry = || LogEntry { channel: Some(channel.number), ..connection.log_entry(Happening::ChannelClosed) };
+        self.cx.log(&|| entry().because(refusal));
         self.connections[id].habits.is_meant_to_last = true;
         self.close_channel(id);
     }
@@ -173,11 +184,37 @@ impl Broker {
         let Ok(connection) = self.connections.connection(id) else { return };
         self.audit.on_refusal(Refusee::Connection(connection), refusal, self.cx.clock.wall_time());
         self.connections[id].habits.is_meant_to_last = true;
+        self.connections[id].ending.1 = Some(refusal.clone());
         self.close_connection(id);
     }
 
     /// For a client that is turned away before it has a connection.
-    pub fn refuse_handshake(&mut self, refusal: &Refusal) {
+    pub fn refuse_handshake(&mut self, refusal: &Refusal, peer: &Name, is_local: bool) {
         self.audit.on_refusal(Refusee::Handshake, refusal, self.cx.clock.wall_time());
+        self.log_turned_away(refusal, peer, is_local);
+    }
+
+    /// Only the log says why a login was refused.
+    pub fn log_turned_away(&mut self, refusal: &Refusal, peer: &Name, is_local: bool) {
+        let (access, config) = (&self.access, self.cx.config.clone());
+        self.cx.log(&|| {
+            let entry = LogEntry { peer: Some(peer.clone()), ..LogEntry::new(Happening::ConnectionRefused) };
+            let (Cause::AuthenticationFailed { user, .. } | Cause::LoginRefused { user }) = refusal.cause() else {
+                return entry.because(refusal);
+            };
+            let login = Some(match access.user(user) {
+                Err(_) => LoginFailure::UnknownUser,
+                Ok(_) if !config.admits(user.as_bytes(), is_local) => LoginFailure::NotLoopback,
+                Ok(_) => LoginFailure::WrongPassword,
+            });
+            LogEntry { event: Happening::LoginRefused, user: Some(LogEntry::shorten(user).into()), login, ..entry }
+        });
+    }
+
+    /// For a refusal that closes nothing.
+    pub fn log_refusal(&mut self, id: ConnectionId, refusal: &Refusal) {
+        if let Ok(connection) = self.connections.connection(id) {
+            self.cx.log(&|| connection.log_entry(Happening::RequestRefused).because(refusal));
+        }
     }
 }

@@ -119,7 +119,7 @@ impl Broker {
         let (&Channel { vhost: vhost_id, connection, .. }, vhost) = self.channel_and_vhost(channel_id)?;
         let (name, spec) = (
             without_line_breaks(name, &vhost.queues),
-            spec.with_default_kind(vhost.spec.default_queue_type, &self.cx.release),
+            spec.with_default_kind(vhost.default_queue_type, &self.cx.release),
         );
         if name.starts_with(REPLY_TO) {
             return self.check_queue(channel_id, &name);

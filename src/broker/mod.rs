@@ -29,10 +29,10 @@ use self::work::PolicyChange;
 use crate::access::Access;
 use crate::audit::{Audit, Finding, Upgrade};
 use crate::connection::Connections;
-use crate::context::{Clock, Context, Memory, Pending, Timers, Trace, Use};
+use crate::context::{Clock, Config, Context, Log, Memory, Pending, Timers, Trace, Use};
 use crate::fault::{FaultPlan, Striker};
 use crate::message::{Millis, Name};
-use crate::queue::Queues;
+use crate::queue::{Kind, Queues};
 use crate::refusal::{Alarm, Result, refusal};
 use crate::release::Release;
 use crate::store::Store;
@@ -53,9 +53,12 @@ impl Default for Caps {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Options {
     pub release: Release,
+    pub config: Rc<Config>,
+    /// For the vhosts that have none of their own.
+    pub default_queue_type: Kind,
     pub upgrade: Upgrade,
     /// For generated names and salts.
     pub seed: u64,
@@ -71,6 +74,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             release: Release::DEFAULT,
+            config: Rc::default(),
+            default_queue_type: Kind::Classic,
             upgrade: Upgrade::default(),
             seed: 0,
             memory_limit: 1 << 30,
@@ -124,24 +129,26 @@ impl Broker {
     fn blank(options: Options, now: Millis) -> Self {
         Self {
             access: Access::default(),
-            topology: Topology::default(),
+            topology: Topology::new(options.default_queue_type),
             queues: Queues::default(),
             connections: Connections::default(),
             cx: Context {
                 release: Rc::new(options.release),
+                config: options.config.clone(),
                 clock: Clock { now, skew: 0 },
                 timers: Timers::default(),
                 memory: Memory::new(options.memory_limit, options.release.max_body_size as u64),
                 store: None,
                 trace: Trace::new(options.history),
+                log: Log::default(),
                 pending: Pending::default(),
                 is_stopping: false,
             },
             faults: Faults::default(),
             totals: Totals::default(),
             audit: Audit::new(options.upgrade),
-            options,
             random: fastrand::Rng::with_seed(options.seed),
+            options,
             policy_changes: VecDeque::new(),
         }
     }

@@ -7,9 +7,6 @@ use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId
 use crate::message::{Map, Millis, NEVER, Name};
 use crate::refusal::{Result, refusal};
 
-/// RabbitMQ's `consumer_timeout`.
-const DEFAULT_ACK_TIMEOUT: Millis = 30 * 60 * 1000;
-
 pub struct Channel {
     pub connection: ConnectionId,
     pub vhost: VhostId,
@@ -33,6 +30,7 @@ pub struct Channel {
     pub(super) parked: VecDeque<ConsumerId>,
     pub unacked: Unacked,
     pub ack_due: Millis,
+    default_ack_timeout: Millis,
 
     pub confirms: bool,
     pub transaction: Option<Box<Transaction>>,
@@ -45,7 +43,12 @@ impl Channel {
     /// About how many bytes one takes, with its protocol's part.
     pub const FOOTPRINT: usize = 768;
 
-    pub(super) fn new(connection_id: ConnectionId, connection: &Connection, number: u16) -> Self {
+    pub(super) fn new(
+        connection_id: ConnectionId,
+        connection: &Connection,
+        number: u16,
+        consumer_timeout: Millis,
+    ) -> Self {
         Self {
             connection: connection_id,
             vhost: connection.vhost,
@@ -63,6 +66,7 @@ impl Channel {
             parked: VecDeque::new(),
             unacked: Unacked::default(),
             ack_due: NEVER,
+            default_ack_timeout: if connection.party == Party::Client { consumer_timeout } else { NEVER },
             confirms: false,
             transaction: None,
             is_direct: connection.peer.name.is_empty(),
@@ -105,7 +109,7 @@ impl Channel {
 
     #[inline]
     pub fn ack_timeout(&self, of_queue: Option<Millis>) -> Millis {
-        of_queue.unwrap_or(if self.party == Party::Client { DEFAULT_ACK_TIMEOUT } else { NEVER })
+        of_queue.unwrap_or(self.default_ack_timeout)
     }
 
     #[inline(always)]

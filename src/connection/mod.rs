@@ -28,13 +28,10 @@ pub use unacked::{Held, Verdict};
 
 use self::outbox::Outboxes;
 use crate::access::{Identity, Permissions};
-use crate::context::{Context, Timer, Use};
+use crate::context::{Context, Happening, LogEntry, Timer, Use};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
-use crate::message::{Millis, NEVER, Name, Set, Table};
-use crate::refusal::{Result, refusal};
-
-/// The most channels that one connection may have.
-pub const CHANNEL_MAX: u16 = 2047;
+use crate::message::{Field, Millis, NEVER, Name, Set, Table};
+use crate::refusal::{Refusal, Result, refusal};
 
 /// Whose a connection is. Only a client's is listed, has its `user_id` checked, and has a default ack time-out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -91,12 +88,28 @@ pub struct Connection {
     pub habits: Habits,
     /// How many of its closed channels each published one message.
     pub single_use_channels: u64,
+    /// How the log will tell of its end, and the refusal that ended it, if one has.
+    pub ending: (Happening, Option<Refusal>),
 }
 
 impl Connection {
     /// Its serial, or zero for one that is not listed.
     pub fn public_id(&self) -> u64 {
         if self.party == Party::Client { self.serial } else { 0 }
+    }
+
+    /// An entry for the log that says which connection this is.
+    pub fn log_entry(&self, event: Happening) -> LogEntry {
+        let client = self.peer.client_properties.get("connection_name").and_then(Field::as_str);
+        LogEntry {
+            connection: Some(self.public_id()),
+            peer: Some(self.peer.name.clone()),
+            protocol: self.peer.protocol.clone(),
+            client: client.map(|name| LogEntry::shorten(name).into()),
+            user: Some(LogEntry::shorten(&self.identity.user).into()),
+            vhost: Some(self.vhost_name.clone()),
+            ..LogEntry::new(event)
+        }
     }
 }
 
@@ -112,12 +125,18 @@ pub struct Connections {
     relieved: Vec<ChannelId>,
     /// Numbers consumers and connections in their order of arrival.
     arrivals: u64,
+    /// How many of the connections are clients'.
+    clients: usize,
 }
 
 impl Connections {
     pub fn next_arrival(&mut self) -> u64 {
         self.arrivals += 1;
         self.arrivals
+    }
+
+    pub fn client_count(&self) -> usize {
+        self.clients
     }
 
     pub fn connections(&self) -> impl ExactSizeIterator<Item = (ConnectionId, &Connection)> {
@@ -171,7 +190,7 @@ impl Connections {
     ) -> ConnectionId {
         cx.memory.charge(Use::Declarations, peer.footprint());
         let serial = self.next_arrival();
-        self.connections.insert(Connection {
+        let connection = Connection {
             serial,
             vhost,
             vhost_name,
@@ -184,13 +203,24 @@ impl Connections {
             exclusive_queues: Set::default(),
             habits: Habits::default(),
             single_use_channels: 0,
-        })
+            ending: (Happening::ConnectionClosed, None),
+        };
+        if party == Party::Client {
+            self.clients += 1;
+            cx.log(&|| connection.log_entry(Happening::ConnectionOpened));
+        }
+        self.connections.insert(connection)
     }
 
     /// Its channels must be gone.
     pub fn remove_connection(&mut self, id: ConnectionId, cx: &mut Context) {
         if let Some(connection) = self.connections.remove(id) {
             cx.memory.refund(Use::Declarations, connection.peer.footprint());
+            if connection.party == Party::Client {
+                self.clients -= 1;
+                let (event, refusal) = &connection.ending;
+                cx.log(&|| refusal.iter().fold(connection.log_entry(*event), LogEntry::because));
+            }
         }
     }
 
@@ -224,20 +254,21 @@ impl Connections {
         cx: &mut Context,
     ) -> Result<ChannelId> {
         let connection = self.connection(connection_id)?;
-        if connection.channels.len() >= CHANNEL_MAX.into() {
-            return Err(refusal!(ChannelLimit { most: CHANNEL_MAX }));
+        let most = cx.config.channel_max;
+        if connection.channels.len() >= most.into() {
+            return Err(refusal!(ChannelLimit { most }));
         }
         cx.memory.check_room(Use::Declarations, Channel::FOOTPRINT as u64)?;
         cx.memory.charge(Use::Declarations, Channel::FOOTPRINT);
         let number = number.unwrap_or_else(|| self.free_number(connection));
-        let id = self.channels.insert(Channel::new(connection_id, connection, number));
+        let id = self.channels.insert(Channel::new(connection_id, connection, number, cx.config.consumer_timeout));
         self.connections[connection_id].channels.insert(id);
         Ok(id)
     }
 
     fn free_number(&self, connection: &Connection) -> u16 {
         let taken: Set<u16> = connection.channels.iter().map(|&id| self.channels[id].number).collect();
-        (1..CHANNEL_MAX).find(|number| !taken.contains(number)).unwrap_or(CHANNEL_MAX)
+        (1..u16::MAX).find(|number| !taken.contains(number)).unwrap_or(u16::MAX)
     }
 
     /// It must have no consumers left, and hold nothing.

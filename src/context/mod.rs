@@ -1,6 +1,9 @@
-//! What every part of the broker works with: the release, the time, timers, memory, storage, the trace and the work still to do.
+//! What every part of the broker works with: the release and the settings, the time, timers, memory, storage, the
+//! trace, the log and the work still to do.
 
 mod clock;
+mod config;
+mod log;
 mod memory;
 mod pending;
 mod timers;
@@ -9,6 +12,8 @@ mod trace;
 use std::rc::Rc;
 
 pub use clock::{Clock, MAX_TIME};
+pub use config::Config;
+pub use log::{Happening, Log, LogEntry, LoginFailure};
 pub use memory::{Memory, Use};
 pub use pending::Pending;
 pub use timers::{Timer, Timers};
@@ -21,11 +26,13 @@ use crate::store::Store;
 
 pub struct Context {
     pub release: Rc<Release>,
+    pub config: Rc<Config>,
     pub clock: Clock,
     pub timers: Timers,
     pub memory: Memory,
     pub store: Option<Store>,
     pub trace: Trace,
+    pub log: Log,
     pub pending: Pending,
     /// A broker that is going down delivers nothing and auto-deletes nothing, just as one that crashed would not.
     pub is_stopping: bool,
@@ -54,6 +61,13 @@ impl Context {
     pub fn erase(&mut self, definition: &dyn Fn() -> Stored) {
         if let Some(store) = &mut self.store {
             definition().delete_from(store);
+        }
+    }
+
+    /// Adds an entry to the log. `entry` is called only if anyone listens.
+    pub fn log(&mut self, entry: &dyn Fn() -> LogEntry) {
+        if self.log.is_on() {
+            self.log.push(LogEntry { time: self.clock.wall_time(), ..entry() });
         }
     }
 

@@ -17,6 +17,7 @@ pub const STORE_ID: &str = "store_id";
 pub const NEXT_OFFSET: &str = "next_offset";
 pub const IS_IDLE: &str = "is_idle";
 pub const IS_GIVEN: &str = "is_given";
+pub const INHERITS_QUEUE_TYPE: &str = "inherits_queue_type";
 pub const SKEW: &str = "skew";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

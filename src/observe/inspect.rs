@@ -76,7 +76,7 @@ impl<'b> Inspector<'b> {
     pub fn vhost(self, vhost: &'b Vhost) -> impl Serialize {
         view! {
             name: &'a Name = &vhost.name,
-            default_queue_type: Kind = vhost.spec.default_queue_type,
+            default_queue_type: Kind = vhost.default_queue_type,
             description: &'a Name = &vhost.spec.description,
             tags: &'a [Name] = &vhost.spec.tags,
         }

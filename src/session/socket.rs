@@ -5,7 +5,7 @@ use std::mem;
 use super::{Outgoing, Sessions};
 use crate::access::Login;
 use crate::connection::{Address, Peer};
-use crate::context::Use;
+use crate::context::{Happening, LogEntry, Use};
 use crate::ids::{ConnectionId, OutboxId};
 use crate::message::{Millis, Name, Table};
 use crate::refusal::{Alarm, Refusal, Result};
@@ -128,12 +128,22 @@ impl Socket {
     }
 
     pub fn log_in(&self, sessions: &Sessions, user: &[u8], password: &[u8]) -> Option<Login> {
-        let access = &sessions.broker().access;
+        let broker = sessions.broker();
         match self.transport.origin {
             Origin::Broker => Some(Login::Shovel),
-            Origin::Intercepted => access.log_in_leniently(user, password),
-            origin => access.log_in(user, password, origin == Origin::Loopback),
+            Origin::Intercepted => broker.access.log_in_leniently(user, password),
+            _ => broker.log_in(user, password, self.is_local()),
         }
+    }
+
+    /// For a client that gives no login.
+    pub fn log_in_anonymously(&self, sessions: &Sessions) -> Option<Login> {
+        let (user, password) = sessions.broker().cx.config.anonymous_login.as_ref()?;
+        self.log_in(sessions, user.as_bytes(), password.as_bytes())
+    }
+
+    fn is_local(&self) -> bool {
+        self.transport.origin != Origin::Remote
     }
 
     /// `protocol` is a name and a version, such as `STOMP 1.2`.
@@ -154,11 +164,29 @@ impl Socket {
     /// Like `disconnect`, because of `refusal`, which is kept whether or not the protocol can tell the client of it.
     pub fn refuse(&mut self, sessions: &mut Sessions, refusal: &Refusal, next: Stage) {
         match self.stage {
-            Stage::Handshake => sessions.command().refuse_handshake(refusal),
+            Stage::Handshake => sessions.command().refuse_handshake(refusal, &self.transport.name, self.is_local()),
             Stage::Open(connection) => sessions.command().refuse_connection(connection, refusal),
             Stage::Closing | Stage::Finished => {}
         }
         self.disconnect(sessions, next);
+    }
+
+    /// Has the log say that the connection's end, which is about to come, was not the client's wish.
+    pub(super) fn note_ending(&self, sessions: &mut Sessions, ending: Happening) {
+        if let Stage::Open(id) = self.stage
+            && sessions.broker.connections.connection(id).is_ok()
+        {
+            sessions.broker.connections[id].ending.0 = ending;
+        }
+    }
+
+    /// Logs why a client that `is_late_after` is about to be cut off.
+    pub(super) fn note_lateness(&self, sessions: &mut Sessions) {
+        self.note_ending(sessions, Happening::HeartbeatsMissed);
+        if self.stage == Stage::Handshake {
+            let peer = || Some(self.transport.name.clone());
+            sessions.broker.cx.log(&|| LogEntry { peer: peer(), ..LogEntry::new(Happening::HandshakeTimedOut) });
+        }
     }
 
     /// Gives back all that the connection holds in the broker.

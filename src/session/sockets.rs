@@ -7,7 +7,7 @@ use slotmap::SecondaryMap;
 
 use super::socket::{DELIVERY_BATCH, are_buffers_tight};
 use super::{Protocol, Sessions, Socket, Stage, Transport, Wait};
-use crate::context::Use;
+use crate::context::{Happening, Use};
 use crate::ids::OutboxId;
 use crate::message::{Millis, Set};
 use crate::refusal::{refusal, violation};
@@ -188,6 +188,7 @@ impl Sockets {
             client.allowance = u64::MAX;
             client.read(sessions, &[]);
         }
+        client.protocol.socket().note_ending(sessions, Happening::ConnectionLost);
         client.protocol.socket_mut().disconnect(sessions, Stage::Finished);
         let mut broker = sessions.command();
         broker.connections.outboxes.close(id);
@@ -202,6 +203,7 @@ impl Sockets {
         for (id, client) in &mut self.clients {
             let socket = client.protocol.socket_mut();
             if socket.is_late_after(elapsed) {
+                socket.note_lateness(sessions);
                 socket.disconnect(sessions, Stage::Finished);
                 socket.outgoing.clear();
             } else if socket.is_heartbeat_due() {

@@ -25,7 +25,7 @@ use crate::definition::{Section, Stored};
 use crate::exchange::{Destination, Exchange, ExchangeSpec, Filed, ValidSpec};
 use crate::ids::{ExchangeId, QueueId, VhostId};
 use crate::message::{Map, Name, Table};
-use crate::queue::{Queue, Role};
+use crate::queue::{Kind, Queue, Role};
 use crate::refusal::{Result, refusal};
 
 /// Names that start with this are the broker's to give.
@@ -53,6 +53,8 @@ pub struct Topology {
     binding_count: usize,
     delayed: Map<ExchangeId, Delayed>,
     pub route: Route,
+    /// For the vhosts that have none of their own.
+    default_queue_type: Kind,
 }
 
 impl Index<VhostId> for Topology {
@@ -72,6 +74,15 @@ impl Index<ExchangeId> for Topology {
 }
 
 impl Topology {
+    pub fn new(default_queue_type: Kind) -> Self {
+        Self { default_queue_type, ..Self::default() }
+    }
+
+    /// What a queue that is declared without a type gets, in a vhost with these settings.
+    pub fn default_queue_type(&self, spec: &VhostSpec) -> Kind {
+        spec.default_queue_type.unwrap_or(self.default_queue_type)
+    }
+
     /// Queues, exchanges and bindings together.
     pub fn size(&self) -> usize {
         self.queues.len() + self.exchanges.len() + self.binding_count
@@ -117,6 +128,7 @@ impl Topology {
     pub fn put_vhost(&mut self, name: &str, spec: VhostSpec, cx: &mut Context) -> VhostId {
         let existing = self.vhost_id(name).ok();
         let id = existing.unwrap_or_else(|| self.vhosts.insert(Vhost::new(name.into())));
+        self.vhosts[id].default_queue_type = self.default_queue_type(&spec);
         let vhost = &mut self.vhosts[id];
         cx.memory.charge(Use::Declarations, spec.footprint());
         let replaced = std::mem::replace(&mut vhost.spec, spec);

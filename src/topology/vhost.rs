@@ -1,5 +1,5 @@
 use super::Policy;
-use crate::definition::{Section, Stored};
+use crate::definition::{INHERITS_QUEUE_TYPE, Section, Stored};
 use crate::ids::{ExchangeId, QueueId};
 use crate::message::{Key, Map, Name, Resource, Table, text};
 use crate::queue::Kind;
@@ -20,7 +20,8 @@ pub const BUILT_IN_EXCHANGES: [(&str, &str, bool); 7] = [
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct VhostSpec {
-    pub default_queue_type: Kind,
+    /// Without one, it has the broker's.
+    pub default_queue_type: Option<Kind>,
     pub description: Name,
     pub tags: Vec<Name>,
 }
@@ -36,6 +37,8 @@ impl VhostSpec {
 pub struct Vhost {
     pub name: Name,
     pub spec: VhostSpec,
+    /// Its own, or else the broker's.
+    pub default_queue_type: Kind,
     pub exchanges: Map<Name, ExchangeId>,
     pub queues: Map<Name, QueueId>,
     /// Ordinary policies, then operator policies.
@@ -66,13 +69,13 @@ impl Vhost {
     }
 
     pub fn describe(&self) -> Stored {
-        let kind = self.spec.default_queue_type.name();
+        let kind = self.default_queue_type.name();
         let metadata = Table::default()
             .with("description", &self.spec.description)
             .with_list("tags", &self.spec.tags)
             .with("default_queue_type", kind);
         let definition =
             Table::default().with("name", &self.name).with("default_queue_type", kind).with("metadata", &metadata);
-        Stored::new(Section::Vhosts, definition)
+        Stored::new(Section::Vhosts, definition).with_state(INHERITS_QUEUE_TYPE, self.spec.default_queue_type.is_none())
     }
 }

@@ -28,7 +28,7 @@ pub(super) fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValu
 
 #[wasm_bindgen]
 impl Core {
-    /// Its `creator` may do anything in it, if it is new.
+    /// Its `creator` may do anything in it, if it is new. An empty `queue_type` stands for the broker's.
     #[wasm_bindgen(js_name = addVhost)]
     pub fn add_vhost(
         &mut self,
@@ -39,7 +39,7 @@ impl Core {
         creator: &str,
     ) -> Result<()> {
         let spec = VhostSpec {
-            default_queue_type: Kind::named(queue_type)?,
+            default_queue_type: if queue_type.is_empty() { None } else { Some(Kind::named(queue_type)?) },
             description: description.into(),
             tags: names(&tags),
         };
@@ -70,8 +70,8 @@ impl Core {
     /// The user's tags, or `null` if the login is refused.
     #[wasm_bindgen(js_name = logIn)]
     pub fn log_in(&self, user: &str, password: &str, is_local: bool) -> Result<JsValue, JsValue> {
-        let access = &self.broker().access;
-        to_js(&access.log_in(user.as_bytes(), password.as_bytes(), is_local).map(|_| access.tags(user)))
+        let broker = self.broker();
+        to_js(&broker.log_in(user.as_bytes(), password.as_bytes(), is_local).map(|_| broker.access.tags(user)))
     }
 
     #[wasm_bindgen(js_name = hasPermissionsIn)]

@@ -27,10 +27,10 @@ impl Core {
     }
 
     pub fn connect(&mut self, vhost: &str, user: &str, password: &str) -> Result<f64> {
-        let login = self.broker().access.log_in(user.as_bytes(), password.as_bytes(), true);
+        let login = self.broker().log_in(user.as_bytes(), password.as_bytes(), true);
         let (login, mut broker) = (login.ok_or_else(|| refusal!(LoginRefused { user })), self.sessions.command());
         let connection = login.and_then(|login| broker.connect(login, vhost, self.outbox, Peer::default()));
-        connection.map(to_handle).inspect_err(|refusal| broker.refuse_handshake(refusal))
+        connection.map(to_handle).inspect_err(|refusal| broker.refuse_handshake(refusal, &Default::default(), true))
     }
 
     #[wasm_bindgen(js_name = closeConnection)]

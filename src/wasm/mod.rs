@@ -15,6 +15,7 @@ mod host;
 mod inbox;
 mod layout;
 mod listing;
+mod log;
 mod panic;
 mod settings;
 mod storage;
@@ -188,6 +189,7 @@ impl Core {
         let broker = self.sessions.broker();
         let work = broker.connections.outboxes.has_filled()
             || broker.cx.trace.has_events()
+            || (broker.cx.log.is_on() && broker.cx.log.has_news(broker.alarm()))
             || broker.has_deferred_work()
             || broker.faults.plan.as_ref().is_some_and(|plan| plan.has_strikes())
             || self.sockets.has_work(&self.sessions);

@@ -1,5 +1,7 @@
 //! What a core starts with.
 
+use std::rc::Rc;
+
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
@@ -7,7 +9,9 @@ use super::panic;
 use super::time::system_time;
 use crate::audit::{Level, Upgrade};
 use crate::broker::Options;
+use crate::context::Config;
 use crate::message::{Millis, seed_hashers};
+use crate::queue::Kind;
 use crate::release::{Feature, Release};
 
 /// Declares the struct, and from the same fields the TypeScript interface that the host's values are checked against.
@@ -39,6 +43,18 @@ settings! {
     /// The names of deprecated features.
     permitted: Vec<String>,
     denied: Vec<String>,
+    // From here on, what is left out is as RabbitMQ has it.
+    max_message_size: Option<u64>,
+    consumer_timeout: Option<u64>,
+    heartbeat: Option<u64>,
+    frame_max: Option<u64>,
+    channel_max: Option<u64>,
+    max_connections: Option<u64>,
+    default_queue_type: Option<String>,
+    loopback_users: Option<Vec<String>>,
+    /// A user name and a password, or nothing to keep anonymous clients out.
+    anonymous_login: Option<Vec<String>>,
+    auth_mechanisms: Option<Vec<String>>,
 }
 
 impl Settings {
@@ -63,7 +79,42 @@ impl Settings {
                 upgrade.to.permit(feature, is_permitted);
             }
         }
-        Options { release, upgrade, seed, memory_limit, history, ignore_redeclare, ..Options::default() }
+        if let Some(size) = self.max_message_size {
+            (release.max_body_size, upgrade.to.max_body_size) = (size as usize, size as usize);
+        }
+        let default_queue_type =
+            self.default_queue_type.as_deref().and_then(|name| Kind::named(name).ok()).unwrap_or_default();
+        let config = Rc::new(self.config());
+        Options {
+            release,
+            config,
+            default_queue_type,
+            upgrade,
+            seed,
+            memory_limit,
+            history,
+            ignore_redeclare,
+            ..Options::default()
+        }
+    }
+
+    /// The host has checked each number's range.
+    fn config(&self) -> Config {
+        let usual = Config::default();
+        Config {
+            consumer_timeout: self.consumer_timeout.unwrap_or(usual.consumer_timeout),
+            heartbeat: self.heartbeat.map_or(usual.heartbeat, |seconds| seconds as u16),
+            frame_max: self.frame_max.map_or(usual.frame_max, |most| most as u32),
+            channel_max: self.channel_max.map_or(usual.channel_max, |most| most as u16),
+            max_connections: self.max_connections.map_or(usual.max_connections, |most| most as usize),
+            loopback_users: self.loopback_users.clone().unwrap_or(usual.loopback_users),
+            anonymous_login: match self.anonymous_login.as_deref() {
+                None => usual.anonymous_login,
+                Some([user, password]) => Some((user.clone(), password.clone())),
+                Some(_) => None,
+            },
+            auth_mechanisms: self.auth_mechanisms.clone().unwrap_or(usual.auth_mechanisms),
+        }
     }
 
     pub fn now(&self) -> Millis {

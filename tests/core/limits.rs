@@ -46,7 +46,7 @@ fn channels_and_consumers_share_a_cap() {
 #[test]
 fn a_connection_past_the_cap_is_refused() {
     let mut rig = capped(Caps { connections: 2, ..Caps::default() });
-    let login = rig.broker().access.log_in(b"guest", b"guest", true).unwrap();
+    let login = rig.broker().log_in(b"guest", b"guest", true).unwrap();
     let outcomes =
         [(); 2].map(|()| refusal(rig.sessions.command().connect(login.clone(), "/", rig.outbox, Peer::default())));
     assert_eq!(outcomes, ["", "NOT_ALLOWED - the limit of 2 connections is reached"]);

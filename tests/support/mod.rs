@@ -102,7 +102,7 @@ impl Rig {
 
     /// A channel of a new connection as `guest`.
     pub fn client_channel(&mut self) -> ChannelId {
-        let login = self.broker().access.log_in(b"guest", b"guest", true).unwrap();
+        let login = self.broker().log_in(b"guest", b"guest", true).unwrap();
         let connection = self.sessions.command().connect(login, "/", self.outbox, Peer::default()).unwrap();
         self.command().open_channel(connection, None).unwrap()
     }

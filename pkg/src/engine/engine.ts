@@ -9,6 +9,7 @@ import { Deliveries } from './deliveries.ts';
 import { ErrorRoute } from './error-route.ts';
 import { Tracing } from './events.ts';
 import type { HandlerWatch } from './handler-watch.ts';
+import { Log } from './log.ts';
 import { Scheduler } from './scheduler.ts';
 import { Sockets } from './sockets.ts';
 import { Syncer } from './syncer.ts';
@@ -21,6 +22,7 @@ export class Engine {
   readonly hasStorage: boolean;
   readonly boundary: Boundary;
   readonly tracing: Tracing;
+  readonly log: Log;
   readonly deliveries: Deliveries;
   readonly sockets: Sockets;
   readonly scheduler: Scheduler;
@@ -53,6 +55,7 @@ export class Engine {
     });
     this.boundary = boundary;
     this.tracing = new Tracing(boundary, errors);
+    this.log = new Log(boundary, errors);
     this.deliveries = new Deliveries(boundary, errors, activity);
     this.sockets = new Sockets(boundary, activity);
     this.scheduler = new Scheduler(boundary, activity, this);
@@ -102,6 +105,7 @@ export class Engine {
   }
 
   #onSynced(failure: BrokerError | undefined, isAwaited: boolean): void {
+    if (failure) this.log.writeFailure('storage-failed', failure);
     if (failure) this.#onFailure(failure);
     if (failure && !isAwaited && this.isOpen) this.errors.report(failure);
     this.boundary.inBackground(() => this.tick());
@@ -113,6 +117,7 @@ export class Engine {
     this.#onFailure(failure);
     this.errors
       .reportFailure(failure)
+      .then(() => this.log.writeFailure('broker-failed', failure))
       .then(() => this.close())
       .catch((error) => this.errors.report(error));
   }
@@ -124,6 +129,7 @@ export class Engine {
 
   async #close(): Promise<void> {
     this.sockets.close();
+    this.log.flush();
     const closing = [...this.onClose].map((close) => close());
     closing.push(this.boundary.failure ? this.#syncer?.abandon() : this.#syncer?.close());
     this.onClose.clear();

@@ -6,6 +6,7 @@ import type { Boundary } from './boundary.ts';
 import { Signal } from './core.ts';
 import type { Deliveries } from './deliveries.ts';
 import type { Tracing } from './events.ts';
+import type { Log } from './log.ts';
 import type { Sockets } from './sockets.ts';
 
 /** The work that may be done, counted in deliveries, before the event loop gets a turn. */
@@ -26,6 +27,7 @@ export interface Served {
   readonly deliveries: Deliveries;
   readonly sockets: Sockets;
   readonly tracing: Tracing;
+  readonly log: Log;
 }
 
 /** Runs handlers, listeners and sockets: always after the core has returned, and never for too long at once. */
@@ -161,7 +163,7 @@ export class Scheduler {
   /** Does a little of each kind of work. Returns whether there may be more. */
   #runSlice(): boolean {
     const boundary = this.#boundary;
-    const { deliveries, sockets, tracing } = this.#served;
+    const { deliveries, sockets, tracing, log } = this.#served;
     if (!boundary.isOpen) return false;
     boundary.flushAcks();
     const { core } = boundary.wasm;
@@ -176,6 +178,7 @@ export class Scheduler {
       const sent = sockets.bytesSent;
       hasMore = sockets.poll() || hasMore;
       this.#spent += Math.floor((sockets.bytesSent - sent) / BYTES_PER_DELIVERY);
+      log.announce(SLICE);
       if (!boundary.isOpen) return false;
       const signals = core.signals();
       boundary.handleSignals(signals & ~Signal.Work);

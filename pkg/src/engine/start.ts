@@ -8,7 +8,7 @@ import type { BrokerOptions } from '../types/options.ts';
 import { instantiate, type Settings } from './core.ts';
 import { Engine } from './engine.ts';
 
-const GIB = 2 ** 30;
+const [MIB, GIB] = [2 ** 20, 2 ** 30];
 const DEFAULT_HISTORY = 10_000;
 const SEEDED_TIME = Date.UTC(2025, 0, 1);
 
@@ -16,6 +16,12 @@ function random(): number {
   const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
   return (high >>> 11) * 2 ** 32 + low;
 }
+
+const checkAnonymousLogin: check.Check<BrokerOptions['anonymousLogin']> = (value, what) => {
+  if (value === false) return false;
+  const { username, password } = check.record(value, what);
+  return { username: check.name(username, `${what}.username`), password: check.secret(password, `${what}.password`) };
+};
 
 export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
   rabbitmq: checkRelease,
@@ -26,6 +32,16 @@ export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
   seed: check.count,
   memoryLimit: check.integer(1, 2 * GIB),
   redeclare: check.oneOf('refuse', 'ignore'),
+  maxMessageSize: check.integer(1, 512 * MIB),
+  consumerTimeout: check.integer(1, Number.MAX_SAFE_INTEGER),
+  heartbeat: check.short,
+  frameMax: check.integer(4096, 128 * MIB),
+  channelMax: check.integer(1, 0xffff),
+  maxConnections: check.integer(0, 65_536),
+  defaultQueueType: check.oneOf('classic', 'quorum', 'stream'),
+  loopbackUsers: check.listOf(check.name),
+  anonymousLogin: checkAnonymousLogin,
+  authMechanisms: check.listOf(check.oneOf('PLAIN', 'AMQPLAIN', 'ANONYMOUS')),
 };
 
 export function settingsFrom(options: BrokerOptions | undefined): Settings {
@@ -37,6 +53,8 @@ export function settingsFrom(options: BrokerOptions | undefined): Settings {
     redeclare,
     rabbitmq,
     permitDeprecated = {},
+    anonymousLogin: login,
+    ...rules
   } = check.options(options, BROKER_CHECKS);
   const featuresSetTo = (on: boolean) =>
     Object.entries(permitDeprecated).flatMap(([name, value]) => (value === on ? [name] : []));
@@ -51,6 +69,16 @@ export function settingsFrom(options: BrokerOptions | undefined): Settings {
     memory_limit: memoryLimit,
     history: Number(history),
     ignore_redeclare: redeclare === 'ignore',
+    max_message_size: rules.maxMessageSize,
+    consumer_timeout: rules.consumerTimeout,
+    heartbeat: rules.heartbeat,
+    frame_max: rules.frameMax,
+    channel_max: rules.channelMax,
+    max_connections: rules.maxConnections,
+    default_queue_type: rules.defaultQueueType,
+    loopback_users: rules.loopbackUsers?.slice(),
+    anonymous_login: login === false ? [] : login && [login.username, login.password],
+    auth_mechanisms: rules.authMechanisms?.slice(),
   };
 }
 

@@ -11,6 +11,8 @@ export type ExchangeType =
   | 'x-modulus-hash';
 export type QueueType = 'classic' | 'quorum' | 'stream';
 
+export type AuthMechanism = 'PLAIN' | 'AMQPLAIN' | 'ANONYMOUS';
+
 export type RabbitMQRelease = '3.13' | '4.2' | '4.3';
 
 /** RabbitMQ's `deprecated_features.permit.*` switches. One that is left out is as the release has it. */
@@ -42,6 +44,26 @@ export interface BrokerOptions {
   memoryLimit?: number;
   /** What declaring a queue or an exchange again with other settings does: 406, the default, or nothing. */
   redeclare?: 'refuse' | 'ignore';
+  /** The most bytes in a message's body, up to 512 MiB. The default is 16 MiB, or 128 MiB as RabbitMQ 3.13. */
+  maxMessageSize?: number;
+  /** How long a connection's consumer may hold a delivery, in milliseconds. The default is 30 minutes. */
+  consumerTimeout?: number;
+  /** The heartbeat interval that AMQP clients are offered, in seconds. The default is 60, and zero offers none. */
+  heartbeat?: number;
+  /** The most bytes in an AMQP frame. The default is 128 KiB. */
+  frameMax?: number;
+  /** The most channels on one connection. The default is 2,047. */
+  channelMax?: number;
+  /** The most connections of clients. The default, and the most, is 65,536. */
+  maxConnections?: number;
+  /** For queues declared without a type, in vhosts that have no default of their own. The default is `'classic'`. */
+  defaultQueueType?: QueueType;
+  /** The users that log in from this machine only. The default is `['guest']`. */
+  loopbackUsers?: readonly string[];
+  /** Who a client that gives no login is. The default is `guest`, and `false` keeps such clients out. */
+  anonymousLogin?: { username: string; password: string } | false;
+  /** How AMQP clients may log in. The default is all three ways. */
+  authMechanisms?: readonly AuthMechanism[];
 }
 
 export interface ConnectOptions {
@@ -114,7 +136,7 @@ export interface ConsumeOptions {
 }
 
 export interface VhostOptions {
-  /** For queues declared without a type. The default is `'classic'`. */
+  /** For queues declared without a type. The default is the broker's. */
   defaultQueueType?: QueueType;
   description?: string;
   tags?: readonly string[];

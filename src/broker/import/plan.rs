@@ -2,7 +2,7 @@
 
 use crate::access::{GUEST, Permissions, Right, Secret, User};
 use crate::broker::Broker;
-use crate::definition::{IS_GIVEN, IS_IDLE, Item, OPERATOR_POLICY, Section};
+use crate::definition::{INHERITS_QUEUE_TYPE, IS_GIVEN, IS_IDLE, Item, OPERATOR_POLICY, Section};
 use crate::exchange::{Binding, ExchangeSpec, Likeness, NewBinding, ValidSpec};
 use crate::message::{Field, Map, Name, Resource, Set, Table, phrase, text};
 use crate::queue::{Kind, QueueSpec, Role};
@@ -210,8 +210,9 @@ impl<'a> Planner<'a> {
         let metadata = item.table("metadata")?;
         let holder = |key| if item.get(key).is_some() { item } else { Item(metadata.fields()) };
         let default_queue_type = match holder("default_queue_type").text("default_queue_type")? {
-            None | Some("undefined") => Kind::Classic,
-            Some(name) => Kind::named(name)?,
+            None | Some("" | "undefined") => None,
+            Some(_) if item.flag(INHERITS_QUEUE_TYPE, false)? => None,
+            Some(name) => Some(Kind::named(name)?),
         };
         let description = holder("description").text("description")?.unwrap_or("").into();
         self.put_vhost(
@@ -228,7 +229,7 @@ impl<'a> Planner<'a> {
     fn put_vhost(&mut self, name: &str, spec: VhostSpec) -> Result<()> {
         Vhost::check_name(name)?;
         let (existing, is_planned) = (self.existing_vhost(name), self.vhosts.contains_key(name.as_bytes()));
-        self.vhosts.entry(name.into()).or_default().default_queue_type = spec.default_queue_type;
+        self.vhosts.entry(name.into()).or_default().default_queue_type = self.broker.topology.default_queue_type(&spec);
         if is_planned || existing.is_none_or(|vhost| vhost.spec != spec) {
             let is_new = existing.is_none() && !is_planned;
             let (count, bytes) = if is_new { Broker::cost_of_new_vhost() } else { (0, 0) };

@@ -221,7 +221,7 @@ fn of_vhost(vhost: &Vhost, totals: &Totals, column: &str) -> Value {
     match column {
         "description" => (&vhost.spec.description).into(),
         "tags" => vhost.spec.tags.first().into(),
-        "default_queue_type" => vhost.spec.default_queue_type.name().into(),
+        "default_queue_type" => vhost.default_queue_type.name().into(),
         _ => of_depth(totals.ready, totals.unacked, totals.delayed, column),
     }
 }
