@@ -2,15 +2,17 @@
 
 use std::rc::Rc;
 
+use super::Reply;
 use super::channel::{Channel, Expecting};
 use super::draft::Arriving;
 use super::frame::HEARTBEAT_FRAME;
 use super::handshake::Handshake;
 use super::method::{MethodId, NO_METHOD};
 use super::output::Frames;
+use crate::connection::{self, Offer};
 use crate::message::{Map, Set, Table};
 use crate::refusal::Refusal;
-use crate::session::{Protocol, Sessions, Socket, Stage};
+use crate::session::{Ended, Protocol, Sessions, Socket, Stage, write_notices};
 
 pub(super) struct Connection {
     pub socket: Socket,
@@ -51,13 +53,24 @@ impl Protocol for Connection {
     }
 
     fn read(&mut self, sessions: &mut Sessions, bytes: &[u8]) -> usize {
-        self.write_notices(sessions);
+        write_notices(self, sessions);
         bytes.len() - self.read_frames(sessions, bytes).len()
     }
 
     fn write_pending(&mut self, sessions: &mut Sessions) {
-        self.write_notices(sessions);
+        write_notices(self, sessions);
         self.write_confirms(sessions);
+    }
+
+    fn write_delivery(&mut self, offer: &Offer<'_>, channel: &connection::Channel) {
+        let &Offer { ref message, redelivered, consumer, .. } = offer;
+        let (tag, exchange, routing_key) = (channel.unacked.upcoming_tag(), message.exchange(), message.routing_key());
+        let deliver = Reply::Deliver { consumer_tag: &consumer.options.tag, tag, redelivered, exchange, routing_key };
+        self.socket.outgoing.content(channel.number, deliver, message);
+    }
+
+    fn on_ended(&mut self, sessions: &mut Sessions, ended: Ended) {
+        self.report_end(sessions, ended);
     }
 
     fn write_heartbeat(&mut self) {

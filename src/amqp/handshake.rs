@@ -109,6 +109,7 @@ impl Connection {
                 sessions.command().audit.on_handshake(login.user(), &check);
                 self.socket.outgoing.frame_max = frame_max as usize;
                 self.socket.heartbeat = u64::from(heartbeat) * 1000;
+                self.socket.silence_limit = 2 * self.socket.heartbeat;
                 (self.handshake, self.channel_max) = (Handshake::Opening(login.clone()), channel_max);
             }
             _ => {

@@ -4,6 +4,7 @@
 //! has a delivery stored before a client sees it. [`Sockets`] schedules the clients that speak a [`Protocol`].
 
 mod confirms;
+mod notices;
 mod outgoing;
 mod socket;
 mod sockets;
@@ -12,6 +13,7 @@ use std::ops::{ControlFlow, Deref, DerefMut};
 use std::task::Poll;
 
 pub use confirms::{Confirm, Confirms};
+pub use notices::{Ended, write_notices};
 pub use outgoing::Outgoing;
 pub use socket::{Origin, Protocol, Socket, Stage, Transport, Wait};
 pub use sockets::{Sockets, Status};

@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use super::{Outgoing, Sessions};
+use super::{Ended, Outgoing, Sessions};
 use crate::access::Login;
-use crate::connection::{Address, Peer};
+use crate::connection::{Address, Channel, Offer, Peer};
 use crate::context::{Happening, LogEntry, Use};
 use crate::ids::{ConnectionId, OutboxId};
 use crate::message::{Millis, Name, Table};
@@ -30,6 +30,12 @@ pub trait Protocol {
 
     /// Writes the notices that there is room for, and the confirms that are due.
     fn write_pending(&mut self, sessions: &mut Sessions);
+
+    /// For `write_notices`. The delivery is about to get the channel's upcoming tag.
+    fn write_delivery(&mut self, offer: &Offer<'_>, channel: &Channel);
+
+    /// For `write_notices`.
+    fn on_ended(&mut self, sessions: &mut Sessions, ended: Ended);
 
     fn write_heartbeat(&mut self);
 
@@ -96,8 +102,10 @@ pub struct Socket {
     pub stage: Stage,
     pub waits_for: Option<Wait>,
     pub outgoing: Outgoing,
-    /// The interval that the client has agreed to, or zero.
+    /// How often the client expects to hear from the broker, or zero.
     pub heartbeat: Millis,
+    /// How long the client may say nothing, or zero for no limit.
+    pub silence_limit: Millis,
     pub(super) is_writable: bool,
     /// Whether the host is about to take what is written.
     pub(super) is_being_polled: bool,
@@ -115,6 +123,7 @@ impl Socket {
             waits_for: None,
             outgoing: Outgoing::default(),
             heartbeat: 0,
+            silence_limit: 0,
             is_writable: true,
             is_being_polled: false,
             since_received: 0,
@@ -237,7 +246,7 @@ impl Socket {
         match self.stage {
             Stage::Closing | Stage::Finished => self.since_stage_began >= CLOSE_TIMEOUT,
             _ if self.transport.origin == Origin::Intercepted => false,
-            Stage::Open(_) => self.heartbeat > 0 && self.since_received > 2 * self.heartbeat,
+            Stage::Open(_) => self.silence_limit > 0 && self.since_received > self.silence_limit,
             Stage::Handshake => self.since_stage_began >= HANDSHAKE_TIMEOUT,
         }
     }
