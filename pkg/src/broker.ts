@@ -11,7 +11,14 @@ import { Faults } from './faults.ts';
 import { type HistoryFilter, matcherFor, type TraceEvent } from './trace.ts';
 import type { Definitions, Inspection } from './types/inspection.ts';
 import type { LogEvent } from './types/log.ts';
-import type { BrokerOptions, ConnectOptions, Permissions, Policy, VhostOptions } from './types/options.ts';
+import type {
+  BrokerOptions,
+  ConnectOptions,
+  Permissions,
+  Policy,
+  TopicPermissions,
+  VhostOptions,
+} from './types/options.ts';
 import { advance } from './waiting/advance.ts';
 import { flush } from './waiting/flush.ts';
 import { idle } from './waiting/idle.ts';
@@ -29,6 +36,11 @@ const PARTS = ['totals', 'vhosts', 'exchanges', 'queues', 'bindings', 'connectio
 const MAX_TIME = 8.64e15;
 const tags = check.listOf(check.name);
 const eventName = check.oneOf('error', 'trace', 'log');
+
+function parameterKey(component: string, name: string, options: { vhost?: string } | undefined) {
+  const { vhost = '/' } = check.options(options, { vhost: check.name });
+  return { vhost, component: check.name(component, 'component'), name: check.name(name, 'name') };
+}
 
 function ownLink(engine: Engine, vhost: string): Link {
   return new Link(
@@ -266,6 +278,42 @@ export class Broker extends ChannelMethods {
   /** Undoes `setPermissions`. */
   clearPermissions(user: string, vhost: string): void {
     this.#engine.call((core) => core.clearPermissions(check.name(user, 'user'), check.name(vhost, 'vhost')));
+  }
+
+  /** Says which routing keys a user may use on a topic exchange. On one that has none set, every key is allowed. */
+  setTopicPermissions(user: string, vhost: string, permissions: TopicPermissions): void {
+    const given = check.options(permissions, { exchange: check.name, write: check.text, read: check.text });
+    const entry = {
+      user: check.name(user, 'user'),
+      vhost: check.name(vhost, 'vhost'),
+      exchange: check.name(given.exchange, 'exchange'),
+      write: check.text(given.write, 'write'),
+      read: check.text(given.read, 'read'),
+    };
+    this.#engine.call((core) => core.putDefinition('topic_permissions', entry));
+  }
+
+  /** Undoes `setTopicPermissions`, for one exchange or for all. */
+  clearTopicPermissions(user: string, vhost: string, exchange?: string): void {
+    const only = exchange === undefined ? undefined : check.name(exchange, 'exchange');
+    this.#engine.call((core) => core.clearTopicPermissions(check.name(user, 'user'), check.name(vhost, 'vhost'), only));
+  }
+
+  /**
+   * Adds or replaces a parameter, as `rabbitmqctl set_parameter` does.
+   *
+   * @example
+   * broker.setParameter('vhost-limits', 'limits', { 'max-queues': 100 });
+   */
+  setParameter(component: string, name: string, value: object, options?: { vhost?: string }): void {
+    const entry = parseDefinitions({ ...parameterKey(component, name, options), value: check.record(value, 'value') });
+    this.#engine.call((core) => core.putDefinition('parameters', entry));
+  }
+
+  /** Undoes `setParameter`. */
+  clearParameter(component: string, name: string, options?: { vhost?: string }): void {
+    const key = parameterKey(component, name, options);
+    this.#engine.call((core) => core.clearParameter(key.vhost, key.component, key.name));
   }
 
   /** Adds or replaces a policy. It takes effect at once, on queues and exchanges old and new. */

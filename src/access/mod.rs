@@ -1,24 +1,30 @@
 //! Who may connect, and what they may do.
 
+mod limits;
 mod password;
 mod permissions;
+mod topics;
 mod user;
 
 use std::rc::Rc;
 
+pub use limits::Limit;
 pub use password::{PasswordHash, Secret};
 pub use permissions::{Identity, Permissions, Right};
+pub use topics::TopicPermissions;
 pub use user::{GUEST, User};
 
 use crate::context::{Context, Use};
-use crate::definition::Stored;
-use crate::message::{Map, Name, text};
+use crate::definition::{Defined, Stored};
+use crate::message::{Fields, Map, Name, text};
 use crate::refusal::{Result, refusal};
 
 /// Proof of who a client is, to connect with.
 #[derive(Debug, Clone)]
 pub enum Login {
     User(Name),
+    /// The same, for one request of the management API.
+    Management(Name),
     /// The client was taken at its word. It may do anything, in any vhost that it names.
     Trusted(Name),
     /// The local end of one of the broker's shovels, which may do anything in a vhost that is there.
@@ -28,7 +34,7 @@ pub enum Login {
 impl Login {
     pub fn user(&self) -> &str {
         match self {
-            Self::User(user) | Self::Trusted(user) => user,
+            Self::User(user) | Self::Management(user) | Self::Trusted(user) => user,
             Self::Shovel => "",
         }
     }
@@ -39,6 +45,8 @@ pub struct Access {
     users: Map<Name, User>,
     /// By vhost and user.
     permissions: Map<(Name, Name), Rc<Permissions>>,
+    /// By vhost and user, one for each exchange.
+    topics: Map<(Name, Name), Vec<Rc<TopicPermissions>>>,
 }
 
 impl Access {
@@ -55,6 +63,11 @@ impl Access {
         self.users.get(user.as_bytes()).map_or(&[], |user| &user.tags)
     }
 
+    /// The user's limits, or none if there is no such user.
+    pub fn limits(&self, user: &str) -> Fields<'_> {
+        self.users.get(user.as_bytes()).map(|user| user.limits.fields()).unwrap_or_default()
+    }
+
     /// Adds a user, or replaces the one of that name.
     pub fn put_user(&mut self, user: User, cx: &mut Context) {
         cx.save(&|| user.describe());
@@ -67,6 +80,7 @@ impl Access {
     /// The user's permissions go too.
     pub fn remove_user(&mut self, name: &str, cx: &mut Context) {
         self.remove_permissions_where(&|each| &*each.user == name, cx);
+        self.remove_topics_where(&|each| &*each.user == name, cx);
         if let Some(user) = self.users.swap_remove(name.as_bytes()) {
             cx.erase(&|| user.describe());
             cx.memory.refund(Use::Declarations, user.footprint());
@@ -98,6 +112,31 @@ impl Access {
         });
     }
 
+    pub fn topics(&self, user: &str, vhost: &str) -> &[Rc<TopicPermissions>] {
+        self.topics.get(&(Name::from(vhost), Name::from(user))).map_or(&[], Vec::as_slice)
+    }
+
+    /// Adds them, or replaces those of the same user on the same exchange.
+    pub fn put_topic(&mut self, topic: Rc<TopicPermissions>, cx: &mut Context) {
+        cx.save(&|| topic.describe());
+        cx.memory.charge(Use::Declarations, topic.footprint());
+        let topics = self.topics.entry((topic.vhost.clone(), topic.user.clone())).or_default();
+        match topics.iter_mut().find(|each| each.exchange == topic.exchange) {
+            Some(old) => cx.memory.refund(Use::Declarations, std::mem::replace(old, topic).footprint()),
+            None => topics.push(topic),
+        }
+    }
+
+    pub fn remove_topics_where(&mut self, is_chosen: &dyn Fn(&TopicPermissions) -> bool, cx: &mut Context) {
+        self.topics.retain(|_, topics| {
+            for topic in topics.extract_if(.., |topic| is_chosen(topic)) {
+                cx.erase(&|| topic.describe());
+                cx.memory.refund(Use::Declarations, topic.footprint());
+            }
+            !topics.is_empty()
+        });
+    }
+
     /// The vhosts that a user may connect to.
     pub fn vhosts_of(&self, user: &str) -> impl Iterator<Item = &Name> {
         self.permissions.values().filter(move |each| &*each.user == user).map(|each| &each.vhost)
@@ -126,12 +165,15 @@ impl Access {
 
     /// Who a client will be in `vhost`, if it may connect there.
     pub fn admit(&self, login: Login, vhost: &str) -> Result<Identity> {
+        let is_management = matches!(login, Login::Management(_));
         match login {
-            Login::User(user) => match self.permissions(&user, vhost) {
-                Some(permissions) => Ok(Identity { user, permissions: Some(Rc::clone(permissions)) }),
-                None => Err(refusal!(VhostNotPermitted { vhost, user: &user })),
-            },
-            Login::Trusted(user) => Ok(Identity { user, permissions: None }),
+            Login::User(user) | Login::Management(user) => {
+                let refused = || refusal!(VhostNotPermitted { vhost, user: &user });
+                let permissions = Some(Rc::clone(self.permissions(&user, vhost).ok_or_else(refused)?));
+                let topics = self.topics(&user, vhost).to_vec();
+                Ok(Identity { user, permissions, topics, client_id: None, is_management })
+            }
+            Login::Trusted(user) => Ok(Identity { user, ..Identity::default() }),
             Login::Shovel => Ok(Identity::default()),
         }
     }
@@ -142,6 +184,10 @@ impl Access {
 
     pub fn all_permissions(&self) -> impl Iterator<Item = &Rc<Permissions>> {
         self.permissions.values()
+    }
+
+    pub fn all_topics(&self) -> impl Iterator<Item = &Rc<TopicPermissions>> {
+        self.topics.values().flatten()
     }
 
     pub fn describe_users(&self) -> impl Iterator<Item = Stored> {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::TopicPermissions;
 use crate::definition::{Section, Stored};
 use crate::message::{Name, Resource, Table};
 use crate::pattern::Pattern;
@@ -75,11 +76,16 @@ impl Permissions {
 }
 
 /// Who is connected, and what they may do.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Identity {
     pub user: Name,
     /// `None` lifts every check.
     pub permissions: Option<Rc<Permissions>>,
+    pub topics: Vec<Rc<TopicPermissions>>,
+    /// An MQTT client's, which topic permissions may mention.
+    pub client_id: Option<Name>,
+    /// It carries one request of the management API, so limits do not count it.
+    pub is_management: bool,
 }
 
 impl Identity {
@@ -96,5 +102,28 @@ impl Identity {
             return Ok(());
         }
         Err(refusal!(NotPermitted { right: right.name(), resource, user: &self.user }))
+    }
+
+    /// For a topic exchange. Every key is allowed on one that the user has no topic permissions for.
+    pub fn permit_topic(&self, right: Right, exchange: Resource<'_>, key: &str) -> Result<()> {
+        if self.topics.iter().all(|topic| &*topic.exchange != exchange.name || topic.allow(right, key)) {
+            return Ok(());
+        }
+        Err(refusal!(TopicNotPermitted { right: right.name(), key, exchange, user: &self.user }))
+    }
+
+    /// Holds it to these, with its client id filled in where they mention that.
+    pub fn set_topics(&mut self, topics: &[Rc<TopicPermissions>]) {
+        self.topics = topics.to_vec();
+        for topic in self.topics.iter_mut().filter(|topic| self.client_id.is_some() && topic.mention_client()) {
+            *topic = Rc::new(topic.for_client(self.client_id.as_deref()));
+        }
+    }
+
+    /// About how many bytes it takes that it does not share.
+    pub fn footprint(&self) -> usize {
+        let Some(client_id) = &self.client_id else { return 8 * self.topics.len() };
+        let size = |topic: &Rc<TopicPermissions>| if topic.mention_client() { topic.footprint() } else { 8 };
+        client_id.len() + self.topics.iter().map(size).sum::<usize>()
     }
 }

@@ -5,11 +5,12 @@ use crate::refusal::{Result, refusal};
 
 pub const GUEST: &str = "guest";
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct User {
     pub name: Name,
     pub password: PasswordHash,
     pub tags: Vec<Name>,
+    pub limits: Table,
     /// Somebody asked for it, as nobody did for the `guest` that a new broker has.
     pub is_given: bool,
 }
@@ -19,18 +20,25 @@ impl User {
         if name.is_empty() {
             return Err(refusal!(EmptyUserName));
         }
-        Ok(Self { name: name.into(), password: PasswordHash::new(secret, salt.to_le_bytes())?, tags, is_given: true })
+        let password = PasswordHash::new(secret, salt.to_le_bytes())?;
+        Ok(Self { name: name.into(), password, tags, limits: Table::default(), is_given: true })
     }
 
     /// The administrator that a new RabbitMQ has.
     pub fn guest(salt: u32) -> Self {
         let password = PasswordHash::of(GUEST, salt.to_le_bytes());
-        Self { name: GUEST.into(), password, tags: vec!["administrator".into()], is_given: false }
+        Self {
+            name: GUEST.into(),
+            password,
+            tags: vec!["administrator".into()],
+            limits: Table::default(),
+            is_given: false,
+        }
     }
 
     /// About how many bytes it takes.
     pub fn footprint(&self) -> usize {
-        256 + 2 * self.name.len() + self.password.size() + Name::footprint_of(&self.tags)
+        256 + 2 * self.name.len() + self.password.size() + Name::footprint_of(&self.tags) + self.limits.size()
     }
 
     pub fn describe(&self) -> Stored {
@@ -39,6 +47,7 @@ impl User {
             .with("password_hash", &*self.password.to_base64())
             .with("hashing_algorithm", &*self.password.algorithm())
             .with_list("tags", &self.tags);
+        let definition = if self.limits.size() == 0 { definition } else { definition.with("limits", &self.limits) };
         Stored::new(Section::Users, definition).with_state(IS_GIVEN, self.is_given)
     }
 }

@@ -1,15 +1,17 @@
-//! What only an administrator does: vhosts, users, permissions and policies, and exporting them with the rest.
+//! What only an administrator does: vhosts, users, permissions, policies and parameters, and exporting them with the rest.
 
 use std::rc::Rc;
 
 use super::Broker;
-use crate::access::{GUEST, Permissions, Secret, User};
-use crate::definition::{Section, Stored};
+use crate::access::{GUEST, Limit, Permissions, Secret, TopicPermissions, User};
+use crate::definition::{Defined, OPERATOR_POLICY, Section, Stored};
 use crate::exchange::ExchangeSpec;
-use crate::message::Name;
+use crate::message::{Name, Table};
 use crate::queue::Role;
 use crate::refusal::{Result, refusal};
-use crate::topology::{BUILT_IN_EXCHANGES, DEFAULT_VHOST, Policy, PolicySpec, Vhost, VhostSpec};
+use crate::topology::{
+    BUILT_IN_EXCHANGES, DEFAULT_VHOST, Parameter, ParameterKey, Policy, PolicySpec, Vhost, VhostSpec,
+};
 
 impl Broker {
     pub(super) fn add_defaults(&mut self) {
@@ -59,14 +61,28 @@ impl Broker {
             }
         }
         self.access.remove_permissions_where(&|each| &*each.vhost == name, &mut self.cx);
+        self.access.remove_topics_where(&|each| &*each.vhost == name, &mut self.cx);
+        let parameters = self.topology.parameters.iter().filter(|each| &*each.key.vhost == name);
+        for parameter in parameters.cloned().collect::<Vec<_>>() {
+            self.clear_parameter(&parameter.key)?;
+        }
         self.topology.remove_vhost(id, &mut self.cx);
         Ok(())
     }
 
     /// Adds a user, or replaces one's password and tags.
     pub fn put_user(&mut self, name: &str, secret: Secret<'_>, tags: Vec<Name>) -> Result<()> {
-        let user = User::new(name, secret, self.random.u32(..), tags)?;
+        let limits = self.access.limits(name).to_table();
+        let user = User { limits, ..User::new(name, secret, self.random.u32(..), tags)? };
         self.check_room_to_declare(0, user.footprint())?;
+        self.access.put_user(user, &mut self.cx);
+        Ok(())
+    }
+
+    /// Replaces all of the user's limits. What is open already stays open.
+    pub fn set_user_limits(&mut self, name: &str, limits: Table) -> Result<()> {
+        Limit::check(&limits, Limit::OF_USER)?;
+        let user = User { limits, ..self.access.user(name)?.clone() };
         self.access.put_user(user, &mut self.cx);
         Ok(())
     }
@@ -107,6 +123,45 @@ impl Broker {
         Ok(())
     }
 
+    pub(super) fn put_topic_permissions(&mut self, topic: Rc<TopicPermissions>) {
+        self.access.put_topic(Rc::clone(&topic), &mut self.cx);
+        self.enforce_topics(&topic.user, &topic.vhost);
+    }
+
+    /// With no `exchange`, those on every exchange.
+    pub fn clear_topic_permissions(&mut self, user: &str, vhost: &str, exchange: Option<&str>) -> Result<()> {
+        self.access.user(user)?;
+        self.topology.vhost_id(vhost)?;
+        let is_chosen = |each: &TopicPermissions| {
+            (&*each.user, &*each.vhost) == (user, vhost) && exchange.is_none_or(|name| name == &*each.exchange)
+        };
+        self.access.remove_topics_where(&is_chosen, &mut self.cx);
+        self.enforce_topics(user, vhost);
+        Ok(())
+    }
+
+    fn enforce_topics(&mut self, user: &str, vhost: &str) {
+        self.connections.enforce_topics(user, vhost, &self.access, &mut self.cx);
+        self.topology.route.forget();
+    }
+
+    /// One that is there already is left alone, so that importing a file again does not restart its shovels.
+    pub(super) fn put_parameter(&mut self, parameter: Rc<Parameter>) {
+        let old = self.topology.parameters.get(&parameter.key);
+        if old.is_some_and(|old| old.has_value_of(&parameter) && old.is_trusted >= parameter.is_trusted) {
+            return;
+        }
+        self.topology.parameters.put(parameter, &mut self.cx);
+    }
+
+    pub fn clear_parameter(&mut self, key: &ParameterKey) -> Result<()> {
+        if &*key.component == OPERATOR_POLICY {
+            return self.clear_policy(&key.vhost, &key.name, true);
+        }
+        self.topology.parameters.remove(key, &mut self.cx).ok_or_else(|| refusal!(NoParameter { name: &key.name }))?;
+        Ok(())
+    }
+
     /// Adds or replaces a policy, for queues and exchanges old and new.
     pub fn set_policy(&mut self, vhost: &str, spec: PolicySpec<'_>) -> Result<()> {
         let (vhost, policy) = (self.topology.vhost_id(vhost)?, Policy::new(spec, &self.cx.release)?);
@@ -126,14 +181,21 @@ impl Broker {
     /// One list of a definitions file, made an entry at a time. What belongs to a connection is left out.
     pub fn describe(&self, section: Section) -> Box<dyn Iterator<Item = Stored> + '_> {
         let Self { access, topology, queues, .. } = self;
+        let parameters = topology.parameters.in_section(section).map(|parameter| parameter.describe());
         match section {
             Section::Users => Box::new(access.describe_users()),
             Section::Vhosts => Box::new(topology.vhosts().map(Vhost::describe)),
             Section::Permissions => Box::new(access.describe_permissions()),
-            Section::Parameters | Section::Policies => Box::new(topology.vhosts().flat_map(move |vhost| {
-                let policies = vhost.policies().filter(move |each| each.operator == (section == Section::Parameters));
-                policies.map(|policy| policy.describe(&vhost.name))
-            })),
+            Section::TopicPermissions => Box::new(access.all_topics().map(|topic| topic.describe())),
+            Section::GlobalParameters => Box::new(parameters),
+            Section::Parameters | Section::Policies => {
+                let policies = topology.vhosts().flat_map(move |vhost| {
+                    let policies =
+                        vhost.policies().filter(move |each| each.operator == (section == Section::Parameters));
+                    policies.map(|policy| policy.describe(&vhost.name))
+                });
+                Box::new(policies.chain(parameters))
+            }
             Section::Exchanges => {
                 let listed = topology.exchanges().filter(|&(id, _)| topology.is_listed(id));
                 Box::new(listed.map(|(id, _)| topology.describe_exchange(id)))

@@ -3,11 +3,11 @@
 use std::mem;
 
 use super::Broker;
-use crate::access::{GUEST, Identity, Login};
+use crate::access::{GUEST, Identity, Limit, Login, Right};
 use crate::audit::Refusee;
 use crate::connection::{Channel, Connection, Party, Peer, Posted};
 use crate::context::{Happening, LogEntry, LoginFailure, Use};
-use crate::ids::{ChannelId, ConnectionId, OutboxId};
+use crate::ids::{ChannelId, ConnectionId, OutboxId, VhostId};
 use crate::message::{Message, Name};
 use crate::queue::Role;
 use crate::refusal::{Cause, Refusal, Result, refusal};
@@ -41,7 +41,64 @@ impl Broker {
         }
         let id = self.topology.vhost_id(vhost).map_err(|_| refusal!(VhostNotFound { vhost }))?;
         let (identity, vhost) = (self.access.admit(login, vhost)?, (id, self.topology[id].name.clone()));
+        if party == Party::Client && !identity.is_management {
+            self.check_connection_limits(&identity.user, id)?;
+        }
         Ok(self.connections.add_connection(vhost, outbox, (identity, party), peer, &mut self.cx))
+    }
+
+    fn check_connection_limits(&self, user: &Name, id: VhostId) -> Result<()> {
+        let vhost = &self.topology[id].name;
+        let in_vhost = || self.sum_over_clients(&|each| usize::from(each.vhost == id));
+        let of_user = || self.sum_over_clients(&|each| usize::from(each.identity.user == *user));
+        if let Some(most) = Limit::Connections.reached(self.topology.parameters.limits_of(vhost), &in_vhost) {
+            Err(refusal!(VhostConnectionLimit { vhost, user, most }))
+        } else if let Some(most) = Limit::Connections.reached(self.access.limits(user), &of_user) {
+            Err(refusal!(UserConnectionLimit { user, most }))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_channel_limit(&self, connection: &Connection) -> Result<()> {
+        let user = &connection.identity.user;
+        let open = || self.sum_over_clients(&|each| if each.identity.user == *user { each.channels.len() } else { 0 });
+        match Limit::Channels.reached(self.access.limits(user), &open) {
+            Some(most) if connection.is_counted() => Err(refusal!(UserChannelLimit { user, most })),
+            _ => Ok(()),
+        }
+    }
+
+    fn sum_over_clients(&self, count: &dyn Fn(&Connection) -> usize) -> usize {
+        self.connections.connections().filter(|(_, each)| each.is_counted()).map(|(_, each)| count(each)).sum()
+    }
+
+    /// Gives `{client_id}` its meaning in the connection's topic permissions.
+    pub fn set_client_id(&mut self, id: ConnectionId, client_id: &str) -> Result<()> {
+        let Connection { identity: before, vhost_name, .. } = self.connections.connection(id)?;
+        if before.permissions.is_none() {
+            return Ok(());
+        }
+        let mut identity = Identity { client_id: Some(client_id.into()), ..before.clone() };
+        identity.set_topics(self.access.topics(&identity.user, vhost_name));
+        self.cx.memory.check_room(Use::Declarations, identity.footprint() as u64)?;
+        self.cx.memory.charge(Use::Declarations, identity.footprint());
+        self.cx.memory.refund(Use::Declarations, before.footprint());
+        self.connections[id].identity = identity;
+        self.topology.route.forget();
+        Ok(())
+    }
+
+    /// Asks what a publish (`Write`) or a bind (`Read`) with this key asks of topic permissions, and does neither.
+    pub fn permit_topic(&self, id: ConnectionId, right: Right, exchange: &str, key: &str) -> Result<()> {
+        let Connection { identity, vhost, .. } = self.connections.connection(id)?;
+        let vhost = &self.topology[*vhost];
+        match vhost.exchanges.get(exchange.as_bytes()) {
+            Some(&id) if &*self.topology[id].spec.kind == "topic" => {
+                identity.permit_topic(right, vhost.exchange(exchange), key)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Opens a channel with every right, which stays open whatever is refused on it.
@@ -56,6 +113,7 @@ impl Broker {
     /// With no `number`, it gets one that is free.
     pub fn open_channel(&mut self, connection: ConnectionId, number: Option<u16>) -> Result<ChannelId> {
         self.check_room_to_attach()?;
+        self.check_channel_limit(self.connections.connection(connection)?)?;
         self.connections.add_channel(connection, number, &mut self.cx)
     }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Broker;
 use super::consuming::REPLY_TO;
-use crate::access::Right;
+use crate::access::{Limit, Right};
 use crate::connection::Channel;
 use crate::exchange::{ALTERNATE, Binding, Destination, ExchangeSpec, Likeness, NewBinding, name_argument};
 use crate::ids::{ChannelId, QueueId, VhostId};
@@ -149,6 +149,7 @@ impl Broker {
             self.permit(channel, Right::Read, resource)?;
             self.permit(channel, Right::Write, vhost.exchange(exchange))?;
         }
+        self.check_queue_limit(vhost_id, &name, 0)?;
         self.check_room_to_declare(1, spec.footprint(&name))?;
         spec.validate(resource, &self.cx.release)?;
         let id = self.add_queue(vhost_id, name, spec, role);
@@ -156,6 +157,19 @@ impl Broker {
             self.audit.on_queue_declared(&self.queues[id], client);
         }
         Ok(self.declared(channel_id, id))
+    }
+
+    /// `planned` counts the queues that are about to be added before this one.
+    pub(super) fn check_queue_limit(&self, id: VhostId, name: &str, planned: usize) -> Result<()> {
+        let vhost = &self.topology[id];
+        let reached =
+            |count: &dyn Fn() -> usize| Limit::Queues.reached(self.topology.parameters.limits_of(&vhost.name), count);
+        // Reply addresses are among the names and do not count, but it takes a look at every queue to leave them out.
+        let visible = || planned + vhost.queues.values().filter(|&&id| self.queues[id].is_visible()).count();
+        match reached(&|| planned + vhost.queues.len()).and_then(|_| reached(&visible)) {
+            Some(most) => Err(refusal!(QueueLimit { queue: vhost.queue(name), most })),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn generate_queue_name(&mut self, prefix: &str, vhost: VhostId) -> Name {
@@ -311,6 +325,7 @@ impl Broker {
         check_not_default(destination)?;
         check_not_default(source)?;
         self.permit(channel, Right::Read, vhost.exchange(source))?;
+        self.permit_topic(channel.connection, Right::Read, source, key)?;
         Ok(self.topology.resolve_binding(channel.vhost, BindingSpec { source, destination, key, ..spec }))
     }
 

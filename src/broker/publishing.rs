@@ -46,16 +46,21 @@ impl Broker {
         self.connections.channel(channel)?;
         self.check_body_size(message.body_size() as u64)?;
         let is_traced = self.cx.trace.is_on() && self.cx.trace.wants(self.totals.last_message_id + 1);
+        let mut is_repeatable = true;
         let routed = match self.topology.route.repeated_by(channel, message) {
             Repeat::Route(exchange) if !is_traced || self.topology.route.is_detailed() => {
                 return Ok(Routed { exchange, rewritten: None });
             }
             Repeat::Route(exchange) | Repeat::Exchange(exchange) => Routed { exchange, rewritten: None },
-            Repeat::Nothing => self.check_publish(channel, message)?,
+            Repeat::Nothing => {
+                // A remembered route skips the checks even when the key has changed, and topic permissions go by the key.
+                is_repeatable = self.connections.identity(&self.connections[channel]).topics.is_empty();
+                self.check_publish(channel, message)?
+            }
         };
         let message = routed.rewritten.as_ref().unwrap_or(message);
         self.topology.find_route(routed.exchange, message, is_traced);
-        if routed.rewritten.is_none() {
+        if routed.rewritten.is_none() && is_repeatable {
             self.topology.route.remember(channel, message);
         }
         Ok(routed)
@@ -226,7 +231,23 @@ impl Broker {
         if self.topology[exchange].spec.internal {
             return Err(refusal!(InternalExchange { exchange: vhost.exchange(&self.topology[exchange].name) }));
         }
-        Ok(Routed { exchange, rewritten: if message.is_plain() { None } else { self.prepare(channel, message)? } })
+        let rewritten = if message.is_plain() { None } else { self.prepare(channel, message)? };
+        if !identity.topics.is_empty() {
+            self.permit_keys(channel, rewritten.as_ref().unwrap_or(message))?;
+        }
+        Ok(Routed { exchange, rewritten })
+    }
+
+    /// Those in `CC` and `BCC` route it too, so each must be allowed.
+    #[cold]
+    fn permit_keys(&self, channel: &Channel, message: &Message) -> Result<()> {
+        let (exchange, mut verdict) = (text(message.exchange()), Ok(()));
+        message.each_key(|key| {
+            if verdict.is_ok() {
+                verdict = self.permit_topic(channel.connection, Right::Write, &exchange, &text(key));
+            }
+        });
+        verdict
     }
 
     /// Checks the properties that the broker acts on, and rewrites the message if they call for it.

@@ -25,6 +25,8 @@ impl Broker {
             Section::Users,
             Section::Vhosts,
             Section::Permissions,
+            Section::TopicPermissions,
+            Section::GlobalParameters,
             Section::Parameters,
             Section::Policies,
         ] {

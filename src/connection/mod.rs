@@ -27,7 +27,7 @@ pub use transaction::{Targets, Transaction};
 pub use unacked::{Held, Verdict};
 
 use self::outbox::Outboxes;
-use crate::access::{Identity, Permissions};
+use crate::access::{Access, Identity, Permissions};
 use crate::context::{Context, Happening, LogEntry, Timer, Use};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
 use crate::message::{Field, Millis, NEVER, Name, Set, Table};
@@ -93,6 +93,11 @@ pub struct Connection {
 }
 
 impl Connection {
+    /// Whether the limits of its user and its vhost count it.
+    pub fn is_counted(&self) -> bool {
+        self.party == Party::Client && !self.identity.is_management
+    }
+
     /// Its serial, or zero for one that is not listed.
     pub fn public_id(&self) -> u64 {
         if self.party == Party::Client { self.serial } else { 0 }
@@ -188,7 +193,7 @@ impl Connections {
         peer: Peer,
         cx: &mut Context,
     ) -> ConnectionId {
-        cx.memory.charge(Use::Declarations, peer.footprint());
+        cx.memory.charge(Use::Declarations, peer.footprint() + identity.footprint());
         let serial = self.next_arrival();
         let connection = Connection {
             serial,
@@ -215,7 +220,7 @@ impl Connections {
     /// Its channels must be gone.
     pub fn remove_connection(&mut self, id: ConnectionId, cx: &mut Context) {
         if let Some(connection) = self.connections.remove(id) {
-            cx.memory.refund(Use::Declarations, connection.peer.footprint());
+            cx.memory.refund(Use::Declarations, connection.peer.footprint() + connection.identity.footprint());
             if connection.party == Party::Client {
                 self.clients -= 1;
                 let (event, refusal) = &connection.ending;
@@ -242,6 +247,17 @@ impl Connections {
                 && let Some(held) = &mut identity.permissions
             {
                 *held = Rc::clone(permissions);
+            }
+        }
+    }
+
+    /// The same for topic permissions.
+    pub fn enforce_topics(&mut self, user: &str, vhost: &str, access: &Access, cx: &mut Context) {
+        for Connection { vhost_name, identity, .. } in self.connections.values_mut() {
+            if &**vhost_name == vhost && &*identity.user == user && identity.permissions.is_some() {
+                cx.memory.refund(Use::Declarations, identity.footprint());
+                identity.set_topics(access.topics(user, vhost));
+                cx.memory.charge(Use::Declarations, identity.footprint());
             }
         }
     }

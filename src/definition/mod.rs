@@ -5,11 +5,12 @@ mod item;
 
 pub use item::Item;
 
-use crate::message::{Field, Table};
+use crate::message::{Field, Name, Table};
 use crate::store::Store;
 
-/// The `component` of the only parameters that apply here.
+/// The `component` of each kind of parameter that applies here.
 pub const OPERATOR_POLICY: &str = "operator_policy";
+pub const VHOST_LIMITS: &str = "vhost-limits";
 
 /// What a stored definition has besides the fields of `definitions.json`.
 pub const SECTION: &str = "section";
@@ -18,6 +19,7 @@ pub const NEXT_OFFSET: &str = "next_offset";
 pub const IS_IDLE: &str = "is_idle";
 pub const IS_GIVEN: &str = "is_given";
 pub const INHERITS_QUEUE_TYPE: &str = "inherits_queue_type";
+pub const IS_TRUSTED: &str = "is_trusted";
 pub const SKEW: &str = "skew";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,6 +27,8 @@ pub enum Section {
     Users,
     Vhosts,
     Permissions,
+    TopicPermissions,
+    GlobalParameters,
     Parameters,
     Policies,
     Exchanges,
@@ -38,9 +42,20 @@ pub enum Section {
 
 impl Section {
     /// Those of a file, in the order that they must be imported.
-    pub const PUBLIC: [Self; 8] = {
+    pub const PUBLIC: [Self; 10] = {
         use Section::*;
-        [Users, Vhosts, Permissions, Parameters, Policies, Exchanges, Queues, Bindings]
+        [
+            Users,
+            Vhosts,
+            Permissions,
+            TopicPermissions,
+            GlobalParameters,
+            Parameters,
+            Policies,
+            Exchanges,
+            Queues,
+            Bindings,
+        ]
     };
 
     pub fn name(self) -> &'static str {
@@ -48,6 +63,8 @@ impl Section {
             Self::Users => "users",
             Self::Vhosts => "vhosts",
             Self::Permissions => "permissions",
+            Self::TopicPermissions => "topic_permissions",
+            Self::GlobalParameters => "global_parameters",
             Self::Parameters => "parameters",
             Self::Policies => "policies",
             Self::Exchanges => "exchanges",
@@ -61,6 +78,12 @@ impl Section {
     pub fn named(name: &str) -> Option<Self> {
         Self::PUBLIC.into_iter().chain([Self::DeletedQueues, Self::Clock]).find(|section| section.name() == name)
     }
+}
+
+/// Something that needs nothing else to describe itself.
+pub trait Defined {
+    fn vhost(&self) -> Option<&Name>;
+    fn describe(&self) -> Stored;
 }
 
 /// A definition as storage keeps it.
@@ -107,8 +130,16 @@ impl Stored {
             Section::Bindings => fields.collect(),
             // Several may have had the same name.
             Section::DeletedQueues => self.state.fields().filter(|(key, _)| *key == STORE_ID.as_bytes()).collect(),
-            _ => fields.filter(|(key, _)| matches!(*key, b"vhost" | b"name" | b"user")).collect(),
+            _ => fields.filter(tells_apart).collect(),
         };
         identity.with(SECTION, self.section.name()).fields().as_bytes().to_vec()
+    }
+}
+
+fn tells_apart(&(key, value): &(&[u8], Field<'_>)) -> bool {
+    match key {
+        // Operator policies were stored without it, when they were the only parameters.
+        b"component" => value != OPERATOR_POLICY.into(),
+        _ => matches!(key, b"vhost" | b"name" | b"user" | b"exchange"),
     }
 }

@@ -50,8 +50,5 @@ fn write<S: Serializer>(broker: &Broker, has_entries: bool, serializer: S) -> Re
             document.serialize_entry(section.name(), EMPTY)?;
         }
     }
-    for key in ["topic_permissions", "global_parameters"] {
-        document.serialize_entry(key, EMPTY)?;
-    }
     document.end()
 }

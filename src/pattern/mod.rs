@@ -15,6 +15,16 @@ pub use tree::Invalid;
 
 use crate::message::Name;
 
+/// Adds to the source of a pattern what matches `text` and nothing else.
+pub fn push_literal(source: &mut String, text: &str) {
+    for character in text.chars() {
+        if character.is_ascii_punctuation() {
+            source.push('\\');
+        }
+        source.push(character);
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Pattern {
     source: Name,

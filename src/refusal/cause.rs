@@ -89,6 +89,8 @@ causes! {
             => "Login was refused using authentication mechanism {mechanism}. For details see the broker logfile.";
         NotPermitted { right: Text, resource: Subject, user: Text }
             => "{right} access to {resource} refused for user '{user}'";
+        TopicNotPermitted { right: Text, key: Text, exchange: Subject, user: Text }
+            => "{right} access to topic '{key}' in {exchange} refused for user '{user}'";
         DefaultExchange => "operation not permitted on the default exchange";
         ReservedName { resource: Subject }
             => "{} name '{}' contains reserved prefix 'amq.*'" with resource.r#type, resource.name;
@@ -103,6 +105,7 @@ causes! {
         NoVhost { vhost: Text } => "no vhost '{vhost}'";
         NoUser { user: Text } => "no user '{user}'";
         NoPolicy { policy: Text, vhost: Text } => "no policy '{policy}' in vhost '{vhost}'";
+        NoParameter { name: Text } => "no parameter '{name}'";
         NoPreviousQueue => "no previously declared queue";
     }
 
@@ -207,11 +210,14 @@ causes! {
             => "{section}[{index}]{label}: {}" with refusal.cause().to_string().trim();
         EntryNotAnObject => "it must be an object";
         MissingField { key: Text } => "'{key}' is missing";
+        UnknownField { key: Text } => "'{key}' is not recognised";
         EmptyField { key: Text } => "'{key}' is empty";
         InvalidField { key: Text, wanted: Text } => "'{key}' must be {wanted}";
 
         // Limits
         TopologyLimit { most: usize } => "the limit of {most} queues, exchanges and bindings is reached";
+        QueueLimit { queue: Subject, most: u64 }
+            => "cannot declare queue '{}': queue limit in vhost '{}' ({most}) is reached" with queue.name, queue.vhost;
         NoMemoryToDeclare => "there is no memory left for more names, arguments and patterns";
         TransactionTooLarge { limit: u64 } => "uncommitted publishes take the whole memory limit of {limit} bytes";
         PeekTooLarge { mebibytes: u64, fits: usize }
@@ -252,6 +258,12 @@ causes! {
         ChannelMaxOutOfRange { asked: u16, most: u16 }
             => "the client asked for a channel_max of {asked}, but it must be from 1 to {most}";
         ConnectionLimit { most: usize } => "the limit of {most} connections is reached";
+        VhostConnectionLimit { vhost: Text, user: Text, most: u64 }
+            => "access to vhost '{vhost}' refused for user '{user}': connection limit ({most}) is reached";
+        UserConnectionLimit { user: Text, most: u64 }
+            => "connection refused for user '{user}': user connection limit ({most}) is reached";
+        UserChannelLimit { user: Text, most: u64 }
+            => "number of channels opened for user '{user}' has reached the maximum allowed user limit of {most}";
     }
 
     NotImplemented {
@@ -287,10 +299,13 @@ impl Cause {
             | Self::ArgumentOfOtherQueueType { queue, .. }
             | Self::ClassicOnlyProperty { queue, .. }
             | Self::NotEmpty { queue }
+            | Self::QueueLimit { queue, .. }
             | Self::StreamNeedsPrefetch { queue, .. }
             | Self::StreamNeedsAcks { queue, .. }
             | Self::GlobalPrefetchNotSupported { queue } => Some(queue),
-            Self::SystemExchange { exchange } | Self::InternalExchange { exchange } => Some(exchange),
+            Self::SystemExchange { exchange }
+            | Self::InternalExchange { exchange }
+            | Self::TopicNotPermitted { exchange, .. } => Some(exchange),
             _ => None,
         }
     }

@@ -4,6 +4,7 @@
 
 mod bindings;
 mod delayed;
+mod parameters;
 mod policy;
 mod policy_keys;
 mod routing;
@@ -16,6 +17,7 @@ use slotmap::{SecondaryMap, SlotMap};
 
 pub use bindings::{BindingSpec, Target};
 pub use delayed::Delayed;
+pub use parameters::{LIMITS, Parameter, ParameterKey, Parameters};
 pub use policy::{Policy, PolicySpec};
 pub use routing::{Hop, Repeat, Route};
 pub use vhost::{BUILT_IN_EXCHANGES, DEFAULT_VHOST, Vhost, VhostSpec};
@@ -52,6 +54,7 @@ pub struct Topology {
     inbound: Filed<Destination>,
     binding_count: usize,
     delayed: Map<ExchangeId, Delayed>,
+    pub parameters: Parameters,
     pub route: Route,
     /// For the vhosts that have none of their own.
     default_queue_type: Kind,

@@ -26,18 +26,29 @@ pub struct PolicySpec<'a> {
 }
 
 impl PolicySpec<'_> {
+    fn compile(self) -> Result<Pattern> {
+        let invalid = |why| refusal!(InvalidPolicyPattern { pattern: self.pattern, detail: format!("{why}") });
+        Pattern::new(self.pattern).map_err(invalid)
+    }
+
     fn validate(self, release: &Release) -> Result<()> {
+        self.check_target().and_then(|()| self.check_definition(release))
+    }
+
+    fn check_target(self) -> Result<()> {
         let is_for_a_kind = Kind::ALL.into_iter().any(|kind| kind.rules().plural == self.apply_to);
         if !is_for_a_kind && !matches!(self.apply_to, "all" | "exchanges" | "queues") {
             return Err(refusal!(UnknownPolicyTarget { target: self.apply_to }));
         }
-        self.check_definition(release)
+        Ok(())
     }
 }
 
 pub struct Policy {
     pub definition: Rc<PolicyDefinition>,
     pub operator: bool,
+    /// The definition with the keys that do not apply here, for exports.
+    given: Table,
     pattern: Pattern,
     apply_to: Name,
     priority: i64,
@@ -47,9 +58,14 @@ pub struct Policy {
 
 impl Policy {
     pub fn new(spec: PolicySpec<'_>, release: &Release) -> Result<Self> {
-        let invalid = |why| refusal!(InvalidPolicyPattern { pattern: spec.pattern, detail: format!("{why}") });
-        let pattern = Pattern::new(spec.pattern).map_err(invalid)?;
+        let pattern = spec.compile()?;
         spec.validate(release).map(|()| Self::with_pattern(spec, pattern, release))
+    }
+
+    /// For one from a file, whose keys may be those of a plugin or of another release. They are kept, and do nothing.
+    pub fn imported(spec: PolicySpec<'_>, release: &Release) -> Result<Self> {
+        let policy = Self::with_pattern(spec, spec.compile()?, release);
+        policy.check(release).map(|()| policy)
     }
 
     /// For one that was stored, and so must come back even if it would now be refused.
@@ -58,14 +74,17 @@ impl Policy {
     }
 
     fn with_pattern(spec: PolicySpec<'_>, pattern: Pattern, release: &Release) -> Self {
+        let given = spec.definition.sorted();
+        let settings: Table = given.fields().filter(|(key, _)| spec.recognises(key, release)).collect();
         let is_for_kind = Kind::ALL.map(|kind| {
             [kind.rules().plural, "queues", "all"].contains(&spec.apply_to)
-                && !{ spec.definition }.any(|(key, _)| kind.ignores_policy_with(key, release))
+                && !settings.fields().any(|(key, _)| kind.ignores_policy_with(key, release))
         });
-        let definition = Rc::new(PolicyDefinition { name: spec.name.into(), settings: spec.definition.sorted() });
+        let definition = Rc::new(PolicyDefinition { name: spec.name.into(), settings });
         Self {
             definition,
             operator: spec.operator,
+            given,
             pattern,
             apply_to: spec.apply_to.into(),
             priority: spec.priority,
@@ -81,7 +100,8 @@ impl Policy {
     pub fn check(&self, release: &Release) -> Result<()> {
         let Self { definition, operator, pattern, apply_to, priority, .. } = self;
         let (name, pattern, definition) = (&definition.name, pattern.source(), definition.settings.fields());
-        PolicySpec { name, pattern, apply_to, priority: *priority, definition, operator: *operator }.validate(release)
+        let spec = PolicySpec { name, pattern, apply_to, priority: *priority, definition, operator: *operator };
+        if definition.is_empty() { spec.check_target() } else { spec.validate(release) }
     }
 
     /// Whether it fits a queue of this kind, or an exchange if there is no kind.
@@ -95,20 +115,20 @@ impl Policy {
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
-        (&self.definition, self.pattern.source(), &self.apply_to, self.priority)
-            == (&other.definition, other.pattern.source(), &other.apply_to, other.priority)
+        (&self.given, self.pattern.source(), &self.apply_to, self.priority)
+            == (&other.given, other.pattern.source(), &other.apply_to, other.priority)
     }
 
     /// About how many bytes it takes.
     pub fn footprint(&self) -> usize {
-        1024 + self.pattern.footprint() + self.definition.settings.size()
+        1024 + self.pattern.footprint() + 2 * self.given.size()
     }
 
     pub fn describe(&self, vhost: &Name) -> Stored {
         let named = Table::default().with("vhost", vhost).with("name", self.name());
         let with_policy = |table: Table| {
             let table = table.with("pattern", self.pattern.source()).with("apply-to", &self.apply_to);
-            table.with("definition", &self.definition.settings).with("priority", self.priority)
+            table.with("definition", &self.given).with("priority", self.priority)
         };
         if self.operator {
             let value = with_policy(Table::default());

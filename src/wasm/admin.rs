@@ -7,15 +7,22 @@ use super::{Core, to_js};
 use crate::access::{Login, Right, Secret, User};
 use crate::broker::Broker;
 use crate::connection::Party;
-use crate::definition::Section;
+use crate::definition::{Defined, Item, OPERATOR_POLICY, Section};
 use crate::message::{Name, Table};
 use crate::observe::{Export, Inspector, Outline};
 use crate::queue::Kind;
 use crate::refusal::{Result, refusal};
-use crate::topology::{PolicySpec, Vhost, VhostSpec};
+use crate::topology::{ParameterKey, PolicySpec, Vhost, VhostSpec};
 
 fn names(names: &[String]) -> Vec<Name> {
     names.iter().map(|name| name.as_str().into()).collect()
+}
+
+fn table(json: JsValue) -> Result<Table> {
+    serde_wasm_bindgen::from_value(json).map_err(|error| {
+        let detail = String::from(JsValue::from(error).unchecked_into::<js_sys::Error>().message());
+        refusal!(NotDefinitions { detail })
+    })
 }
 
 pub(super) fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsValue> {
@@ -119,11 +126,30 @@ impl Core {
     /// Returns the warnings.
     #[wasm_bindgen(js_name = importDefinitions)]
     pub fn import_definitions(&mut self, document: JsValue, vhost: &str) -> Result<Vec<String>> {
-        let document: Table = serde_wasm_bindgen::from_value(document).map_err(|error| {
-            let detail = String::from(JsValue::from(error).unchecked_into::<js_sys::Error>().message());
-            refusal!(NotDefinitions { detail })
-        })?;
-        self.sessions.command().import_definitions(document.fields(), vhost)
+        self.sessions.command().import_definitions(table(document)?.fields(), vhost)
+    }
+
+    /// One entry of a section of a definitions file. `author` is the user who sent it over HTTP.
+    #[wasm_bindgen(js_name = putDefinition)]
+    pub fn put_definition(&mut self, section: &str, entry: JsValue, author: Option<String>) -> Result<()> {
+        let section = Section::named(section).ok_or_else(|| refusal!(UnknownField { key: section }))?;
+        self.sessions.command().put_definition(section, Item(table(entry)?.fields()), author.as_deref())
+    }
+
+    #[wasm_bindgen(js_name = clearTopicPermissions)]
+    pub fn clear_topic_permissions(&mut self, user: &str, vhost: &str, exchange: Option<String>) -> Result<()> {
+        self.sessions.command().clear_topic_permissions(user, vhost, exchange.as_deref())
+    }
+
+    /// A global one has an empty vhost and component.
+    #[wasm_bindgen(js_name = clearParameter)]
+    pub fn clear_parameter(&mut self, vhost: &str, component: &str, name: &str) -> Result<()> {
+        self.sessions.command().clear_parameter(&ParameterKey::new(vhost, component, name))
+    }
+
+    #[wasm_bindgen(js_name = setUserLimits)]
+    pub fn set_user_limits(&mut self, user: &str, limits: JsValue) -> Result<()> {
+        self.sessions.command().set_user_limits(user, table(limits)?)
     }
 
     #[wasm_bindgen(js_name = exportDefinitions)]
@@ -137,9 +163,9 @@ impl Core {
         to_js(&Outline(self.broker()))
     }
 
-    /// The entry of a vhost, a user, a user's permissions or a policy, or `null`.
+    /// The entry of a vhost, a user, a user's permissions, a policy or a parameter, or `null`.
     #[wasm_bindgen(js_name = findDefinition)]
-    pub fn find_definition(&self, section: &str, vhost: &str, name: &str) -> Result<JsValue, JsValue> {
+    pub fn find_definition(&self, section: &str, vhost: &str, component: &str, name: &str) -> Result<JsValue, JsValue> {
         let Broker { access, topology, .. } = self.broker();
         let home = topology.vhost_id(vhost).ok().map(|id| &topology[id]);
         let policy = |is_operator| home.and_then(|home| Some(home.policy(name, is_operator)?.describe(&home.name)));
@@ -148,7 +174,10 @@ impl Core {
             Some(Section::Users) => access.user(name).ok().map(User::describe),
             Some(Section::Permissions) => access.permissions(name, vhost).map(|each| each.describe()),
             Some(Section::Policies) => policy(false),
-            Some(Section::Parameters) => policy(true),
+            Some(Section::Parameters) if component == OPERATOR_POLICY => policy(true),
+            Some(Section::Parameters | Section::GlobalParameters) => {
+                topology.parameters.get(&ParameterKey::new(vhost, component, name)).map(|each| each.describe())
+            }
             _ => None,
         };
         to_js(&stored.map(|stored| stored.definition))

@@ -3,6 +3,7 @@
 use wasm_bindgen::prelude::*;
 
 use super::{Core, from_handle, to_handle, to_js};
+use crate::access::Login;
 use crate::broker::Broker;
 use crate::connection::{ConsumeOptions, Peer};
 use crate::exchange::{ExchangeSpec, Likeness};
@@ -26,8 +27,9 @@ impl Core {
         result.map_err(|refusal| self.sessions.close_for(channel, refusal))
     }
 
-    pub fn connect(&mut self, vhost: &str, user: &str, password: &str) -> Result<f64> {
+    pub fn connect(&mut self, vhost: &str, user: &str, password: &str, is_management: bool) -> Result<f64> {
         let login = self.broker().log_in(user.as_bytes(), password.as_bytes(), true);
+        let login = login.map(|login| if is_management { Login::Management(user.into()) } else { login });
         let (login, mut broker) = (login.ok_or_else(|| refusal!(LoginRefused { user })), self.sessions.command());
         let connection = login.and_then(|login| broker.connect(login, vhost, self.outbox, Peer::default()));
         connection.map(to_handle).inspect_err(|refusal| broker.refuse_handshake(refusal, &Default::default(), true))

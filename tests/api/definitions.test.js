@@ -54,7 +54,7 @@ describe('the forms that real files take', () => {
     ['no list of vhosts', { ...shop, vhosts: undefined }],
     ['sections in another order', Object.fromEntries(Object.entries(shop).reverse())],
     ["3.6's version key", { ...shop, rabbitmq_version: undefined, rabbit_version: '3.6.16' }],
-    ['a cluster name', { ...shop, global_parameters: [{ name: 'cluster_name', value: 'a' }], topic_permissions: [] }],
+    ['empty sections', { ...shop, global_parameters: [], topic_permissions: [] }],
   ])('%s', ([, definitions]) => {
     expect(topology(definitions)).toEqual(topology(shop));
   });

@@ -145,10 +145,12 @@ describe('a definitions file', () => {
   test.for([
     ['3.13', { 'ha-mode': 'all' }],
     ['4.3', { 'delayed-retry-type': 'all', 'delayed-retry-min': 1 }],
-  ])('keeps the policy keys of %s there, and says elsewhere that it left them out', ([rabbitmq, definition]) => {
+  ])('keeps the policy keys of %s there, and says elsewhere that they do not apply', ([rabbitmq, definition]) => {
     const definitions = { policies: [{ name: 'p', pattern: '', definition }] };
     expect(open({ rabbitmq, definitions }).exportDefinitions().policies).toMatchObject([{ definition }]);
-    expect(open().importDefinitions(definitions).warnings[0]).toMatch(/^policies\[0\] 'p': left out/);
+    expect(open().importDefinitions(definitions).warnings[0]).toMatch(
+      /^policies\[0\] 'p': kept, but these keys do not apply/,
+    );
   });
 });
 

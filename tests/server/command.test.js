@@ -105,7 +105,7 @@ test('definitions are imported, with warnings and without passwords', async () =
   await (await connect(url.replace('//', `//ann:${PASSWORD}@`))).channel.checkQueue('jobs');
   await expect(connect(url.replace('//', `//bob:${PASSWORD}@`))).rejects.toThrow('403');
   const { stdout, stderr } = await stop();
-  expect(stderr).toBe(`leveret: warning: ${path}: parameters[0] 's': shovel does not apply here\n`);
+  expect(stderr).toBe(`leveret: warning: ${path}: parameters[0] 's': kept, but shovel does not apply here\n`);
   expect(stdout).not.toContain(PASSWORD);
 });
 

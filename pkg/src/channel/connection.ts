@@ -42,12 +42,12 @@ export class Connection {
     this.#onClosed = resolve;
   });
 
-  /** @internal */
-  constructor(engine: Engine, options: ConnectOptions | undefined) {
+  /** @internal One that `isManagement` carries a request of the management API, and limits do not count it. */
+  constructor(engine: Engine, options: ConnectOptions | undefined, isManagement = false) {
     const checks = { vhost: check.name, username: check.name, password: check.secret };
     const { vhost = '/', username = 'guest', password = 'guest' } = check.options(options, checks);
     this.#engine = engine;
-    this.#id = engine.call((core) => core.connect(vhost, username, password));
+    this.#id = engine.call((core) => core.connect(vhost, username, password, isManagement));
     engine.deliveries.connections.set(this.#id, (error) => engine.tellDisconnected(() => this.#end(error)));
   }
 

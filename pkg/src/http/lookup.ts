@@ -15,19 +15,20 @@ export interface PolicyRecord {
 /** The entries of a definitions file that are looked up one at a time. */
 interface Sections {
   vhosts: { name: string; default_queue_type: QueueType };
-  users: { name: string; password_hash: string; hashing_algorithm: string; tags: string[] };
+  users: { name: string; password_hash: string; hashing_algorithm: string; tags: string[]; limits?: JsonObject };
   permissions: Record<'user' | 'vhost' | 'configure' | 'write' | 'read', string>;
   policies: PolicyRecord;
-  parameters: { vhost: string; name: string; component: string; value: Omit<PolicyRecord, 'vhost' | 'name'> };
+  parameters: { vhost: string; name: string; component: string; value: JsonObject };
+  global_parameters: { name: string; value: unknown };
 }
 
-/** `name` is that of the policy or the user. */
+/** `name` is that of the policy, the parameter or the user. */
 export function findDefinition<Section extends keyof Sections>(
   { engine }: Site,
   section: Section,
-  { vhost = '', name = '' }: { vhost?: string; name?: string },
+  { vhost = '', component = '', name = '' }: { vhost?: string; component?: string; name?: string },
 ): Sections[Section] | undefined {
-  return engine.call((core) => core.findDefinition(section, vhost, name)) ?? undefined;
+  return engine.call((core) => core.findDefinition(section, vhost, component, name)) ?? undefined;
 }
 
 /** The totals that take no adding up. */

@@ -1,5 +1,5 @@
 import type { Broker } from '../broker.ts';
-import type { Channel, Connection } from '../channel/connection.ts';
+import { type Channel, Connection } from '../channel/connection.ts';
 import { engineOf } from '../engine/door.ts';
 import { HttpError, notAuthorised } from './errors.ts';
 
@@ -62,7 +62,7 @@ export class User {
   }
 
   connect(vhost: string): Connection {
-    return this.#broker.connect({ vhost, username: this.name, password: this.#password });
+    return new Connection(engineOf(this.#broker), { vhost, username: this.name, password: this.#password }, true);
   }
 
   /** Acts on a channel that the broker holds to this user's permissions. What is left unacknowledged is requeued. */

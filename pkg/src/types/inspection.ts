@@ -133,7 +133,16 @@ export interface ConsumerInfo {
 /** RabbitMQ's `definitions.json`. */
 export interface Definitions
   extends Record<
-    'users' | 'vhosts' | 'permissions' | 'parameters' | 'policies' | 'exchanges' | 'queues' | 'bindings',
+    | 'users'
+    | 'vhosts'
+    | 'permissions'
+    | 'topic_permissions'
+    | 'global_parameters'
+    | 'parameters'
+    | 'policies'
+    | 'exchanges'
+    | 'queues'
+    | 'bindings',
     JsonObject[]
   > {
   rabbitmq_version: string;

@@ -149,6 +149,16 @@ export interface Permissions {
   read: string;
 }
 
+/**
+ * Regular expressions for the routing keys that a user may publish with and bind with, on one topic exchange. In them
+ * `{username}`, `{vhost}` and an MQTT client's `{client_id}` stand for those.
+ */
+export interface TopicPermissions {
+  exchange: string;
+  write: string;
+  read: string;
+}
+
 export interface Policy {
   /** A regular expression for the names that it applies to. */
   pattern: string;

@@ -2,6 +2,7 @@
 //! changes nothing.
 
 mod plan;
+mod settings;
 
 use std::mem;
 
@@ -9,12 +10,12 @@ pub(super) use plan::{Change, Planner, Source};
 
 use super::Broker;
 use crate::access::GUEST;
-use crate::definition::Item;
+use crate::definition::{Item, Section};
 use crate::exchange::Likeness;
 use crate::ids::VhostId;
 use crate::message::{Fields, Map, Name};
 use crate::refusal::Result;
-use crate::topology::BindingSpec;
+use crate::topology::{BindingSpec, DEFAULT_VHOST};
 
 impl Broker {
     /// Adds to what is there, and returns warnings about what does not apply here. `default_vhost` is for entries that
@@ -26,6 +27,21 @@ impl Broker {
         self.random = random;
         self.apply(changes)?;
         Ok(warnings)
+    }
+
+    /// Adds or replaces one entry, whose vhost and user must be there. `author` sent it over HTTP.
+    pub fn put_definition(&mut self, section: Section, entry: Item<'_>, author: Option<&str>) -> Result<()> {
+        if let Some(vhost) = entry.text("vhost")? {
+            self.topology.vhost_id(vhost)?;
+        }
+        if let Some(user) = entry.text("user")? {
+            self.access.user(user)?;
+        }
+        let mut planner = Planner::new(self, Source::File, DEFAULT_VHOST);
+        (planner.author, planner.is_strict) = (author, true);
+        planner.read(section, entry)?;
+        let (changes, _) = planner.finish();
+        self.apply(changes)
     }
 
     /// A plan names only what is there or comes before it in the plan, so this fails only on a fault of the planner's.
@@ -44,6 +60,8 @@ impl Broker {
                     }
                 }
                 Change::Permissions(permissions) => self.put_permissions(*permissions),
+                Change::TopicPermissions(topic) => self.put_topic_permissions(topic),
+                Change::Parameter(parameter) => self.put_parameter(parameter),
                 Change::Policy { vhost, policy } => {
                     let vhost = self.topology.vhost_id(&vhost)?;
                     policies.entry(vhost).or_default().push((policy.name().clone(), policy.operator));

@@ -1,14 +1,18 @@
 //! Checking definitions against the broker and against each other, without changing anything.
 
-use crate::access::{GUEST, Permissions, Right, Secret, User};
+use std::rc::Rc;
+
+use crate::access::{GUEST, Permissions, Right, Secret, TopicPermissions, User};
 use crate::broker::Broker;
 use crate::definition::{INHERITS_QUEUE_TYPE, IS_GIVEN, IS_IDLE, Item, OPERATOR_POLICY, Section};
 use crate::exchange::{Binding, ExchangeSpec, Likeness, NewBinding, ValidSpec};
-use crate::message::{Field, Map, Name, Resource, Set, Table, phrase, text};
+use crate::message::{Map, Name, Resource, Set, Table, phrase, text};
 use crate::queue::{Kind, QueueSpec, Role};
 use crate::refusal::{Cause, Refusal, Result, refusal};
 use crate::release::Release;
-use crate::topology::{BUILT_IN_EXCHANGES, BindingSpec, Policy, PolicySpec, RESERVED, Target, Vhost, VhostSpec};
+use crate::topology::{
+    BUILT_IN_EXCHANGES, BindingSpec, Parameter, Policy, PolicySpec, RESERVED, Target, Vhost, VhostSpec,
+};
 
 /// Real exchange types that Leveret lacks, in some release or in all. Any other unknown type is a mistake in the file.
 const PLUGIN_EXCHANGES: &str = "x-federation-upstream x-jms-topic x-local-random x-lvc x-message-deduplication \
@@ -32,6 +36,8 @@ pub enum Change {
         welcomes_guest: bool,
     },
     Permissions(Box<Permissions>),
+    TopicPermissions(Rc<TopicPermissions>),
+    Parameter(Rc<Parameter>),
     Policy {
         vhost: Name,
         policy: Box<Policy>,
@@ -72,8 +78,12 @@ struct PlannedVhost {
 }
 
 pub struct Planner<'a> {
-    broker: &'a Broker,
-    source: Source,
+    pub(super) broker: &'a Broker,
+    pub(super) source: Source,
+    /// The user who sent one entry over HTTP.
+    pub(super) author: Option<&'a str>,
+    /// What would not run is refused, where a file would keep it with a warning.
+    pub(super) is_strict: bool,
     default_vhost: &'a str,
     /// A file with no users says nothing of access, so `guest` may use its vhosts as it may any that is added.
     welcomes_guest: bool,
@@ -91,7 +101,20 @@ impl<'a> Planner<'a> {
     pub fn new(broker: &'a Broker, source: Source, default_vhost: &'a str) -> Self {
         let (changes, users, vhosts, cost, notes) = Default::default();
         let random = broker.random.clone();
-        Self { broker, source, default_vhost, welcomes_guest: false, random, changes, users, vhosts, cost, notes }
+        Self {
+            broker,
+            source,
+            author: None,
+            is_strict: false,
+            default_vhost,
+            welcomes_guest: false,
+            random,
+            changes,
+            users,
+            vhosts,
+            cost,
+            notes,
+        }
     }
 
     /// The changes, and the broker's source of salts as they leave it.
@@ -101,7 +124,7 @@ impl<'a> Planner<'a> {
 
     /// Returns warnings about what does not apply here.
     pub fn read_document(&mut self, document: Item<'_>) -> Result<Vec<String>> {
-        let others = ["rabbit_version", "rabbitmq_version", "global_parameters", "topic_permissions"];
+        let others = ["rabbit_version", "rabbitmq_version"];
         let mut known = Section::PUBLIC.map(Section::name).into_iter().chain(others);
         if !document.0.is_empty() && !known.any(|key| document.0.get(key).is_some()) {
             return Err(refusal!(NotDefinitions { detail: "it has no queues, exchanges or the like" }));
@@ -124,14 +147,6 @@ impl<'a> Planner<'a> {
                     .extend(self.notes.drain(..).map(|note| format!("{}[{index}]{}: {note}", section.name(), label())));
             }
         }
-        if document.list("topic_permissions")?.next().is_some() {
-            warnings.push("topic_permissions: these are not enforced".into());
-        }
-        for parameter in document.list("global_parameters")?.filter_map(Field::as_table).map(Item) {
-            if !matches!(parameter.text("name")?, Some("cluster_name" | "cluster_tags" | "internal_cluster_id")) {
-                warnings.push(format!("global_parameters{}: it does not apply here", parameter.label()));
-            }
-        }
         Ok(warnings)
     }
 
@@ -140,10 +155,11 @@ impl<'a> Planner<'a> {
             Section::Users => self.user(item),
             Section::Vhosts => self.vhost(item),
             Section::Permissions => self.permissions(item),
+            Section::TopicPermissions => self.topic_permissions(item),
+            Section::GlobalParameters => self.global_parameter(item),
             Section::Parameters => match item.name("component")? {
                 OPERATOR_POLICY => self.policy(item, Item(item.table("value")?.fields()), true),
-                // Its value may hold a URI with a password, so that stays out of the warning.
-                component => self.note(format!("{component} does not apply here")),
+                component => self.parameter(component, item),
             },
             Section::Policies => self.policy(item, item, false),
             Section::Exchanges => self.exchange(item),
@@ -155,7 +171,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Adds a change that makes `count` queues, exchanges or bindings and takes `bytes`. Returns its place.
-    fn add(&mut self, change: Change, count: usize, bytes: usize) -> Result<usize> {
+    pub(super) fn add(&mut self, change: Change, count: usize, bytes: usize) -> Result<usize> {
         self.cost = (self.cost.0 + count, self.cost.1.saturating_add(bytes));
         if self.source == Source::File {
             self.broker.check_room_to_declare(self.cost.0, self.cost.1)?;
@@ -168,16 +184,9 @@ impl<'a> Planner<'a> {
         &self.broker.cx.release
     }
 
-    fn note(&mut self, note: String) -> Result<()> {
+    pub(super) fn note(&mut self, note: String) -> Result<()> {
         self.notes.push(note);
         Ok(())
-    }
-
-    fn note_limits(&mut self, item: Item<'_>) -> Result<()> {
-        match item.get("limits") {
-            Some(Field::Table(limits)) if !limits.is_empty() => self.note("its limits are not enforced".into()),
-            _ => Ok(()),
-        }
     }
 
     /// As in RabbitMQ, an import never changes a queue or an exchange that is there.
@@ -198,12 +207,13 @@ impl<'a> Planner<'a> {
         let mut tags = item.tags()?;
         tags.extend(item.flag("administrator", false)?.then(|| "administrator".into()));
         let is_given = self.source == Source::File || item.flag(IS_GIVEN, false)?;
-        let user = User { is_given, ..User::new(item.name("name")?, secret, self.random.u32(..), tags)? };
+        let limits = self.user_limits(item)?;
+        let user = User { is_given, limits, ..User::new(item.name("name")?, secret, self.random.u32(..), tags)? };
         if !self.users.insert(user.name.clone()) || self.broker.access.user(&user.name).ok() != Some(&user) {
             let bytes = user.footprint();
             self.add(Change::User(user), 0, bytes)?;
         }
-        self.note_limits(item)
+        Ok(())
     }
 
     fn vhost(&mut self, item: Item<'_>) -> Result<()> {
@@ -219,7 +229,7 @@ impl<'a> Planner<'a> {
             item.name("name")?,
             VhostSpec { default_queue_type, description, tags: holder("tags").tags()? },
         )?;
-        self.note_limits(item)
+        self.vhost_limits(item)
     }
 
     fn existing_vhost(&self, name: &str) -> Option<&'a Vhost> {
@@ -240,7 +250,7 @@ impl<'a> Planner<'a> {
     }
 
     /// The entry's vhost, which is added if the file does not list it.
-    fn home(&mut self, item: Item<'_>) -> Result<(Name, Option<&'a Vhost>)> {
+    pub(super) fn home(&mut self, item: Item<'_>) -> Result<(Name, Option<&'a Vhost>)> {
         let name = item.optional_name("vhost")?.unwrap_or(self.default_vhost);
         let existing = self.existing_vhost(name);
         if !self.vhosts.contains_key(name.as_bytes()) {
@@ -249,15 +259,22 @@ impl<'a> Planner<'a> {
         Ok((name.into(), existing))
     }
 
+    /// False, with a warning, for a user whom a file may mention without having.
+    pub(super) fn has_user(&mut self, user: &str) -> Result<bool> {
+        match self.broker.access.user(user) {
+            _ if self.users.contains(user.as_bytes()) => Ok(true),
+            Err(_) if self.source == Source::File && (self.welcomes_guest || user == GUEST) => {
+                self.note("left out, as the file has no such user".into()).map(|()| false)
+            }
+            found => found.map(|_| true),
+        }
+    }
+
     fn permissions(&mut self, item: Item<'_>) -> Result<()> {
         let ((vhost, _), user) = (self.home(item)?, item.name("user")?);
         let [configure, write, read] = Right::ALL.map(|right| item.text(right.name()).map(Option::unwrap_or_default));
-        match self.broker.access.user(user) {
-            _ if self.users.contains(user.as_bytes()) => {}
-            Err(_) if self.source == Source::File && (self.welcomes_guest || user == GUEST) => {
-                return self.note("left out, as the file has no such user".into());
-            }
-            found => _ = found?,
+        if !self.has_user(user)? {
+            return Ok(());
         }
         let grant = [configure?, write?, read?];
         let is_there = self.broker.access.permissions(user, &vhost).is_some_and(|each| each.grant() == grant);
@@ -285,20 +302,19 @@ impl<'a> Planner<'a> {
         let policy = if self.source == Source::Broker {
             Policy::lenient(spec, self.release())
         } else {
-            let definition: Table = spec.definition.filter(|(key, _)| spec.recognises(key, self.release())).collect();
             let ignored: Vec<_> = spec
                 .definition
                 .filter(|(key, _)| !spec.recognises(key, self.release()))
                 .map(|(key, _)| text(key))
                 .collect();
             if !ignored.is_empty() {
-                self.notes.push(format!("left out what does not apply here: {}", ignored.join(", ")));
+                self.notes.push(format!("kept, but these keys do not apply here: {}", ignored.join(", ")));
             }
-            if definition.fields().is_empty() {
-                return self.note("left out, as nothing in it applies here".into());
+            if spec.definition.is_empty() {
+                return self.note("left out, as its definition is empty".into());
             }
-            Item::check_depth("definition", &definition)?;
-            Policy::new(PolicySpec { definition: definition.fields(), ..spec }, self.release())?
+            Item::check_depth("definition", &given)?;
+            Policy::imported(spec, self.release())?
         };
         let is_there =
             existing.and_then(|vhost| vhost.policy(spec.name, operator)).is_some_and(|old| old.is_same_as(&policy));
@@ -385,6 +401,7 @@ impl<'a> Planner<'a> {
             return self.note_difference(there.check_redeclare(&spec, resource, self.release()));
         } else if self.source == Source::File {
             spec.validate(resource, self.release())?;
+            self.check_queue_limit(&vhost, name, self.vhosts[&vhost].queues.len())?;
         }
         let bytes = spec.footprint(name);
         let place = self.add(Change::Queue { vhost: vhost.clone(), name: name.into(), spec, role }, 1, bytes)?;

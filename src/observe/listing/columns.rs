@@ -127,8 +127,12 @@ impl Listed<'_> {
             (Part::User(user), "has_permissions") => self.broker.access.vhosts_of(&user.name).next().is_some().into(),
             (Part::Permissions(permissions), "user") => (&permissions.user).into(),
             // A definitions file has an operator policy as the value of a parameter.
-            (Part::Policy(_, policy), _) if policy.operator => self.of_definition(&format!("value.{column}")),
-            (Part::User(_) | Part::Permissions(_) | Part::Policy(..), _) => self.of_definition(column),
+            (Part::Policy(_, policy), _) if policy.operator && column != "component" => {
+                self.of_definition(&format!("value.{column}"))
+            }
+            (Part::User(_) | Part::Permissions(_) | Part::Policy(..) | Part::Defined(_), _) => {
+                self.of_definition(column)
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use super::totals::Totals;
 use crate::access::{Permissions, User};
 use crate::broker::Broker;
 use crate::connection::{Address, Channel, Connection, Consumer, Party};
-use crate::definition::Stored;
+use crate::definition::{Defined, Stored};
 use crate::exchange::{Binding, Destination, Exchange};
 use crate::ids::ExchangeId;
 use crate::message::Name;
@@ -31,6 +31,8 @@ pub enum Part<'a> {
     User(&'a User),
     Permissions(&'a Permissions),
     Policy(&'a Vhost, &'a Policy),
+    /// A parameter, or topic permissions.
+    Defined(&'a dyn Defined),
 }
 
 /// Whose a connection, a channel or a consumer is.
@@ -44,7 +46,7 @@ pub struct Owner<'a> {
 }
 
 impl<'a> Listed<'a> {
-    /// `None` for a user.
+    /// `None` for a user or a global parameter.
     pub fn vhost(&self) -> Option<&'a Name> {
         let topology = &self.broker.topology;
         Some(match self.part {
@@ -55,6 +57,7 @@ impl<'a> Listed<'a> {
             Part::Connection(connection) => &connection.vhost_name,
             Part::Channel(channel) => &channel.site.vhost,
             Part::Permissions(permissions) => &permissions.vhost,
+            Part::Defined(defined) => defined.vhost()?,
             Part::User(_) => return None,
         })
     }
@@ -68,6 +71,7 @@ impl<'a> Listed<'a> {
             Part::Channel(channel) => Some(format!("{} ({})", self.owner()?.name, channel.number).as_str().into()),
             Part::User(user) => Some(user.name.clone()),
             Part::Policy(_, policy) => Some(policy.name().clone()),
+            Part::Defined(defined) => defined.describe().definition.get("name")?.as_str().map(Name::from),
             Part::Binding(_) | Part::DefaultBinding(_) | Part::Consumer(..) | Part::Permissions(_) => None,
         }
     }
@@ -110,6 +114,7 @@ impl<'a> Listed<'a> {
             Part::User(user) => user.describe(),
             Part::Permissions(permissions) => permissions.describe(),
             Part::Policy(vhost, policy) => policy.describe(&vhost.name),
+            Part::Defined(defined) => defined.describe(),
             Part::DefaultBinding(_) | Part::Connection(_) | Part::Channel(_) | Part::Consumer(..) => return None,
         })
     }
@@ -129,7 +134,7 @@ impl Serialize for View<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (listed, inspector) = (&self.listed, Inspector(self.listed.broker));
         match (&listed.part, self.is_export) {
-            (_, true) | (Part::User(_) | Part::Permissions(_) | Part::Policy(..), _) => {
+            (_, true) | (Part::User(_) | Part::Permissions(_) | Part::Policy(..) | Part::Defined(_), _) => {
                 listed.definition().map(|stored| stored.definition).serialize(serializer)
             }
             (Part::Vhost(vhost, totals), _) => (inspector.vhost(vhost), totals).serialize(serializer),

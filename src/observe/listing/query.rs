@@ -4,7 +4,7 @@ use super::columns::Value;
 use super::listed::Listed;
 use crate::definition::{Item, Section};
 use crate::message::{Name, Table, text};
-use crate::pattern::Pattern;
+use crate::pattern::{self, Pattern};
 use crate::refusal::{Result, refusal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,11 +113,9 @@ fn read_order(column: &str, order: Item<'_>) -> Result<Order> {
 /// Case is ignored, as in RabbitMQ.
 fn name_filter(text: &str, is_pattern: bool) -> Result<Pattern> {
     let mut source = String::from("(?i)");
-    for character in text.chars() {
-        if !is_pattern && character.is_ascii_punctuation() {
-            source.push('\\');
-        }
-        source.push(character);
+    match is_pattern {
+        true => source.push_str(text),
+        false => pattern::push_literal(&mut source, text),
     }
     Pattern::new(&source).map_err(|why| refusal!(InvalidNameFilter { detail: why.to_string() }))
 }

@@ -8,7 +8,7 @@ use super::totals::Tally;
 use crate::access::Permissions;
 use crate::broker::Broker;
 use crate::connection::{Party, State};
-use crate::definition::Section;
+use crate::definition::{Defined, Section};
 use crate::exchange::{Binding, Destination};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, ExchangeId, QueueId, VhostId};
 use crate::message::Name;
@@ -29,6 +29,8 @@ pub enum Row {
     Permissions(Rc<Permissions>),
     /// With its name, and whether it is an operator policy.
     Policy(Box<(VhostId, Name, bool)>),
+    /// It is shown as it was when the listing was opened.
+    Defined(Rc<dyn Defined>),
 }
 
 impl Row {
@@ -54,6 +56,7 @@ impl Row {
             }
             Self::User(name) => Part::User(access.user(name).ok()?),
             Self::Permissions(was) => Part::Permissions(access.permissions(&was.user, &was.vhost)?),
+            Self::Defined(defined) => Part::Defined(&**defined),
             Self::Policy(policy) => {
                 let (vhost, name, is_operator) = &**policy;
                 let vhost = topology.vhost(*vhost)?;
@@ -83,8 +86,12 @@ pub fn candidates(query: &Query, broker: &Broker) -> Vec<Row> {
         List::Definitions(Some(Section::Permissions)) => {
             rows.extend(access.all_permissions().cloned().map(Row::Permissions))
         }
-        List::Definitions(Some(section @ (Section::Policies | Section::Parameters))) => {
-            for id in vhost_ids(query, broker) {
+        List::Definitions(Some(Section::TopicPermissions)) => {
+            rows.extend(access.all_topics().map(|topic| Row::Defined(topic.clone())))
+        }
+        List::Definitions(Some(section @ (Section::Policies | Section::Parameters | Section::GlobalParameters))) => {
+            rows.extend(topology.parameters.in_section(section).map(|parameter| Row::Defined(parameter.clone())));
+            for id in vhost_ids(query, broker).filter(|_| section != Section::GlobalParameters) {
                 let policies =
                     topology[id].policies().filter(|policy| policy.operator == (section == Section::Parameters));
                 rows.extend(policies.map(|policy| Row::Policy(Box::new((id, policy.name().clone(), policy.operator)))));

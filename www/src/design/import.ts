@@ -1,5 +1,5 @@
 // A `definitions.json` as a design. A broker judges the file, and the design keeps what the file says.
-import { BrokerError, type Inspection, type Json, type JsonObject } from 'leveret';
+import { type Broker, BrokerError, type Inspection, type Json, type JsonObject, type Policy } from 'leveret';
 import { BINDING, EXCHANGE, QUEUE, QUEUE_TYPE, toPart } from './entries.ts';
 import { isTable, toJson } from './json.ts';
 import { Mistake } from './mistake.ts';
@@ -69,6 +69,20 @@ function policiesOf({ policies, parameters }: { policies?: Json; parameters?: Js
     component === OPERATOR_POLICY && isTable(value) ? [{ ...rest, ...value, operator: true }] : [],
   );
   return [...entriesOf(policies), ...operators].map((policy) => ({ ...policy, applyTo: policy['apply-to'] ?? 'all' }));
+}
+
+/** An import keeps the keys of plugins and of other releases. Setting the policy refuses them, and so names them. */
+function whatAppliesOf(policy: JsonObject, broker: Broker): JsonObject[] {
+  const { vhost, name, pattern, definition, applyTo, priority, operator } = policy;
+  try {
+    broker.setPolicy(String(name), { vhost, pattern, definition, applyTo, priority, operator } as unknown as Policy);
+    return [policy];
+  } catch (error) {
+    const { reason } = error as BrokerError;
+    if (reason?.kind !== 'UnknownPolicyKeys') throw error;
+    const rest = Object.entries(definition as JsonObject).filter(([key]) => !reason.keys.includes(key));
+    return rest.length > 0 ? [{ ...policy, definition: Object.fromEntries(rest) }] : [];
+  }
 }
 
 function policyCaveats(given: JsonObject[], taken: JsonObject[]): Caveat[] {
@@ -155,7 +169,7 @@ function readAs(rabbitmq: Release, file: JsonObject): { design: Design; caveats:
   return withBroker(rabbitmq, (broker) => {
     broker.importDefinitions(toJson(kept));
     const inspection = broker.inspect();
-    const policies = policiesOf(broker.exportDefinitions());
+    const policies = policiesOf(broker.exportDefinitions()).flatMap((policy) => whatAppliesOf(policy, broker));
     const rest = { ...kept, ...Object.fromEntries(TOPOLOGY.filter((key) => key in kept).map((key) => [key, []])) };
     const design = parseDesign({
       rabbitmq,

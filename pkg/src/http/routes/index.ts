@@ -3,12 +3,15 @@ import { CONNECTIONS } from './connections.ts';
 import { DEFINITIONS } from './definitions.ts';
 import { EXCHANGES } from './exchanges.ts';
 import { HEALTH } from './health.ts';
+import { LIMITS } from './limits.ts';
 import { LIVE } from './live.ts';
 import { MESSAGES } from './messages.ts';
 import { METRICS } from './metrics.ts';
 import { OVERVIEW } from './overview.ts';
+import { PARAMETERS } from './parameters.ts';
 import { POLICIES } from './policies.ts';
 import { QUEUES } from './queues.ts';
+import { TOPIC_PERMISSIONS } from './topic-permissions.ts';
 import { USERS } from './users.ts';
 import { VHOSTS } from './vhosts.ts';
 
@@ -18,7 +21,10 @@ export const ROUTES = [
   METRICS,
   VHOSTS,
   USERS,
+  TOPIC_PERMISSIONS,
+  LIMITS,
   POLICIES,
+  PARAMETERS,
   DEFINITIONS,
   EXCHANGES,
   QUEUES,

@@ -9,17 +9,18 @@ function routesFor(operator: boolean): Route[] {
   // Operator policies are there to cap what a policymaker may ask for.
   const writer = operator ? 'administrator' : 'policymaker';
   const section = operator ? 'parameters' : 'policies';
+  const parameter: Record<string, string> = operator ? { component: 'operator_policy' } : {};
   // A definitions file has an operator policy as the value of a parameter.
   const describe = (entry: object): object => {
     const { vhost, name, value } = entry as Record<string, object>;
     return operator ? { vhost, name, ...value } : entry;
   };
   const find = (call: Call<{ vhost: string; name: string }>) =>
-    findDefinition(call, section, { vhost: enter(call), name: call.params.name });
+    findDefinition(call, section, { vhost: enter(call), name: call.params.name, ...parameter });
 
   return [
     route('GET', `${base}/:vhost?`, 'management', (call) =>
-      list(call, { part: 'definitions', section, ...scopeOf(call) }, describe),
+      list(call, { part: 'definitions', section, ...scopeOf(call), where: parameter }, describe),
     ),
 
     route('GET', `${base}/:vhost/:name`, 'policymaker', (call) => one(call, describe(found(find(call))))),

@@ -4,11 +4,12 @@ import { findDefinition } from '../lookup.ts';
 import { type Call, NO_CONTENT, ok, route, type Site, stored } from '../route.ts';
 import { scopeOf } from '../scope.ts';
 import type { Work } from '../slices.ts';
+import { addUserLimits } from './limits.ts';
 
 const ALL_USERS = { part: 'definitions', section: 'users' } as const;
 const ALL_PERMISSIONS = { part: 'definitions', section: 'permissions' } as const;
 
-const describeUser = (user: object): object => ({ ...user, limits: {} });
+const describeUser = (user: object): object => ({ limits: {}, ...user });
 const asItIs = (entry: object): object => entry;
 const findUser = (site: Site, name: string) => findDefinition(site, 'users', { name });
 const userOf = (call: Call<{ user: string }>) => found(findUser(call, call.params.user));
@@ -45,6 +46,7 @@ export const USERS = [
     if (password) broker.addUser(name, body.text('password'), { tags });
     // With no hash either, the user has no password and cannot log in.
     else broker.importDefinitions({ users: [{ name, tags, password_hash, hashing_algorithm }] });
+    if (body.all.limits) addUserLimits(call, name, body.table('limits'));
     return stored(existing);
   }),
 

@@ -1,0 +1,4 @@
+import { onRabbitMQ } from './fixtures.js';
+import { restrictions } from './restrictions.js';
+
+restrictions(onRabbitMQ);

@@ -1,0 +1,4 @@
+import { onLeveret } from './fixtures.js';
+import { restrictions } from './restrictions.js';
+
+restrictions(onLeveret);
