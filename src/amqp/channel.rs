@@ -9,6 +9,7 @@ use super::method::BASIC;
 use super::output::Frames;
 use crate::broker::Outcome;
 use crate::connection::OnTimeout;
+use crate::context::Figure;
 use crate::ids::ChannelId;
 use crate::message::{Layout, Malformed, Message, Reader};
 use crate::refusal::{Refusal, ReplyCode, Result, violation};
@@ -122,6 +123,7 @@ impl Channel {
         let (outcome, receipt) = sessions.publish(self.id, message, self.mandatory)?;
         let is_ack = self.report(outcome, out);
         if let Some(confirms) = &mut self.confirms {
+            sessions.broker().connections.count(self.id, Figure::PublishConfirm, 1);
             confirms.push(is_ack, receipt);
         }
         Ok(())

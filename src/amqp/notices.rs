@@ -1,18 +1,21 @@
 //! What the broker tells a client unasked, besides deliveries: confirms, cancels and closes.
 
 use super::Reply;
+use super::channel::Channel;
 use super::connection::Connection;
 use super::method::NO_METHOD;
 use super::output::Frames;
+use crate::context::Figure;
 use crate::session::{Confirm, Ended, Sessions};
 
 impl Connection {
     pub(super) fn write_confirms(&mut self, sessions: &Sessions) {
         self.confirming.retain(|&number| {
-            let Some(confirms) = self.channels.get_mut(&number).and_then(|channel| channel.confirms.as_mut()) else {
+            let Some(Channel { id, confirms: Some(confirms), .. }) = self.channels.get_mut(&number) else {
                 return false;
             };
             while let Some(Confirm { last: tag, count, is_ack }) = confirms.pop(sessions) {
+                sessions.broker().connections.count(*id, if is_ack { Figure::Confirm } else { Figure::Nack }, count);
                 let multiple = count > 1;
                 let reply =
                     if is_ack { Reply::Ack { tag, multiple } } else { Reply::Nack { tag, multiple, requeue: false } };

@@ -66,6 +66,7 @@ impl Broker {
         for parameter in parameters.cloned().collect::<Vec<_>>() {
             self.clear_parameter(&parameter.key)?;
         }
+        self.totals.of_deleted_vhosts.add_all(&self.topology[id].counts);
         self.topology.remove_vhost(id, &mut self.cx);
         Ok(())
     }

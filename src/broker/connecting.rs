@@ -40,7 +40,8 @@ impl Broker {
             self.put_vhost(vhost, VhostSpec::default(), GUEST)?;
         }
         let id = self.topology.vhost_id(vhost).map_err(|_| refusal!(VhostNotFound { vhost }))?;
-        let (identity, vhost) = (self.access.admit(login, vhost)?, (id, self.topology[id].name.clone()));
+        let (identity, vhost) =
+            (self.access.admit(login, vhost)?, (id, self.topology[id].name.clone(), &self.topology[id].counts));
         if party == Party::Client && !identity.is_management {
             self.check_connection_limits(&identity.user, id)?;
         }
@@ -105,7 +106,8 @@ impl Broker {
     pub fn open_own_channel(&mut self, vhost: &str, outbox: OutboxId) -> Result<ChannelId> {
         let id = self.topology.vhost_id(vhost)?;
         self.check_room_to_attach()?;
-        let (vhost, who) = ((id, self.topology[id].name.clone()), (Identity::default(), Party::Broker));
+        let (vhost, who) =
+            ((id, self.topology[id].name.clone(), &self.topology[id].counts), (Identity::default(), Party::Broker));
         let connection = self.connections.add_connection(vhost, outbox, who, Peer::default(), &mut self.cx);
         self.open_channel(connection, None).inspect_err(|_| self.close_connection(connection))
     }

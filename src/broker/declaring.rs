@@ -8,6 +8,7 @@ use super::Broker;
 use super::consuming::REPLY_TO;
 use crate::access::{Limit, Right};
 use crate::connection::Channel;
+use crate::context::Figure;
 use crate::exchange::{ALTERNATE, Binding, Destination, ExchangeSpec, Likeness, NewBinding, name_argument};
 use crate::ids::{ChannelId, QueueId, VhostId};
 use crate::message::{Key, Map, Name, Resource};
@@ -153,6 +154,7 @@ impl Broker {
         self.check_room_to_declare(1, spec.footprint(&name))?;
         spec.validate(resource, &self.cx.release)?;
         let id = self.add_queue(vhost_id, name, spec, role);
+        self.topology[vhost_id].counts.add(Figure::QueueCreated, 1);
         if let Some(client) = self.client_on(channel_id) {
             self.audit.on_queue_declared(&self.queues[id], client);
         }
@@ -196,6 +198,7 @@ impl Broker {
         if queue.rules().declare_renews_lease {
             queue.renew_lease(&mut self.cx);
         }
+        self.topology[queue.vhost].counts.add(Figure::QueueDeclared, 1);
         self.connections[channel].last_queue = Some(queue.name.clone());
         Declared { queue: queue.name.clone(), message_count: queue.ready, consumer_count }
     }
@@ -265,6 +268,7 @@ impl Broker {
             self.connections[owner].exclusive_queues.swap_remove(&id);
         }
         self.cx.pending.spend(20);
+        self.topology[queue.vhost].counts.add(Figure::QueueDeleted, u64::from(queue.is_visible()));
         self.audit.on_queue_removed(queue, &self.topology);
         self.topology.remove_queue(queue, &mut self.cx);
         self.queues.remove(id, &mut self.connections, &mut self.cx);

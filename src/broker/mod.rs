@@ -29,7 +29,7 @@ use self::work::PolicyChange;
 use crate::access::Access;
 use crate::audit::{Audit, Finding, Upgrade};
 use crate::connection::Connections;
-use crate::context::{Clock, Config, Context, Log, Memory, Pending, Timers, Trace, Use};
+use crate::context::{Clock, Config, Context, Log, Memory, Pending, Timers, Trace, Use, VhostCounts};
 use crate::fault::{FaultPlan, Striker};
 use crate::message::{Millis, Name};
 use crate::queue::{Kind, Queues};
@@ -100,6 +100,7 @@ pub struct Faults {
 pub struct Totals {
     pub published: u64,
     pub unroutable: u64,
+    pub of_deleted_vhosts: VhostCounts,
     last_message_id: u64,
 }
 

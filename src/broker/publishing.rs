@@ -4,7 +4,7 @@ use super::Broker;
 use super::consuming::REPLY_TO;
 use crate::access::Right;
 use crate::connection::{Channel, Party, Transaction};
-use crate::context::{Dropped, EventKind, Use};
+use crate::context::{Dropped, EventKind, Figure, Use};
 use crate::exchange::Destination;
 use crate::fault::Fate;
 use crate::ids::{ChannelId, ExchangeId, QueueId};
@@ -87,6 +87,8 @@ impl Broker {
     ) -> Result<Outcome> {
         let (message, publisher) = (routed.rewritten.unwrap_or(message), &mut self.connections[channel]);
         let is_transactional = publisher.transaction.is_some();
+        publisher.meter.add(Figure::Publish, 1);
+        publisher.meter.vhost.add(Figure::PublishOut, self.topology.route.targets.queues.len() as u64);
         if publisher.party == Party::Client {
             self.audit.on_publish(publisher, &message, &self.topology.route.targets.queues, &mut self.queues);
         }
@@ -133,6 +135,8 @@ impl Broker {
     ) -> Outcome {
         if self.topology.route.targets.is_empty() {
             self.totals.unroutable += 1;
+            let figure = if mandatory { Figure::ReturnUnroutable } else { Figure::DropUnroutable };
+            self.connections.count(channel, figure, 1);
             if mandatory {
                 return Outcome::Returned(message);
             }

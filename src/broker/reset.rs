@@ -18,7 +18,7 @@ impl Broker {
         self.queues.reset(&mut self.cx);
         self.topology.reset(&mut self.cx);
 
-        self.connections.forget_habits();
+        self.connections.forget_counts();
         self.totals = Totals { last_message_id: self.totals.last_message_id, ..Totals::default() };
         self.cx.trace.clear_history();
         self.audit.clear();

@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 
 use super::unacked::Unacked;
 use super::{Connection, Habits, Held, Party, Transaction};
-use crate::context::{Site, Timer, Timers};
+use crate::context::{Figure, Meter, Site, Timer, Timers};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
 use crate::message::{Map, Millis, NEVER, Name};
 use crate::refusal::{Result, refusal};
@@ -37,11 +37,12 @@ pub struct Channel {
     /// Its client is in this process, and hears what became of each publish as it makes it.
     is_direct: bool,
     pub habits: Habits,
+    pub meter: Meter,
 }
 
 impl Channel {
     /// About how many bytes one takes, with its protocol's part.
-    pub const FOOTPRINT: usize = 768;
+    pub const FOOTPRINT: usize = 896;
 
     pub(super) fn new(
         connection_id: ConnectionId,
@@ -71,6 +72,7 @@ impl Channel {
             transaction: None,
             is_direct: connection.peer.name.is_empty(),
             habits: Habits::default(),
+            meter: Meter::new(&connection.meter.vhost),
         }
     }
 
@@ -89,6 +91,13 @@ impl Channel {
     #[inline]
     pub fn is_told_of_outcomes(&self) -> bool {
         self.confirms || self.is_direct || self.transaction.is_some()
+    }
+
+    /// The publishes that have yet to be confirmed or nacked.
+    pub fn unconfirmed(&self) -> u64 {
+        let count = |figure| self.meter.own.get(figure);
+        // A reset may have come between a publish and its answer.
+        count(Figure::PublishConfirm).saturating_sub(count(Figure::Confirm) + count(Figure::Nack))
     }
 
     pub fn select_confirms(&mut self) -> Result<()> {

@@ -28,7 +28,7 @@ pub use unacked::{Held, Verdict};
 
 use self::outbox::Outboxes;
 use crate::access::{Access, Identity, Permissions};
-use crate::context::{Context, Happening, LogEntry, Timer, Use};
+use crate::context::{Context, Figure, Happening, LogEntry, Meter, Timer, Use, VhostCounts};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
 use crate::message::{Field, Millis, NEVER, Name, Set, Table};
 use crate::refusal::{Refusal, Result, refusal};
@@ -70,7 +70,7 @@ impl Peer {
 
     /// About how many bytes its connection takes. Its protocol keeps the client's properties too.
     pub fn footprint(&self) -> usize {
-        1024 + 2 * self.client_properties.size()
+        1152 + 2 * self.client_properties.size()
     }
 }
 
@@ -86,6 +86,7 @@ pub struct Connection {
     pub channels: Set<ChannelId>,
     pub exclusive_queues: Set<QueueId>,
     pub habits: Habits,
+    pub meter: Meter,
     /// How many of its closed channels each published one message.
     pub single_use_channels: u64,
     /// How the log will tell of its end, and the refusal that ended it, if one has.
@@ -179,6 +180,14 @@ impl Connections {
         self.consumers.get(id)
     }
 
+    /// It does nothing for a channel that has closed.
+    #[inline]
+    pub fn count(&self, channel: ChannelId, figure: Figure, amount: u64) {
+        if let Some(channel) = self.channels.get(channel) {
+            channel.meter.add(figure, amount);
+        }
+    }
+
     /// Who is using a channel.
     #[inline]
     pub fn identity(&self, channel: &Channel) -> &Identity {
@@ -187,7 +196,7 @@ impl Connections {
 
     pub fn add_connection(
         &mut self,
-        (vhost, vhost_name): (VhostId, Name),
+        (vhost, vhost_name, counts): (VhostId, Name, &Rc<VhostCounts>),
         outbox: OutboxId,
         (identity, party): (Identity, Party),
         peer: Peer,
@@ -207,11 +216,13 @@ impl Connections {
             channels: Set::default(),
             exclusive_queues: Set::default(),
             habits: Habits::default(),
+            meter: Meter::new(counts),
             single_use_channels: 0,
             ending: (Happening::ConnectionClosed, None),
         };
         if party == Party::Client {
             self.clients += 1;
+            counts.add(Figure::ConnectionCreated, 1);
             cx.log(&|| connection.log_entry(Happening::ConnectionOpened));
         }
         self.connections.insert(connection)
@@ -223,19 +234,22 @@ impl Connections {
             cx.memory.refund(Use::Declarations, connection.peer.footprint() + connection.identity.footprint());
             if connection.party == Party::Client {
                 self.clients -= 1;
+                connection.meter.vhost.add(Figure::ConnectionClosed, 1);
                 let (event, refusal) = &connection.ending;
                 cx.log(&|| refusal.iter().fold(connection.log_entry(*event), LogEntry::because));
             }
         }
     }
 
-    pub fn forget_habits(&mut self) {
+    pub fn forget_counts(&mut self) {
         for connection in self.connections.values_mut() {
             connection.habits.clear();
+            connection.meter.own.clear();
             connection.single_use_channels = 0;
         }
         for channel in self.channels.values_mut() {
             channel.habits.clear();
+            channel.meter.own.clear();
         }
     }
 
@@ -276,6 +290,7 @@ impl Connections {
         }
         cx.memory.check_room(Use::Declarations, Channel::FOOTPRINT as u64)?;
         cx.memory.charge(Use::Declarations, Channel::FOOTPRINT);
+        connection.meter.vhost.add(Figure::ChannelCreated, u64::from(connection.party == Party::Client));
         let number = number.unwrap_or_else(|| self.free_number(connection));
         let id = self.channels.insert(Channel::new(connection_id, connection, number, cx.config.consumer_timeout));
         self.connections[connection_id].channels.insert(id);
@@ -292,6 +307,7 @@ impl Connections {
         if let Some(mut channel) = self.channels.remove(id) {
             cx.timers.set(Timer::Ack(id), &mut channel.ack_due, NEVER);
             cx.memory.refund(Use::Declarations, Channel::FOOTPRINT);
+            channel.meter.vhost.add(Figure::ChannelClosed, u64::from(channel.party == Party::Client));
             self.connections[channel.connection].channels.swap_remove(&id);
         }
     }

@@ -3,6 +3,7 @@
 
 mod clock;
 mod config;
+mod figures;
 mod log;
 mod memory;
 mod pending;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 
 pub use clock::{Clock, MAX_TIME};
 pub use config::Config;
+pub use figures::{Figure, Meter, QueueCounts, VhostCounts};
 pub use log::{Happening, Log, LogEntry, LoginFailure};
 pub use memory::{Memory, Use};
 pub use pending::Pending;

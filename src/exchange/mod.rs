@@ -33,6 +33,8 @@ pub struct Exchange {
     /// From the arguments, or else from a policy.
     pub alternate: Option<Name>,
     pub published: u64,
+    /// One for each queue that those were routed to.
+    pub routed: u64,
     /// The serial number of the last route that came through here, which is how cycles end.
     pub last_route: Cell<u64>,
     bindings: Bindings,
@@ -51,6 +53,7 @@ impl Exchange {
             policy: None,
             alternate: None,
             published: 0,
+            routed: 0,
             last_route: Cell::default(),
             bindings: Bindings::default(),
         }

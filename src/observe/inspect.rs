@@ -6,9 +6,10 @@ use serde::{Serialize, Serializer};
 
 use crate::broker::Broker;
 use crate::connection::{Channel, Connection, Consumer, Party, State};
+use crate::context::Figure;
 use crate::exchange::Binding;
 use crate::ids::ExchangeId;
-use crate::message::{Field, Fields, Name, Table, text};
+use crate::message::{Field, Fields, NEVER, Name, Table, text};
 use crate::queue::{Counters, Kind, Origin, Queue, Sources};
 use crate::refusal::Alarm;
 use crate::topology::Vhost;
@@ -33,6 +34,14 @@ impl Serialize for InEffect<'_> {
         let setting = |value, from| view! { value: Field<'a> = value, from: Origin = from, };
         serializer.collect_map(self.0.in_effect().map(|(key, value, from)| (key, setting(value, from))))
     }
+}
+
+/// As a queue's, where a delivery that needs no ack counts as acked.
+#[derive(Serialize)]
+struct ChannelCounters {
+    published: u64,
+    delivered: u64,
+    acked: u64,
 }
 
 /// Has a view of each kind of part, and a list of those that clients can see.
@@ -172,6 +181,12 @@ impl<'b> Inspector<'b> {
     }
 
     pub fn channel(self, channel: &'b Channel) -> impl Serialize {
+        let count = |figure| channel.meter.own.get(figure);
+        let counters = ChannelCounters {
+            published: count(Figure::Publish),
+            delivered: count(Figure::DeliverGet),
+            acked: count(Figure::Ack) + count(Figure::DeliverNoAck) + count(Figure::GetNoAck),
+        };
         view! {
             connection: u64 = channel.site.connection,
             number: u16 = channel.number,
@@ -180,8 +195,10 @@ impl<'b> Inspector<'b> {
             global_prefetch: u32 = channel.global_prefetch,
             consumers: usize = channel.consumers.len(),
             unacked: usize = channel.unacked.len(),
+            unconfirmed: u64 = channel.unconfirmed(),
             confirm: bool = channel.confirms,
             transactional: bool = channel.transaction.is_some(),
+            counters: ChannelCounters = counters,
         }
     }
 
@@ -197,6 +214,7 @@ impl<'b> Inspector<'b> {
             .get(consumer.queue)
             .filter(|queue| queue.is_visible() && consumer.state != State::Cancelled)?;
         let channel = &self.0.connections[consumer.channel];
+        let ack_timeout = channel.ack_timeout(consumer.ack_timeout.or(queue.settings.consumer_timeout));
         Some(view! {
             consumer_tag: &'a Name = &consumer.options.tag,
             vhost: &'a Name = &queue.vhost_name,
@@ -205,6 +223,7 @@ impl<'b> Inspector<'b> {
             channel: u16 = channel.number,
             prefetch: u32 = consumer.prefetch,
             unacked: u32 = consumer.unacked,
+            ack_timeout: Option<u64> = Some(ack_timeout).filter(|&timeout| timeout != NEVER),
             no_ack: bool = consumer.options.no_ack,
             exclusive: bool = consumer.options.exclusive,
             active: bool = consumer.state != State::Standby,

@@ -8,4 +8,4 @@ mod listing;
 pub use explain::{Explanation, explain};
 pub use export::{Export, Outline};
 pub use inspect::Inspector;
-pub use listing::{Listing, Next, Query};
+pub use listing::{Listing, Next, Query, read_figures};

@@ -5,7 +5,7 @@ use std::task::Poll;
 use super::settings::UNLIMITED;
 use super::{Queue, Queues, Ready};
 use crate::connection::{Connections, ConsumeOptions, Cursor, Held, Holder, State, Taken, Verdict, present};
-use crate::context::{Context, Dropped, EventKind, Site};
+use crate::context::{Context, Dropped, EventKind, Figure, Site};
 use crate::ids::{ChannelId, ConsumerId, OutboxId, QueueId};
 use crate::message::{Entry, Message};
 use crate::refusal::{Result, refusal};
@@ -138,14 +138,14 @@ impl Queues {
     ) -> bool {
         let Some(taken) = connections.take_notice(outbox, cx) else { return false };
         let Taken::Delivery { entry, consumer, channel, queue, no_ack, is_marked } = taken else { return true };
-        let held = Held {
-            tag: connections[channel].unacked.issue_tag(),
-            entry,
-            queue,
-            consumer: Some(consumer),
-            since: cx.clock.now,
-        };
-        self.note_delivery(channel, &held, !(no_ack || is_marked), connections, cx);
+        let (way, receiver) = (if no_ack { Figure::DeliverNoAck } else { Figure::Deliver }, &mut connections[channel]);
+        receiver.meter.add(way, 1);
+        if is_acked && !no_ack {
+            receiver.meter.add(Figure::Ack, 1);
+        }
+        let held =
+            Held { tag: receiver.unacked.issue_tag(), entry, queue, consumer: Some(consumer), since: cx.clock.now };
+        self.note_delivery(channel, &held, way, !(no_ack || is_marked), connections, cx);
         if no_ack || is_acked {
             if !no_ack {
                 self.return_credit(channel, &held, connections, cx);
@@ -172,6 +172,8 @@ impl Queues {
         }
         let Poll::Ready(entry) = contents.get(queue, connections, cx)? else { return Ok(Poll::Pending) };
         let Some(entry) = entry else {
+            queue.counts.add(Figure::GetEmpty, 1);
+            connections.count(channel, Figure::GetEmpty, 1);
             queue.renew_lease(cx);
             return Ok(Poll::Ready(None));
         };
@@ -183,7 +185,9 @@ impl Queues {
         let tag = connections[channel].unacked.issue_tag();
         let got = Got { delivery_tag: tag, ..Got::new(queue, &entry) };
         let held = Held { tag, entry, queue: id, consumer: None, since: cx.clock.now };
-        self.note_delivery(channel, &held, !no_ack, connections, cx);
+        let way = if no_ack { Figure::GetNoAck } else { Figure::Get };
+        connections.count(channel, way, 1);
+        self.note_delivery(channel, &held, way, !no_ack, connections, cx);
         match no_ack {
             true => self.acknowledge(channel, &held, connections, cx),
             false => self.await_ack(channel, held, connections, cx),
@@ -211,14 +215,20 @@ impl Queues {
         &mut self,
         channel: ChannelId,
         held: &Held,
+        way: Figure,
         must_store: bool,
         connections: &Connections,
         cx: &mut Context,
     ) {
-        let kind = EventKind::Delivered { redelivered: held.entry.returns > 0 };
-        self.record(kind, channel, held, connections, cx);
+        let redelivered = held.entry.returns > 0;
+        self.record(EventKind::Delivered { redelivered }, channel, held, connections, cx);
         if let Some(queue) = self.get_mut(held.queue) {
             queue.counters.delivered += 1;
+            queue.counts.add(way, 1);
+            if redelivered {
+                queue.counts.add(Figure::Redeliver, 1);
+                connections.count(channel, Figure::Redeliver, 1);
+            }
             if must_store {
                 queue.store_returns(&held.entry, held.entry.returns.saturating_add(1), cx);
             }
@@ -244,7 +254,10 @@ impl Queues {
         self.return_credit(channel, &held, connections, cx);
         match verdict {
             _ if held.has_timed_out() => self.settle_late(held, connections, cx),
-            Verdict::Ack => self.acknowledge(channel, &held, connections, cx),
+            Verdict::Ack => {
+                connections.count(channel, Figure::Ack, 1);
+                self.acknowledge(channel, &held, connections, cx);
+            }
             _ => self.take_back(channel, held, verdict, connections, cx),
         }
     }

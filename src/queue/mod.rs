@@ -35,7 +35,7 @@ use self::consumers::Consumers;
 use self::dead_letters::DeadLetters;
 use self::kind::Rules;
 use self::retries::Retries;
-use crate::context::{Context, EventKind, Site, Timer};
+use crate::context::{Context, EventKind, QueueCounts, Site, Timer};
 use crate::definition::{NEXT_OFFSET, Section, Stored};
 use crate::ids::{ConnectionId, QueueId, VhostId};
 use crate::message::{Entry, Message, Millis, NEVER, Name, Resource, Table};
@@ -84,6 +84,8 @@ pub struct Queue {
     pub ready_bytes: u64,
     pub unacked: usize,
     pub counters: Counters,
+    /// Its deliveries, by kind.
+    pub counts: QueueCounts,
     pub tally: Option<Box<Tally>>,
     pub consumers: Consumers,
     pub dead_letters: DeadLetters,
@@ -133,6 +135,7 @@ impl Queue {
             ready_bytes: 0,
             unacked: 0,
             counters: Counters::default(),
+            counts: QueueCounts::default(),
             tally: None,
             consumers: Consumers::default(),
             dead_letters: DeadLetters::default(),

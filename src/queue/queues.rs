@@ -190,7 +190,7 @@ impl Queues {
                 // No message is left to tell a restart where a stream's offsets had got to.
                 queue.save(cx);
             }
-            (queue.counters, queue.tally) = Default::default();
+            (queue.counters, queue.counts, queue.tally) = Default::default();
             queue.schedule_dispatch(cx);
         }
     }

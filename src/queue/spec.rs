@@ -67,7 +67,7 @@ impl QueueSpec {
 
     /// About how many bytes its queue takes while it is empty.
     pub fn footprint(&self, name: &str) -> usize {
-        896 + 2 * name.len() + self.arguments.size() + usize::from(self.max_priority()) * Lane::FOOTPRINT
+        944 + 2 * name.len() + self.arguments.size() + usize::from(self.max_priority()) * Lane::FOOTPRINT
     }
 
     pub fn check_redeclare(&self, received: &Self, queue: Resource<'_>, release: &Release) -> Result<()> {

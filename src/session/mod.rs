@@ -20,6 +20,7 @@ pub use sockets::{Sockets, Status};
 
 use crate::broker::{Broker, Outcome, Routed};
 use crate::connection::{Notice, Party, Verdict};
+use crate::context::Figure;
 use crate::ids::{ChannelId, ConsumerId, OutboxId};
 use crate::message::{Message, Millis};
 use crate::queue::Got;
@@ -124,6 +125,9 @@ impl Sessions {
         let (copies, outcome) = {
             let mut broker = self.command();
             let routed = broker.route(channel, &message)?;
+            let counts = &broker.connections[channel].meter.vhost;
+            counts.add(Figure::BodyBytes, message.body_size() as u64);
+            counts.add(Figure::of_size(message.body_size()), 1);
             (broker.topology.route.targets.len(), broker.publish(channel, message, routed, mandatory)?)
         };
         let work = copies.saturating_sub(NARROW_FAN_OUT) as u64 * WORK_PER_COPY;

@@ -5,7 +5,7 @@ use std::mem;
 use super::{Ended, Outgoing, Sessions};
 use crate::access::Login;
 use crate::connection::{Address, Channel, Offer, Peer};
-use crate::context::{Happening, LogEntry, Use};
+use crate::context::{Figure, Happening, LogEntry, Use};
 use crate::ids::{ConnectionId, OutboxId};
 use crate::message::{Millis, Name, Table};
 use crate::refusal::{Alarm, Refusal, Result};
@@ -248,6 +248,14 @@ impl Socket {
             _ if self.transport.origin == Origin::Intercepted => false,
             Stage::Open(_) => self.silence_limit > 0 && self.since_received > self.silence_limit,
             Stage::Handshake => self.since_stage_began >= HANDSHAKE_TIMEOUT,
+        }
+    }
+
+    pub(super) fn count(&self, sessions: &Sessions, figure: Figure, bytes: usize) {
+        if let Stage::Open(id) = self.stage
+            && let Ok(connection) = sessions.broker().connections.connection(id)
+        {
+            connection.meter.add(figure, bytes as u64);
         }
     }
 

@@ -7,7 +7,7 @@ use slotmap::SecondaryMap;
 
 use super::socket::{DELIVERY_BATCH, are_buffers_tight};
 use super::{Protocol, Sessions, Socket, Stage, Transport, Wait};
-use crate::context::{Happening, Use};
+use crate::context::{Figure, Happening, Use};
 use crate::ids::OutboxId;
 use crate::message::{Millis, Set};
 use crate::refusal::{refusal, violation};
@@ -127,6 +127,7 @@ impl Sockets {
         self.has_traffic |= !client.protocol.is_heartbeat(bytes);
         client.withheld = 0;
         client.read(sessions, bytes);
+        client.protocol.socket().count(sessions, Figure::BytesReceived, bytes.len());
         client.recharge(sessions);
         self.ready.insert(id);
     }
@@ -297,6 +298,7 @@ impl Sockets {
             sessions.store_deliveries();
             send(socket.outgoing.ready());
             self.has_traffic |= is_traffic;
+            socket.count(sessions, Figure::BytesSent, socket.outgoing.ready().len());
             socket.outgoing.advance();
             socket.outgoing.bytes.shrink_to(if are_buffers_tight(sessions) { 0 } else { 4 * DELIVERY_BATCH });
             socket.since_sent = 0;

@@ -79,7 +79,10 @@ impl Topology {
             delayed.set_timer(id, 0, cx);
         }
         for exchange in self.exchanges.values_mut() {
-            exchange.published = 0;
+            (exchange.published, exchange.routed) = (0, 0);
+        }
+        for vhost in self.vhosts() {
+            vhost.counts.clear();
         }
     }
 

@@ -115,9 +115,12 @@ impl Topology {
         self.exchanges.iter()
     }
 
+    /// For a publish along the route in hand.
     #[inline]
     pub fn count_publish(&mut self, id: ExchangeId) {
-        self.exchanges[id].published += 1;
+        let exchange = &mut self.exchanges[id];
+        exchange.published += 1;
+        exchange.routed += self.route.targets.queues.len() as u64;
     }
 
     pub fn name_of(&self, destination: Destination) -> &Name {

@@ -1,4 +1,7 @@
+use std::rc::Rc;
+
 use super::Policy;
+use crate::context::VhostCounts;
 use crate::definition::{INHERITS_QUEUE_TYPE, Section, Stored};
 use crate::ids::{ExchangeId, QueueId};
 use crate::message::{Key, Map, Name, Resource, Table, text};
@@ -29,7 +32,7 @@ pub struct VhostSpec {
 impl VhostSpec {
     /// About how many bytes a vhost takes, without its exchanges.
     pub fn footprint(&self) -> usize {
-        1536 + self.description.len() + Name::footprint_of(&self.tags)
+        1856 + self.description.len() + Name::footprint_of(&self.tags)
     }
 }
 
@@ -41,6 +44,7 @@ pub struct Vhost {
     pub default_queue_type: Kind,
     pub exchanges: Map<Name, ExchangeId>,
     pub queues: Map<Name, QueueId>,
+    pub counts: Rc<VhostCounts>,
     /// Ordinary policies, then operator policies.
     pub(super) policies: [Map<Name, Policy>; 2],
 }

@@ -4,8 +4,9 @@ use slotmap::{DefaultKey, SlotMap};
 use wasm_bindgen::prelude::*;
 
 use super::{Core, from_handle, to_handle, to_js};
+use crate::context::VhostCounts;
 use crate::message::Table;
-use crate::observe::{Listing, Next, Query};
+use crate::observe::{Listing, Next, Query, read_figures};
 use crate::refusal::refusal;
 
 /// The most bytes of all that are open. They are outside the memory limit, so that a full broker can be looked into.
@@ -42,9 +43,38 @@ impl Core {
         }
     }
 
+    #[wasm_bindgen(js_name = setRate)]
+    pub fn set_rate(&mut self, listing: f64, id: f64, rate: f64) {
+        self.listings[from_handle(listing)].set_rate(id as u64, rate);
+    }
+
+    #[wasm_bindgen(js_name = rowFigures)]
+    pub fn row_figures(&self, listing: f64) -> Vec<f64> {
+        self.listings[from_handle(listing)].figures(self.broker())
+    }
+
+    #[wasm_bindgen(js_name = nextFigures)]
+    pub fn next_figures(&mut self, listing: f64) -> Option<Vec<f64>> {
+        self.listings[from_handle(listing)].next_figures(self.sessions.broker())
+    }
+
+    /// Sums over every vhost that there has been, so that none ever falls.
+    #[wasm_bindgen(js_name = brokerFigures)]
+    pub fn broker_figures(&self, names: &str) -> Result<Vec<f64>, JsValue> {
+        let (sums, mut numbers) = (VhostCounts::default(), Vec::new());
+        sums.add_all(&self.broker().totals.of_deleted_vhosts);
+        for vhost in self.broker().topology.vhosts() {
+            sums.add_all(&vhost.counts);
+        }
+        for figure in read_figures(names)? {
+            numbers.push(sums.get(figure) as f64);
+        }
+        Ok(numbers)
+    }
+
     #[wasm_bindgen(js_name = nextSamples)]
-    pub fn next_samples(&mut self, listing: f64, metric: &str, column: &str) -> Option<String> {
-        self.listings[from_handle(listing)].next_samples(self.sessions.broker(), metric, column)
+    pub fn next_samples(&mut self, listing: f64, metric: &str) -> Option<String> {
+        self.listings[from_handle(listing)].next_samples(self.sessions.broker(), metric)
     }
 
     /// Does a step of closing it. Returns whether it is closed.

@@ -27,7 +27,7 @@ mod wire;
 use std::mem;
 
 use serde::Serialize;
-use slotmap::{Key, KeyData};
+use slotmap::Key;
 use wasm_bindgen::prelude::*;
 
 use self::batch::Batch;
@@ -40,7 +40,7 @@ use self::settings::Settings;
 use self::time::TimeSource;
 use crate::broker::Broker;
 use crate::context::MAX_TIME;
-use crate::ids::OutboxId;
+use crate::ids::{self, OutboxId};
 use crate::message::{Map, Millis, NEVER};
 use crate::refusal::Refusal;
 use crate::session::{SLICE, Sessions, Sockets};
@@ -216,21 +216,15 @@ fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
     Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }
 
-/// Enough for more slots than the caps allow. The 31 bits left are for the slot's version.
-const SLOT_BITS: u32 = 21;
-const SLOT: u64 = (1 << SLOT_BITS) - 1;
 /// From here up, the low 52 bits of a float are a whole number, which saves a slow conversion in each call.
 const HANDLE_BASE: u64 = ((1u64 << 52) as f64).to_bits();
 
 /// A handle as one JavaScript number.
 fn to_handle(id: impl Key) -> f64 {
-    let bits = id.data().as_ffi();
-    // A version in use is odd.
-    f64::from_bits(HANDLE_BASE | (bits >> 33) << SLOT_BITS | bits & SLOT)
+    f64::from_bits(HANDLE_BASE | ids::pack(id.data()))
 }
 
 #[inline]
 fn from_handle<K: Key>(handle: f64) -> K {
-    let bits = handle.to_bits();
-    KeyData::from_ffi((bits >> SLOT_BITS) << 33 | 1 << 32 | bits & SLOT).into()
+    ids::unpack(handle.to_bits()).into()
 }

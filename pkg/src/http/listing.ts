@@ -4,6 +4,8 @@ import { HttpError } from './errors.ts';
 import { type Call, JSON_TYPE, ok, type Reply, streamed } from './route.ts';
 import { type Counts, type Listing, type Part, type Query, type Rows, type Selection, withListings } from './rows.ts';
 import type { Work } from './slices.ts';
+import { isSampled, type Sampled } from './stats/figures.ts';
+import { Statistics } from './stats/statistics.ts';
 
 const DEFAULT_PAGE_SIZE = 100;
 const MAX_PAGE_SIZE = 500;
@@ -39,15 +41,28 @@ export function oneWith<P extends Part>(
   );
 }
 
+function statisticsAsked(call: Call<object>, part: Part): Statistics | undefined {
+  return isSampled(part) && call.query.get('disable_stats') !== 'true' ? new Statistics(call, part) : undefined;
+}
+
+/** The counters and rates that a list would give the one part that is selected. */
+export async function withStatistics(call: Call<object>, item: object, selection: Selection<Sampled>): Promise<object> {
+  const statistics = statisticsAsked(call, selection.part);
+  return statistics ? { ...item, ...(await call.finish(statistics.ofOne(selection))) } : item;
+}
+
+/** Each row has its counters and rates too, if its kind has any. */
 export function list<P extends Part>(
-  { engine, query }: Call<object>,
+  call: Call<object>,
   selection: Selection<P>,
   describe: (row: Rows[P]) => object,
 ): Reply {
+  const [{ engine, query }, statistics] = [call, statisticsAsked(call, selection.part)];
   const [page, pick] = [pageOf(query), columnsOf(query)];
   const [text, column] = [query.get('name'), query.get('sort') ?? ''];
   const asked: Query<P> = {
     ...selection,
+    figures: statistics?.figures,
     name: page && text ? { text, isPattern: query.get('use_regex') === 'true' } : undefined,
     order: {
       column,
@@ -56,7 +71,8 @@ export function list<P extends Part>(
     },
   };
   function* write(listing: Listing<P>): Work {
-    const items = listing.toJson((row) => pick(describe(row)));
+    if (statistics) yield* statistics.prepare(listing, column);
+    const items = listing.toJson((row) => pick(Object.assign(describe(row), statistics?.ofRow(listing.figures()))));
     if (!page) return void (yield* items);
     yield `${JSON.stringify(envelope(page, yield* listing.count())).slice(0, -1)},"items":`;
     // Counted as they are written, since one may have gone.

@@ -4,6 +4,7 @@ import type { Broker } from '../broker.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Fields } from './body.ts';
 import { inSlices, type Work } from './slices.ts';
+import type { Sampler } from './stats/sampler.ts';
 import type { Role, User } from './user.ts';
 
 /** There is no cluster, so every broker is the one node. */
@@ -20,6 +21,7 @@ export interface Endpoint {
 export interface Site {
   readonly broker: Broker;
   readonly engine: Engine;
+  readonly sampler: Sampler;
   readonly endpoints: readonly Endpoint[];
   /** When it started, as `process.uptime()` counts. */
   readonly since: number;

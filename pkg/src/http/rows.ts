@@ -15,7 +15,7 @@ import type { Work } from './slices.ts';
 
 /** Sums over the queues and exchanges of a vhost. */
 export type VhostTotals = Record<
-  'queues' | 'exchanges' | 'consumers' | 'ready' | 'unacked' | 'delayed' | 'published' | 'delivered' | 'acked',
+  'queues' | 'exchanges' | 'consumers' | 'ready' | 'unacked' | 'delayed' | 'published',
   number
 >;
 
@@ -69,6 +69,15 @@ export interface Query<P extends Part = Part> extends Selection<P> {
   name?: { text: string; isPattern: boolean } | undefined;
   /** By the column, the vhost and the name. Without it, rows come in no set order, and sooner. */
   order?: { column: string; isReversed: boolean; page?: { skip: number; size: number } | undefined };
+  /** The names of those to read, as `src/context/figures.rs` has them. */
+  figures?: readonly string[] | undefined;
+}
+
+/** A row's counts and lengths, in the order that the query names them. */
+export interface Figures {
+  /** No other part of its kind has had it, or will. */
+  readonly id: number;
+  readonly values: number[];
 }
 
 export interface Counts {
@@ -82,10 +91,17 @@ export interface Counts {
 export class Listing<P extends Part> {
   readonly #engine: Engine;
   readonly #id: number;
+  readonly #figureCount: number;
 
-  constructor(engine: Engine, query: Query<P>) {
+  constructor(engine: Engine, { figures = [], ...query }: Query<P>) {
     this.#engine = engine;
-    this.#id = engine.call((core) => core.openListing(query));
+    this.#id = engine.call((core) => core.openListing({ ...query, figures: figures.join(' ') }));
+    this.#figureCount = figures.length;
+  }
+
+  /** For a sort by a rate, which the core does not know. It must come before anything is read. */
+  setRate(id: number, rate: number): void {
+    this.#engine.call((core) => core.setRate(this.#id, id, rate));
   }
 
   /** Filters and sorts, if that is still to be done. */
@@ -109,11 +125,32 @@ export class Listing<P extends Part> {
     return count;
   }
 
-  /** Writes a column as the samples of a Prometheus metric. There may be a million, so the core makes the text. */
-  *toSamples(metric: string, column: string): Work {
+  /** Of the row that is being visited or described. */
+  figures(): Figures {
+    const [id = 0, ...values] = this.#engine.call((core) => core.rowFigures(this.#id));
+    return { id, values };
+  }
+
+  /** Far quicker than `visit`. Every row is given in the same object, so whoever keeps one must copy it. */
+  *visitFigures(onRow: (figures: Figures) => void): Work {
+    yield* this.count();
+    const row = { id: 0, values: new Array<number>(this.#figureCount).fill(0) };
+    for (;;) {
+      const numbers = this.#engine.call((core) => core.nextFigures(this.#id));
+      if (numbers === undefined) return;
+      for (let place = 0; place < numbers.length; onRow(row)) {
+        row.id = numbers[place++] as number;
+        for (let index = 0; index < this.#figureCount; index++) row.values[index] = numbers[place++] as number;
+      }
+      yield;
+    }
+  }
+
+  /** Writes the query's one figure as the samples of a Prometheus metric. There may be a million, so the core makes the text. */
+  *toSamples(metric: string): Work {
     yield* this.count();
     for (;;) {
-      const text = this.#engine.call((core) => core.nextSamples(this.#id, metric, column));
+      const text = this.#engine.call((core) => core.nextSamples(this.#id, metric));
       if (text === undefined) return;
       yield text;
     }

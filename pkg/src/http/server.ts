@@ -13,6 +13,7 @@ import { servePage } from './page.ts';
 import { JSON_TYPE, ok, type Reply, type Route, type Site } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 import { inSlices } from './slices.ts';
+import { Sampler } from './stats/sampler.ts';
 import { User } from './user.ts';
 
 const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 60_000, connectionsCheckingInterval: 1000 };
@@ -28,7 +29,10 @@ for (const each of ROUTES) addRoute(router, each.method, each.path, each);
 /** Serves RabbitMQ's management API, `/metrics` and the playground. */
 export async function serveHttp(broker: Broker, address: HttpAddress): Promise<Serving> {
   const { server, onClosing } = await createHttpServer(broker, address, engineOf(broker).endpoints);
-  const serving = await startServing(server, address);
+  const serving = await startServing(server, address).catch((error) => {
+    onClosing();
+    throw error;
+  });
   return {
     ...serving,
     close() {
@@ -44,9 +48,13 @@ export async function createHttpServer(broker: Broker, address: HttpAddress, end
   const closing = new AbortController();
   // Each live view listens to it. Under jsdom or happy-dom it is theirs, which has no limit and which Node refuses.
   if (!('document' in globalThis)) setMaxListeners(0, closing.signal);
+  const sampler = new Sampler(engineOf(broker));
+  closing.signal.addEventListener('abort', () => sampler.stop());
+  await sampler.run();
   const site: Site = {
     broker,
     engine: engineOf(broker),
+    sampler,
     get endpoints() {
       return Array.from(endpoints, ({ protocol, host, port, tls }) => ({ protocol, ip_address: host, port, tls }));
     },

@@ -45,6 +45,17 @@ function drained(response: ServerResponse): Promise<void> {
   });
 }
 
+/** For work that no request waits for. */
+export async function inBackground(work: Work): Promise<void> {
+  for (;;) {
+    await nextSlice();
+    const start = realTime();
+    do {
+      if (work.next().done) return;
+    } while (realTime() - start < SLICE_TIME);
+  }
+}
+
 export interface Outcome<T> {
   readonly value: T;
   /** The text of the last slice, which has not been written. */

@@ -16,8 +16,6 @@ export function* sumVhosts(engine: Engine, vhostsOf?: string): Work<VhostTotals>
     unacked: 0,
     delayed: 0,
     published: 0,
-    delivered: 0,
-    acked: 0,
   };
   const keys = Object.keys(sums) as (keyof VhostTotals)[];
   yield* withListings(engine, (open) =>

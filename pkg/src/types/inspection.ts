@@ -110,8 +110,12 @@ export interface ChannelInfo {
   globalPrefetch: number;
   consumers: number;
   unacked: number;
+  /** Publishes whose confirm has yet to be sent. */
+  unconfirmed: number;
   confirm: boolean;
   transactional: boolean;
+  /** Since it was opened. */
+  counters: Record<'published' | 'delivered' | 'acked', number>;
 }
 
 export interface ConsumerInfo {
@@ -123,6 +127,8 @@ export interface ConsumerInfo {
   channel: number;
   prefetch: number;
   unacked: number;
+  /** How long it may hold a message, in milliseconds, if there is a limit. */
+  ackTimeout: number | null;
   noAck: boolean;
   exclusive: boolean;
   /** False while it waits to be the single active consumer. */

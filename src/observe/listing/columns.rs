@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use super::listed::{Listed, Part};
-use super::totals::Totals;
 use crate::connection::{Channel, Connection, Consumer, State};
 use crate::exchange::{Binding, Exchange};
 use crate::message::{Field, Name, Table, text};
@@ -20,7 +19,7 @@ pub enum Value {
 
 /// A float with a total order.
 #[derive(Debug, Clone, Copy)]
-pub struct Number(f64);
+pub struct Number(pub f64);
 
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
@@ -45,10 +44,6 @@ impl Eq for Number {}
 impl Value {
     pub fn as_text(&self) -> Option<&Name> {
         if let Self::Text(text) = self { Some(text) } else { None }
-    }
-
-    pub fn as_count(&self) -> u64 {
-        if let Self::Number(Number(number)) = self { *number as u64 } else { 0 }
     }
 }
 
@@ -106,14 +101,15 @@ fn within(table: &Table, path: &str) -> Value {
 }
 
 impl Listed<'_> {
+    /// Any that is not a figure.
     pub fn column(&self, column: &str) -> Value {
         let (first, rest) = column.split_once('.').unwrap_or((column, ""));
         match (&self.part, first) {
             (_, "") => Value::Missing,
             (_, "name") => self.name().as_ref().into(),
             (_, "vhost") => self.vhost().into(),
-            (Part::Vhost(vhost, totals), "metadata") => of_vhost(vhost, totals, rest),
-            (Part::Vhost(vhost, totals), _) => of_vhost(vhost, totals, first),
+            (Part::Vhost(vhost, _), "metadata") => of_vhost(vhost, rest),
+            (Part::Vhost(vhost, _), _) => of_vhost(vhost, first),
             (Part::Exchange(_, exchange), _) => of_exchange(exchange, first, rest),
             (Part::Queue(queue), _) => of_queue(queue, first, rest),
             (Part::Binding(binding), _) => self.of_binding(binding, first, rest),
@@ -185,7 +181,7 @@ impl Listed<'_> {
             "transactional" => channel.transaction.is_some().into(),
             "consumer_count" => channel.consumers.len().into(),
             "prefetch_count" => channel.prefetch.into(),
-            "messages_unacknowledged" => channel.unacked.len().into(),
+            "messages_unconfirmed" => channel.unconfirmed().into(),
             "connection_details" => self.of_owner(rest),
             _ => self.of_owner(column),
         }
@@ -212,21 +208,12 @@ impl Listed<'_> {
     }
 }
 
-fn of_depth(ready: u64, unacked: u64, delayed: u64, column: &str) -> Value {
-    match column {
-        "messages" => (ready + unacked + delayed).into(),
-        "messages_ready" => ready.into(),
-        "messages_unacknowledged" => unacked.into(),
-        _ => Value::Missing,
-    }
-}
-
-fn of_vhost(vhost: &Vhost, totals: &Totals, column: &str) -> Value {
+fn of_vhost(vhost: &Vhost, column: &str) -> Value {
     match column {
         "description" => (&vhost.spec.description).into(),
         "tags" => vhost.spec.tags.first().into(),
         "default_queue_type" => vhost.default_queue_type.name().into(),
-        _ => of_depth(totals.ready, totals.unacked, totals.delayed, column),
+        _ => Value::Missing,
     }
 }
 
@@ -238,13 +225,12 @@ fn of_exchange(exchange: &Exchange, column: &str, rest: &str) -> Value {
         ("internal", _) => exchange.spec.internal.into(),
         ("arguments", _) => within(&exchange.spec.arguments, rest),
         ("policy", _) => exchange.policy.as_ref().into(),
-        ("message_stats", "publish_in") => exchange.published.into(),
         _ => Value::Missing,
     }
 }
 
 fn of_queue(queue: &Queue, column: &str, rest: &str) -> Value {
-    let Queue { spec, policies, counters, .. } = queue;
+    let Queue { spec, policies, .. } = queue;
     match (column, rest) {
         ("type", _) => queue.kind.name().into(),
         ("durable", _) => spec.durable.into(),
@@ -254,16 +240,7 @@ fn of_queue(queue: &Queue, column: &str, rest: &str) -> Value {
         ("policy", _) => policies.policy.as_ref().map(|policy| &policy.name).into(),
         ("operator_policy", _) => policies.operator.as_ref().map(|policy| &policy.name).into(),
         ("effective_policy_definition", _) => within(&policies.definition(), rest),
-        ("consumers", _) => queue.consumers.len().into(),
         ("messages_delayed", _) if queue.rules().counts_deliveries => queue.retries.len().into(),
-        ("message_bytes_ready", _) => queue.ready_bytes.into(),
-        ("message_stats", "publish") => counters.published.into(),
-        ("message_stats", "deliver_get") => counters.delivered.into(),
-        ("message_stats", "ack") => counters.acked.into(),
-        // These three are shown only as metrics.
-        ("requeued", _) => counters.requeued.into(),
-        ("dead_lettered", _) => counters.dead_lettered.into(),
-        ("dropped", _) => counters.dropped.into(),
-        _ => of_depth(queue.ready as u64, queue.unacked as u64, queue.retries.len() as u64, column),
+        _ => Value::Missing,
     }
 }

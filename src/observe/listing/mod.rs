@@ -4,6 +4,7 @@
 //! parts up again, and passes over those that have gone.
 
 mod columns;
+mod figures;
 mod listed;
 mod query;
 mod ranking;
@@ -15,7 +16,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-pub use query::Query;
+pub use query::{Query, read_figures};
 
 use self::ranking::Ranking;
 use self::rows::Row;
@@ -49,6 +50,8 @@ pub struct Listing {
     /// The places in `rows` of those that passed: in `ranking` if the query has an order, and otherwise in `unread`.
     ranking: Option<Ranking>,
     unread: VecDeque<u32>,
+    /// The place of the row that was read last.
+    current: usize,
     tally: Tally,
     /// Whether the user of `Query::vhosts_of` has permissions in each vhost that has come up.
     permitted: Map<Name, bool>,
@@ -64,6 +67,7 @@ impl Listing {
             permitted: Map::default(),
             counts: Counts::default(),
             checked: 0,
+            current: 0,
             query,
             rows,
         }
@@ -106,7 +110,7 @@ impl Listing {
         }
         self.counts.matching += 1;
         match &mut self.ranking {
-            Some(ranking) => ranking.add(place as u32, &listed),
+            Some(ranking) => ranking.add(place as u32, self.rows[place].id(), &listed),
             None => self.unread.push_back(place as u32),
         }
     }
@@ -130,20 +134,54 @@ impl Listing {
     /// The view of the next row.
     pub fn next_row<'a>(&'a mut self, broker: &'a Broker) -> Next<impl Serialize + 'a> {
         let Some(place) = self.next_place() else { return Next::End };
+        self.current = place;
         self.rows[place]
             .look_up(broker, &self.tally)
             .map_or(Next::Gone, |listed| Next::Row(listed.view(self.query.is_export())))
     }
 
-    /// A column of the next rows, which are queues, as samples in Prometheus's text format. `None` at the end.
-    pub fn next_samples(&mut self, broker: &Broker, metric: &str, column: &str) -> Option<String> {
+    /// For a sort by a rate, before it is prepared. A row that is given none has zero.
+    pub fn set_rate(&mut self, id: u64, rate: f64) {
+        if let Some(ranking) = &mut self.ranking {
+            ranking.rates.insert(id, rate.to_bits());
+        }
+    }
+
+    /// The id and then the query's figures, of the row that was read last.
+    pub fn figures(&self, broker: &Broker) -> Vec<f64> {
+        let mut numbers = Vec::new();
+        self.add_figures(self.current, broker, &mut numbers);
+        numbers
+    }
+
+    /// The same for each of the next rows, in place of their views. `None` at the end.
+    pub fn next_figures(&mut self, broker: &Broker) -> Option<Vec<f64>> {
+        let mut numbers = Vec::new();
+        for count in 0..STEP {
+            let Some(place) = self.next_place() else { return (count > 0).then_some(numbers) };
+            self.add_figures(place, broker, &mut numbers);
+        }
+        Some(numbers)
+    }
+
+    fn add_figures(&self, place: usize, broker: &Broker, numbers: &mut Vec<f64>) {
+        let Some(listed) = self.rows[place].look_up(broker, &self.tally) else { return };
+        numbers.push(self.rows[place].id() as f64);
+        for &figure in &self.query.figures {
+            numbers.push(listed.figure(figure) as f64);
+        }
+    }
+
+    /// The query's one figure, of the next queues, as samples in Prometheus's text format. `None` at the end.
+    pub fn next_samples(&mut self, broker: &Broker, metric: &str) -> Option<String> {
+        let figure = *self.query.figures.first()?;
         let places: Vec<_> = (0..STEP).map_while(|_| self.next_place()).collect();
         let mut text = String::new();
         for listed in places.iter().filter_map(|&place| self.rows[place].look_up(broker, &self.tally)) {
             text.push_str(metric);
             push_label(&mut text, "{vhost=", listed.vhost().map_or("", |vhost| vhost));
             push_label(&mut text, ",queue=", listed.name().as_deref().unwrap_or(""));
-            _ = writeln!(text, "}} {}", listed.column(column).as_count());
+            _ = writeln!(text, "}} {}", listed.figure(figure));
         }
         (!places.is_empty()).then_some(text)
     }

@@ -2,6 +2,7 @@
 
 use super::columns::Value;
 use super::listed::Listed;
+use crate::context::Figure;
 use crate::definition::{Item, Section};
 use crate::message::{Name, Table, text};
 use crate::pattern::{self, Pattern};
@@ -25,6 +26,8 @@ pub enum List {
 #[derive(Debug, Clone)]
 pub struct Order {
     pub column: Name,
+    /// The one that the column shows, if any.
+    pub figure: Option<Figure>,
     pub is_reversed: bool,
     pub page: Option<Page>,
 }
@@ -45,6 +48,8 @@ pub struct Query {
     /// Whether `name` was given as a pattern, and not as plain text.
     pub(super) has_pattern: bool,
     pub(super) order: Option<Order>,
+    /// Those that are read with each row.
+    pub(super) figures: Vec<Figure>,
 }
 
 impl Query {
@@ -66,6 +71,7 @@ impl Query {
             name: name.text("text")?.map(|text| name_filter(text, has_pattern)).transpose()?,
             has_pattern,
             order: order.text("column")?.map(|column| read_order(column, order)).transpose()?,
+            figures: read_figures(query.text("figures")?.unwrap_or(""))?,
         })
     }
 
@@ -100,11 +106,23 @@ fn read_list(query: Item<'_>) -> Result<List> {
     })
 }
 
+/// Their names, with a space between.
+pub fn read_figures(names: &str) -> Result<Vec<Figure>> {
+    let mut figures = Vec::new();
+    for name in names.split_terminator(' ') {
+        figures
+            .push(Figure::named(name).ok_or_else(|| refusal!(InvalidField { key: "figures", wanted: "their names" }))?);
+    }
+    Ok(figures)
+}
+
 fn read_order(column: &str, order: Item<'_>) -> Result<Order> {
     let page = order.table("page")?;
     let number = |key| Item(page.fields()).count(key).map(|count| count as usize);
     Ok(Order {
         column: column.into(),
+        // A channel's own `confirm` says whether it is in that mode.
+        figure: Figure::named(column.strip_prefix("message_stats.").unwrap_or(column)).filter(|_| column != "confirm"),
         is_reversed: order.flag("isReversed", false)?,
         page: number("skip").zip(number("size")).map(|(skip, size)| Page { skip, size }),
     })

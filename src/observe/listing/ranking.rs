@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::mem;
 
-use super::columns::Value;
+use super::columns::{Number, Value};
 use super::listed::Listed;
 use super::query::Order;
-use crate::message::Name;
+use crate::message::{Map, Name};
 
 /// Rows are compared by these fields, in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +49,8 @@ pub struct Ranking {
     leftover: Vec<Ranked>,
     /// The bytes of the texts that it is sorted by.
     text_bytes: usize,
+    /// The bits of each row's rate, by its id, for a sort by a rate. Only the host has those.
+    pub rates: Map<u64, u64>,
 }
 
 impl Ranking {
@@ -62,6 +64,7 @@ impl Ranking {
             page: Vec::new(),
             leftover: Vec::new(),
             text_bytes: 0,
+            rates: Map::default(),
         }
     }
 
@@ -69,13 +72,15 @@ impl Ranking {
         self.most * size_of::<Ranked>() + self.text_bytes
     }
 
-    pub fn add(&mut self, place: u32, listed: &Listed<'_>) {
-        let key = Key {
-            column: listed.column(&self.order.column),
-            vhost: listed.vhost().cloned(),
-            name: listed.name(),
-            place,
+    pub fn add(&mut self, place: u32, id: u64, listed: &Listed<'_>) {
+        let column = match self.order.figure {
+            Some(figure) => listed.figure(figure).into(),
+            None if !self.rates.is_empty() => {
+                Value::Number(Number(self.rates.get(&id).map_or(0.0, |&bits| f64::from_bits(bits))))
+            }
+            None => listed.column(&self.order.column),
         };
+        let key = Key { column, vhost: listed.vhost().cloned(), name: listed.name(), place };
         let ranked = Ranked { key, is_flipped: self.order.is_reversed == self.order.page.is_some() };
         if self.heap.len() < self.most {
             self.text_bytes += ranked.key.column.as_text().map_or(0, |text| text.len());

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use slotmap::Key;
+
 use super::listed::{Listed, Part};
 use super::query::{List, Query};
 use super::totals::Tally;
@@ -10,7 +12,7 @@ use crate::broker::Broker;
 use crate::connection::{Party, State};
 use crate::definition::{Defined, Section};
 use crate::exchange::{Binding, Destination};
-use crate::ids::{ChannelId, ConnectionId, ConsumerId, ExchangeId, QueueId, VhostId};
+use crate::ids::{self, ChannelId, ConnectionId, ConsumerId, ExchangeId, QueueId, VhostId};
 use crate::message::Name;
 use crate::topology::Vhost;
 
@@ -34,6 +36,18 @@ pub enum Row {
 }
 
 impl Row {
+    /// Tells it from every other part of its kind, past or to come. Zero for a kind that has no figures.
+    pub fn id(&self) -> u64 {
+        ids::pack(match self {
+            Self::Vhost(id) => id.data(),
+            Self::Exchange(id) => id.data(),
+            Self::Queue(id) => id.data(),
+            Self::Connection(id) => id.data(),
+            Self::Channel(id) => id.data(),
+            _ => return 0,
+        })
+    }
+
     /// `None` if it has gone, or is not for clients to see.
     pub fn look_up<'a>(&'a self, broker: &'a Broker, tally: &Tally) -> Option<Listed<'a>> {
         let Broker { access, topology, queues, connections, .. } = broker;
@@ -121,14 +135,22 @@ fn exchange_ids<'a>(query: &Query, broker: &'a Broker) -> Box<dyn Iterator<Item 
 }
 
 pub fn add_exchanges(rows: &mut Vec<Row>, query: &Query, broker: &Broker) {
-    rows.extend(exchange_ids(query, broker).map(Row::Exchange));
+    match (query.required("name"), &query.vhost) {
+        (Some(name), Some(_)) => rows.extend(
+            vhosts(query, broker).next().and_then(|vhost| vhost.exchanges.get(name)).map(|&id| Row::Exchange(id)),
+        ),
+        _ => rows.extend(exchange_ids(query, broker).map(Row::Exchange)),
+    }
 }
 
 pub fn add_queues(rows: &mut Vec<Row>, query: &Query, broker: &Broker, row: fn(QueueId) -> Row) {
     if query.vhost.is_none() {
         rows.extend(broker.queues.ids().into_iter().map(row));
     } else if let Some(vhost) = vhosts(query, broker).next() {
-        rows.extend(vhost.queues.values().copied().map(row));
+        match query.required("name") {
+            Some(name) => rows.extend(vhost.queues.get(name).copied().map(row)),
+            None => rows.extend(vhost.queues.values().copied().map(row)),
+        }
     }
 }
 

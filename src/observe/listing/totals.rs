@@ -19,8 +19,6 @@ pub struct Totals {
     pub unacked: u64,
     pub delayed: u64,
     pub published: u64,
-    pub delivered: u64,
-    pub acked: u64,
 }
 
 #[derive(Default)]
@@ -61,8 +59,6 @@ impl Tally {
                     totals.ready += queue.ready as u64;
                     totals.unacked += queue.unacked as u64;
                     totals.delayed += queue.retries.len() as u64;
-                    totals.delivered += queue.counters.delivered;
-                    totals.acked += queue.counters.acked;
                 }
                 _ => {}
             }

@@ -25,7 +25,7 @@ test('metrics count what has happened', async () => {
       'rabbitmq_queue_messages{vhost="/",queue="jobs"} 2',
       'rabbitmq_queue_messages_ready_bytes{vhost="/",queue="jobs"} 4',
       'rabbitmq_queue_messages_unacked{vhost="/",queue="jobs"} 1',
-      'rabbitmq_queue_messages_delivered_total{vhost="/",queue="jobs"} 2',
+      'rabbitmq_queue_get_ack_total{vhost="/",queue="jobs"} 2',
       'rabbitmq_queue_messages_acked_total{vhost="/",queue="jobs"} 1',
     ]),
   );

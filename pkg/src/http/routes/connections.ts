@@ -1,5 +1,5 @@
 import { found, notAuthorised, notFound } from '../errors.ts';
-import { list, one, oneWith } from '../listing.ts';
+import { list, one, oneWith, withStatistics } from '../listing.ts';
 import { findDefinition } from '../lookup.ts';
 import { type Call, NO_CONTENT, NODE, type Reply, route } from '../route.ts';
 import { findRows, type Owner, type Rows, type Selection } from '../rows.ts';
@@ -41,6 +41,7 @@ function describeChannel([channel, owner]: Rows['channels']) {
     consumer_count: channel.consumers,
     prefetch_count: channel.prefetch,
     messages_unacknowledged: channel.unacked,
+    messages_unconfirmed: channel.unconfirmed,
   };
 }
 
@@ -51,6 +52,7 @@ function describeConsumer([consumer, owner]: Rows['consumers']) {
     channel_details: owner
       ? { ...nameChannel(owner, consumer.channel), connection_name: owner.name, ...peerOf(owner) }
       : {},
+    consumer_timeout: consumer.ackTimeout ?? 0,
     ack_required: !consumer.noAck,
     exclusive: consumer.exclusive,
     prefetch_count: consumer.prefetch,
@@ -104,9 +106,10 @@ export const CONNECTIONS = [
   route('DELETE', '/api/connections/username/:user', 'management', async (call) =>
     close(call, await call.finish(findRows(call.engine, ofUser(call)))),
   ),
-  route('GET', '/api/connections/:name', 'management', async (call) =>
-    one(call, describeConnection(await named(call, 'connections'))),
-  ),
+  route('GET', '/api/connections/:name', 'management', async (call) => {
+    const connection = describeConnection(await named(call, 'connections'));
+    return one(call, await withStatistics(call, connection, { part: 'connections', where: { name: connection.name } }));
+  }),
   route('DELETE', '/api/connections/:name', 'management', async (call) =>
     close(call, [await named(call, 'connections')]),
   ),
@@ -123,7 +126,8 @@ export const CONNECTIONS = [
   }),
   route('GET', '/api/channels/:name', 'management', async (call) => {
     const channel = describeChannel(await named(call, 'channels'));
-    return oneWith(call, channel, consumerDetails(channel.vhost, { 'channel_details.name': channel.name }));
+    const item = await withStatistics(call, channel, { part: 'channels', where: { name: channel.name } });
+    return oneWith(call, item, consumerDetails(channel.vhost, { 'channel_details.name': channel.name }));
   }),
 
   route('GET', '/api/consumers/:vhost?', 'management', (call) => {

@@ -1,6 +1,6 @@
 import type { ExchangeInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
-import { list, one } from '../listing.ts';
+import { list, one, withStatistics } from '../listing.ts';
 import { exchangeNamed, findExchange } from '../lookup.ts';
 import { type Call, NO_CONTENT, route, stored } from '../route.ts';
 import { enter, scopeOf } from '../scope.ts';
@@ -15,7 +15,6 @@ function describe(exchange: ExchangeInfo) {
     internal: exchange.internal,
     arguments: exchange.arguments,
     policy: exchange.policy ?? undefined,
-    message_stats: exchange.published > 0 ? { publish_in: exchange.published } : undefined,
   };
 }
 
@@ -29,7 +28,11 @@ export const EXCHANGES = [
     list(call, { part: 'exchanges', ...scopeOf(call) }, describe),
   ),
 
-  route('GET', '/api/exchanges/:vhost/:name', 'management', (call) => one(call, describe(exchangeOf(call)))),
+  route('GET', '/api/exchanges/:vhost/:name', 'management', async (call) => {
+    const exchange = exchangeOf(call);
+    const { vhost, name } = exchange;
+    return one(call, await withStatistics(call, describe(exchange), { part: 'exchanges', vhost, where: { name } }));
+  }),
 
   route('PUT', '/api/exchanges/:vhost/:name', 'management', (call) => {
     const [vhost, name, { body }] = [enter(call), exchangeNamed(call.params.name), call];

@@ -4,13 +4,19 @@ import { notFound } from '../errors.ts';
 import { listOfOne, one } from '../listing.ts';
 import { statusOf } from '../lookup.ts';
 import { type Call, NODE, ok, route, type Site } from '../route.ts';
-import { countConnections, depthOf, sumVhosts } from '../totals.ts';
+import { RETENTION } from '../stats/sampler.ts';
+import { Statistics } from '../stats/statistics.ts';
+import { countConnections, sumVhosts } from '../totals.ts';
 
 async function overview(call: Call<object>) {
   const { engine, user } = call;
   const release = releaseOf(engine);
   const totals = await call.finish(sumVhosts(engine, user.unless('monitoring')));
   const clients = await call.finish(countConnections(engine, user.unless('monitoring')));
+  const { message_stats, churn_rates, ...figures } = await call.finish(
+    new Statistics(call, 'vhosts').sum({ vhostsOf: user.unless('monitoring') }),
+  );
+  const seconds = (policy: keyof typeof RETENTION) => RETENTION[policy].map(({ age }) => age / 1000);
   return {
     product_name: 'Leveret',
     product_version: version,
@@ -18,10 +24,12 @@ async function overview(call: Call<object>) {
     management_version: release.version,
     cluster_name: NODE,
     node: NODE,
-    rates_mode: 'none',
+    rates_mode: 'basic',
+    sample_retention_policies: { global: seconds('global'), basic: seconds('basic'), detailed: [] },
     exchange_types: release.exchangeTypes.map((name) => ({ name, enabled: true })),
-    message_stats: { publish: totals.published, deliver_get: totals.delivered, ack: totals.acked },
-    queue_totals: depthOf(totals),
+    message_stats,
+    churn_rates,
+    queue_totals: Object.fromEntries(Object.entries(figures).filter(([name]) => name.startsWith('messages'))),
     object_totals: { ...clients, exchanges: totals.exchanges, queues: totals.queues, consumers: totals.consumers },
     listeners: user.is('monitoring') ? call.endpoints.map((endpoint) => ({ node: NODE, ...endpoint })) : undefined,
   };

@@ -1,6 +1,6 @@
 import type { QueueInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
-import { list, oneWith } from '../listing.ts';
+import { list, oneWith, withStatistics } from '../listing.ts';
 import { findQueue } from '../lookup.ts';
 import { type Call, NO_CONTENT, NODE, route, stored } from '../route.ts';
 import { enter, scopeOf } from '../scope.ts';
@@ -8,7 +8,6 @@ import { depthOf } from '../totals.ts';
 import { consumerDetails } from './connections.ts';
 
 function describe(queue: QueueInfo) {
-  const { published, delivered, acked } = queue.counters;
   return {
     name: queue.name,
     vhost: queue.vhost,
@@ -26,8 +25,6 @@ function describe(queue: QueueInfo) {
     ...depthOf(queue),
     messages_delayed: queue.type === 'quorum' ? queue.delayed : undefined,
     message_bytes_ready: queue.readyBytes,
-    // RabbitMQ too has none until a queue has seen traffic.
-    message_stats: published + delivered > 0 ? { publish: published, deliver_get: delivered, ack: acked } : undefined,
   };
 }
 
@@ -41,9 +38,11 @@ export const QUEUES = [
     route('GET', path, 'management', (call) => list(call, { part: 'queues', ...scopeOf(call) }, describe)),
   ),
 
-  route('GET', '/api/queues/:vhost/:name', 'management', (call) => {
+  route('GET', '/api/queues/:vhost/:name', 'management', async (call) => {
     const queue = queueOf(call);
-    return oneWith(call, describe(queue), consumerDetails(queue.vhost, { 'queue.name': queue.name }));
+    const { vhost, name } = queue;
+    const item = await withStatistics(call, describe(queue), { part: 'queues', vhost, where: { name } });
+    return oneWith(call, item, consumerDetails(vhost, { 'queue.name': name }));
   }),
 
   route('PUT', '/api/queues/:vhost/:name', 'management', (call) => {

@@ -1,5 +1,5 @@
 import { found } from '../errors.ts';
-import { list, one } from '../listing.ts';
+import { list, one, withStatistics } from '../listing.ts';
 import { findDefinition } from '../lookup.ts';
 import { NO_CONTENT, NODE, route, stored } from '../route.ts';
 import { findRows, type Rows } from '../rows.ts';
@@ -17,8 +17,9 @@ export const VHOSTS = [
   ),
 
   route('GET', '/api/vhosts/:vhost', 'administrator', async (call) => {
-    const [row] = await call.finish(findRows(call.engine, { part: 'vhosts', vhost: call.params.vhost }));
-    return one(call, describe(found(row)));
+    const selection = { part: 'vhosts', vhost: call.params.vhost } as const;
+    const [row] = await call.finish(findRows(call.engine, selection));
+    return one(call, await withStatistics(call, describe(found(row)), selection));
   }),
 
   route('PUT', '/api/vhosts/:vhost', 'administrator', (call) => {
