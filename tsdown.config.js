@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { defineConfig } from 'tsdown';
 
 const build = (platform, options) => ({
@@ -42,14 +43,20 @@ export default defineConfig([
     banner: { dts: '/// <reference lib="esnext.disposable" />' },
   }),
   build('browser', {
-    entry: { browser: entry.index, 'web.browser': entry.web },
+    entry: {
+      browser: entry.index,
+      'node.browser': 'pkg/src/node/in-browser.ts',
+      'testing.browser': entry.testing,
+      'vitest.browser': entry.vitest,
+      'web.browser': entry.web,
+    },
     // browser.js stays one file that needs no other, and the rest import the core from it.
     inputOptions: { preserveEntrySignatures: 'allow-extension' },
+    outputOptions: { codeSplitting: { groups: [{ name: 'core', test: (id) => id === resolve(entry.index) }] } },
     format: 'esm',
     minify,
     dts: false,
   }),
-  build('browser', { entry: { 'testing.browser': 'pkg/src/testing/audit.ts' }, format: 'esm', minify, dts: false }),
   build('browser', {
     entry: { leveret: 'pkg/src/index.ts' },
     format: 'iife',

@@ -58,3 +58,14 @@ test.for(['main.mjs', 'main.cjs'])('esbuild bundles %s', async (entry) => {
   await app.run('esbuild', [entry, '--bundle', '--minify', '--outfile=dist/main.js']);
   expect(await outcomeOf(`${await serve(app, '.')}bundle.html`)).toBe(OUTCOME);
 });
+
+test.for(['browser', 'neutral'])('esbuild bundles it by the browser condition alone, for platform %s', async (name) => {
+  const flags = [`--platform=${name}`, '--conditions=browser', '--format=iife', '--outfile=dist/main.js'];
+  await app.run('esbuild', ['main.mjs', '--bundle', ...flags]);
+  expect(await outcomeOf(`${await serve(app, '.')}bundle.html`)).toBe(OUTCOME);
+});
+
+test('leveret/node in a bundle says what to use instead', async () => {
+  await app.run('esbuild', ['mistaken.mjs', '--bundle', '--outfile=dist/main.js']);
+  expect((await outcomeOf(`${await serve(app, '.')}bundle.html`)).message).toMatch(/needs Node.*'leveret\/web'/);
+});

@@ -16,6 +16,16 @@ export function chooseSubprotocol(protocol: Protocol, offered: readonly string[]
   return SUBPROTOCOLS[protocol].find((each) => offered.includes(each));
 }
 
+/** The protocol that a client's offers are for. */
+export function protocolOffered(offered: readonly string[]): Protocol | undefined {
+  return (Object.keys(SUBPROTOCOLS) as Protocol[]).find((protocol) => chooseSubprotocol(protocol, offered));
+}
+
+/** By the first byte that its client sends: the `A` of `AMQP`, or MQTT's CONNECT. STOMP's commands to connect start with neither. */
+export function protocolStartedBy([first]: Uint8Array): Protocol {
+  return first === 0x41 ? 'amqp' : first === 0x10 ? 'mqtt' : 'stomp';
+}
+
 /** MQTT's specification has its clients say so. */
 export const needsSubprotocol = (protocol: Protocol): boolean => protocol === 'mqtt';
 

@@ -3,37 +3,18 @@ import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
 import { Pipe } from '../engine/pipe.ts';
-import type { Protocol } from '../engine/transport.ts';
 import { endpointOf } from '../net/endpoint.ts';
+import { INTERCEPT_CHECKS, type InterceptOptions } from '../net/intercept-options.ts';
 import { SERVICE_NAMES, SERVICES, type Service, usualPorts } from '../net/services.ts';
 import { addLastResort, addRoute, type Route } from './dialling.ts';
 import { watchHandlers } from './handler-watch.ts';
 import { MemoryConnection, type Wiring } from './memory-connection.ts';
-import { httpWiring } from './memory-http.ts';
-
-export interface InterceptOptions {
-  /** What to intercept, each on its usual ports. The default is `['amqp']`. `'http'` is the management API. */
-  protocols?: readonly (Protocol | 'http')[];
-  /** The ports to take over for AMQP, on every host. The default is 5672 and 5671. */
-  ports?: readonly number[];
-  /**
-   * How long `idle` and `advance` wait for a silent client that holds a message and shows no work on it, in real
-   * milliseconds. By default they wait 250 ms if anything in the process could wake it, and otherwise not at all.
-   * With 0, they also do not wait for a handler that only awaits a promise, as when the test is holding it up.
-   */
-  grace?: number;
-}
+import { httpWiring, webSocketWiring } from './memory-http.ts';
 
 export interface Interception extends Disposable {
   /** Lets new connections reach the network again. Those already made stay with the broker. */
   restore(): void;
 }
-
-export const INTERCEPT_CHECKS: check.Checks<InterceptOptions> = {
-  protocols: check.listOf(check.oneOf('amqp', 'stomp', 'mqtt', 'http')),
-  ports: check.listOf(check.integer(1, 0xffff)),
-  grace: check.delay,
-};
 
 /** How often clients are prompted for bytes that they have yet to write, in milliseconds. */
 const PROMPT_PERIOD = 10;
@@ -70,15 +51,14 @@ function startIntercepting(broker: Broker, options: InterceptOptions | undefined
 
   let dialled = 0;
   const portsOf = (service: Service): readonly number[] => (service === 'amqp' ? ports : usualPorts(service));
-  const services = SERVICE_NAMES.filter(
-    (service) => protocols.includes(SERVICES[service].protocol) && !SERVICES[service].isWeb,
-  );
+  const services = SERVICE_NAMES.filter((service) => protocols.includes(SERVICES[service].protocol));
   const endpoints = services.map((service) =>
     endpointOf(service, { host: '127.0.0.1', port: portsOf(service)[0] as number }),
   );
   const wiringOf = (service: Service): Wiring => {
-    const { protocol } = SERVICES[service];
+    const { protocol, isWeb } = SERVICES[service];
     if (protocol === 'http') return httpWiring(broker, endpoints);
+    if (isWeb) return webSocketWiring(engine, { protocol, isWeb, grace });
     return (client) => new Pipe(engine, client, { protocol, grace });
   };
   const chosen = services.map((service) => ({ ports: portsOf(service), wiring: wiringOf(service) }));

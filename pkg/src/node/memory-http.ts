@@ -1,27 +1,38 @@
 import type { IncomingMessage, Server } from 'node:http';
-import { Duplex } from 'node:stream';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
-import type { FarEnd, PipeClient } from '../engine/pipe.ts';
-import type { Endpoint } from '../engine/transport.ts';
+import type { FarEnd, PipeClient, PipeOptions } from '../engine/pipe.ts';
+import type { Endpoint, Ends } from '../engine/transport.ts';
+import { inBackground } from '../strikes.ts';
 import type { Wiring } from './memory-connection.ts';
+import { MemorySocket } from './memory-socket.ts';
 
 const LOOPBACK = '127.0.0.1';
 const AS_GUEST = `Basic ${btoa('guest:guest')}`;
 
 /** Joins intercepted connections to a management API that listens on no port. */
 export function httpWiring(broker: Broker, endpoints: Endpoint[]): Wiring {
+  return wiringTo(engineOf(broker), () => startServer(broker, endpoints));
+}
+
+/** Joins intercepted connections to a WebSocket server that listens on no port. */
+export function webSocketWiring(engine: Engine, options: PipeOptions): Wiring {
+  return wiringTo(engine, async () => (await import('./websocket/memory.ts')).createMemoryServer(engine, options));
+}
+
+/** The server is loaded for the first connection, so that clients over TCP need not wait for it. */
+function wiringTo(engine: Engine, start: () => Promise<Server>): Wiring {
   let server: Promise<Server> | undefined;
-  return (client) => {
-    server ??= startServer(broker, endpoints);
-    return new HttpEnd(engineOf(broker), server, client);
-  };
+  return (client) =>
+    new HttpEnd(engine, client, () => {
+      server ??= start();
+      return server;
+    });
 }
 
 async function startServer(broker: Broker, endpoints: Endpoint[]): Promise<Server> {
   const engine = engineOf(broker);
-  // Loaded only now, so that AMQP clients need not wait for it.
   const { createHttpServer } = await import('../http/server.ts');
   const { server } = await createHttpServer(broker, { host: LOOPBACK, port: 0, tls: undefined }, endpoints);
   return server.prependListener('request', ({ headers }: IncomingMessage) => {
@@ -31,79 +42,49 @@ async function startServer(broker: Broker, endpoints: Endpoint[]): Promise<Serve
   });
 }
 
-/** The server's side of one connection. */
+/** Gives one connection to a server, once that has loaded. */
 class HttpEnd implements FarEnd {
   readonly #engine: Engine;
-  readonly #server: Promise<Server>;
-  readonly #socket: Duplex;
-  readonly #close = (): unknown => this.#socket.destroy();
-  #onDrained: (() => void) | undefined;
-  #onRead: (() => void) | undefined;
+  readonly #server: () => Promise<Server>;
+  readonly #client: PipeClient;
+  #socket: MemorySocket | undefined;
 
-  constructor(engine: Engine, server: Promise<Server>, client: PipeClient) {
+  constructor(engine: Engine, client: PipeClient, server: () => Promise<Server>) {
     this.#engine = engine;
     this.#server = server;
-    this.#socket = new Duplex({
-      read: () => {
-        const done = this.#onRead;
-        this.#onRead = undefined;
-        done?.();
-      },
-      write: (bytes, _encoding, done) => {
-        engine.activity.note();
-        if (client.push(bytes)) done();
-        else this.#onDrained = done;
-      },
-      final: (done) => {
-        client.end();
-        done();
-      },
-      destroy: (error, done) => {
-        engine.onClose.delete(this.#close);
-        client.end();
-        done(error);
-      },
-    });
+    this.#client = client;
   }
 
-  connect(): boolean {
+  connect(ends: Ends): boolean {
     const engine = this.#engine;
     if (!engine.isOpen) return false;
-    const loading = { what: 'the management API, which is loading' };
-    engine.expected.add(loading);
-    engine.onClose.add(this.#close);
-    this.#server
-      .then((server) => server.emit('connection', Object.assign(this.#socket, { remoteAddress: LOOPBACK })), this.#fail)
-      .finally(() => {
-        engine.expected.delete(loading);
-        engine.activity.note();
-      });
+    const socket = new MemorySocket(engine, this.#client, ends);
+    this.#socket = socket;
+    inBackground(engine, 'an HTTP server, which is loading', async () => {
+      try {
+        (await this.#server()).emit('connection', socket);
+      } catch (error) {
+        socket.destroy();
+        throw error;
+      }
+    });
     return true;
   }
 
-  readonly #fail = (error: unknown): void => {
-    if (this.#engine.isOpen) this.#engine.errors.report(error);
-    this.#socket.destroy();
-  };
-
   send(bytes: Uint8Array, done: () => void): void {
-    this.#engine.activity.note();
-    if (this.#socket.destroyed || this.#socket.push(bytes)) done();
-    else this.#onRead = done;
+    this.#socket?.receive(bytes, done);
   }
 
   drained(): void {
-    const done = this.#onDrained;
-    this.#onDrained = undefined;
-    done?.();
+    this.#socket?.drained();
   }
 
   finish(done: () => void): void {
-    this.#socket.push(null);
+    this.#socket?.push(null);
     done();
   }
 
   destroy(): void {
-    this.#socket.destroy();
+    this.#socket?.destroy();
   }
 }

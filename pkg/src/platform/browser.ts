@@ -9,14 +9,30 @@ export function hasFakeTimers(): boolean {
   return 'clock' in globalThis.setTimeout;
 }
 
+/** Those who wait for a turn, and the channel that has a message on its way for each. */
+let turns: { readonly waiting: (() => void)[]; readonly channel: MessageChannel } | undefined;
+
 /** Calls back once the event loop has had a turn. A timer would wait 4 ms, or a second in a hidden tab. */
 export function nextTurn(callback: () => void): void {
-  const { port1, port2 } = new MessageChannel();
-  port1.onmessage = () => {
-    port1.close();
-    callback();
+  turns ??= openTurns();
+  turns.waiting.push(callback);
+  turns.channel.port2.postMessage(undefined);
+}
+
+/** A channel is slow to make, and an open one keeps Deno and Node alive, so one lasts for as long as it is in use. */
+function openTurns(): NonNullable<typeof turns> {
+  const [waiting, channel] = [[] as (() => void)[], new MessageChannel()];
+  channel.port1.onmessage = () => {
+    try {
+      waiting.shift()?.();
+    } finally {
+      if (waiting.length === 0) {
+        channel.port1.close();
+        turns = undefined;
+      }
+    }
   };
-  port2.postMessage(undefined);
+  return { waiting, channel };
 }
 
 /** Calls back after real time has passed. Returns a function that cancels it. */

@@ -1,4 +1,3 @@
-// This is all of `leveret/testing` that a browser bundle gets, so it imports nothing from Node.
 import type { wasm_bindgen } from '../../generated/core.js';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';

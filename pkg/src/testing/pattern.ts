@@ -86,7 +86,8 @@ function isMatch(actual: unknown, expected: unknown): boolean {
   // In a JSON body, a date is its ISO text.
   if (kindOf(expected) === 'Date') return JSON.stringify(expected) === JSON.stringify(actual);
   const [bytes, wanted] = [asBytes(actual), asBytes(expected)];
-  return bytes && wanted ? Buffer.compare(bytes, wanted) === 0 : Object.is(actual, expected);
+  if (!bytes || !wanted) return Object.is(actual, expected);
+  return bytes.length === wanted.length && bytes.every((byte, index) => byte === wanted[index]);
 }
 
 function isAsymmetric(value: unknown): value is { asymmetricMatch(actual: unknown): boolean } {

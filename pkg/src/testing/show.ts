@@ -1,16 +1,12 @@
 // The words of a failed assertion.
-import { inspect } from 'node:util';
+import { show } from '#test-platform';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
-import { indent, MAX_BODY, MAX_LISTED, section, showMessage } from '../show.ts';
+import { indent, MAX_LISTED, section, showMessage } from '../show.ts';
 import type { TraceEvent } from '../trace.ts';
 import { showRefusals } from '../waiting/refusals.ts';
 
-export { indent, MAX_LISTED, section };
-
-export function show(value: unknown): string {
-  return inspect(value, { breakLength: Number.POSITIVE_INFINITY, compact: true, depth: 5, maxStringLength: MAX_BODY });
-}
+export { indent, MAX_LISTED, section, show };
 
 export function count(number: number, noun: string): string {
   return `${number === 0 ? 'no' : number} ${noun}${number === 1 ? '' : 's'}`;

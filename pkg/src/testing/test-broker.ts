@@ -1,7 +1,8 @@
+import { interceptUntilClosed } from '#test-platform';
 import { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { BROKER_CHECKS } from '../engine/start.ts';
-import { INTERCEPT_CHECKS, type InterceptOptions, interceptUntilClosed } from '../node/intercept.ts';
+import { INTERCEPT_CHECKS, type InterceptOptions } from '../net/intercept-options.ts';
 import type { BrokerOptions } from '../types/options.ts';
 
 export interface TestBrokerOptions extends BrokerOptions, InterceptOptions {}

@@ -1,1 +1,1 @@
-export {};
+export { createWebSocket, type Interception, type InterceptOptions, intercept } from './intercept.ts';

@@ -1,4 +1,5 @@
 import { engineOf } from '../engine/door.ts';
+import type { Engine } from '../engine/engine.ts';
 import { type FarEnd, Pipe, type PipeClient, type PipeOptions } from '../engine/pipe.ts';
 import type { Ends } from '../engine/transport.ts';
 
@@ -14,7 +15,12 @@ export interface PipeOpener {
   [OPEN_PIPE](client: PipeClient, options: PipeOptions): WebPipe;
 }
 
+/** Undefined for something that only stands for a broker. It throws for what is neither. */
+export function localEngineOf(broker: object): Engine | undefined {
+  return OPEN_PIPE in Object(broker) ? undefined : engineOf(broker);
+}
+
 export function openPipe(broker: object, client: PipeClient, options: PipeOptions): WebPipe {
-  if (OPEN_PIPE in Object(broker)) return (broker as PipeOpener)[OPEN_PIPE](client, options);
-  return new Pipe(engineOf(broker), client, options);
+  const engine = localEngineOf(broker);
+  return engine ? new Pipe(engine, client, options) : (broker as PipeOpener)[OPEN_PIPE](client, options);
 }

@@ -20,6 +20,8 @@ export interface Admission {
 
 type Refusal = [status: number, reason: string];
 
+const UNAVAILABLE: Refusal = [503, 'The broker is refusing connections'];
+
 /** Has `server` answer the requests to open a WebSocket, and refuse all others. */
 export function acceptWebSockets(
   engine: Engine,
@@ -39,7 +41,8 @@ export function acceptWebSockets(
     response.end('This port serves only WebSocket\n');
   });
   server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
-    const refusal = findRefusal(request, admission);
+    const isServing = engine.isOpen && !engine.call((core) => core.refusesConnections());
+    const refusal = isServing ? findRefusal(request, admission) : UNAVAILABLE;
     if (refusal) return refuse(socket, refusal);
     webSockets.handleUpgrade(request, socket, head, (webSocket) => {
       // A client that pings and never reads would otherwise fill the memory with pongs.

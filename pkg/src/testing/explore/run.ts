@@ -1,5 +1,6 @@
 // One run of a test, under one plan of faults.
 import { nextTurn, realTime } from '#platform';
+import { catchUncaught } from '#test-platform';
 import type { Broker } from '../../broker.ts';
 import { engineOf } from '../../engine/door.ts';
 import type { Engine } from '../../engine/engine.ts';
@@ -12,7 +13,6 @@ import { type TestBrokerOptions, testBroker } from '../test-broker.ts';
 import type { Fault } from './plan.ts';
 import { expectReturn } from './return.ts';
 import { recordFault } from './story.ts';
-import { catchUncaught } from './uncaught.ts';
 
 export type Test = (broker: Broker) => unknown;
 

@@ -1,0 +1,4 @@
+import { Broker } from 'leveret';
+import { intercept } from 'leveret/node';
+
+intercept(new Broker());
