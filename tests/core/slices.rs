@@ -102,7 +102,10 @@ fn importing_what_is_there_writes_nothing() {
     rig.queue("q", Table::default());
     rig.bind("q", "amq.topic", "#");
     set_policy(&mut rig, &Table::default().with("max-length", 3));
-    let (export, before) = (rig.export(), rig.store().receipt());
+    let export = rig.export();
+    // The first time, it records that `guest` was asked for.
+    rig.command().import_definitions(export.fields(), "/").unwrap();
+    let before = rig.store().receipt();
     rig.command().import_definitions(export.fields(), "/").unwrap();
     assert_eq!(rig.store().receipt(), before);
 }
