@@ -1,6 +1,6 @@
 // The Broker class beside the JavaScript brokers that people test with.
 import { copiesAlone } from './support/floor.js';
-import { loads, SIZES } from './support/loads.js';
+import { loads, SERVICES, SIZES } from './support/loads.js';
 import { bestOfTurns, chosen, isolated } from './support/measure.js';
 import { peers } from './support/peers.js';
 import { ratio, report } from './support/report.js';
@@ -32,4 +32,14 @@ export default async function () {
     });
   }
   report('The class: nanoseconds of CPU for each publish, delivered, read and acked', rows);
+
+  const services = rows.filter(({ load }) => load in SERVICES);
+  if (services.length === 0) return;
+  const mean = (peer) => services.reduce((all, row) => all * row[peer], 1) ** (1 / services.length);
+  report("The geometric mean of the services' loads", [
+    {
+      'vs smqp': ratio(mean('smqp'), mean('Leveret')),
+      'vs mock-amqplib': ratio(mean('mock-amqplib'), mean('Leveret')),
+    },
+  ]);
 }

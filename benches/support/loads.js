@@ -60,6 +60,66 @@ export function flow(type, bindings, settings = {}) {
 
 export const ONE_QUEUE = [['q', 'k']];
 
+const TENANTS = ['acme', 'globex', 'initech'];
+
+const order = (id) => ({
+  id,
+  customer: `customer-${id % 977}`,
+  status: 'placed',
+  total: (id % 10_000) / 4,
+  items: [{ sku: `sku-${id % 113}`, quantity: 1 + (id % 3) }],
+});
+
+/**
+ * What a service sends: JSON that differs each time, a new `messageId`, and two headers that the handler reads, to
+ * queues with a dead-letter exchange.
+ */
+function service(type, bindings, { keys = ['k'], copies = 1, isAsync = false } = {}) {
+  return async (peer) => {
+    let [sent, handled] = [0, 0];
+    const handle = (message) => {
+      const { tenant, attempt } = message.properties.headers;
+      if (TENANTS[peer.decode(message).id % 3] === tenant) handled += attempt;
+      peer.ack(message);
+    };
+    const handleLater = async (message) => {
+      await undefined;
+      handle(message);
+    };
+    await peer.exchange('dead', 'fanout');
+    const queueArguments = { 'x-dead-letter-exchange': 'dead' };
+    for (const queue of await declare(peer, type, bindings, { queueArguments })) {
+      await peer.consume(queue, isAsync ? handleLater : handle);
+    }
+    return async () => {
+      for (const end = sent + BATCH; sent < end; sent++) {
+        peer.publish('x', keys[sent % keys.length], peer.encode(order(sent)), {
+          contentType: 'application/json',
+          messageId: `order-${sent}`,
+          headers: { tenant: TENANTS[sent % 3], attempt: 1 },
+        });
+      }
+      await peer.drain();
+      if (handled !== sent * copies) throw new Error(`${handled} orders arrived whole, of ${sent * copies}`);
+      return BATCH;
+    };
+  };
+}
+
+const EVENTS = ['placed', 'paid', 'shipped'];
+const FOUR_QUEUES = times(4, (index) => [`q${index}`, '#']);
+
+export const SERVICES = {
+  'service: a work queue': service('direct', ONE_QUEUE),
+  'service: by topic': service(
+    'topic',
+    EVENTS.map((event) => [event, `order.*.${event}`]),
+    { keys: ['eu', 'us', 'asia', 'africa'].flatMap((region) => EVENTS.map((event) => `order.${region}.${event}`)) },
+  ),
+  'service: to four queues': service('fanout', FOUR_QUEUES, { copies: 4 }),
+  'service: an async handler': service('direct', ONE_QUEUE, { isAsync: true }),
+};
+
 function topic(patterns) {
   // Of one width, because mock-amqplib lets `shop1.#` match `shop11`.
   const shop = (index) => `shop${10_000 + index}`;
@@ -127,12 +187,18 @@ export const SIZES = {
 };
 
 export const loads = {
+  ...SERVICES,
   ...Object.fromEntries(
     Object.entries(SIZES).map(([name, [size, batch]]) => [name, flow('direct', ONE_QUEUE, { size, batch })]),
   ),
   'with properties': flow('direct', ONE_QUEUE, { properties: [PROPERTIES] }),
   'with properties that vary, read back': flow('direct', ONE_QUEUE, {
     properties: times(5000, (index) => ({ ...PROPERTIES, messageId: `order-${index}` })),
+    readsHeaders: true,
+  }),
+  '700 B, with properties that are read': flow('direct', ONE_QUEUE, {
+    size: 700,
+    properties: [PROPERTIES],
     readsHeaders: true,
   }),
   'fan-out to 8': flow(
@@ -144,7 +210,7 @@ export const loads = {
   'topic, 1,000 patterns': topic(1000),
   'topic, 10,000 patterns': topic(10_000),
   'headers, 10 bindings': headers(10),
-  'backlog of 20,000 drained': backlog(20_000, byConsumer),
+  'backlog of 10,000 drained': backlog(10_000, byConsumer),
   get: backlog(BATCH, byGet),
   'out-of-order acks': outOfOrder,
 };
