@@ -2,7 +2,7 @@ import type { Block } from './codec/block.ts';
 import { exchangeAt, propertiesAt, routingKeyAt } from './codec/item.ts';
 import type { JsonObject } from './types/inspection.ts';
 import type { Properties } from './types/message.ts';
-import { decoder } from './utf8.ts';
+import { decoder, jsonDecoder } from './utf8.ts';
 
 /** Who a message is delivered to. */
 export interface Recipient {
@@ -65,7 +65,7 @@ export class Message {
 
   /** The body as JSON. */
   json<T = unknown>(): T {
-    return JSON.parse(this.text().replace(/^\uFEFF/, ''));
+    return JSON.parse(jsonDecoder.decode(this.body));
   }
 
   /** Plain data. A body that is not text is in Base64, and `encoding` says so. */

@@ -79,6 +79,14 @@ impl Queue {
             store.set_state(store_id, stub.offset, State { death: Some(reason), ..stub.state });
             cx.pending.spend(4);
         }
+        let waiting = match waiting {
+            // It was read into the room that is kept for consumers, which dead letters must not use up.
+            Waiting::InMemory(entry) if entry.stored && !cx.memory.has_room_to_copy() => {
+                cx.memory.release(&entry.message);
+                Waiting::OnDisk { offset: entry.offset }
+            }
+            waiting => waiting,
+        };
         self.add_dead_letter(waiting, reason, cx);
     }
 

@@ -11,8 +11,8 @@ const STRAYS = [
   ...[undefined, null, true, false, Symbol('s'), () => {}, new Date(8e15), new Uint8Array(3), cyclic, [], [[1]], {}],
   ...[{ stray: 1 }, { '!': 'timestamp', value: 2n ** 64n - 1n }, { '!': 'decimal', value: { places: 255, digits: 1 } }],
 ];
-/** These would end or stall the run, and take no value into the core. */
-const LEFT_OUT = ['constructor', 'close', 'idle', 'advance'];
+/** These would end, empty or stall the run, and take no value into the core. */
+const LEFT_OUT = ['constructor', 'close', 'reset', 'idle', 'advance'];
 
 function goodCalls(random, message) {
   const { pick } = random;
@@ -63,6 +63,10 @@ function goodCalls(random, message) {
     ...each('deleteUser', 'u'),
     ...each('setPermissions', 'u', '/', { configure: '.*', write: '^a', read: '' }),
     ...each('clearPermissions', 'u', '/'),
+    ...each('setTopicPermissions', 'u', '/', { exchange: 'amq.topic', write: '^a', read: '.*' }),
+    ...each('clearTopicPermissions', 'u', '/', 'amq.topic'),
+    ...each('setParameter', 'vhost-limits', 'limits', { 'max-queues': 100 }, { vhost: '/' }),
+    ...each('clearParameter', 'vhost-limits', 'limits', { vhost: '/' }),
     ...each('setPolicy', 'p', { pattern: '^[qr]$', definition, applyTo: 'queues', priority: 1, vhost: '/' }),
     ...each('clearPolicy', 'p', { operator: false }),
     ...each('importDefinitions', { queues: [{ name: queue, durable: true, arguments: { 'x-max-length': 1 } }] }),

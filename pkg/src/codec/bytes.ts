@@ -4,5 +4,7 @@ import { kindOf } from '../errors.ts';
 export function asBytes(value: unknown): Uint8Array | undefined {
   if (value instanceof Uint8Array) return value;
   if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  return kindOf(value).endsWith('ArrayBuffer') ? new Uint8Array(value as ArrayBuffer) : undefined;
+  // Asking for the kind is slow, and a body of JSON comes this way too.
+  const isBuffer = typeof Object(value).byteLength === 'number' && kindOf(value).endsWith('ArrayBuffer');
+  return isBuffer ? new Uint8Array(value as ArrayBuffer) : undefined;
 }
