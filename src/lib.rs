@@ -16,6 +16,7 @@
 //! - [`session`]: the one way to give the broker a command, and what every protocol's sockets share
 //! - [`amqp`]: the wire protocol, as a state machine over a session
 //! - [`client`]: the other side of that protocol, for shovels
+//! - [`stomp`]: STOMP 1.0 to 1.2, over a session too
 //! - `wasm`: what JavaScript calls
 
 pub mod access;
@@ -36,6 +37,7 @@ pub mod queue;
 pub mod refusal;
 pub mod release;
 pub mod session;
+pub mod stomp;
 pub mod store;
 pub mod topology;
 #[cfg(target_arch = "wasm32")]

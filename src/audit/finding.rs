@@ -145,6 +145,9 @@ phrases! {
         ConnectionClosed { client: Text, code: u16, refusal: Refusal }
             => "The broker closed the connection of '{client}' with {code} {}. All of its channels and consumers ended \
                 with it. {}." with sentence(refusal), remedy(refusal);
+        FrameRefused { client: Text, refusal: Refusal }
+            => "The broker answered a frame from '{client}' with ERROR: {}. The frame was dropped, and the connection \
+                stayed open. {}." with sentence(refusal), remedy(refusal);
         ConnectionRefused { code: u16, refusal: Refusal }
             => "The broker refused a connection with {code} {}. That client can do nothing, and may only see its socket \
                 close. {}." with sentence(refusal), remedy(refusal);

@@ -18,6 +18,8 @@ const MAX_TEXT: usize = 1024;
 pub enum Refusee<'a> {
     Channel(ChannelId, &'a Channel, &'a Connection),
     Connection(&'a Connection),
+    /// Only the frame is dropped.
+    Frame(&'a Connection),
     /// A client that has no connection yet.
     Handshake,
 }
@@ -31,6 +33,8 @@ pub struct Refused {
     pub vhost: Option<Name>,
     /// Its number, if only a channel was closed.
     pub channel: Option<u16>,
+    /// Whether anything was closed at all.
+    pub closed: bool,
     pub code: u16,
     pub message: String,
     pub reason: Refusal,
@@ -55,7 +59,7 @@ impl Audit {
             Refusee::Channel(id, channel, connection) => {
                 (Some(connection), Some(channel.number), self.probing == Some(id))
             }
-            Refusee::Connection(connection) => (Some(connection), None, false),
+            Refusee::Connection(connection) | Refusee::Frame(connection) => (Some(connection), None, false),
             Refusee::Handshake => (None, None, false),
         };
         let reason = shortened(refusal);
@@ -65,6 +69,7 @@ impl Audit {
             connection: connection.map(Connection::public_id).filter(|&id| id > 0),
             vhost: connection.map(|connection| connection.vhost_name.clone()),
             channel,
+            closed: !matches!(refusee, Refusee::Frame(_)),
             code: reason.code() as u16,
             message: reason.to_string(),
             reason,
@@ -105,6 +110,7 @@ fn mistake(refused: &Refused) -> &str {
 fn describe(refused: &Refused) -> Finding {
     let (code, refusal) = (refused.code, refused.reason.clone());
     let detail = match (&refused.client, refused.channel) {
+        (Some(client), _) if !refused.closed => phrase!(Detail::FrameRefused { client, refusal }),
         (Some(client), Some(_)) => phrase!(Detail::ChannelClosed { client, code, refusal }),
         (Some(client), None) => phrase!(Detail::ConnectionClosed { client, code, refusal }),
         (None, _) => Detail::ConnectionRefused { code, refusal },

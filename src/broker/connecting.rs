@@ -123,6 +123,7 @@ impl Broker {
     pub fn close_channel(&mut self, id: ChannelId) {
         let Ok(channel) = self.connections.channel_mut(id) else { return };
         _ = channel.roll_back(&mut self.cx.memory);
+        self.cx.memory.refund(Use::Transactions, channel.uncommitted);
         self.abandon_unacked(id);
         for consumer in mem::take(&mut self.connections[id].consumers).into_values() {
             self.remove_consumer(consumer);
@@ -269,6 +270,14 @@ impl Broker {
             });
             LogEntry { event: Happening::LoginRefused, user: Some(LogEntry::shorten(user).into()), login, ..entry }
         });
+    }
+
+    /// For a client's mistake that costs it only the frame that it was in.
+    pub fn refuse_frame(&mut self, id: ConnectionId, refusal: &Refusal) {
+        if let Ok(connection) = self.connections.connection(id) {
+            self.audit.on_refusal(Refusee::Frame(connection), refusal, self.cx.clock.wall_time());
+        }
+        self.log_refusal(id, refusal);
     }
 
     /// For a refusal that closes nothing.

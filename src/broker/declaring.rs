@@ -174,7 +174,7 @@ impl Broker {
         }
     }
 
-    pub(super) fn generate_queue_name(&mut self, prefix: &str, vhost: VhostId) -> Name {
+    pub fn generate_queue_name(&mut self, prefix: &str, vhost: VhostId) -> Name {
         self.generate_name(prefix, &|broker, name| broker.topology[vhost].queues.contains_key(name.as_bytes()))
     }
 

@@ -196,7 +196,7 @@ impl Broker {
     }
 
     /// A broker that comes back with the same seed draws the same names again, so `is_taken` is asked of each.
-    fn generate_name(&mut self, prefix: &str, is_taken: &dyn Fn(&Self, &str) -> bool) -> Name {
+    pub fn generate_name(&mut self, prefix: &str, is_taken: &dyn Fn(&Self, &str) -> bool) -> Name {
         loop {
             let mut name = String::from(prefix);
             BASE64_URL_SAFE_NO_PAD.encode_string(self.random.u128(..).to_le_bytes(), &mut name);

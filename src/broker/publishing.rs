@@ -211,6 +211,21 @@ impl Broker {
         self.connections.channel_mut(id)?.roll_back(&mut self.cx.memory)
     }
 
+    /// For a protocol that keeps transactions itself. What it has not had refunded goes back when the channel closes.
+    pub fn charge_uncommitted(&mut self, id: ChannelId, bytes: usize) -> Result<()> {
+        self.cx.memory.check_room(Use::Transactions, bytes as u64)?;
+        self.connections.channel_mut(id)?.uncommitted += bytes;
+        self.cx.memory.charge(Use::Transactions, bytes);
+        Ok(())
+    }
+
+    pub fn refund_uncommitted(&mut self, id: ChannelId, bytes: usize) {
+        if let Ok(channel) = self.connections.channel_mut(id) {
+            channel.uncommitted -= bytes;
+            self.cx.memory.refund(Use::Transactions, bytes);
+        }
+    }
+
     /// For a caller that reports a returned message as an error.
     pub fn no_route(&self, channel: ChannelId, message: &Message) -> Refusal {
         let vhost = &self.topology[self.connections[channel].vhost];

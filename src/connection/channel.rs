@@ -34,6 +34,8 @@ pub struct Channel {
 
     pub confirms: bool,
     pub transaction: Option<Box<Transaction>>,
+    /// What has been charged for the transactions that its protocol keeps itself.
+    pub uncommitted: usize,
     /// Its client is in this process, and hears what became of each publish as it makes it.
     is_direct: bool,
     pub habits: Habits,
@@ -70,6 +72,7 @@ impl Channel {
             default_ack_timeout: if connection.party == Party::Client { consumer_timeout } else { NEVER },
             confirms: false,
             transaction: None,
+            uncommitted: 0,
             is_direct: connection.peer.name.is_empty(),
             habits: Habits::default(),
             meter: Meter::new(&connection.meter.vhost),

@@ -1,6 +1,6 @@
 //! The settings of `rabbitmq.conf` that are rules for clients. The defaults are RabbitMQ's.
 
-use crate::message::Millis;
+use crate::message::{Field, Fields, Millis};
 
 const GUEST: &str = "guest";
 
@@ -21,6 +21,39 @@ pub struct Config {
     pub anonymous_login: Option<(String, String)>,
     /// The SASL mechanisms that AMQP clients may log in by.
     pub auth_mechanisms: Vec<String>,
+    pub stomp: StompConfig,
+}
+
+/// The `stomp.*` settings, under the same names.
+#[derive(Debug, Clone)]
+pub struct StompConfig {
+    pub default_user: String,
+    pub default_pass: String,
+    pub default_vhost: String,
+    pub default_topic_exchange: String,
+    pub default_nack_requeue: bool,
+    /// Whether a client may leave out CONNECT.
+    pub implicit_connect: bool,
+    pub hide_server_info: bool,
+    pub max_frame_size: usize,
+}
+
+impl StompConfig {
+    /// The defaults, but for those that are `given` under the names that the class has for them.
+    pub fn with(given: Fields<'_>) -> Self {
+        let text = |name: &str, usual| given.get(name).and_then(Field::as_str).unwrap_or(usual).into();
+        let flag = |name: &str, usual| given.get(name).and_then(Field::as_bool).unwrap_or(usual);
+        Self {
+            default_user: text("defaultUser", GUEST),
+            default_pass: text("defaultPass", GUEST),
+            default_vhost: text("defaultVhost", "/"),
+            default_topic_exchange: text("defaultTopicExchange", "amq.topic"),
+            default_nack_requeue: flag("defaultNackRequeue", true),
+            implicit_connect: flag("implicitConnect", false),
+            hide_server_info: flag("hideServerInfo", false),
+            max_frame_size: given.get("maxFrameSize").and_then(Field::as_count).unwrap_or(4 << 20) as usize,
+        }
+    }
 }
 
 impl Default for Config {
@@ -34,6 +67,7 @@ impl Default for Config {
             loopback_users: vec![GUEST.into()],
             anonymous_login: Some((GUEST.into(), GUEST.into())),
             auth_mechanisms: vec!["PLAIN".into(), "AMQPLAIN".into(), "ANONYMOUS".into()],
+            stomp: StompConfig::with(Fields::default()),
         }
     }
 }

@@ -13,7 +13,7 @@ mod trace;
 use std::rc::Rc;
 
 pub use clock::{Clock, MAX_TIME};
-pub use config::Config;
+pub use config::{Config, StompConfig};
 pub use figures::{Figure, Meter, QueueCounts, VhostCounts};
 pub use log::{Happening, Log, LogEntry, LoginFailure};
 pub use memory::{Memory, Use};

@@ -122,6 +122,13 @@ rules! {
     /// For `expires` a policy beats the argument, where otherwise the lower holds.
     quorum_expiry_is_policy_first: bool = [true, false, false],
 
+    // STOMP.
+
+    /// SUBSCRIBE takes `x-priority`.
+    stomp_consumer_priorities: bool = [false, true, true],
+    /// A transient subscription's queue is exclusive, and a quorum queue or a stream is durable whatever the headers say.
+    stomp_avoids_transient_queues: bool = [false, false, true],
+
     // Words and the management API.
 
     /// Three refusals were reworded: `get` under a single active consumer, and two of a stream's consumers.

@@ -9,8 +9,8 @@ use super::panic;
 use super::time::system_time;
 use crate::audit::{Level, Upgrade};
 use crate::broker::Options;
-use crate::context::Config;
-use crate::message::{Millis, seed_hashers};
+use crate::context::{Config, StompConfig};
+use crate::message::{Millis, Table, seed_hashers};
 use crate::queue::Kind;
 use crate::release::{Feature, Release};
 
@@ -55,6 +55,7 @@ settings! {
     /// A user name and a password, or nothing to keep anonymous clients out.
     anonymous_login: Option<Vec<String>>,
     auth_mechanisms: Option<Vec<String>>,
+    stomp: Table,
 }
 
 impl Settings {
@@ -113,6 +114,7 @@ impl Settings {
                 Some([user, password]) => Some((user.clone(), password.clone())),
                 Some(_) => None,
             },
+            stomp: StompConfig::with(self.stomp.fields()),
             auth_mechanisms: self.auth_mechanisms.clone().unwrap_or(usual.auth_mechanisms),
         }
     }

@@ -11,7 +11,7 @@ const FIELD_TYPES: &str = "
 type bool = boolean; type u16 = number; type u32 = number; type u64 = number; type usize = number;
 type Millis = number;
 type String = string; type Text = string; type Vec<T> = T[]; type Option<T> = T | null | undefined;
-type Refusal = Cause;
+type Refusal = Cause; type Table = object;
 export type Alarm = 'memory' | 'disk' | 'fault';
 export type Feature = 'transient_nonexcl_queues' | 'global_qos' | 'queue_master_locator' | 'classic_queue_mirroring';
 export type Denial = 'byDefault' | 'byConfiguration';

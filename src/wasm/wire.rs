@@ -4,10 +4,10 @@ use wasm_bindgen::prelude::*;
 
 use super::layout::{SocketOrigin, SocketProtocol, SocketStatus};
 use super::{Core, from_handle, to_handle};
-use crate::amqp;
 use crate::connection::Address;
 use crate::message::Table;
 use crate::session::{Origin, Status, Transport};
+use crate::{amqp, stomp};
 
 /// From `{ host, port }`.
 fn address(value: JsValue) -> Option<Address> {
@@ -34,7 +34,7 @@ impl Core {
             SocketOrigin::Broker => Origin::Broker,
         };
         let speak = match protocol {
-            SocketProtocol::Stomp => amqp::speak,
+            SocketProtocol::Stomp => stomp::speak,
             SocketProtocol::Amqp => amqp::speak,
             SocketProtocol::Mqtt => amqp::speak,
         };

@@ -7,7 +7,7 @@ export async function startLeveret(vhost, options) {
   const { Broker } = await import('leveret');
   const { listen } = await import('leveret/node');
   const broker = new Broker({ clock: 'manual', ...options });
-  const server = await listen(broker, { port: 0 });
+  const server = await listen(broker, { port: 0, stompPort: 0, webStompPort: 0 });
   const addVhost = async (name, settings) => {
     broker.addVhost(name, settings);
     broker.setPermissions('guest', name, { configure: '.*', write: '.*', read: '.*' });
@@ -16,6 +16,8 @@ export async function startLeveret(vhost, options) {
   return {
     vhost,
     port: server.port,
+    stompPort: server.stompPort,
+    webStompPort: server.webStompPort,
     now: () => broker.now(),
     pass: (ms) => broker.advance(ms),
     addVhost,

@@ -4,7 +4,7 @@ import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { checkRelease, checkSwitches } from '../release.ts';
 import type { Disk } from '../storage/disk.ts';
-import type { BrokerOptions } from '../types/options.ts';
+import type { BrokerOptions, StompOptions } from '../types/options.ts';
 import { instantiate, type Settings } from './core.ts';
 import { Engine } from './engine.ts';
 
@@ -21,6 +21,17 @@ const checkAnonymousLogin: check.Check<BrokerOptions['anonymousLogin']> = (value
   if (value === false) return false;
   const { username, password } = check.record(value, what);
   return { username: check.name(username, `${what}.username`), password: check.secret(password, `${what}.password`) };
+};
+
+const STOMP_CHECKS: check.Checks<StompOptions> = {
+  defaultUser: check.name,
+  defaultPass: check.secret,
+  defaultVhost: check.name,
+  defaultTopicExchange: check.name,
+  defaultNackRequeue: check.flag,
+  implicitConnect: check.flag,
+  hideServerInfo: check.flag,
+  maxFrameSize: check.integer(1, 512 * MIB),
 };
 
 export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
@@ -42,6 +53,7 @@ export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
   loopbackUsers: check.listOf(check.name),
   anonymousLogin: checkAnonymousLogin,
   authMechanisms: check.listOf(check.oneOf('PLAIN', 'AMQPLAIN', 'ANONYMOUS')),
+  stomp: (value, what) => check.options(check.record(value, what), STOMP_CHECKS),
 };
 
 export function settingsFrom(options: BrokerOptions | undefined): Settings {
@@ -79,6 +91,7 @@ export function settingsFrom(options: BrokerOptions | undefined): Settings {
     loopback_users: rules.loopbackUsers?.slice(),
     anonymous_login: login === false ? [] : login && [login.username, login.password],
     auth_mechanisms: rules.authMechanisms?.slice(),
+    stomp: rules.stomp ?? {},
   };
 }
 

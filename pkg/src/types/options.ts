@@ -64,6 +64,27 @@ export interface BrokerOptions {
   anonymousLogin?: { username: string; password: string } | false;
   /** How AMQP clients may log in. The default is all three ways. */
   authMechanisms?: readonly AuthMechanism[];
+  stomp?: StompOptions;
+}
+
+/** RabbitMQ's `stomp.*` settings. */
+export interface StompOptions {
+  /** For a CONNECT with no `login`. The default is `guest`. */
+  defaultUser?: string;
+  /** For a CONNECT with no `passcode`. The default is `guest`. */
+  defaultPass?: string;
+  /** For a CONNECT with no `host`. The default is `/`. */
+  defaultVhost?: string;
+  /** The exchange behind `/topic` destinations. The default is `amq.topic`. */
+  defaultTopicExchange?: string;
+  /** For a NACK with no `requeue` header. The default is `true`. */
+  defaultNackRequeue?: boolean;
+  /** Whether a client may leave out CONNECT, and be the default user. The default is `false`. */
+  implicitConnect?: boolean;
+  /** Whether CONNECTED leaves out its `server` header. The default is `false`. */
+  hideServerInfo?: boolean;
+  /** The most bytes in a client's frame. The default is 4 MiB. */
+  maxFrameSize?: number;
 }
 
 export interface ConnectOptions {

@@ -7,6 +7,8 @@ interface Refused {
   connection: number | null;
   /** It is null unless only a channel was closed. */
   channel: number | null;
+  /** It is false if only a frame was dropped. */
+  closed: boolean;
   code: number;
   message: string;
 }
@@ -14,9 +16,10 @@ interface Refused {
 /** The channels and connections that the broker has closed with an error, as a section. */
 export function showRefusals(engine: Engine): string {
   const refused: Refused[] = engine.isOpen ? engine.call((core) => core.refusals()) : [];
-  return section('The broker refused', refused, ({ client, connection, channel, code, message }) => {
+  return section('The broker refused', refused, ({ client, connection, channel, closed, code, message }) => {
     const whose = `connection ${connection === null ? '' : `${connection} `}('${client}')`;
-    const closed = channel === null ? `closed ${whose}` : `closed channel ${channel} of ${whose}`;
-    return `${code} ${message.trim()}${indent(client === null ? 'and turned a new connection away' : `and ${closed}`)}`;
+    const ended = channel === null ? whose : `channel ${channel} of ${whose}`;
+    const outcome = closed ? `closed ${ended}` : `dropped that frame of ${whose}`;
+    return `${code} ${message.trim()}${indent(client === null ? 'and turned a new connection away' : `and ${outcome}`)}`;
   });
 }
