@@ -27,10 +27,6 @@ impl Broker {
         } else if self.faults.refuse_connections && party == Party::Client {
             return Err(refusal!(RefusingConnections));
         }
-        let most = self.cx.config.max_connections;
-        if party == Party::Client && self.connections.client_count() >= most {
-            return Err(refusal!(ConnectionLimit { most }));
-        }
         let most = self.options.caps.connections;
         if self.connections.connections().len() >= most {
             return Err(refusal!(ConnectionLimit { most }));
@@ -49,6 +45,10 @@ impl Broker {
     }
 
     fn check_connection_limits(&self, user: &Name, id: VhostId) -> Result<()> {
+        let most = self.cx.config.max_connections;
+        if self.connections.client_count() >= most {
+            return Err(refusal!(ConnectionLimit { most }));
+        }
         let vhost = &self.topology[id].name;
         let in_vhost = || self.sum_over_clients(&|each| usize::from(each.vhost == id));
         let of_user = || self.sum_over_clients(&|each| usize::from(each.identity.user == *user));

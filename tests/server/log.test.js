@@ -1,7 +1,7 @@
-// What `on('log')` hears. `command/log.test.js` has how the command prints it.
+// What `on('log')` hears. `configuration/log.test.js` has how the command prints it.
 import { expect, test } from 'vitest';
 import { body, bytes, FrameType, frame, long, str, table, u16 } from '../conformance/protocol/frames.js';
-import { connect, eventually, newBroker, range, rawClient, serve } from './helpers.js';
+import { certificate, connect, eventually, newBroker, range, rawClient, serve } from './helpers.js';
 
 const PASSWORD = 'sw0rdfish';
 
@@ -13,8 +13,8 @@ function listenTo(broker) {
   return { events, heard: (name) => eventually(() => find(name)) };
 }
 
-async function logging(options) {
-  const server = await serve(newBroker(options));
+async function logging(options, listening) {
+  const server = await serve(newBroker(options), listening);
   return { ...server, ...listenTo(server.broker) };
 }
 
@@ -40,6 +40,26 @@ test.for([
   expect(await heard('login-refused')).toMatchObject({ user, login, message: expect.stringContaining(cause) });
   expect(events).toHaveLength(1);
   expect(JSON.stringify(events)).not.toContain(PASSWORD);
+});
+
+test('over HTTP too, a refused login has its cause, and so has a denied request', async () => {
+  const { broker, api, events, heard } = await logging();
+  await api('GET whoami', undefined, { 'x-forwarded-for': '203.0.113.7' });
+  expect(await heard('login-refused')).toMatchObject({
+    user: 'guest',
+    login: 'not-loopback',
+    peer: expect.any(String),
+  });
+  broker.addUser('ann', PASSWORD);
+  await api('GET queues', undefined, { authorization: `Basic ${btoa(`ann:${PASSWORD}`)}` });
+  expect(events.slice(1)).toMatchObject([{ event: 'http-refused', code: 401, reason: 'Not management user' }]);
+});
+
+test('a client that fails at TLS is logged', async () => {
+  const { cert, key } = await certificate();
+  const { port, heard } = await logging({}, { tls: { cert, key } });
+  await rawClient(port).greet();
+  expect((await heard('connection-refused')).message).toMatch(/127\.0\.0\.1.*TLS failed: wrong version number/);
 });
 
 test('refusals say what was refused, and to whom', async () => {

@@ -6,6 +6,8 @@ import type { ErrorRoute, Listener } from './error-route.ts';
 
 type Entry = LogDetails & { event: keyof typeof WORDING };
 
+/** A reason can quote a client's header. */
+const MAX_REASON = 512;
 /** How RabbitMQ's refusals quote a frame that they cannot read, which may hold a password or a body. */
 const QUOTED_BYTES = /(?<=octets = |cannot decode )<<.*/s;
 
@@ -37,6 +39,13 @@ export class Log {
     this.flush();
     const time = this.#boundary.isOpen ? this.#boundary.call((core) => core.now()) : Date.now();
     this.#tell(level, message, { time, event, ...details });
+  }
+
+  /** Logs one of the core's kinds of entry, for a client that the core has not seen. */
+  writeEntry({ reason, ...rest }: Entry): void {
+    const entry = { ...rest, reason: reason?.slice(0, MAX_REASON) };
+    const [level, message] = WORDING[entry.event](entry);
+    this.write(level, entry.event, message, entry);
   }
 
   /** Logs why the broker cannot go on. What fails after that is only a consequence. */

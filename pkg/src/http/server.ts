@@ -5,10 +5,12 @@ import { version } from '../../../package.json';
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
 import type { Endpoint } from '../engine/transport.ts';
+import { peerOf } from '../net/address.ts';
 import { type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 import { readFields } from './body.ts';
 import { asHttpError, HttpError, notFound } from './errors.ts';
 import { checkHost, checkOrigin, type HttpAddress, isFromThisMachine } from './guards.ts';
+import { logHttpRefusal } from './log.ts';
 import { servePage } from './page.ts';
 import { JSON_TYPE, ok, type Reply, type Route, type Site } from './route.ts';
 import { ROUTES } from './routes/index.ts';
@@ -29,7 +31,7 @@ for (const each of ROUTES) addRoute(router, each.method, each.path, each);
 /** Serves RabbitMQ's management API, `/metrics` and the playground. */
 export async function serveHttp(broker: Broker, address: HttpAddress): Promise<Serving> {
   const { server, onClosing } = await createHttpServer(broker, address, engineOf(broker).endpoints);
-  const serving = await startServing(server, address).catch((error) => {
+  const serving = await startServing(server, address, engineOf(broker).log).catch((error) => {
     onClosing();
     throw error;
   });
@@ -85,7 +87,11 @@ export async function createHttpServer(broker: Broker, address: HttpAddress, end
     for (const [name, value] of HEADERS) response.setHeader(name, value);
     answer(request, response)
       .then((reply) => send(response, reply))
-      .catch((error) => refuse(response, asHttpError(error)));
+      .catch((error) => {
+        const refusal = asHttpError(error);
+        logHttpRefusal(site.engine.log, request, refusal);
+        refuse(response, refusal);
+      });
   });
   return { server, onClosing: () => closing.abort() };
 }
@@ -97,7 +103,7 @@ async function callApi(site: Site, response: ServerResponse, path: string, query
   if (!match) throw unmatched(path);
   const isLocal = isFromThisMachine(request);
   const logIn = (): User => {
-    const user = new User(site.broker, request.headers.authorization, isLocal);
+    const user = new User(site.broker, request.headers.authorization, isLocal, peerOf(request.socket));
     user.require(match.data.role);
     return user;
   };

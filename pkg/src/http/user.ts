@@ -23,11 +23,12 @@ export class User {
   readonly #password: string;
 
   /** Logs in with an `Authorization` header, or throws 401. */
-  constructor(broker: Broker, authorization: string | undefined, isLocal: boolean) {
+  constructor(broker: Broker, authorization: string | undefined, isLocal: boolean, peer = '') {
     const [, encoded = ''] = /^basic +(\S+)$/i.exec(authorization ?? '') ?? [];
     const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded, 'base64').toString()) ?? [];
     const engine = engineOf(broker);
     const tags: string[] | null = engine.call((core) => core.logIn(name, password, isLocal));
+    if (!tags && encoded) engine.call((core) => core.logRefusedLogin(name, peer, isLocal));
     if (!tags) throw new HttpError(401, 'not_authorized', 'Login failed', CHALLENGE);
     this.name = name;
     this.tags = tags;

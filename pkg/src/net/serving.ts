@@ -2,7 +2,8 @@
 import { once } from 'node:events';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { afterRealTime } from '#platform';
-import type { Address } from './address.ts';
+import type { Log } from '../engine/log.ts';
+import { type Address, peerOf } from './address.ts';
 
 /** How long a client has to take the last bytes and hang up, in milliseconds. */
 export const LINGER = 1000;
@@ -17,12 +18,26 @@ export interface Serving {
   close(): Promise<void>;
 }
 
-export async function startServing(server: Server, address: Address): Promise<Serving> {
+/** OpenSSL's `reason` is the readable part of the message. */
+type TlsError = NodeJS.ErrnoException & { reason?: string };
+
+/** For a client that is turned away before the core has seen it. */
+export function logRefusal(log: Log, socket: Socket, reason: string): void {
+  log.writeEntry({ event: 'connection-refused', peer: peerOf(socket), reason });
+}
+
+export async function startServing(server: Server, address: Address, log: Log): Promise<Serving> {
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))));
+  server.prependListener('tlsClientError', (error: TlsError, socket: Socket) => {
+    // A client that hangs up at once is a probe of the port.
+    if (error.code !== 'ECONNRESET') logRefusal(log, socket, `TLS failed: ${error.reason ?? error.message}`);
+  });
   const port = await bind(server, address);
   // From now on an error is a failure to accept one client, such as for lack of file descriptors.
-  server.on('error', () => {});
+  server.on('error', ({ message }) =>
+    log.write('error', 'accept-failed', `port ${port}: ${message}`, { reason: message }),
+  );
   return {
     port,
     close: () =>

@@ -2,7 +2,7 @@ import type { Server, Socket } from 'node:net';
 import { MAX_DELAY } from '../check.ts';
 import type { Engine } from '../engine/engine.ts';
 import { nameOf, type Peer, type Port, type Transport } from '../engine/transport.ts';
-import { type Address, isLoopback } from '../net/address.ts';
+import { type Address, endsOf, isLoopback } from '../net/address.ts';
 import { type Serving, startServing } from '../net/serving.ts';
 import { findOtherEnd, watchLocalClient } from './local-client.ts';
 import { canFollowScopes } from './scopes.ts';
@@ -26,7 +26,7 @@ export class Clients {
   }
 
   async serve(address: Address): Promise<Serving> {
-    const { port, close } = await startServing(this.#server, address);
+    const { port, close } = await startServing(this.#server, address, this.#engine.log);
     return {
       port,
       close: () => {
@@ -39,10 +39,7 @@ export class Clients {
   /** Joins a socket to the broker, and leaves its bytes to the caller. If the broker refuses, the socket is destroyed. */
   accept(socket: Socket, transport: Transport, isLocal = isLoopback(socket.remoteAddress)): Port | undefined {
     const engine = this.#engine;
-    const ends = {
-      client: { host: socket.remoteAddress, port: socket.remotePort },
-      server: { host: socket.localAddress, port: socket.localPort },
-    };
+    const ends = endsOf(socket);
     const name = nameOf(ends);
     const client = isLocal && this.#ports.size < MAX_SEARCHED ? findOtherEnd(socket) : undefined;
     const watched = { ...transport, ...(client && watchLocalClient(engine, name, client, socket)) };

@@ -122,6 +122,9 @@ export async function listen(broker: Broker, given?: ListenOptions): Promise<Omi
     servings.push(serving);
     endpoints.push(endpoint);
     engine.endpoints.add(endpoint);
+    engine.log.write('info', 'listening', `listening for ${endpoint.protocol} on ${host} port ${endpoint.port}`, {
+      ...endpoint,
+    });
     return endpoint;
   };
   try {

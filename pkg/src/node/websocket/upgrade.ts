@@ -4,6 +4,7 @@ import { type WebSocket, WebSocketServer } from 'ws';
 import type { Engine } from '../../engine/engine.ts';
 import type { Protocol } from '../../engine/transport.ts';
 import { isAllowedOrigin } from '../../net/origins.ts';
+import { logRefusal } from '../../net/serving.ts';
 import { chooseSubprotocol, needsSubprotocol } from '../../net/web-messages.ts';
 
 /** What a WebSocket message may hold besides the largest body. */
@@ -43,7 +44,10 @@ export function acceptWebSockets(
   server.on('upgrade', (request: IncomingMessage, socket: Duplex, head: Buffer) => {
     const isServing = engine.isOpen && !engine.call((core) => core.refusesConnections());
     const refusal = isServing ? findRefusal(request, admission) : UNAVAILABLE;
-    if (refusal) return refuse(socket, refusal);
+    if (refusal) {
+      logRefusal(engine.log, request.socket, `${refusal[1]} (origin ${request.headers.origin ?? 'none'})`);
+      return refuse(socket, refusal);
+    }
     webSockets.handleUpgrade(request, socket, head, (webSocket) => {
       // A client that pings and never reads would otherwise fill the memory with pongs.
       webSocket.on('ping', (data) => socket.writableNeedDrain || webSocket.pong(data));
