@@ -8,7 +8,7 @@ import { root } from '../../scripts/shell.js';
 export const AUTHORIZATION = { authorization: `Basic ${btoa('guest:guest')}` };
 
 export async function leveretServer(...flags) {
-  const args = [join(root, 'pkg/dist/cli.js'), '--port', '0', '--http-port', '0', ...flags];
+  const args = [join(root, 'pkg/dist/cli.js'), '--port', '0', '--http-port', '0', '--log-level', 'error', ...flags];
   const child = spawn(process.execPath, args, { stdio: ['ignore', 'pipe', 'inherit'] });
   const kill = () => child.kill();
   // Even if the benchmark crashes.

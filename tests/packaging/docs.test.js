@@ -26,7 +26,7 @@ beforeAll(async () => {
   app = await consumer(undefined, { link: ['amqplib', 'vitest'] });
 });
 
-describe.for(['README.md', 'docs/api.md', 'docs/audit.md', 'docs/compatibility.md'])('%s', (page) => {
+describe.for(['README.md', 'docs/api.md', 'docs/audit.md', 'docs/compatibility.md', 'docs/log.md'])('%s', (page) => {
   test.for(blocksOf(page))('the block at line $line', async ({ code }, { signal }) => {
     const file = 'block.test.mjs';
     await writeFile(join(app.directory, file), complete(code));

@@ -4,6 +4,7 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { QUIET } from '../server/command.js';
 import { apiAt, connect, range } from '../server/helpers.js';
 import { consumer } from './consumer.js';
 import { APP, OUTCOME, serve } from './fixtures.js';
@@ -15,7 +16,7 @@ beforeAll(async () => {
 
 describe.for([['bun'], ['deno', 'run', '--allow-all']])('%s', ([program, ...flags]) => {
   const env = { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' };
-  const COMMAND = ['node_modules/leveret/pkg/dist/cli.js', '--port', '0', '--http-port', '0', '--data'];
+  const COMMAND = ['node_modules/leveret/pkg/dist/cli.js', '--port', '0', '--http-port', '0', ...QUIET, '--data'];
   const outputOf = async (script, signal) => (await app.run(program, [...flags, script], { env, signal })).stdout;
 
   /** Starts the `leveret` command on a store. */

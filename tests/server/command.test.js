@@ -3,24 +3,13 @@ import { join } from 'node:path';
 import { Broker } from 'leveret';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../package.json';
-import { FREE_PORTS, run, start } from './command.js';
+import { FREE_PORTS, failure, PASSWORD, QUIET, run, start } from './command.js';
 import { apiAt, certificate, connect, EVERYTHING, range, serve, temporaryDirectory } from './helpers.js';
-
-const PASSWORD = 'sw0rdfish';
 
 function fileWith(contents) {
   const path = join(temporaryDirectory(), 'definitions.json');
   writeFileSync(path, typeof contents === 'string' ? contents : JSON.stringify(contents));
   return path;
-}
-
-/** Runs it, and gives the message that it fails with, having checked that it is plain. */
-async function failure(args, code = 1, env = {}) {
-  const result = await run(args, env);
-  expect(result).toMatchObject({ code, stdout: '', stderr: expect.stringMatching(/^leveret: /) });
-  expect(result.stderr).not.toMatch(/^\s+at /m);
-  expect(result.stderr).not.toContain(PASSWORD);
-  return result.stderr;
 }
 
 test('--version prints the version, and --help the flags that the manual has', async () => {
@@ -46,7 +35,7 @@ test('--host, --memory-limit and --no-http take effect', async () => {
 
 test.for(['SIGINT', 'SIGTERM', 'SIGHUP'])('%s tells clients, syncs storage and exits with 0', async (signal) => {
   const data = temporaryDirectory();
-  const { url, stop } = await start([...FREE_PORTS, '--data', data]);
+  const { url, stop } = await start([...FREE_PORTS, ...QUIET, '--data', data]);
   const { connection, closed } = await connect(url);
   // No confirms, so nothing has asked for a sync.
   const channel = await connection.createChannel();
@@ -88,7 +77,12 @@ test.for([
   [['--memory-limit', '3GiB'], '--memory-limit must be a size up to 2GiB'],
   [['--tls-cert', 'cert.pem'], 'TLS needs both'],
   [['--no-http', '--http-port', '0'], 'exclude each other'],
-  [[PASSWORD], "the only command is 'repair'"],
+  [[PASSWORD], "the commands are 'ping', 'check' and 'repair'"],
+  [['check'], 'check takes one file or folder'],
+  [['ping', '--data', 'x'], 'ping takes only --port'],
+  [['--set', PASSWORD], '--set takes KEY=VALUE'],
+  [['--allow-origin', 'example.com'], '--allow-origin must be an origin'],
+  [['--log-level', 'loud'], '--log-level must be one of debug, info'],
   [['repair'], 'repair takes one directory'],
 ])('%j is a usage error', async ([args, message]) => {
   expect(await failure(args, 2)).toContain(message);
@@ -105,8 +99,8 @@ test('definitions are imported, with warnings and without passwords', async () =
   await (await connect(url.replace('//', `//ann:${PASSWORD}@`))).channel.checkQueue('jobs');
   await expect(connect(url.replace('//', `//bob:${PASSWORD}@`))).rejects.toThrow('403');
   const { stdout, stderr } = await stop();
-  expect(stderr).toBe(`leveret: warning: ${path}: parameters[0] 's': kept, but shovel does not apply here\n`);
-  expect(stdout).not.toContain(PASSWORD);
+  expect(stderr).toContain(`[warning] ${path}: parameters[0] 's': kept, but shovel does not apply here\n`);
+  expect(stdout + stderr).not.toContain(PASSWORD);
 });
 
 describe('definitions that list users', () => {

@@ -47,7 +47,7 @@ onLinux('the store goes on writing, reading and removing segments', async () => 
 
   giveBack();
   await eventually(async () => (await connect(server.url)).channel.checkQueue('jobs'));
-  expect(await server.stop()).toMatchObject({ code: 0, stderr: '' });
+  expect(await server.stop()).toMatchObject({ code: 0, stderr: expect.not.stringContaining('storage has failed') });
 });
 
 onLinux('a page that cannot be opened fails that request alone', async () => {

@@ -32,7 +32,9 @@ test.skipIf(process.platform === 'win32').for([
   }).rejects.toThrow();
   expect(await server.ended).toMatchObject({
     code: 1,
-    stderr: expect.stringMatching(/^leveret: [^\n]*storage has failed: [^\n]*EFBIG[^\n]*\n$/),
+    stderr: expect.stringMatching(
+      /\[error] .*storage has failed: .*EFBIG[\s\S]*\nleveret: .*storage has failed: .*EFBIG.*\n$/,
+    ),
   });
 
   const broker = await Broker.open(data);
@@ -53,7 +55,9 @@ test('a core that traps ends it with 1 and the cause, and leaves a store that op
   for (const _ of range(64)) publish(Buffer.alloc(2 ** 20));
   expect(await ended).toMatchObject({
     code: 1,
-    stderr: 'leveret: INTERNAL_ERROR - the broker has stopped: out of memory\n',
+    stderr: expect.stringMatching(
+      /\[error] (.*)\nleveret: (?=\1)INTERNAL_ERROR - the broker has stopped: out of memory\n$/,
+    ),
   });
 
   const broker = await Broker.open(data);

@@ -1,74 +1,98 @@
 import { parseArgs } from 'node:util';
+import { checkOrigin } from '../net/origins.ts';
+import type { Service } from '../net/services.ts';
 import { RELEASES } from '../release.ts';
 import type { RabbitMQRelease } from '../types/options.ts';
+import { LEVELS, type LogSettings } from './log/printer.ts';
+import { checkedBy, type Kind, matching, oneOf, port, size } from './values.ts';
 
-export const HELP = `Runs a RabbitMQ-compatible broker and its web page until stopped.
-
-Usage: leveret [options]
-       leveret repair DIR    salvages what can be read of a damaged store
-
-Options:
-  --port PORT          AMQP port; 0 picks a free one (default 5672, or 5671 with TLS)
-  --http-port PORT     port of the web page and management API (default 15672, or 15671 with TLS)
-  --no-http            serves AMQP only
-  --host HOST          address to listen on (default 127.0.0.1, this machine only)
-  --rabbitmq RELEASE   behaves as RabbitMQ 3.13, 4.2 or 4.3 (default 4.2)
-  --data DIR           keeps durable queues and persistent messages here (default: memory only)
-  --definitions FILE   imports RabbitMQ's definitions.json at the start
-  --memory-limit SIZE  blocks publishers above this, such as 512MiB (default 1GiB, at most 2GiB)
-  --tls-cert FILE      serves both ports over TLS with this PEM certificate chain
-  --tls-key FILE       its private key; if encrypted, set LEVERET_TLS_PASSPHRASE
-  --tls-ca FILE        admits only clients with a certificate signed by this authority
-  -h, --help           prints this
-  -v, --version        prints the version`;
-
-const TEXT = { type: 'string' } as const;
+const [TEXT, TEXTS, SWITCH] = [{ type: 'string' }, { type: 'string', multiple: true }, { type: 'boolean' }] as const;
 const OPTIONS = {
   port: TEXT,
   'http-port': TEXT,
-  'no-http': { type: 'boolean' },
+  'no-http': SWITCH,
+  stomp: SWITCH,
+  mqtt: SWITCH,
+  'stomp-port': TEXT,
+  'mqtt-port': TEXT,
+  'web-stomp-port': TEXT,
+  'web-mqtt-port': TEXT,
+  'web-amqp-port': TEXT,
   host: TEXT,
+  'allow-origin': TEXTS,
+  'allow-host': TEXTS,
+  'tls-cert': TEXT,
+  'tls-key': TEXT,
+  'tls-ca': TEXT,
+  'tls-port': TEXT,
+  'https-port': TEXT,
+  config: TEXTS,
+  set: TEXTS,
   rabbitmq: TEXT,
   data: TEXT,
   definitions: TEXT,
   'memory-limit': TEXT,
-  'tls-cert': TEXT,
-  'tls-key': TEXT,
-  'tls-ca': TEXT,
+  'log-level': TEXT,
+  'log-format': TEXT,
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'v' },
 } as const;
 
-const UNITS: Record<string, number> = { '': 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 };
+type Flag = keyof typeof OPTIONS;
+
+/** The commands besides serving: what each must be given, and the flags that it takes. */
+const COMMANDS: Record<'ping' | 'check' | 'repair', { operand?: string; flags: Flag[] }> = {
+  ping: { flags: ['port', 'host', 'config', 'set'] },
+  check: { operand: 'file or folder', flags: ['rabbitmq', 'config', 'set'] },
+  repair: { operand: 'directory', flags: [] },
+};
+
+export const origin = checkedBy(checkOrigin, 'an origin, such as https://app.example.com, or *');
+const hostName = matching(/^[\w.-]+$/, "a host's name with no port");
 
 /** The command line is wrong. */
 export class UsageError extends Error {}
 
-export interface Settings {
-  port: number | undefined;
-  httpPort: number | undefined;
+export interface Flags {
+  /** Those that get their usual ports, unless they are given others. */
+  services: Set<Service>;
+  ports: Partial<Record<Service, number>>;
+  tlsPorts: Partial<Record<Service, number>>;
   host: string | undefined;
+  allowOrigins: string[] | undefined;
+  allowHosts: string[] | undefined;
+  /** Paths. */
+  tls: { cert: string; key: string; ca: string | undefined } | undefined;
+  config: string[];
+  set: [key: string, value: string][];
   rabbitmq: RabbitMQRelease | undefined;
   data: string | undefined;
   definitions: string | undefined;
   memoryLimit: number | undefined;
-  /** Paths. */
-  tls: { cert: string; key: string; ca: string | undefined } | undefined;
+  logLevel: LogSettings['level'] | undefined;
+  logFormat: LogSettings['format'] | undefined;
 }
 
 export type Command =
-  { name: 'help' | 'version' } | { name: 'repair'; directory: string } | { name: 'serve'; settings: Settings };
+  { name: 'help' | 'version' } | { name: 'serve' | 'ping' | 'check' | 'repair'; path: string; flags: Flags };
 
 export function parseCommand(args: string[]): Command {
   const { values, positionals } = parse(args);
   if (values.help) return { name: 'help' };
   if (values.version) return { name: 'version' };
-  if (positionals.length === 0) return { name: 'serve', settings: settingsFrom(values) };
-  const [name, directory] = positionals;
+  const [name, path = ''] = positionals;
+  if (name === undefined) return { name: 'serve', path, flags: flagsFrom(values) };
   // It is not quoted, since a stray argument may be a password.
-  if (name !== 'repair') throw new UsageError("unexpected argument: the only command is 'repair'");
-  if (!directory || args.length > 2) throw new UsageError('repair takes one directory and no options');
-  return { name, directory };
+  if (name !== 'ping' && name !== 'check' && name !== 'repair') {
+    throw new UsageError("unexpected argument: the commands are 'ping', 'check' and 'repair'");
+  }
+  const { operand, flags } = COMMANDS[name];
+  const isStray = (flag: string): boolean => !flags.includes(flag as Flag);
+  if (positionals.length !== (operand ? 2 : 1) || (operand && !path) || Object.keys(values).some(isStray)) {
+    const options = flags.length > 0 ? `only ${flags.map((flag) => `--${flag}`).join(', ')}` : 'no options';
+    throw new UsageError(`${name} takes ${operand ? `one ${operand} and ` : ''}${options}`);
+  }
+  return { name, path, flags: flagsFrom(values) };
 }
 
 function parse(args: string[]) {
@@ -80,42 +104,58 @@ function parse(args: string[]) {
   }
 }
 
-function settingsFrom(values: ReturnType<typeof parse>['values']): Settings {
-  for (const [flag, value] of Object.entries(values)) if (value === '') throw new UsageError(`--${flag} is empty`);
-  const { host, data, definitions, 'tls-cert': cert, 'tls-key': key, 'tls-ca': ca } = values;
+function read<T>(flag: Flag, text: string, kind: Kind<T>): T {
+  const value = kind.read(text);
+  if (value === undefined) throw new UsageError(`--${flag} must be ${kind.wanted}, not '${text}'`);
+  return value;
+}
+
+function flagsFrom(values: ReturnType<typeof parse>['values']): Flags {
+  for (const [flag, value] of Object.entries(values)) {
+    if ([value].flat().includes('')) throw new UsageError(`--${flag} is empty`);
+  }
+  const get = <T>(flag: Flag, kind: Kind<T>): T | undefined => {
+    const text = values[flag];
+    return typeof text === 'string' ? read(flag, text, kind) : undefined;
+  };
+  const { host, data, definitions, config = [], 'tls-cert': cert, 'tls-key': key, 'tls-ca': ca } = values;
   const tls = cert && key ? { cert, key, ca } : undefined;
   if (!tls && (cert || key || ca)) throw new UsageError('TLS needs both --tls-cert and --tls-key');
-  if (values['no-http'] && values['http-port']) throw new UsageError('--no-http and --http-port exclude each other');
-  const httpPort = values['no-http'] ? undefined : (port(values['http-port'], '--http-port') ?? (tls ? 15671 : 15672));
-  const memoryLimit = size(values['memory-limit']);
+  for (const flag of ['http-port', 'https-port'] as const) {
+    if (values['no-http'] && values[flag]) throw new UsageError(`--no-http and --${flag} exclude each other`);
+  }
+  const services = new Set<Service>(values['no-http'] ? ['amqp'] : ['amqp', 'http']);
+  if (values.stomp) services.add('stomp').add('webStomp');
+  if (values.mqtt) services.add('mqtt').add('webMqtt');
   return {
-    port: port(values.port, '--port'),
-    httpPort,
+    services,
+    ports: {
+      amqp: get('port', port),
+      http: get('http-port', port),
+      stomp: get('stomp-port', port),
+      mqtt: get('mqtt-port', port),
+      webAmqp: get('web-amqp-port', port),
+      webStomp: get('web-stomp-port', port),
+      webMqtt: get('web-mqtt-port', port),
+    },
+    tlsPorts: { amqp: get('tls-port', port), http: get('https-port', port) },
     host,
-    rabbitmq: release(values.rabbitmq),
+    allowOrigins: values['allow-origin']?.map((text) => read('allow-origin', text, origin)),
+    allowHosts: values['allow-host']?.map((text) => read('allow-host', text, hostName)),
+    tls,
+    config,
+    set: (values.set ?? []).map(keyAndValue),
+    rabbitmq: get('rabbitmq', oneOf(...RELEASES)),
     data,
     definitions,
-    memoryLimit,
-    tls,
+    memoryLimit: get('memory-limit', size(2 ** 31, 'a size up to 2GiB, such as 512MiB')),
+    logLevel: get('log-level', oneOf(...LEVELS)),
+    logFormat: get('log-format', oneOf('text', 'json')),
   };
 }
 
-function release(text: string | undefined): RabbitMQRelease | undefined {
-  const found = RELEASES.find((each) => each === text);
-  if (found || text === undefined) return found;
-  throw new UsageError(`--rabbitmq must be one of ${RELEASES.join(', ')}, not '${text}'`);
-}
-
-function port(text: string | undefined, flag: string): number | undefined {
-  if (text === undefined) return undefined;
-  if (/^\d+$/.test(text) && Number(text) <= 0xffff) return Number(text);
-  throw new UsageError(`${flag} must be a number from 0 to 65535, not '${text}'`);
-}
-
-function size(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([kmg]i?b)?$/.exec(text.toLowerCase()) ?? [];
-  const bytes = Math.floor(Number(amount) * (UNITS[unit] as number));
-  if (bytes >= 1 && bytes <= 2 ** 31) return bytes;
-  throw new UsageError(`--memory-limit must be a size up to 2GiB, such as 512MiB, not '${text}'`);
+function keyAndValue(text: string): [string, string] {
+  const [, key, value] = /^\s*([^\s=]+)\s*=\s*(.+)$/s.exec(text) ?? [];
+  if (!key || !value) throw new UsageError('--set takes KEY=VALUE');
+  return [key, value];
 }

@@ -1,47 +1,84 @@
-import { readFileSync } from 'node:fs';
-import type { TlsOptions } from 'node:tls';
+import { version } from '../../../package.json';
 import { Broker } from '../broker.ts';
-import { parseDefinitions } from '../definitions.ts';
 import { engineOf } from '../engine/door.ts';
 import { INTERNAL_ERROR } from '../errors.ts';
+import type { Service } from '../net/services.ts';
 import { listen } from '../node/listen.ts';
-import type { Definitions } from '../types/inspection.ts';
+import { releaseOf } from '../release.ts';
 import type { BrokerOptions } from '../types/options.ts';
-import type { Settings } from './flags.ts';
-import { complain, messageOf } from './output.ts';
+import type { Conf } from './config/conf.ts';
+import { readSettings, type Settings } from './config/settings.ts';
+import { loadTls } from './config/tls.ts';
+import { readDefinitions } from './definitions.ts';
+import type { Flags } from './flags.ts';
+import { Printer } from './log/printer.ts';
+import { counted, messageOf } from './output.ts';
+import { seed } from './seed.ts';
 import { nextSignal } from './signals.ts';
 
-/** The default user's name, and its password. */
-const GUEST = 'guest';
+/** In the order that they are printed in. */
+const LABELS: Record<Service, string> = {
+  amqp: 'AMQP',
+  http: 'Web',
+  stomp: 'STOMP',
+  mqtt: 'MQTT',
+  webAmqp: 'Web AMQP',
+  webStomp: 'Web STOMP',
+  webMqtt: 'Web MQTT',
+};
 
 /**
- * Runs a broker until a signal comes, and resolves once its clients are told and its storage is synced. It rejects as
- * soon as the broker cannot go on, since only a restart helps then.
+ * Runs a broker until a signal comes, and resolves with `true` once its clients are told and its storage is synced. It
+ * resolves with `false` as soon as the broker cannot go on, since only a restart helps then.
  */
-export async function serve({ rabbitmq, data, definitions, memoryLimit, tls, ...address }: Settings): Promise<void> {
+export async function serve(conf: Conf, flags: Flags): Promise<boolean> {
+  const settings = readSettings(conf, flags);
+  const printer = new Printer(settings.log);
+  const failure = await run(settings, printer).then(() => undefined, messageOf);
+  printer.flush();
+  if (failure === undefined) console.log('Leveret has stopped');
+  else printer.fail(failure);
+  return failure === undefined;
+}
+
+async function run(settings: Settings, printer: Printer): Promise<void> {
   const stopped = nextSignal();
-  const secure = tls && (await readTls(tls));
-  const options = { rabbitmq, memoryLimit };
-  const broker = data ? await open(data, options) : new Broker(options);
-  engineOf(broker).call((core) => core.useSteadyTime());
+  // Files first, so that a mistake in one is found before the store is touched.
+  const files = settings.definitions.flatMap(readDefinitions);
+  const secured = await Promise.all(settings.listeners.map(({ tls }) => tls && loadTls(tls)));
+  const broker = settings.data ? await open(settings.data, settings.broker) : new Broker(settings.broker);
+  const engine = engineOf(broker);
+  engine.call((core) => core.useSteadyTime());
   let failure: Error | undefined;
-  const failed = engineOf(broker).failure.then((error) => {
+  const failed = engine.failure.then((error) => {
     failure = error;
   });
   try {
-    // A failure is told once, as the reason for the exit.
-    broker.on('error', (error) => {
-      if (Object(error).code !== INTERNAL_ERROR) complain(messageOf(error));
+    broker.on('log', printer.take).on('error', (error) => {
+      // A failure of the broker is in the log already.
+      if (Object(error).code !== INTERNAL_ERROR) engine.log.write('error', 'error', messageOf(error));
     });
-    if (definitions) await importFile(broker, definitions);
-    const { url, httpUrl } = await listen(broker, { ...address, tls: secure });
-    console.log(`Leveret is ready\n  AMQP  ${url}${httpUrl ? `\n  Web   ${httpUrl}` : ''}`);
-    await Promise.race([stopped, failed]);
+    logStart(broker, settings);
+    seed(broker, files, settings.defaultUser);
+    const { clusterName: value } = settings;
+    if (value) broker.importDefinitions({ global_parameters: [{ name: 'cluster_name', value }] });
+    await broker.waitForConfirms();
+    const urls: [Service, string][] = [];
+    for (const [index, { service, host, port, options }] of settings.listeners.entries()) {
+      const ports = service === 'amqp' ? { port } : { port: false as const, [`${service}Port`]: port };
+      const { endpoints } = await listen(broker, { ...options, ...ports, host, tls: secured[index] });
+      for (const { url } of endpoints) urls.push([service, url]);
+    }
+    // RabbitMQ's words, which Testcontainers and many scripts wait for.
+    engine.log.write('info', 'started', 'Server startup complete');
+    printer.start();
+    console.log(`Leveret is ready\n${table(urls)}`);
+    const signal = await Promise.race([stopped, failed]);
+    if (signal) engine.log.write('info', 'stopping', `stopping on ${signal}`);
   } finally {
     await broker.close();
   }
   if (failure) throw failure;
-  console.log('Leveret has stopped');
 }
 
 async function open(directory: string, options: BrokerOptions): Promise<Broker> {
@@ -53,40 +90,27 @@ async function open(directory: string, options: BrokerOptions): Promise<Broker> 
   }
 }
 
-function explained<T>(what: string, act: () => T): T {
-  try {
-    return act();
-  } catch (cause) {
-    throw new Error(`cannot ${what}: ${messageOf(cause)}`, { cause });
+function logStart(broker: Broker, { data, ignored, listeners }: Settings): void {
+  const engine = engineOf(broker);
+  const { log } = engine;
+  const { ready, memoryLimit } = broker.inspect('totals');
+  const release = `RabbitMQ ${releaseOf(engine).version}`;
+  log.write('info', 'starting', `Leveret ${version}, as ${release}, with a memory limit of ${memoryLimit} bytes`);
+  const stored = `opened the store in ${data}: ${counted(ready, 'message')} waiting`;
+  log.write('info', 'storage', data ? stored : 'nothing is stored, as there is no --data', { path: data });
+  if (ignored.length > 0) {
+    log.write('warning', 'keys-ignored', `these keys do not apply here: ${ignored.join(', ')}`, { keys: ignored });
+  }
+  for (const { service, host, overruled } of listeners.filter(({ overruled }) => overruled)) {
+    const message = `${LABELS[service]} listens on ${host}, by --host, and not on ${overruled} as configured`;
+    log.write('warning', 'address-overruled', message);
   }
 }
 
-const read = (path: string): Buffer => explained(`read ${path}`, () => readFileSync(path));
-
-async function importFile(broker: Broker, path: string): Promise<void> {
-  const bytes = read(path);
-  const { warnings } = explained(`import ${path}`, () => broker.importDefinitions(bytes));
-  for (const warning of warnings) complain(`warning: ${path}: ${warning}`);
-  const { users } = parseDefinitions(bytes) as Partial<Definitions>;
-  if (users?.length && !users.some(({ name }) => name === GUEST)) deleteDefaultUser(broker);
-  await broker.waitForConfirms();
-}
-
-/** A `guest` with another password is one that somebody chose to have. */
-function deleteDefaultUser(broker: Broker): void {
-  if (engineOf(broker).call((core) => core.logIn(GUEST, GUEST, true))) broker.deleteUser(GUEST);
-}
-
-async function readTls({ cert, key, ca }: NonNullable<Settings['tls']>): Promise<TlsOptions> {
-  const options = {
-    cert: read(cert),
-    key: read(key),
-    passphrase: process.env.LEVERET_TLS_PASSPHRASE,
-    ...(ca && { ca: read(ca), requestCert: true }),
-  };
-  const [{ createSecureContext }, { X509Certificate }] = await Promise.all([import('node:tls'), import('node:crypto')]);
-  explained(`use ${cert} with ${key}`, () => createSecureContext(options));
-  // Node passes over an authority that it cannot read, and would then turn every client away.
-  if (ca) explained(`use ${ca}`, () => new X509Certificate(read(ca)));
-  return options;
+function table(urls: [Service, string][]): string {
+  const width = Math.max(...urls.map(([service]) => LABELS[service].length));
+  const rows = Object.entries(LABELS).flatMap(([service, label]) =>
+    urls.filter(([each]) => each === service).map(([, url]) => `  ${label.padEnd(width)}  ${url}`),
+  );
+  return rows.join('\n');
 }

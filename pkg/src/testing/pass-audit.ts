@@ -42,7 +42,7 @@ function fits(finding: Finding, pattern: AuditRule | FindingPattern): boolean {
   return keys.every((key) => pattern[key] === undefined || pattern[key] === finding[key]);
 }
 
-function showFinding({ rule, level, count, vhost = '/', message }: Finding): string {
+export function showFinding({ rule, level, count, vhost = '/', message }: Finding): string {
   const facts = [level, ...(count > 1 ? [`${count} times`] : []), ...(vhost === '/' ? [] : [`in vhost '${vhost}'`])];
   return `${rule} (${facts.join(', ')})${indent(message)}`;
 }

@@ -1,0 +1,33 @@
+import type { Broker } from '../broker.ts';
+import { parseDefinitions } from '../definitions.ts';
+import { engineOf } from '../engine/door.ts';
+import type { Definitions } from '../types/inspection.ts';
+import { explained, filesIn, type GivenPath, isFolder, read } from './files.ts';
+
+export interface DefinitionsFile extends GivenPath {
+  readonly bytes: Buffer;
+  /** Parsed, but not yet checked. */
+  readonly contents: Partial<Definitions> | null;
+}
+
+/** Reads a file, or a folder's `.json` files in order of name. */
+export function readDefinitions(given: GivenPath): DefinitionsFile[] {
+  const { origin } = given;
+  const paths = isFolder(given.path) ? filesIn(given).filter((path) => /\.json$/i.test(path)) : [given.path];
+  if (paths.length === 0) throw new Error(`${origin ? `${origin}: ` : ''}${given.path} has no .json files`);
+  return paths.map((path) => {
+    const bytes = read({ path, origin });
+    const contents = explained(`import ${path}`, () => parseDefinitions(bytes) as DefinitionsFile['contents'], origin);
+    return { path, origin, bytes, contents };
+  });
+}
+
+/** Imports each file, and logs what does not apply. */
+export function importFiles(broker: Broker, files: readonly DefinitionsFile[]): void {
+  const { log } = engineOf(broker);
+  for (const { path, origin, bytes } of files) {
+    const { warnings } = explained(`import ${path}`, () => broker.importDefinitions(bytes), origin);
+    log.write('info', 'definitions-imported', `imported ${path}`, { path });
+    for (const warning of warnings) log.write('warning', 'definition-ignored', `${path}: ${warning}`, { path });
+  }
+}
