@@ -11,7 +11,17 @@ import { cache, run, say } from './shell.js';
 
 /** The releases that conda-forge has. */
 export const RELEASES = ['3.13', '4.2'];
-const PLUGINS = ['management', 'consistent_hash_exchange', 'shovel', 'stomp', 'mqtt', 'web_stomp', 'web_mqtt'];
+const PLUGINS = [
+  'management',
+  'consistent_hash_exchange',
+  'event_exchange',
+  'shovel',
+  'shovel_management',
+  'stomp',
+  'mqtt',
+  'web_stomp',
+  'web_mqtt',
+];
 
 /** Where a RabbitMQ with this AMQP port has its other listeners, by the names that `listen` has for them. */
 export const portsOf = (port) => ({

@@ -9,6 +9,7 @@
 //! - [`store`] and [`definition`]: the log that storage and snapshots are written in, and the shape of definitions
 //! - [`context`]: the time, timers, memory, storage and trace that every part works with
 //! - [`access`], [`connection`], [`queue`] and [`topology`]: the broker's parts, each with its own state
+//! - [`shovel`]: what a shovel is asked to do, and how those that parameters define are doing
 //! - [`fault`]: faults that a test plans, and where each may strike
 //! - [`audit`]: what will hurt in production, found in those parts
 //! - [`broker`]: checks each command, and passes it to the parts
@@ -37,6 +38,7 @@ pub mod queue;
 pub mod refusal;
 pub mod release;
 pub mod session;
+pub mod shovel;
 pub mod stomp;
 pub mod store;
 pub mod topology;

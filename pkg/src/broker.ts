@@ -31,7 +31,17 @@ export interface BrokerEvents {
   log: LogEvent;
 }
 
-const PARTS = ['totals', 'vhosts', 'exchanges', 'queues', 'bindings', 'connections', 'channels', 'consumers'] as const;
+const PARTS = [
+  'totals',
+  'vhosts',
+  'exchanges',
+  'queues',
+  'bindings',
+  'connections',
+  'channels',
+  'consumers',
+  'shovels',
+] as const;
 /** The last moment that a `Date` can hold. */
 const MAX_TIME = 8.64e15;
 const tags = check.listOf(check.name);
@@ -226,7 +236,7 @@ export class Broker extends ChannelMethods {
   importDefinitions(definitions: object | string, options?: { vhost?: string }): { warnings: string[] } {
     const { vhost = '/' } = check.options(options, { vhost: check.name });
     const document = parseDefinitions(definitions);
-    return { warnings: this.#engine.call((core) => core.importDefinitions(document, vhost)) };
+    return { warnings: this.#engine.define((core) => core.importDefinitions(document, vhost)) };
   }
 
   /** The topology, users and policies, in a form that RabbitMQ imports. */
@@ -245,7 +255,7 @@ export class Broker extends ChannelMethods {
 
   /** Deletes a vhost and all that is in it, and closes its connections. `/` is the broker's own, and stays. */
   deleteVhost(name: string): void {
-    this.#engine.call((core) => core.deleteVhost(check.name(name, 'name')));
+    this.#engine.define((core) => core.deleteVhost(check.name(name, 'name')));
     this.#vhosts.delete(name);
   }
 
@@ -304,16 +314,17 @@ export class Broker extends ChannelMethods {
    *
    * @example
    * broker.setParameter('vhost-limits', 'limits', { 'max-queues': 100 });
+   * broker.setParameter('shovel', 'move', { 'src-uri': 'amqp://', 'src-queue': 'a', 'dest-uri': 'amqp://', 'dest-queue': 'b' });
    */
   setParameter(component: string, name: string, value: object, options?: { vhost?: string }): void {
     const entry = parseDefinitions({ ...parameterKey(component, name, options), value: check.record(value, 'value') });
-    this.#engine.call((core) => core.putDefinition('parameters', entry));
+    this.#engine.define((core) => core.putDefinition('parameters', entry));
   }
 
   /** Undoes `setParameter`. */
   clearParameter(component: string, name: string, options?: { vhost?: string }): void {
     const key = parameterKey(component, name, options);
-    this.#engine.call((core) => core.clearParameter(key.vhost, key.component, key.name));
+    this.#engine.define((core) => core.clearParameter(key.vhost, key.component, key.name));
   }
 
   /** Adds or replaces a policy. It takes effect at once, on queues and exchanges old and new. */

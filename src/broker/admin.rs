@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::Broker;
+use super::{Broker, Shovelling};
 use crate::access::{GUEST, Limit, Permissions, Secret, TopicPermissions, User};
-use crate::definition::{Defined, OPERATOR_POLICY, Section, Stored};
+use crate::definition::{Defined, OPERATOR_POLICY, SHOVEL, Section, Stored};
 use crate::exchange::ExchangeSpec;
 use crate::message::{Name, Table};
 use crate::queue::Role;
@@ -152,7 +152,13 @@ impl Broker {
         if old.is_some_and(|old| old.has_value_of(&parameter) && old.is_trusted >= parameter.is_trusted) {
             return;
         }
-        self.topology.parameters.put(parameter, &mut self.cx);
+        let replaced = self.topology.parameters.put(Rc::clone(&parameter), &mut self.cx);
+        if &*parameter.key.component == SHOVEL {
+            if let Some(replaced) = replaced {
+                Shovelling(self).remove(&replaced.key);
+            }
+            Shovelling(self).add(parameter);
+        }
     }
 
     pub fn clear_parameter(&mut self, key: &ParameterKey) -> Result<()> {
@@ -160,6 +166,7 @@ impl Broker {
             return self.clear_policy(&key.vhost, &key.name, true);
         }
         self.topology.parameters.remove(key, &mut self.cx).ok_or_else(|| refusal!(NoParameter { name: &key.name }))?;
+        Shovelling(self).remove(key);
         Ok(())
     }
 

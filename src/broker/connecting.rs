@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use super::Broker;
+use super::{Broker, Shovelling};
 use crate::access::{GUEST, Identity, Limit, Login, Right};
 use crate::audit::Refusee;
 use crate::connection::{Channel, Connection, Party, Peer, Posted};
@@ -221,6 +221,7 @@ impl Broker {
         let transient = self.topology.exchanges().filter(|(_, exchange)| !exchange.spec.durable);
         self.topology.remove_exchanges(transient.map(|(id, _)| id).collect(), &mut self.cx);
         self.cx.is_stopping = false;
+        Shovelling(self).start_all();
     }
 
     /// The id of the channel's connection, if that is a client's.

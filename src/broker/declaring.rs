@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::Broker;
 use super::consuming::REPLY_TO;
+use super::{Broker, Shovelling};
 use crate::access::{Limit, Right};
-use crate::connection::Channel;
+use crate::connection::{Channel, Party};
 use crate::context::Figure;
 use crate::exchange::{ALTERNATE, Binding, Destination, ExchangeSpec, Likeness, NewBinding, name_argument};
 use crate::ids::{ChannelId, QueueId, VhostId};
@@ -82,7 +82,15 @@ impl Broker {
         if let Some(client) = self.client_on(channel_id) {
             self.audit.on_exchange_declared(&self.topology[id], &self.topology, client);
         }
+        self.wake_shovels(channel_id, name);
         Ok(())
+    }
+
+    /// Not for a shovel's own declare, which is part of its start.
+    fn wake_shovels(&mut self, declarer: ChannelId, name: &str) {
+        if self.connections[declarer].party != Party::Shovel {
+            Shovelling(self).on_declared(name);
+        }
     }
 
     /// A passive declare.
@@ -158,7 +166,9 @@ impl Broker {
         if let Some(client) = self.client_on(channel_id) {
             self.audit.on_queue_declared(&self.queues[id], client);
         }
-        Ok(self.declared(channel_id, id))
+        let declared = self.declared(channel_id, id);
+        self.wake_shovels(channel_id, &declared.queue);
+        Ok(declared)
     }
 
     /// `planned` counts the queues that are about to be added before this one.

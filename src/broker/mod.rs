@@ -13,6 +13,7 @@ mod publishing;
 mod recovery;
 mod reset;
 mod settling;
+mod shovelling;
 mod snapshot;
 mod work;
 
@@ -24,6 +25,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 pub use declaring::Declared;
 pub use publishing::{Outcome, Routed};
+pub use shovelling::Shovelling;
 
 use self::work::PolicyChange;
 use crate::access::Access;
@@ -35,6 +37,7 @@ use crate::message::{Millis, Name};
 use crate::queue::{Kind, Queues};
 use crate::refusal::{Alarm, Result, refusal};
 use crate::release::Release;
+use crate::shovel::Shovels;
 use crate::store::Store;
 use crate::topology::Topology;
 
@@ -109,6 +112,7 @@ pub struct Broker {
     pub topology: Topology,
     pub queues: Queues,
     pub connections: Connections,
+    pub shovels: Shovels,
     pub cx: Context,
     pub faults: Faults,
     pub totals: Totals,
@@ -133,6 +137,7 @@ impl Broker {
             topology: Topology::new(options.default_queue_type),
             queues: Queues::default(),
             connections: Connections::default(),
+            shovels: Shovels::default(),
             cx: Context {
                 release: Rc::new(options.release),
                 config: options.config.clone(),

@@ -1,7 +1,7 @@
 //! Bringing a broker back from its store, and salvaging a store that is damaged.
 
 use super::import::{Change, Planner, Source};
-use super::{Broker, Options};
+use super::{Broker, Options, Shovelling};
 use crate::access::{GUEST, User};
 use crate::definition::{Item, NEXT_OFFSET, SECTION, SKEW, STORE_ID, Section};
 use crate::ids::{ExchangeId, QueueId};
@@ -40,6 +40,7 @@ impl Broker {
         if broker.topology.vhosts().next().is_none() {
             broker.add_defaults();
         }
+        Shovelling(&mut broker).start_all();
         Ok(broker)
     }
 

@@ -1,7 +1,7 @@
 //! Snapshots: the whole broker as one segment of a store, transient parts included.
 
 use super::recovery::load;
-use super::{Broker, Options};
+use super::{Broker, Options, Shovelling};
 use crate::context::MAX_TIME;
 use crate::definition::Section;
 use crate::ids::QueueId;
@@ -106,6 +106,7 @@ impl Broker {
             }
         }
         broker.totals.last_message_id = store.last_message_id();
+        Shovelling(&mut broker).start_all();
         Ok(broker)
     }
 }

@@ -1,6 +1,6 @@
 //! What the broker does unasked: the work that commands leave behind, and what falls due as time passes.
 
-use super::Broker;
+use super::{Broker, Shovelling};
 use crate::context::{Timer, Use};
 use crate::definition::{SKEW, Section, Stored};
 use crate::ids::{QueueId, VhostId};
@@ -59,7 +59,8 @@ impl Broker {
     /// Whether an earlier slice left work for the next.
     #[inline]
     pub fn has_deferred_work(&self) -> bool {
-        (self.cx.pending.has_deferred() || !self.policy_changes.is_empty()) && !self.cx.is_stopping
+        (self.cx.pending.has_deferred() || !self.policy_changes.is_empty() || Shovelling::has_work(self))
+            && !self.cx.is_stopping
     }
 
     pub(crate) fn resume_deferred_work(&mut self) {
@@ -67,6 +68,7 @@ impl Broker {
         self.cx.pending.has_deferred_timers = false;
         self.fire_timers(self.cx.clock.now);
         self.queues.resume_deferred(&mut self.cx);
+        Shovelling(self).work();
     }
 
     pub(super) fn on_policies_changed(&mut self, vhost: VhostId, policies: Vec<(Name, bool)>) {
@@ -102,10 +104,12 @@ impl Broker {
         self.cx.clock.to_wall(self.cx.timers.next_deadline())
     }
 
-    /// The next deadline of a message or a queue, leaving out ack time-outs.
+    /// The next deadline of a message or a queue, leaving out ack time-outs and shovels.
     pub fn next_expiry(&self) -> Option<Millis> {
         let mut timers = self.cx.timers.iter();
-        timers.find(|(_, timer)| !matches!(timer, Timer::Ack(_))).map(|(deadline, _)| self.cx.clock.to_wall(deadline))
+        timers
+            .find(|(_, timer)| !matches!(timer, Timer::Ack(_) | Timer::Shovels))
+            .map(|(deadline, _)| self.cx.clock.to_wall(deadline))
     }
 
     /// Whether a message is waiting to expire or be released, with a consumer attached that it might then reach.
@@ -164,6 +168,7 @@ impl Broker {
                 Timer::Expiry(queue) | Timer::Retention(queue) => self.queues.on_timer(queue, timer, &mut self.cx),
                 Timer::Unused(queue) => self.remove_queue(queue),
                 Timer::Delay(exchange) => self.release_delayed(exchange),
+                Timer::Shovels => Shovelling(self).start_due(),
                 Timer::Ack(channel) => self.check_ack_timeout(channel),
             }
             self.run_pending();

@@ -11,6 +11,7 @@ use crate::message::{Millis, text};
 
 const CHANNEL: u16 = 1;
 const SUCCESS: u16 = 200;
+const NOT_FOUND: u16 = 404;
 /// Properties cannot be split over frames, so a broker sends them whole even past the size that was agreed.
 const MAX_INCOMING_FRAME: usize = 16 << 20;
 
@@ -60,6 +61,8 @@ pub struct Connection {
     /// With its delivery tag, unless it is a return.
     arriving: Option<(Option<u64>, Arriving)>,
     is_blocked: bool,
+    /// A passive declare awaits its answer. If that is a 404, the channel is opened again, and nothing has failed.
+    pub is_looking_for_queue: bool,
     since_received: Millis,
     since_sent: Millis,
 }
@@ -220,19 +223,29 @@ impl Connection {
             return Err(Failure::OutOfTurn);
         }
         Ok(match reply {
-            Reply::Deliver { tag, routing_key, .. } => {
-                self.arriving = Some((Some(tag), Arriving::new(routing_key)));
+            Reply::Deliver { tag, exchange, routing_key, .. } => {
+                self.arriving = Some((Some(tag), Arriving::new(exchange, routing_key)));
                 None
             }
-            Reply::Return { routing_key, .. } => {
-                self.arriving = Some((None, Arriving::new(routing_key)));
+            Reply::Return { exchange, routing_key, .. } => {
+                self.arriving = Some((None, Arriving::new(exchange, routing_key)));
                 None
             }
             Reply::Ack { tag, multiple } => Some(Event::Confirmed { sequence: tag, multiple, is_ack: true }),
             Reply::Nack { tag, multiple, .. } => Some(Event::Confirmed { sequence: tag, multiple, is_ack: false }),
             Reply::ChannelOpenOk { .. } => Some(Event::Opened),
             Reply::ConsumeOk { .. } | Reply::ConfirmSelectOk {} => Some(Event::Started),
-            Reply::QueueDeclareOk { messages, .. } => Some(Event::Counted { messages }),
+            Reply::QueueDeclareOk { messages, .. } => {
+                self.is_looking_for_queue = false;
+                Some(Event::Counted { messages })
+            }
+            Reply::ChannelClose { code: NOT_FOUND, .. }
+                if self.is_open() && mem::take(&mut self.is_looking_for_queue) =>
+            {
+                self.send(Request::ChannelCloseOk {});
+                self.send(Request::ChannelOpen { out_of_band: "" });
+                None
+            }
             Reply::Cancel { .. } => Some(Event::Cancelled),
             Reply::ChannelClose { code, text, .. } => {
                 self.write(CHANNEL, Request::ChannelCloseOk {});
@@ -243,7 +256,7 @@ impl Connection {
                 self.close_connection();
                 None
             }
-            Reply::QosOk {} => None,
+            Reply::QosOk {} | Reply::QueueBindOk {} => None,
             _ => return Err(Failure::OutOfTurn),
         })
     }

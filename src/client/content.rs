@@ -2,22 +2,28 @@
 
 use super::Failure;
 use crate::amqp::frame::{BODY, Frame};
-use crate::message::Put;
+use crate::message::{Properties, Put};
+use crate::shovel::STREAM_OFFSET;
 
 /// The highest that RabbitMQ's `max_message_size` can be set.
 const MAX_BODY: u64 = 512 << 20;
 
-/// The routing key, the properties and the body, end to end.
+/// The exchange, the routing key, the properties and the body, end to end.
 #[derive(Debug, Default)]
 pub struct Content {
     bytes: Vec<u8>,
+    key_start: usize,
     properties_start: usize,
     body_start: usize,
 }
 
 impl Content {
+    pub fn exchange(&self) -> &[u8] {
+        &self.bytes[..self.key_start]
+    }
+
     pub fn routing_key(&self) -> &[u8] {
-        &self.bytes[..self.properties_start]
+        &self.bytes[self.key_start..self.properties_start]
     }
 
     pub fn properties(&self) -> &[u8] {
@@ -26,6 +32,11 @@ impl Content {
 
     pub fn body(&self) -> &[u8] {
         &self.bytes[self.body_start..]
+    }
+
+    /// Where it was in its stream.
+    pub fn stream_offset(&self) -> Option<u64> {
+        Properties::split(self.properties()).ok()?.header(STREAM_OFFSET)?.as_count()
     }
 
     pub fn size(&self) -> usize {
@@ -42,8 +53,10 @@ pub struct Arriving {
 }
 
 impl Arriving {
-    pub fn new(routing_key: &[u8]) -> Self {
-        let content = Content { bytes: routing_key.to_vec(), properties_start: routing_key.len(), body_start: 0 };
+    pub fn new(exchange: &[u8], routing_key: &[u8]) -> Self {
+        let mut bytes = exchange.to_vec();
+        bytes.put(routing_key);
+        let content = Content { key_start: exchange.len(), properties_start: bytes.len(), body_start: 0, bytes };
         Self { content, missing: None }
     }
 

@@ -5,10 +5,10 @@ mod connection;
 mod content;
 mod failure;
 mod handshake;
-mod route;
 mod shovel;
 
 pub use failure::Failure;
 pub use handshake::Login;
-pub use route::Route;
 pub use shovel::{End, Shovel};
+
+pub use crate::shovel::Route;

@@ -5,6 +5,7 @@
 //! kept and sent again rather than requeued, which would use up a quorum queue's delivery limit.
 
 use std::collections::VecDeque;
+use std::mem;
 
 use super::connection::{Connection, Event};
 use super::content::Content;
@@ -25,6 +26,7 @@ pub enum End {
 #[derive(Default)]
 struct Link {
     connection: Connection,
+    has_opened_channel: bool,
     has_started: bool,
     /// The first, which is the cause of any others.
     failure: Option<Failure>,
@@ -37,6 +39,18 @@ impl Link {
 
     fn fail(&mut self, failure: Failure) {
         self.failure.get_or_insert(failure);
+    }
+
+    /// Asks for the queue first, since one that is there may have other arguments. If it is missing and there are
+    /// `arguments` to make it with, the channel opens a second time, and this is called again.
+    fn ensure_queue(&mut self, queue: &str, arguments: Option<&Table>) {
+        match arguments.filter(|_| mem::replace(&mut self.has_opened_channel, true)) {
+            Some(arguments) => self.connection.send(declare_queue(queue, false, arguments.fields())),
+            None => {
+                self.connection.send(check_queue(queue));
+                self.connection.is_looking_for_queue = arguments.is_some();
+            }
+        }
     }
 }
 
@@ -70,11 +84,36 @@ pub struct Shovel {
     moved: u64,
     /// Whether the source was drained when it was last counted. `None` while a count is awaited.
     drained: Option<bool>,
+    /// How many more it is to move, once that is known, if there is an end to it.
+    remaining: Option<u64>,
+    is_from_stream: bool,
+    /// The first message of the stream that the target has yet to confirm.
+    next_offset: Option<u64>,
+    now: Millis,
 }
 
 impl Shovel {
     pub fn new(route: Route) -> Self {
         Self { route, drained: Some(false), ..Self::default() }
+    }
+
+    /// Has it keep its place, so that a new connection goes on from there.
+    pub fn read_stream_from(&mut self, next_offset: Option<u64>) {
+        (self.is_from_stream, self.next_offset) = (true, next_offset);
+    }
+
+    pub fn next_offset(&self) -> Option<u64> {
+        self.next_offset
+    }
+
+    /// For the timestamps that it may add.
+    pub fn set_time(&mut self, now: Millis) {
+        self.now = now;
+    }
+
+    /// Whether it has moved as many as it was to.
+    pub fn is_finished(&self) -> bool {
+        self.remaining == Some(0)
     }
 
     /// Begins a new connection in place of the end's last.
@@ -192,19 +231,39 @@ impl Shovel {
     }
 
     fn hear_source(&mut self, event: Event) {
-        let Route { queue, prefetch, .. } = &self.route;
+        let Route { queue, prefetch, extras, .. } = &self.route;
         match event {
             Event::Opened => {
-                // The default priority, which only a stream refuses. Reading one would skip all that it holds.
-                let arguments = Table::default().with("x-priority", 0i64);
+                // An empty name stands for the queue that was declared last.
+                if let Some((exchange, key)) = &extras.binding {
+                    let (no_wait, arguments) = Default::default();
+                    self.source.connection.send(declare_queue(queue, false, arguments));
+                    self.source.connection.send(Request::QueueBind {
+                        ticket: 0,
+                        destination: queue,
+                        source: exchange,
+                        key,
+                        no_wait,
+                        arguments,
+                    });
+                } else if extras.consumer_arguments.is_some() {
+                    self.source.ensure_queue(queue, extras.source_arguments.as_ref());
+                }
+                let arguments = self.route.consumer_arguments(self.next_offset);
                 self.source.connection.send(Request::Qos { size: 0, count: *prefetch, global: false });
                 self.source.connection.send(consume(queue, arguments.fields()));
             }
             Event::Delivered { tag, content } if self.source.is_ready() => {
                 self.held_bytes += content.size();
+                if self.is_from_stream && self.next_offset.is_none() {
+                    self.next_offset = content.stream_offset();
+                }
                 self.unsent.push_back(Delivery { tag, content });
             }
-            Event::Counted { messages } => self.drained = Some(messages == 0 && self.holds_nothing()),
+            Event::Counted { messages } => {
+                self.remaining = self.remaining.or(extras.delete_after.count(messages.into()));
+                self.drained = Some(messages == 0 && self.holds_nothing());
+            }
             Event::Cancelled => self.source.fail(Failure::Cancelled { queue: queue.clone() }),
             _ => {}
         }
@@ -213,14 +272,14 @@ impl Shovel {
     fn hear_target(&mut self, event: Event) {
         match event {
             Event::Opened => {
-                if let Route { is_to_queue: true, routing_key: Some(queue), .. } = &self.route {
-                    self.target.connection.send(check_queue(queue));
+                if let Some(queue) = self.route.target_queue() {
+                    self.target.ensure_queue(queue, self.route.extras.target_arguments.as_ref());
                 }
                 self.target.connection.send(Request::ConfirmSelect { no_wait: false });
             }
-            Event::Returned(content) => {
-                let key = content.routing_key();
-                self.target.fail(Failure::NoRoute { exchange: self.route.exchange.clone(), key: text(key).into() });
+            Event::Returned(content) if !self.route.extras.drops_unroutable => {
+                let (exchange, key) = (text(content.exchange()).into(), content.routing_key());
+                self.target.fail(Failure::NoRoute { exchange, key: text(key).into() });
                 self.returned_keys.insert(key.to_vec());
             }
             Event::Confirmed { sequence, multiple, is_ack } => self.confirm(sequence, multiple, is_ack),
@@ -230,9 +289,13 @@ impl Shovel {
 
     fn send(&mut self) {
         let is_moving = !self.is_paused && self.source.is_ready() && self.target.is_ready();
-        while is_moving && (self.failures == 0 || self.sent.is_empty()) {
+        let most_sent = self.remaining.unwrap_or(u64::MAX).min(if self.failures == 0 { u64::MAX } else { 1 });
+        while is_moving && (self.sent.len() as u64) < most_sent {
             let Some(delivery) = self.unsent.pop_front() else { return };
-            self.route.publish(&delivery.content, &mut self.target.connection);
+            let (route, content) = (&self.route, &delivery.content);
+            let (exchange, key) = (route.exchange_for(content.exchange()), route.key_for(content.routing_key()));
+            let properties = |out: &mut Vec<u8>| route.write_properties(content.properties(), self.now, out);
+            self.target.connection.publish(exchange, key, properties, content.body());
             self.last_sequence += 1;
             self.sent.push_back(Sent { sequence: self.last_sequence, delivery, is_refused: false });
         }
@@ -247,13 +310,17 @@ impl Shovel {
         let mut acked_up_to = None;
         while let Some(sent) = self.sent.get_mut(index).filter(|sent| sent.sequence <= sequence) {
             let Delivery { tag, ref content } = sent.delivery;
-            sent.is_refused |= !is_ack || self.returned_keys.contains(self.route.key_of(content));
+            sent.is_refused |= !is_ack || self.returned_keys.contains(self.route.key_for(content.routing_key()));
             if sent.is_refused {
                 index += 1;
                 continue;
             }
             self.held_bytes -= content.size();
+            if self.is_from_stream && index == 0 {
+                self.next_offset = content.stream_offset().map(|offset| offset + 1);
+            }
             self.sent.remove(index);
+            self.remaining = self.remaining.map(|count| count - 1);
             (self.moved, self.failures) = (self.moved + 1, 0);
             match index {
                 0 => acked_up_to = Some(tag),
@@ -279,8 +346,13 @@ impl Shovel {
 }
 
 fn check_queue(queue: &str) -> Request<'_> {
-    let (durable, exclusive, auto_delete, no_wait, arguments) = Default::default();
-    Request::QueueDeclare { ticket: 0, queue, passive: true, durable, exclusive, auto_delete, no_wait, arguments }
+    declare_queue(queue, true, Fields::default())
+}
+
+/// A queue with a name is durable, and one with none is the connection's own.
+fn declare_queue<'a>(queue: &'a str, passive: bool, arguments: Fields<'a>) -> Request<'a> {
+    let (durable, exclusive, auto_delete, no_wait) = (!passive && !queue.is_empty(), queue.is_empty(), false, false);
+    Request::QueueDeclare { ticket: 0, queue, passive, durable, exclusive, auto_delete, no_wait, arguments }
 }
 
 fn consume<'a>(queue: &'a str, arguments: Fields<'a>) -> Request<'a> {

@@ -27,6 +27,9 @@ pub enum Happening {
     RequestRefused,
     AlarmRaised,
     AlarmCleared,
+    /// For these two, the `client` is the shovel.
+    ShovelStarted,
+    ShovelFailed,
     #[default]
     EventsDropped,
 }

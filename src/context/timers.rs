@@ -18,6 +18,8 @@ pub enum Timer {
     Delay(ExchangeId),
     /// A channel's oldest delivery may have waited too long for its ack.
     Ack(ChannelId),
+    /// A shovel is to try again.
+    Shovels,
 }
 
 impl Timer {

@@ -10,6 +10,7 @@ use crate::store::Store;
 
 /// The `component` of each kind of parameter that applies here.
 pub const OPERATOR_POLICY: &str = "operator_policy";
+pub const SHOVEL: &str = "shovel";
 pub const VHOST_LIMITS: &str = "vhost-limits";
 
 /// What a stored definition has besides the fields of `definitions.json`.

@@ -10,7 +10,7 @@ macro_rules! properties {
         }
 
         impl Property {
-            const ALL: &[Self] = &[$(Self::$name,)*];
+            pub const ALL: &[Self] = &[$(Self::$name,)*];
         }
     };
 }

@@ -203,6 +203,9 @@ causes! {
         InvalidPolicy { detail: Text } => "Validation failed\n\n{detail}\n";
         EmptyPolicy => "Validation failed\n\nno policy provided\n";
 
+        InvalidShovel { detail: Text } => "{detail}";
+        RemoteShovel => "it names another host, so it runs only on a server with --remote-shovels (remoteShovels)";
+
         // Definitions files
         NotDefinitions { detail: Text } => "this is not a definitions file: {detail}";
         /// Its reply code is that of the refusal inside it.

@@ -53,6 +53,10 @@ impl Parameter {
         self.value().as_table().unwrap_or_default()
     }
 
+    pub fn save(&self, cx: &mut Context) {
+        cx.save(&|| self.describe());
+    }
+
     /// Whatever the order of their keys.
     pub fn has_value_of(&self, other: &Self) -> bool {
         self.holder.fields().json_digest() == other.holder.fields().json_digest()
@@ -97,6 +101,11 @@ impl Parameters {
         self.iter().filter(move |each| each.section() == section)
     }
 
+    pub fn cluster_name(&self) -> &str {
+        let given = self.get(&ParameterKey::new("", "", "cluster_name"));
+        given.and_then(|name| name.value().as_str()).unwrap_or("leveret@localhost")
+    }
+
     pub fn limits_of(&self, vhost: &str) -> Fields<'_> {
         if self.0.is_empty() {
             return Fields::default();
@@ -106,7 +115,7 @@ impl Parameters {
 
     /// Returns the one that it replaces.
     pub fn put(&mut self, parameter: Rc<Parameter>, cx: &mut Context) -> Option<Rc<Parameter>> {
-        cx.save(&|| parameter.describe());
+        parameter.save(cx);
         cx.memory.charge(Use::Declarations, parameter.footprint());
         let replaced = self.0.insert(parameter.key.clone(), parameter)?;
         cx.memory.refund(Use::Declarations, replaced.footprint());

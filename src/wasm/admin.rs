@@ -18,7 +18,7 @@ fn names(names: &[String]) -> Vec<Name> {
     names.iter().map(|name| name.as_str().into()).collect()
 }
 
-fn table(json: JsValue) -> Result<Table> {
+pub(super) fn table(json: JsValue) -> Result<Table> {
     serde_wasm_bindgen::from_value(json).map_err(|error| {
         let detail = String::from(JsValue::from(error).unchecked_into::<js_sys::Error>().message());
         refusal!(NotDefinitions { detail })
@@ -198,6 +198,7 @@ impl Core {
             "connections" => list(inspector.connections()),
             "channels" => list(inspector.channels()),
             "consumers" => list(inspector.consumers()),
+            "shovels" => self.shovels(),
             _ => to_js(&inspector.totals()),
         }
     }

@@ -170,11 +170,11 @@ impl Core {
     #[wasm_bindgen(js_name = collectWork)]
     pub fn collect_work(&mut self) -> Option<Vec<u32>> {
         let mut tokens = Vec::new();
-        for outbox in
-            self.sessions.command().connections.outboxes.drain_filled().filter(|&outbox| outbox != self.outbox)
-        {
+        let Broker { connections, shovels, .. } = &mut *self.sessions.command();
+        for outbox in connections.outboxes.drain_filled().filter(|&outbox| outbox != self.outbox) {
             match self.iterators.get(&outbox) {
                 Some(&token) => tokens.push(token),
+                None if shovels.on_notice(outbox) => {}
                 None => self.sockets.on_notice(outbox),
             }
         }

@@ -2,7 +2,13 @@
 
 use wasm_bindgen::prelude::*;
 
+use super::admin::table;
+use super::time::system_time;
 use crate::client;
+use crate::definition::{Item, SHOVEL};
+use crate::refusal::Result;
+use crate::shovel::Spec;
+use crate::topology::{Parameter, ParameterKey};
 
 #[wasm_bindgen]
 #[derive(Clone, Copy)]
@@ -31,6 +37,29 @@ impl Shovel {
         Ok(Self(client::Shovel::new(serde_wasm_bindgen::from_value(route)?)))
     }
 
+    /// For one of the core's `remoteShovels`, with `isStream` added.
+    pub fn defined(shovel: JsValue) -> Result<Shovel> {
+        let shovel = table(shovel)?;
+        let shovel = Item(shovel.fields());
+        let key = ParameterKey::new(shovel.name("vhost")?, SHOVEL, shovel.name("name")?);
+        let parameter = Parameter::new(key, (&shovel.table("value")?).into(), true);
+        let mut core = client::Shovel::new(Spec::read(&parameter, shovel.text("cluster")?.unwrap_or(""))?.route);
+        if shovel.flag("isStream", false)? {
+            core.read_stream_from(shovel.count("nextOffset"));
+        }
+        Ok(Self(core))
+    }
+
+    #[wasm_bindgen(js_name = nextOffset)]
+    pub fn next_offset(&self) -> Option<f64> {
+        self.0.next_offset().map(|offset| offset as f64)
+    }
+
+    #[wasm_bindgen(js_name = isFinished)]
+    pub fn is_finished(&self) -> bool {
+        self.0.is_finished()
+    }
+
     pub fn open(&mut self, end: End, login: JsValue) -> Result<(), JsValue> {
         self.0.open(end.into(), serde_wasm_bindgen::from_value(login)?);
         Ok(())
@@ -45,6 +74,7 @@ impl Shovel {
     }
 
     pub fn resume(&mut self) {
+        self.0.set_time(system_time());
         self.0.resume();
     }
 
@@ -63,6 +93,7 @@ impl Shovel {
     }
 
     pub fn receive(&mut self, end: End, bytes: &[u8]) {
+        self.0.set_time(system_time());
         self.0.receive(end.into(), bytes);
     }
 

@@ -18,6 +18,7 @@ mod listing;
 mod log;
 mod panic;
 mod settings;
+mod shovels;
 mod storage;
 mod time;
 mod traffic;

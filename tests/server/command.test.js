@@ -99,7 +99,7 @@ test('definitions are imported, with warnings and without passwords', async () =
   await (await connect(url.replace('//', `//ann:${PASSWORD}@`))).channel.checkQueue('jobs');
   await expect(connect(url.replace('//', `//bob:${PASSWORD}@`))).rejects.toThrow('403');
   const { stdout, stderr } = await stop();
-  expect(stderr).toContain(`[warning] ${path}: parameters[0] 's': kept, but shovel does not apply here\n`);
+  expect(stderr).toContain(`[warning] ${path}: parameters[0] 's': kept, but not started: 'dest-uri' is missing\n`);
   expect(stdout + stderr).not.toContain(PASSWORD);
 });
 

@@ -31,6 +31,8 @@ export class Engine {
   readonly onClose = new Set<() => unknown>();
   /** The ports that it is served on, by every call of `listen`. */
   readonly endpoints = new Set<Endpoint>();
+  /** Hears that parameters may have changed. It is set by what runs the shovels that name other hosts. */
+  onParameters: (() => void) | undefined;
   /** Set while there are clients in this process, or may be at any moment. */
   handlerWatch: HandlerWatch | undefined;
   /** What `idle` must wait for besides, such as a client's return after a fault. `what` names it in an error. */
@@ -83,6 +85,13 @@ export class Engine {
   /** Gives the core a command. It throws if the broker is closed. */
   call<T>(command: (core: Core) => T): T {
     return this.boundary.call(command);
+  }
+
+  /** Like `call`, for a command that may add, change or delete a parameter. */
+  define<T>(command: (core: Core) => T): T {
+    const result = this.call(command);
+    this.onParameters?.();
+    return result;
   }
 
   /** Brings the broker up to the time. Like any call, it throws if the broker is closed. */

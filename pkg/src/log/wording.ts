@@ -39,5 +39,7 @@ export const WORDING = {
   'request-refused': (entry) => ['warning', `request refused on ${who(entry)}: ${entry.reason}`],
   'alarm-raised': ({ alarm }) => ['warning', `publishers are blocked: ${alarm && ALARMS[alarm]} is set`],
   'alarm-cleared': ({ alarm }) => ['warning', `publishers are unblocked: ${alarm && ALARMS[alarm]} is cleared`],
+  'shovel-started': ({ client, vhost }) => ['info', `shovel '${client}' in vhost '${vhost}' started`],
+  'shovel-failed': ({ client, vhost, reason }) => ['error', `shovel '${client}' in vhost '${vhost}' failed: ${reason}`],
   'events-dropped': ({ count }) => ['warning', `${count} events came too fast to be logged`],
 } satisfies Record<string, (entry: LogDetails) => [LogLevel, string]>;

@@ -43,6 +43,11 @@ export interface ListenOptions {
   /** More names by which a client on this machine, such as a proxy, may ask for `httpPort`. */
   allowHosts?: readonly string[];
   /**
+   * Also runs the shovels in the broker's definitions that name another host. They take messages from there, so this is
+   * off by default. One that an administrator makes over HTTP runs without it.
+   */
+  remoteShovels?: boolean;
+  /**
    * How long `idle` and `advance` wait for a silent client to settle a message that it holds, in real milliseconds.
    * By default a client in this process is treated as `intercept` treats one, and any other is waited for until it has.
    */
@@ -86,6 +91,7 @@ const CHECKS: check.Checks<ListenOptions> = {
   webPath: matching(/^\/[^\s?#]*$/, `a path, such as '${WEB_PATH}'`),
   allowOrigins: check.listOf(checkOrigin),
   allowHosts: check.listOf(matching(/^[\w.-]+$/, "a host's name with no port, such as 'rabbit.test'")),
+  remoteShovels: check.flag,
   grace: check.delay,
 };
 
@@ -109,11 +115,12 @@ export async function listen(broker: Broker, given?: ListenOptions): Promise<Omi
   const servings: Serving[] = [];
   const endpoints: Endpoint[] = [];
   const addresses: Record<string, string | number | undefined> = {};
+  let stopShovels: (() => Promise<void>) | undefined;
   let closing: Promise<unknown> | undefined;
   const close = async (): Promise<void> => {
     engine.onClose.delete(close);
     for (const endpoint of endpoints) engine.endpoints.delete(endpoint);
-    closing ??= Promise.all(servings.map((serving) => serving.close()));
+    closing ??= Promise.all([stopShovels?.(), ...servings.map((serving) => serving.close())]);
     await closing;
   };
   const start = async (service: Service, port: number): Promise<Endpoint> => {
@@ -135,6 +142,10 @@ export async function listen(broker: Broker, given?: ListenOptions): Promise<Omi
       addresses[keyOf(service, 'Url')] = endpoint?.url;
     }
     if (servings.length === 0) throw new RangeError('with port: false, another port must be given');
+    if (options.remoteShovels || options.httpPort !== undefined) {
+      const { runRemoteShovels } = await import('./remote-shovels.ts');
+      stopShovels = await runRemoteShovels(engine, options.remoteShovels ?? false);
+    }
     // Throws if the broker is closed, as it may have been meanwhile.
     engine.tick();
   } catch (error) {

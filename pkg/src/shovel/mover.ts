@@ -16,6 +16,8 @@ export interface Plan {
   readonly reconnectDelay: number;
   readonly maxReconnectDelay: number;
   report(error: Error, isFirst: boolean): void;
+  /** Called whenever anything may have happened. */
+  onChange?(): void;
 }
 
 /** Opens a shovel's two ends, and opens them again when they fail. The core moves the messages. */
@@ -120,6 +122,7 @@ export class Mover {
   #update(): void {
     for (const link of this.#links.values()) link.flush();
     for (const look of this.#waiters) look();
+    this.#plan.onChange?.();
   }
 
   /** Resolves once `isDone`, or when `timeout` has passed. */

@@ -16,6 +16,7 @@ export interface Inspection {
   connections: ConnectionInfo[];
   channels: ChannelInfo[];
   consumers: ConsumerInfo[];
+  shovels: ShovelInfo[];
 }
 
 export interface Totals {
@@ -134,6 +135,22 @@ export interface ConsumerInfo {
   /** False while it waits to be the single active consumer. */
   active: boolean;
   arguments: JsonObject;
+}
+
+/** A shovel that a parameter defines. */
+export interface ShovelInfo {
+  vhost: string;
+  name: string;
+  /** One that has `'terminated'` starts again after its `reconnect-delay`, if it can run at all. */
+  state: 'starting' | 'running' | 'terminated';
+  /** What keeps it from moving messages. */
+  reason: string | null;
+  /** When it came into its state, in milliseconds since 1970. */
+  since: number;
+  moved: number;
+  /** Its URIs, with no login or options, unless its parameter cannot be read. */
+  from: string | null;
+  to: string | null;
 }
 
 /** RabbitMQ's `definitions.json`. */

@@ -8,7 +8,7 @@ use std::mem;
 
 pub(super) use plan::{Change, Planner, Source};
 
-use super::Broker;
+use super::{Broker, Shovelling};
 use crate::access::GUEST;
 use crate::definition::{Item, Section};
 use crate::exchange::Likeness;
@@ -26,6 +26,7 @@ impl Broker {
         let (changes, random) = planner.finish();
         self.random = random;
         self.apply(changes)?;
+        Shovelling(self).start_all();
         Ok(warnings)
     }
 
@@ -41,7 +42,9 @@ impl Broker {
         (planner.author, planner.is_strict) = (author, true);
         planner.read(section, entry)?;
         let (changes, _) = planner.finish();
-        self.apply(changes)
+        self.apply(changes)?;
+        Shovelling(self).start_all();
+        Ok(())
     }
 
     /// A plan names only what is there or comes before it in the plan, so this fails only on a fault of the planner's.

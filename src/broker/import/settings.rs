@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use super::plan::{Change, Planner, Source};
 use crate::access::{Limit, TopicPermissions};
-use crate::definition::{IS_TRUSTED, Item, NEXT_OFFSET, VHOST_LIMITS};
+use crate::definition::{IS_TRUSTED, Item, NEXT_OFFSET, SHOVEL, VHOST_LIMITS};
 use crate::message::{Field, Name, Table};
 use crate::refusal::{Result, refusal};
+use crate::shovel::Spec;
 use crate::topology::{LIMITS, Parameter, ParameterKey};
 
 impl Planner<'_> {
@@ -49,6 +50,7 @@ impl Planner<'_> {
                 Limit::check(&limits, Limit::OF_VHOST)?;
                 self.keep(key, (&limits).into(), item)
             }
+            SHOVEL => self.shovel(key, item),
             _ if self.is_strict => {
                 Err(refusal!(InvalidField { key: "component", wanted: "shovel, vhost-limits or operator_policy" }))
             }
@@ -58,6 +60,28 @@ impl Planner<'_> {
                 self.keep(key, value_of(item)?, item)
             }
         }
+    }
+
+    /// A file's shovel that cannot run is kept with a warning, since the rest of the file may be all that is wanted.
+    fn shovel(&mut self, key: ParameterKey, item: Item<'_>) -> Result<()> {
+        let value = item.table("value")?;
+        let parameter = Parameter::new(key.clone(), (&value).into(), self.is_by_administrator());
+        let (spec, keys) = (Spec::read(&parameter, ""), Spec::check_keys(value.fields()));
+        if self.is_strict {
+            let spec = keys.and(spec)?;
+            // A shovel has every right in its vhosts, so its author must at least be let into them.
+            for vhost in [&spec.source.local_vhost, &spec.target.local_vhost].into_iter().flatten() {
+                if let Some(user) = self.author.filter(|user| self.broker.access.permissions(user, vhost).is_none()) {
+                    let detail = format!(r#"user "{user}" may not connect to vhost "{vhost}""#);
+                    return Err(refusal!(InvalidShovel { detail }));
+                }
+            }
+        } else if let Err(refusal) = spec.and_then(|spec| spec.local_vhosts().map(drop).ok_or(refusal!(RemoteShovel))) {
+            self.note(format!("kept, but not started: {}", refusal.cause()))?;
+        } else if let Err(refusal) = keys {
+            self.note(refusal.cause().to_string())?;
+        }
+        self.keep(key, (&value).into(), item)
     }
 
     pub(super) fn global_parameter(&mut self, item: Item<'_>) -> Result<()> {

@@ -1,4 +1,6 @@
 import { onRabbitMQ } from './fixtures.js';
 import { restrictions } from './restrictions.js';
+import { shovels } from './shovels.js';
 
 restrictions(onRabbitMQ);
+shovels(onRabbitMQ);

@@ -1,4 +1,6 @@
 import { onLeveret } from './fixtures.js';
 import { restrictions } from './restrictions.js';
+import { shovels } from './shovels.js';
 
 restrictions(onLeveret);
+shovels(onLeveret);

@@ -33,6 +33,7 @@ export async function emptyVhost(start) {
     await api('DELETE vhosts/V');
   });
   return {
+    url,
     vhost,
     api,
     as,

@@ -11,6 +11,7 @@ import { OVERVIEW } from './overview.ts';
 import { PARAMETERS } from './parameters.ts';
 import { POLICIES } from './policies.ts';
 import { QUEUES } from './queues.ts';
+import { SHOVELS } from './shovels.ts';
 import { TOPIC_PERMISSIONS } from './topic-permissions.ts';
 import { USERS } from './users.ts';
 import { VHOSTS } from './vhosts.ts';
@@ -25,6 +26,7 @@ export const ROUTES = [
   LIMITS,
   POLICIES,
   PARAMETERS,
+  SHOVELS,
   DEFINITIONS,
   EXCHANGES,
   QUEUES,

@@ -32,7 +32,7 @@ export const PARAMETERS = [
   route('PUT', '/api/parameters/:component/:vhost/:name', 'policymaker', (call) => {
     requireWriter(call);
     const [existing, entry] = [find(call), { ...call.params, value: valueIn(call) }];
-    call.engine.call((core) => core.putDefinition('parameters', entry, call.user.name));
+    call.engine.define((core) => core.putDefinition('parameters', entry, call.user.name));
     return stored(existing);
   }),
 
