@@ -20,12 +20,18 @@ export const checkSwitches: check.Check<PermitDeprecated> = (value, what) =>
     classic_queue_mirroring: check.flag,
   });
 
+export type Switch = 'permitted' | 'denied' | 'removed';
+
 export interface ReleaseFacts {
   name: RabbitMQRelease;
   /** Such as `4.2.9`. Clients decide by it what they may ask for. */
   version: string;
   exchangeTypes: ExchangeType[];
   readinessEndpoints: boolean;
+  showsDeliveryLimit: boolean;
+  /** Of each deprecated feature: as it has been set, and as the release has it. */
+  switches: Record<string, Switch>;
+  defaultSwitches: Record<string, Switch>;
 }
 
 export const releaseOf = (engine: Engine): ReleaseFacts => engine.call((core) => core.release());

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Release;
+use crate::message::Table;
 
 /// The deprecated features that a client can use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -86,14 +87,33 @@ impl Switch {
 }
 
 impl Release {
-    /// As in RabbitMQ, this does nothing to a feature that is not deprecated yet, or is gone.
-    pub fn permit(&mut self, feature: Feature, permitted: bool) {
-        let switch = match feature {
+    fn switch(&mut self, feature: Feature) -> &mut Switch {
+        match feature {
             Feature::TransientNonexclQueues => &mut self.transient_nonexcl_queues,
             Feature::GlobalQos => &mut self.global_qos,
             Feature::QueueMasterLocator => &mut self.queue_master_locator,
             Feature::ClassicQueueMirroring => &mut self.classic_queue_mirroring,
-        };
+        }
+    }
+
+    /// Whether each feature that it deprecates is permitted, denied or removed.
+    pub fn switches(mut self) -> Table {
+        let mut switches = Table::default();
+        for feature in Feature::ALL {
+            let word = match self.switch(feature) {
+                Switch::NotDeprecated => continue,
+                Switch::Permitted => "permitted",
+                Switch::Denied(_) => "denied",
+                Switch::Removed => "removed",
+            };
+            switches = switches.with(feature.name(), word);
+        }
+        switches
+    }
+
+    /// As in RabbitMQ, this does nothing to a feature that is not deprecated yet, or is gone.
+    pub fn permit(&mut self, feature: Feature, permitted: bool) {
+        let switch = self.switch(feature);
         *switch = match (*switch, permitted) {
             (Switch::Permitted, false) => Switch::Denied(Denial::ByConfiguration),
             (Switch::Denied(_), true) => Switch::Permitted,

@@ -133,8 +133,10 @@ rules! {
 
     /// Three refusals were reworded: `get` under a single active consumer, and two of a stream's consumers.
     older_refusal_texts: bool = [true, false, false],
-    /// `/api/version`, and the health checks `is-in-service` and `ready-to-serve-clients`.
+    /// `/api/version`, `is-in-service` and the other health checks that came with it, and a check of several protocols.
     readiness_endpoints: bool = [false, true, true],
+    /// A quorum queue has `delivery_limit`. NServiceBus takes its absence to mean the older rules.
+    shows_delivery_limit: bool = [false, true, true],
 }
 
 impl Release {

@@ -246,6 +246,17 @@ impl Core {
         self.sessions.command().faults.refuse_connections = on;
     }
 
+    /// For a vhost that has none of its own.
+    #[wasm_bindgen(js_name = defaultQueueType)]
+    pub fn default_queue_type(&self) -> String {
+        self.broker().topology.default_queue_type(&VhostSpec::default()).name().into()
+    }
+
+    #[wasm_bindgen(js_name = isAtConnectionLimit)]
+    pub fn is_at_connection_limit(&self) -> bool {
+        self.broker().connections.client_count() >= self.broker().cx.config.max_connections
+    }
+
     #[wasm_bindgen(js_name = refusesConnections)]
     pub fn refuses_connections(&self) -> bool {
         self.broker().faults.refuse_connections

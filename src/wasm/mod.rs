@@ -42,8 +42,9 @@ use self::time::TimeSource;
 use crate::broker::Broker;
 use crate::context::MAX_TIME;
 use crate::ids::{self, OutboxId};
-use crate::message::{Map, Millis, NEVER};
+use crate::message::{Map, Millis, NEVER, Table};
 use crate::refusal::Refusal;
+use crate::release::Release;
 use crate::session::{SLICE, Sessions, Sockets};
 use crate::store::Store;
 
@@ -150,6 +151,9 @@ impl Core {
             version: &'static str,
             exchange_types: Vec<&'static str>,
             readiness_endpoints: bool,
+            shows_delivery_limit: bool,
+            switches: Table,
+            default_switches: Table,
         }
         let release = &self.broker().cx.release;
         let exchange_types = crate::exchange::ExchangeSpec::kinds(release).collect();
@@ -158,6 +162,9 @@ impl Core {
             version: release.version,
             exchange_types,
             readiness_endpoints: release.readiness_endpoints,
+            shows_delivery_limit: release.shows_delivery_limit,
+            switches: release.switches(),
+            default_switches: Release::named(release.name).unwrap_or_default().switches(),
         })
     }
 

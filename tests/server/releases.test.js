@@ -26,9 +26,26 @@ test.for([
   const { body } = await api('GET overview');
   expect(body).toMatchObject({ rabbitmq_version: version, management_version: version });
   expect(body.exchange_types.map(({ name }) => name).filter((name) => name.startsWith('x-'))).toEqual(types);
-  for (const path of ['version', 'health/checks/is-in-service', 'health/checks/ready-to-serve-clients']) {
+  const checks = [
+    'is-in-service',
+    'ready-to-serve-clients',
+    'below-node-connection-limit',
+    'metadata-store/initialized',
+  ];
+  for (const path of ['version', ...checks.map((name) => `health/checks/${name}`)]) {
     expect((await api(`GET ${path}`)).status, path).toBe(status);
   }
+});
+
+test('3.13 has its own checks, and shows no delivery limit', async () => {
+  const { api, broker } = await serveAs('3.13');
+  broker.declareQueue('q', { type: 'quorum', arguments: { 'x-delivery-limit': 3 } });
+  expect((await api('GET queues/%2F/q')).body).not.toHaveProperty('delivery_limit');
+  expect((await api('GET health/checks/node-is-mirror-sync-critical')).status).toBe(200);
+  expect((await api('GET health/checks/protocol-listener/amqp091')).body).toEqual({ status: 'ok', protocol: 'amqp' });
+  expect((await api('GET health/checks/protocol-listener/mqtt')).body).toMatchObject({ missing: 'mqtt' });
+  broker.setPolicy('ha', { pattern: '', definition: { 'ha-mode': 'all' } });
+  expect((await api('GET deprecated-features/used')).body).toMatchObject([{ name: 'classic_queue_mirroring' }]);
 });
 
 test('a deprecated feature is a bad request', async () => {

@@ -77,7 +77,7 @@ export async function createHttpServer(broker: Broker, address: HttpAddress, end
       const amqpPort = site.endpoints.find(({ protocol }) => protocol.startsWith('amqp'))?.port;
       return ok({ live: true, version, amqpPort });
     }
-    return callApi(site, response, path, new URLSearchParams(search));
+    return callApi(site, response, withDefaultExchangeNamed(path), new URLSearchParams(search));
   }
 
   const server = tls
@@ -125,6 +125,11 @@ async function callApi(site: Site, response: ServerResponse, path: string, query
   });
   if (method !== 'GET') await site.broker.waitForConfirms();
   return reply;
+}
+
+/** rabbitmqadmin and other clients put the default exchange's empty name in a path, where the router would skip it. */
+function withDefaultExchangeNamed(path: string): string {
+  return path.replace(/^\/api\/(exchanges\/[^/]+|bindings\/[^/]+\/e)\/(?=\/)/, '$&amq.default');
 }
 
 function unmatched(path: string): HttpError {

@@ -21,6 +21,7 @@ ann.queue.bind("orders", "events", "order.*", virtual_host="shop")
 
 seen = {
     "alive": ann.aliveness_test("shop"),
+    "node": admin.healthchecks.get(admin.overview()["contexts"][0]["node"]),
     "published": ann.basic.publish("hello", "order.new", exchange="events", virtual_host="shop"),
     "got": [message.body for message in ann.basic.get("orders", virtual_host="shop", requeue=True)],
     "pages": sorted(queue["name"] for queue in ann.queue.list("shop", page_size=2)),

@@ -41,9 +41,9 @@ export function operation(start) {
       status: 503,
       body: { status: 'failed', missing: 1 },
     });
-    expect(await api('GET health/checks/protocol-listener/mqtt')).toMatchObject({
+    expect(await api('GET health/checks/protocol-listener/mqtts')).toMatchObject({
       status: 503,
-      body: { missing: ['mqtt'] },
+      body: { missing: ['mqtt/ssl'] },
     });
   });
 

@@ -13,6 +13,7 @@ test('AMQPStorm manages the broker, and Prometheus’s parser reads its metrics'
   const { stdout } = await promisify(execFile)(python, ['client.py', httpUrl, oddName], options);
   expect(JSON.parse(stdout)).toEqual({
     alive: { status: 'ok' },
+    node: { status: 'ok' },
     published: { routed: true },
     got: ['hello'],
     pages: [oddName, 'orders', 'spare'],

@@ -1,14 +1,15 @@
 import { found, notAuthorised, notFound } from '../errors.ts';
 import { list, one, oneWith, withStatistics } from '../listing.ts';
 import { findDefinition } from '../lookup.ts';
-import { type Call, NO_CONTENT, NODE, type Reply, route } from '../route.ts';
+import { type Call, NO_CONTENT, NODE, type Reply, route, type Site } from '../route.ts';
 import { findRows, type Owner, type Rows, type Selection } from '../rows.ts';
 import { scopeOf } from '../scope.ts';
 import type { Work } from '../slices.ts';
 
-const peerOf = ({ client }: Owner) => ({ peer_host: client?.host, peer_port: client?.port });
+/** One in this process has no address, and rabbitmqadmin refuses a whole list for want of one. */
+const peerOf = ({ client }: Owner) => ({ peer_host: client?.host ?? 'unknown', peer_port: client?.port ?? 0 });
 
-function describeConnection([connection, owner]: Rows['connections']) {
+function describeConnection({ endpoints }: Site, [connection, owner]: Rows['connections']) {
   return {
     name: owner.name,
     vhost: connection.vhost,
@@ -17,6 +18,7 @@ function describeConnection([connection, owner]: Rows['connections']) {
     state: 'running',
     type: owner.client ? 'network' : 'direct',
     protocol: connection.protocol,
+    ssl: endpoints.some(({ port, tls }) => tls && port === owner.server?.port),
     channels: connection.channels,
     connected_at: connection.openedAt,
     client_properties: connection.clientProperties,
@@ -81,6 +83,10 @@ async function named<P extends 'connections' | 'channels'>(call: Call<{ name: st
 
 const visible = ({ user }: Call<object>) => ({ ownedBy: user.unless('monitoring') });
 
+function listConnections(call: Call<object>, selection: Omit<Selection, 'part'>): Reply {
+  return list(call, { ...selection, part: 'connections' }, (row) => describeConnection(call, row));
+}
+
 function ofUser(call: Call<{ user: string }>): Selection<'connections'> {
   return { part: 'connections', ...visible(call), where: { user: call.params.user } };
 }
@@ -96,18 +102,16 @@ async function close(call: Call<object>, connections: Rows['connections'][]): Pr
 }
 
 export const CONNECTIONS = [
-  route('GET', '/api/connections', 'management', (call) =>
-    list(call, { part: 'connections', ...visible(call) }, describeConnection),
-  ),
+  route('GET', '/api/connections', 'management', (call) => listConnections(call, visible(call))),
   route('GET', '/api/vhosts/:vhost/connections', 'management', (call) =>
-    list(call, { part: 'connections', ...scopeOf(call), ...visible(call) }, describeConnection),
+    listConnections(call, { ...scopeOf(call), ...visible(call) }),
   ),
-  route('GET', '/api/connections/username/:user', 'management', (call) => list(call, ofUser(call), describeConnection)),
+  route('GET', '/api/connections/username/:user', 'management', (call) => listConnections(call, ofUser(call))),
   route('DELETE', '/api/connections/username/:user', 'management', async (call) =>
     close(call, await call.finish(findRows(call.engine, ofUser(call)))),
   ),
   route('GET', '/api/connections/:name', 'management', async (call) => {
-    const connection = describeConnection(await named(call, 'connections'));
+    const connection = describeConnection(call, await named(call, 'connections'));
     return one(call, await withStatistics(call, connection, { part: 'connections', where: { name: connection.name } }));
   }),
   route('DELETE', '/api/connections/:name', 'management', async (call) =>

@@ -2,11 +2,13 @@ import { BINDINGS } from './bindings.ts';
 import { CONNECTIONS } from './connections.ts';
 import { DEFINITIONS } from './definitions.ts';
 import { EXCHANGES } from './exchanges.ts';
+import { FEATURES } from './features.ts';
 import { HEALTH } from './health.ts';
 import { LIMITS } from './limits.ts';
 import { LIVE } from './live.ts';
 import { MESSAGES } from './messages.ts';
 import { METRICS } from './metrics.ts';
+import { NODES } from './nodes.ts';
 import { OVERVIEW } from './overview.ts';
 import { PARAMETERS } from './parameters.ts';
 import { POLICIES } from './policies.ts';
@@ -18,6 +20,8 @@ import { VHOSTS } from './vhosts.ts';
 
 export const ROUTES = [
   OVERVIEW,
+  NODES,
+  FEATURES,
   HEALTH,
   METRICS,
   VHOSTS,

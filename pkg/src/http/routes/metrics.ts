@@ -6,7 +6,7 @@ import { NODE, route, type Site, streamed } from '../route.ts';
 import { withListings } from '../rows.ts';
 import type { Work } from '../slices.ts';
 import { countConnections, sumVhosts } from '../totals.ts';
-import { clusterName, uptimeOf } from './nodes.ts';
+import { alarmOf, clusterName, uptimeOf } from './nodes.ts';
 
 type Counted = [name: string, help: string, figure: string];
 
@@ -55,8 +55,8 @@ const OF_EACH_QUEUE: Counted[] = [
   ['messages_dropped_total', 'Messages dropped', 'dropped'],
 ];
 
-/** The upper bounds of RabbitMQ's buckets, which its dashboard asks for by value. */
-const SIZES = [100, 1e3, 1e4, 1e5, 1e6, 1e7, 5e7, 1e8];
+/** The upper bounds of RabbitMQ's buckets, spelt as its dashboard asks for them. */
+const SIZES = ['100.0', '1000.0', '10000.0', '100000.0', '1e+06', '1e+07', '5e+07', '1e+08'];
 
 function heading(name: string, help: string, type = name.endsWith('_total') ? 'counter' : 'gauge'): string {
   return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`;
@@ -77,7 +77,11 @@ function brokerFigures({ engine }: Site, names: string[]): number[] {
 
 function* sizeHistogram(site: Site): Work {
   const name = 'rabbitmq_message_size_bytes';
-  const [bytes, ...counts] = brokerFigures(site, ['body_bytes', ...SIZES.map((size) => `size_${size}`), 'size_larger']);
+  const [bytes, ...counts] = brokerFigures(site, [
+    'body_bytes',
+    ...SIZES.map((size) => `size_${Number(size)}`),
+    'size_larger',
+  ]);
   yield heading(name, 'Sizes of the bodies that came over sockets', 'histogram');
   let total = 0;
   for (const [index, count] of counts.entries()) {
@@ -102,7 +106,7 @@ function* render(site: Site): Work {
   const { queues, consumers } = yield* sumVhosts(engine);
   const { connections, channels } = yield* countConnections(engine);
   const publishers = yield* countPublishers(site);
-  const { alarm, unroutable, memoryUsed, memoryLimit } = statusOf(site);
+  const [{ unroutable, memoryUsed, memoryLimit }, alarm] = [statusOf(site), alarmOf(site)];
   const resident = process.memoryUsage.rss();
 
   // RabbitMQ's dashboards join every series to this one.
@@ -131,11 +135,7 @@ function* render(site: Site): Work {
       'Memory that the process will take when publishers are blocked',
       resident + memoryLimit - memoryUsed,
     ],
-    [
-      'rabbitmq_alarms_memory_used_watermark',
-      'Whether memory blocks publishers',
-      Number(alarm === 'memory' || alarm === 'fault'),
-    ],
+    ['rabbitmq_alarms_memory_used_watermark', 'Whether memory blocks publishers', Number(alarm === 'memory')],
     ['rabbitmq_alarms_free_disk_space_watermark', 'Whether storage blocks publishers', Number(alarm === 'disk')],
     ['leveret_messages_unroutable_total', 'Messages that reached no queue', unroutable],
     ['leveret_memory_used_bytes', 'Memory that counts toward the limit', memoryUsed],

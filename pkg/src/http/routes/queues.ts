@@ -1,3 +1,4 @@
+import { type ReleaseFacts, releaseOf } from '../../release.ts';
 import type { QueueInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
 import { list, oneWith, withStatistics } from '../listing.ts';
@@ -7,7 +8,14 @@ import { enter, scopeOf } from '../scope.ts';
 import { depthOf } from '../totals.ts';
 import { consumerDetails } from './connections.ts';
 
-function describe(queue: QueueInfo) {
+/** As RabbitMQ shows it, for a queue that counts deliveries. */
+function deliveryLimitOf({ type, settings }: QueueInfo): number | 'unlimited' | undefined {
+  const limit = settings['delivery-limit']?.value;
+  if (type !== 'quorum') return undefined;
+  return typeof limit === 'number' && limit >= 0 ? limit : 'unlimited';
+}
+
+function describe(queue: QueueInfo, { showsDeliveryLimit }: ReleaseFacts) {
   return {
     name: queue.name,
     vhost: queue.vhost,
@@ -18,6 +26,8 @@ function describe(queue: QueueInfo) {
     arguments: queue.arguments,
     node: NODE,
     state: 'running',
+    ...(queue.type !== 'classic' && { leader: NODE, members: [NODE], online: [NODE] }),
+    delivery_limit: showsDeliveryLimit ? deliveryLimitOf(queue) : undefined,
     policy: queue.policy ?? undefined,
     operator_policy: queue.operatorPolicy ?? undefined,
     effective_policy_definition: queue.policyDefinition,
@@ -35,13 +45,20 @@ export function queueOf(call: Call<{ vhost: string; name: string }>): QueueInfo 
 
 export const QUEUES = [
   ...(['/api/queues/:vhost?', '/api/queues/detailed'] as const).map((path) =>
-    route('GET', path, 'management', (call) => list(call, { part: 'queues', ...scopeOf(call) }, describe)),
+    route('GET', path, 'management', (call) => {
+      const release = releaseOf(call.engine);
+      return list(call, { part: 'queues', ...scopeOf(call) }, (queue) => describe(queue, release));
+    }),
   ),
 
   route('GET', '/api/queues/:vhost/:name', 'management', async (call) => {
     const queue = queueOf(call);
     const { vhost, name } = queue;
-    const item = await withStatistics(call, describe(queue), { part: 'queues', vhost, where: { name } });
+    const item = await withStatistics(call, describe(queue, releaseOf(call.engine)), {
+      part: 'queues',
+      vhost,
+      where: { name },
+    });
     return oneWith(call, item, consumerDetails(vhost, { 'queue.name': name }));
   }),
 

@@ -8,7 +8,15 @@ import { depthOf } from '../totals.ts';
 
 function describe([{ name, description, tags, defaultQueueType }, totals]: Rows['vhosts']) {
   const metadata = { description, tags, default_queue_type: defaultQueueType };
-  return { name, ...metadata, metadata, tracing: false, cluster_state: { [NODE]: 'running' }, ...depthOf(totals) };
+  return {
+    name,
+    ...metadata,
+    metadata,
+    tracing: false,
+    protected_from_deletion: false,
+    cluster_state: { [NODE]: 'running' },
+    ...depthOf(totals),
+  };
 }
 
 export const VHOSTS = [
@@ -26,8 +34,8 @@ export const VHOSTS = [
     const [{ engine, body, user }, { vhost }] = [call, call.params];
     const existing = findDefinition(call, 'vhosts', { vhost });
     const given = body.text('default_queue_type', 'undefined');
-    // The word is how RabbitMQ itself writes that there is none.
-    const queueType = given === 'undefined' ? (existing?.default_queue_type ?? 'classic') : given;
+    // The word is how RabbitMQ itself writes that none is given. Go's clients write '', which is the broker's default.
+    const queueType = given === 'undefined' ? (existing?.default_queue_type ?? '') : given;
     const [description, tags] = [body.text('description', ''), body.names('tags', [])];
     engine.call((core) => core.addVhost(vhost, queueType, description, tags, user.name));
     return stored(existing);
