@@ -1,18 +1,20 @@
-// Listing many queues, beside RabbitMQ; how long each request holds up the broker; and what an open live view costs.
+// Listing many queues, and publishing and getting, beside RabbitMQ; how long each request holds up the broker; and what
+// sampling and an open live view cost.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { get, request } from 'node:http';
+import { Agent, get, request } from 'node:http';
 import amqplib from 'amqplib';
 import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
 import { chosen } from './support/measure.js';
 import { median, ratio, report } from './support/report.js';
-import { nanosEach } from './support/rounds.js';
-import { AUTHORIZATION, leveretServer, newRabbitmqServer, using } from './support/servers.js';
+import { cpuTime, nanosEach } from './support/rounds.js';
+import { AUTHORIZATION, leveretServer, newRabbitmqServer, rabbitmqServer, using } from './support/servers.js';
 
 const QUEUES = 10_000;
 const LISTINGS = { 'All of them': '', 'A page of 100': '?page=1' };
 const BATCH = 1000;
+const SAMPLING_INTERVAL = 5000;
 /** Each line is a request, and its body. `STALLS_AT=990000` makes the broker as large as it can be. */
 const STALLS = [
   ['GET /api/overview'],
@@ -22,6 +24,7 @@ const STALLS = [
   ['GET /api/queues?page=1&page_size=10'],
   ['GET /api/queues?page=1&page_size=10&sort=messages&sort_reverse=true'],
   ['GET /api/queues?page=1&page_size=10&name=e-9.*7$&use_regex=true'],
+  ['GET /api/queues?page=1&page_size=10&sort=message_stats.publish_details.rate'],
   ['GET /api/queues?page=9900&page_size=10'],
   ['GET /api/queues'],
   ['GET /api/queues/%2F/queue-7'],
@@ -85,12 +88,48 @@ async function listing() {
 }
 
 /** Reads the answer to its end or, if it has none, to the end of its first line. */
-async function ask(httpUrl, line, body) {
+async function ask(httpUrl, line, body, agent = false) {
   const [method, path] = line.split(' ');
-  const sent = request(`${httpUrl}${path}`, { method, headers: AUTHORIZATION, agent: false });
+  const sent = request(`${httpUrl}${path}`, { method, headers: AUTHORIZATION, agent });
   const [response] = await once(sent.end(JSON.stringify(body)), 'response');
   for await (const chunk of response) if (path.startsWith('/api/live') && chunk.includes('\n')) break;
   return response.statusCode;
+}
+
+/** Requests a second, for publishing and then for getting, from this many clients that keep their connections. */
+async function messageRates({ httpUrl }, clients) {
+  const [agent, queue] = [new Agent({ keepAlive: true }), '/api/queues/%2F/over-http'];
+  const message = { routing_key: 'over-http', payload: 'x'.repeat(100), payload_encoding: 'string', properties: {} };
+  async function rateOf(line, body) {
+    const began = performance.now();
+    const client = async () => {
+      for (let sent = 0; sent < BATCH / clients; sent++) assert.equal(await ask(httpUrl, line, body, agent), 200);
+    };
+    await Promise.all(Array.from({ length: clients }, client));
+    return (1000 * BATCH) / (performance.now() - began);
+  }
+  await ask(httpUrl, `PUT ${queue}`, { durable: true });
+  const [published, got] = [[], []];
+  while (published.length < 3) {
+    published.push(await rateOf('POST /api/exchanges/%2F/amq.default/publish', message));
+    got.push(await rateOf(`POST ${queue}/get`, { count: 1, ackmode: 'ack_requeue_false', encoding: 'auto' }));
+  }
+  assert.equal(await ask(httpUrl, `DELETE ${queue}?if-empty=true`), 204);
+  agent.destroy();
+  return { Publish: median(published), Get: median(got) };
+}
+
+async function messages() {
+  const measure = async (server) => ({ 1: await messageRates(server, 1), 10: await messageRates(server, 10) });
+  const [ours, theirs] = [await using(leveretServer, measure), await using(rabbitmqServer, measure)];
+  const row = (Request, Clients) => {
+    const [here, there] = [ours[Clients][Request], theirs[Clients][Request]];
+    return { Request, Clients, 'Leveret /s': here, 'RabbitMQ /s': there, Faster: ratio(here, there) };
+  };
+  report(
+    'One message of 100 bytes a request',
+    ['Publish', 'Get'].flatMap((name) => [row(name, 1), row(name, 10)]),
+  );
 }
 
 /** Each gap between timers counts as the less of its real and its CPU time, so that other processes do not add to it. */
@@ -125,6 +164,44 @@ async function stalls() {
   }
   await broker.close();
   report(`Requests to a broker with ${queues.toLocaleString('en')} queues`, rows);
+}
+
+/** A manual clock sets off each round, and a request for a rate waits for its end, so the cost includes that request. */
+async function samplingCost(queues, busy) {
+  const broker = new Broker({ clock: 'manual', memoryLimit: 2 ** 31 });
+  for (let index = 0; index < queues; index++) broker.declareQueue(`queue-${index}`);
+  const { httpUrl } = await listen(broker, { port: 0, httpPort: 0 });
+  const [costs, stalls] = [[], []];
+  while (costs.length < 15) {
+    for (let index = 0; index < busy; index++) broker.sendToQueue(`queue-${index}`, 'job');
+    await broker.advance(SAMPLING_INTERVAL);
+    const began = cpuTime();
+    stalls.push(await longestStall(() => ask(httpUrl, 'GET /api/exchanges/%2F/amq.default')));
+    costs.push(cpuTime() - began);
+  }
+  const overview = await (await fetch(`${httpUrl}/api/overview`, { headers: AUTHORIZATION })).json();
+  assert.equal(overview.message_stats.publish_details.rate, (1000 * busy) / SAMPLING_INTERVAL);
+  await broker.close();
+  return {
+    Queues: queues,
+    'With traffic': busy,
+    'CPU ms a round': median(costs),
+    'Share of the time %': (100 * median(costs)) / SAMPLING_INTERVAL,
+    'Longest stall ms': Math.max(...stalls),
+  };
+}
+
+async function sampling() {
+  const rows = [];
+  for (const [queues, busy] of [
+    [100, 100],
+    [10_000, 1000],
+    [100_000, 1000],
+    [100_000, 100_000],
+  ]) {
+    rows.push(await samplingCost(queues, busy));
+  }
+  report('Sampling for rates, every 5 s', rows);
 }
 
 /** Through the class, which is the fastest door and so shows the cost most. The viewer's own reading counts too. */
@@ -164,6 +241,6 @@ async function viewer() {
 }
 
 export default async function () {
-  const parts = { listing, stalls, viewer };
+  const parts = { listing, messages, stalls, sampling, viewer };
   for (const name of chosen(Object.keys(parts))) await parts[name]();
 }

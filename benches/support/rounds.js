@@ -4,7 +4,7 @@ const ROUNDS = 5;
 const ROUND_MS = 120;
 
 /** Milliseconds of processor time, on every thread, so that garbage collection counts too. */
-function cpuTime() {
+export function cpuTime() {
   const { user, system } = process.cpuUsage();
   return (user + system) / 1000;
 }
