@@ -45,14 +45,11 @@ export class MemorySocket extends Duplex {
     done?.();
   }
 
+  // There is no `_writev`, since Node drops what is written during one, as an answer to the client would be.
   override _write(bytes: Uint8Array, _encoding: string, done: Done): void {
     if (this.isActivity) this.#engine.activity.note();
     if (this.client.push(bytes)) done();
     else this.#onDrained = done;
-  }
-
-  override _writev(chunks: { chunk: Uint8Array }[], done: Done): void {
-    this._write(Buffer.concat(chunks.map(({ chunk }) => chunk)), 'buffer', done);
   }
 
   override _final(done: Done): void {
