@@ -18,6 +18,7 @@
 //! - [`amqp`]: the wire protocol, as a state machine over a session
 //! - [`client`]: the other side of that protocol, for shovels
 //! - [`stomp`]: STOMP 1.0 to 1.2, over a session too
+//! - [`mqtt`]: MQTT 3.1 to 5, likewise
 //! - `wasm`: what JavaScript calls
 
 pub mod access;
@@ -32,6 +33,7 @@ pub mod exchange;
 pub mod fault;
 pub mod ids;
 pub mod message;
+pub mod mqtt;
 pub mod observe;
 pub mod pattern;
 pub mod queue;

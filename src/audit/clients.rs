@@ -59,6 +59,20 @@ impl Audit {
         });
     }
 
+    /// For an MQTT client that relies on something that RabbitMQ lacks.
+    pub fn on_unsupported(&mut self, connection: &Connection, detail: &Detail) {
+        let subject: [&str; 2] = match detail {
+            Detail::SharedSubscription { filter } | Detail::DotInFilter { filter } => ["filter", filter],
+            Detail::RetainedOnWildcard { filter, .. } => ["retained", filter],
+            Detail::QosTwo => ["qos", ""],
+            _ => ["will", ""],
+        };
+        let vhost = &connection.vhost_name;
+        self.past.add(Rule::Unsupported, &[vhost, subject[0], subject[1]].map(str::as_bytes), 1, &|| {
+            Finding::new(Rule::Unsupported, detail.clone()).in_vhost(vhost).by(connection.public_id())
+        });
+    }
+
     /// Keeps what is known of a channel that is about to go.
     pub fn on_channel_closed(&mut self, habits: &Habits, connection: &mut Connection) {
         judge_channel(habits, connection, &mut self.past);

@@ -41,6 +41,7 @@ rules! {
         PoisonLoop = "poison-loop",
         Refused = "refused",
         BreaksOnUpgrade = "breaks-on-upgrade",
+        Unsupported = "unsupported",
     }
     Advice {
         Discarded = "discarded",
@@ -169,6 +170,20 @@ phrases! {
             => "A message in queue '{queue}' failed more than {limit} times. That is the default delivery limit in \
                 RabbitMQ {release}, which will drop it. Give the queue a dead-letter exchange, or a delivery limit of \
                 its own.";
+
+        QosTwo => "An MQTT client asked for QoS 2, which RabbitMQ does not have. It is lowered to QoS 1, so a message may \
+            arrive twice, and an MQTT 5 client that publishes with it is disconnected. Use QoS 1, and handle repeats.";
+        SharedSubscription { filter: Text }
+            => "An MQTT client subscribed to '{filter}', but RabbitMQ has no shared subscriptions. It takes that for \
+                an ordinary filter, so nothing arrives. Have the workers share a queue that is bound to the exchange.";
+        RetainedOnWildcard { filter: Text, topic: Text }
+            => "An MQTT client subscribed to '{filter}', and did not get the retained message of '{topic}'. RabbitMQ \
+                sends none for a wildcard filter. Subscribe to each topic by its name.";
+        DotInFilter { filter: Text }
+            => "An MQTT client subscribed to '{filter}'. RabbitMQ takes a dot for a slash, so its messages arrive with \
+                another topic than they were published with. Keep dots out of topics.";
+        DelayedWillNotRetained => "An MQTT client has a will that is both delayed and retained. RabbitMQ does not retain \
+            such a will, so later subscribers miss it. Do without the delay.";
 
         /// `reason` is as in `x-death`.
         Discarded { queue: Text, reason: Text }

@@ -4,6 +4,7 @@ use slotmap::SecondaryMap;
 
 use super::findings::Findings;
 use super::{Audit, Detail, Finding, Rule};
+use crate::connection::WILL_QUEUE;
 use crate::exchange::{Binding, Destination, Exchange};
 use crate::ids::ExchangeId;
 use crate::message::{Key, Map, Message, Parts, Set, phrase, text};
@@ -74,6 +75,10 @@ pub(super) fn judge(
 
 pub(super) fn add_loss(queue: &Queue, Loss { exchange, cause }: &Loss, count: u64, findings: &mut Findings) {
     let (vhost, keeps, queue) = (&queue.vhost_name, queue.is_at_least_once(), &queue.name);
+    // A will is for whoever happens to listen.
+    if queue.starts_with(WILL_QUEUE) {
+        return;
+    }
     findings.add(Rule::DeadLetterLost, &[vhost.as_bytes(), queue.as_bytes()], count, &|| {
         let detail = match cause {
             LossCause::NoExchange => phrase!(Detail::DeadLetterExchangeMissing { queue, exchange, keeps }),

@@ -213,6 +213,7 @@ impl Broker {
                 Box::new(queues.iter().filter(move |queue| queue.role == role).map(|queue| queue.describe(None)))
             }
             Section::Bindings => Box::new(topology.listed_bindings().map(|binding| topology.describe_binding(binding))),
+            Section::Retained => Box::new(topology.vhosts().flat_map(Vhost::describe_retained)),
             Section::Clock => Box::new([self.describe_clock()].into_iter()),
         }
     }

@@ -74,18 +74,19 @@ impl Broker {
         self.connections.connections().filter(|(_, each)| each.is_counted()).map(|(_, each)| count(each)).sum()
     }
 
-    /// Gives `{client_id}` its meaning in the connection's topic permissions.
+    /// Gives the connection an MQTT client id that no other has, which is `{client_id}` in its topic permissions.
     pub fn set_client_id(&mut self, id: ConnectionId, client_id: &str) -> Result<()> {
-        let Connection { identity: before, vhost_name, .. } = self.connections.connection(id)?;
-        if before.permissions.is_none() {
-            return Ok(());
+        let &Connection { identity: ref before, vhost, ref vhost_name, .. } = self.connections.connection(id)?;
+        let client_id = Name::from(client_id);
+        let mut identity = Identity { client_id: Some(client_id.clone()), ..before.clone() };
+        if identity.permissions.is_some() {
+            identity.set_topics(self.access.topics(&identity.user, vhost_name));
         }
-        let mut identity = Identity { client_id: Some(client_id.into()), ..before.clone() };
-        identity.set_topics(self.access.topics(&identity.user, vhost_name));
         self.cx.memory.check_room(Use::Declarations, identity.footprint() as u64)?;
         self.cx.memory.charge(Use::Declarations, identity.footprint());
         self.cx.memory.refund(Use::Declarations, before.footprint());
         self.connections[id].identity = identity;
+        self.topology.set_holder_of(vhost, &client_id, Some(id));
         self.topology.route.forget();
         Ok(())
     }
@@ -137,6 +138,17 @@ impl Broker {
     pub fn close_connection(&mut self, id: ConnectionId) {
         if self.connections.connection(id).is_err() {
             return;
+        }
+        if let Connection { identity: Identity { client_id: Some(client_id), .. }, vhost, .. } = &self.connections[id] {
+            self.topology.set_holder_of(*vhost, client_id, None);
+        }
+        if let Some(will) = self.connections[id].will.take() {
+            // It is the broker that publishes it, so no fault that a test has planned for clients may strike it.
+            let faults = mem::take(&mut self.faults);
+            if let Err(refusal) = self.publish_will(id, &will) {
+                self.log_refusal(id, &refusal);
+            }
+            self.faults = faults;
         }
         for channel in mem::take(&mut self.connections[id].channels) {
             self.close_channel(channel);

@@ -3,14 +3,14 @@
 use super::Broker;
 use super::consuming::REPLY_TO;
 use crate::access::Right;
-use crate::connection::{Channel, Party, Transaction};
+use crate::connection::{Channel, Party, Transaction, WILL_QUEUE, Will};
 use crate::context::{Dropped, EventKind, Figure, Use};
 use crate::exchange::Destination;
 use crate::fault::Fate;
-use crate::ids::{ChannelId, ExchangeId, QueueId};
-use crate::message::{Field, Message, Parts, Property, phrase, text};
+use crate::ids::{ChannelId, ConnectionId, ExchangeId, QueueId};
+use crate::message::{Field, Message, Parts, Property, mqtt, phrase, text};
 use crate::queue::arguments::{MAX_TTL, Rule};
-use crate::queue::{Arrival, Role};
+use crate::queue::{Arrival, QueueSpec, Role};
 use crate::refusal::{Complaint, Refusal, Result, refusal};
 use crate::topology::Repeat;
 
@@ -64,6 +64,22 @@ impl Broker {
             self.topology.route.remember(channel, message);
         }
         Ok(routed)
+    }
+
+    /// Both halves of a publish, which leaves out the `spared` queues.
+    #[inline(never)]
+    pub fn route_and_publish(
+        &mut self,
+        channel: ChannelId,
+        message: Message,
+        mandatory: bool,
+        spared: &[QueueId],
+    ) -> Result<Outcome> {
+        let routed = self.route(channel, &message)?;
+        if !spared.is_empty() {
+            self.topology.route.leave_out(spared);
+        }
+        self.publish(channel, message, routed, mandatory)
     }
 
     /// Whether the publish just routed could turn out otherwise if the broker's time were behind.
@@ -226,6 +242,32 @@ impl Broker {
         }
     }
 
+    /// Keeps a message that has just been published on `channel` for those who subscribe to its MQTT topic later.
+    pub fn retain(&mut self, channel: ChannelId, message: Message) {
+        if let Ok(channel) = self.connections.channel(channel) {
+            self.topology.retain(channel.vhost, message, &mut self.cx);
+        }
+    }
+
+    /// One with a delay waits in a queue, and as in RabbitMQ is then not retained.
+    #[cold]
+    pub(super) fn publish_will(&mut self, id: ConnectionId, will: &Will) -> Result<()> {
+        let mut message = will.at(self.now());
+        if will.is_delayed() {
+            let queue =
+                format!("{WILL_QUEUE}{}", self.connections[id].identity.client_id.as_deref().unwrap_or_default());
+            self.check_publish(will.channel, &message)?;
+            let spec = QueueSpec { durable: true, arguments: will.queue_arguments(), ..QueueSpec::default() };
+            self.declare_queue(will.channel, &queue, spec)?;
+            message = will.waiting_in(&queue, &message);
+        }
+        self.route_and_publish(will.channel, message.clone(), true, &[])?;
+        if mqtt::is_retained(&message) && !will.is_delayed() {
+            self.retain(will.channel, message);
+        }
+        Ok(())
+    }
+
     /// For a caller that reports a returned message as an error.
     pub fn no_route(&self, channel: ChannelId, message: &Message) -> Refusal {
         let vhost = &self.topology[self.connections[channel].vhost];
@@ -271,6 +313,10 @@ impl Broker {
 
     /// Checks the properties that the broker acts on, and rewrites the message if they call for it.
     fn prepare(&self, channel: &Channel, message: &Message) -> Result<Option<Message>> {
+        // In MQTT, `CC` is a user property like any other, and a message may take more than ten years to expire.
+        if mqtt::properties(message).is_some() {
+            return Ok(None);
+        }
         let parts = message.parts();
         let mut properties = parts.properties;
         if properties.get(Property::ReplyTo) == Some(REPLY_TO.as_bytes()) {

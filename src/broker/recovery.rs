@@ -111,6 +111,9 @@ impl Broker {
         let Some(section) = item.get(SECTION).and_then(Field::as_str) else { return Ok(None) };
         let section =
             Section::named(section).ok_or_else(|| unreadable(format!("its section, '{section}', is unknown")))?;
+        if section == Section::Retained {
+            return self.topology.restore_retained(item, &mut self.cx).map(|()| None);
+        }
         let mut planner = Planner::new(self, Source::Broker, DEFAULT_VHOST);
         planner.read(section, item)?;
         let (mut changes, _) = planner.finish();

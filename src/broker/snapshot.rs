@@ -29,6 +29,7 @@ impl Broker {
             Section::GlobalParameters,
             Section::Parameters,
             Section::Policies,
+            Section::Retained,
         ] {
             self.describe(section).for_each(|definition| definition.put_in(&mut copy));
         }

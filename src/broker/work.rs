@@ -170,6 +170,7 @@ impl Broker {
                 Timer::Delay(exchange) => self.release_delayed(exchange),
                 Timer::Shovels => Shovelling(self).start_due(),
                 Timer::Ack(channel) => self.check_ack_timeout(channel),
+                Timer::Retained(vhost, index) => self.topology.drop_retained(vhost, index as usize, &mut self.cx),
             }
             self.run_pending();
         }

@@ -119,6 +119,11 @@ impl Channel {
         Ok(())
     }
 
+    /// For a protocol whose clients RabbitMQ gives as long as they like.
+    pub fn waive_ack_timeout(&mut self) {
+        self.default_ack_timeout = NEVER;
+    }
+
     #[inline]
     pub fn ack_timeout(&self, of_queue: Option<Millis>) -> Millis {
         of_queue.unwrap_or(self.default_ack_timeout)

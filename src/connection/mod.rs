@@ -11,6 +11,7 @@ mod habits;
 mod outbox;
 mod transaction;
 mod unacked;
+mod will;
 
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
@@ -25,12 +26,13 @@ pub use habits::Habits;
 pub use outbox::{Notice, Offer, Posted, Taken};
 pub use transaction::{Targets, Transaction};
 pub use unacked::{Held, Verdict};
+pub use will::{WILL_QUEUE, Will};
 
 use self::outbox::Outboxes;
 use crate::access::{Access, Identity, Permissions};
 use crate::context::{Context, Figure, Happening, LogEntry, Meter, Timer, Use, VhostCounts};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
-use crate::message::{Field, Millis, NEVER, Name, Set, Table};
+use crate::message::{Millis, NEVER, Name, Set, Table};
 use crate::refusal::{Refusal, Result, refusal};
 
 /// Whose a connection is. Only a client's is listed, has its `user_id` checked, and has a default ack time-out.
@@ -85,6 +87,9 @@ pub struct Connection {
     pub opened_at: Millis,
     pub channels: Set<ChannelId>,
     pub exclusive_queues: Set<QueueId>,
+    pub will: Option<Box<Will>>,
+    /// The bytes that its protocol keeps for it beyond the usual.
+    charged: usize,
     pub habits: Habits,
     pub meter: Meter,
     /// How many of its closed channels each published one message.
@@ -106,7 +111,8 @@ impl Connection {
 
     /// An entry for the log that says which connection this is.
     pub fn log_entry(&self, event: Happening) -> LogEntry {
-        let client = self.peer.client_properties.get("connection_name").and_then(Field::as_str);
+        let client =
+            ["connection_name", "client_id"].iter().find_map(|key| self.peer.client_properties.get(key)?.as_str());
         LogEntry {
             connection: Some(self.public_id()),
             peer: Some(self.peer.name.clone()),
@@ -215,6 +221,8 @@ impl Connections {
             opened_at: cx.clock.wall_time(),
             channels: Set::default(),
             exclusive_queues: Set::default(),
+            will: None,
+            charged: 0,
             habits: Habits::default(),
             meter: Meter::new(counts),
             single_use_channels: 0,
@@ -232,6 +240,7 @@ impl Connections {
     pub fn remove_connection(&mut self, id: ConnectionId, cx: &mut Context) {
         if let Some(connection) = self.connections.remove(id) {
             cx.memory.refund(Use::Declarations, connection.peer.footprint() + connection.identity.footprint());
+            cx.memory.refund(Use::Declarations, connection.charged);
             if connection.party == Party::Client {
                 self.clients -= 1;
                 connection.meter.vhost.add(Figure::ConnectionClosed, 1);
@@ -239,6 +248,19 @@ impl Connections {
                 cx.log(&|| refusal.iter().fold(connection.log_entry(*event), LogEntry::because));
             }
         }
+    }
+
+    /// Counts bytes that a connection's protocol is about to keep, until `refund` or the connection's end.
+    pub fn charge(&mut self, id: ConnectionId, bytes: usize, cx: &mut Context) -> Result<()> {
+        cx.memory.check_room(Use::Declarations, bytes as u64)?;
+        cx.memory.charge(Use::Declarations, bytes);
+        self.connections[id].charged += bytes;
+        Ok(())
+    }
+
+    pub fn refund(&mut self, id: ConnectionId, bytes: usize, cx: &mut Context) {
+        cx.memory.refund(Use::Declarations, bytes);
+        self.connections[id].charged -= bytes;
     }
 
     pub fn forget_counts(&mut self) {

@@ -1,5 +1,6 @@
 //! The settings of `rabbitmq.conf` that are rules for clients. The defaults are RabbitMQ's.
 
+use super::MqttConfig;
 use crate::message::{Field, Fields, Millis};
 
 const GUEST: &str = "guest";
@@ -21,6 +22,7 @@ pub struct Config {
     pub anonymous_login: Option<(String, String)>,
     /// The SASL mechanisms that AMQP clients may log in by.
     pub auth_mechanisms: Vec<String>,
+    pub mqtt: MqttConfig,
     pub stomp: StompConfig,
 }
 
@@ -68,6 +70,7 @@ impl Default for Config {
             anonymous_login: Some((GUEST.into(), GUEST.into())),
             auth_mechanisms: vec!["PLAIN".into(), "AMQPLAIN".into(), "ANONYMOUS".into()],
             stomp: StompConfig::with(Fields::default()),
+            mqtt: MqttConfig::new(Fields::default()),
         }
     }
 }

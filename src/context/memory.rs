@@ -110,6 +110,11 @@ impl Memory {
         self.messages > (self.allowance / 4).min(16 * MIB)
     }
 
+    /// Whether what may be dropped should be, so that publishers need not wait.
+    pub fn is_scarce(&self) -> bool {
+        self.messages > self.allowance / 4
+    }
+
     /// Publishers must wait.
     #[inline]
     pub fn is_full(&self) -> bool {

@@ -1,9 +1,9 @@
-//! Each queue, channel and delayed exchange has at most one timer of a kind, for its earliest deadline.
+//! Each queue, channel, delayed exchange and retained message has at most one timer of a kind, for its earliest deadline.
 
 use std::collections::BTreeSet;
 use std::mem;
 
-use crate::ids::{ChannelId, ExchangeId, QueueId};
+use crate::ids::{ChannelId, ExchangeId, QueueId, VhostId};
 use crate::message::{Millis, NEVER};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,6 +20,8 @@ pub enum Timer {
     Ack(ChannelId),
     /// A shovel is to try again.
     Shovels,
+    /// The retained message at this place among its vhost's expires.
+    Retained(VhostId, u32),
 }
 
 impl Timer {

@@ -39,6 +39,8 @@ pub enum Section {
     DeletedQueues,
     /// In storage alone: how far the wall clock has been stepped.
     Clock,
+    /// In storage alone: MQTT's retained messages.
+    Retained,
 }
 
 impl Section {
@@ -73,11 +75,15 @@ impl Section {
             Self::Bindings => "bindings",
             Self::DeletedQueues => "deleted_queues",
             Self::Clock => "clock",
+            Self::Retained => "retained",
         }
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::PUBLIC.into_iter().chain([Self::DeletedQueues, Self::Clock]).find(|section| section.name() == name)
+        Self::PUBLIC
+            .into_iter()
+            .chain([Self::DeletedQueues, Self::Clock, Self::Retained])
+            .find(|section| section.name() == name)
     }
 }
 

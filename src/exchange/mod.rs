@@ -15,6 +15,7 @@ use std::rc::Rc;
 
 pub use binding::{Binding, Bindings, Destination, Filed, Likeness, Visit};
 pub use spec::{ALTERNATE, DELAYED, ExchangeSpec, NewBinding, ValidSpec, name_argument};
+pub use topic::Trie;
 pub use why::{HeaderMiss, Why};
 
 use self::binding::Lookalike;

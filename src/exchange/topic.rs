@@ -103,6 +103,12 @@ impl Trie {
         }
     }
 
+    /// One of the bindings that have exactly this pattern.
+    pub fn bound_with(&self, pattern: &str) -> Option<&Rc<Binding>> {
+        let node = pattern_words(pattern).try_fold(self.root, |node, word| self.nodes[node].child(word))?;
+        self.nodes[node].bindings.first()
+    }
+
     /// Visits the bindings that match, and returns how many of the key's words some pattern could follow.
     pub fn route(&self, key: &[u8], visit: Visit<'_>) -> usize {
         let [front, next] = &mut *self.fronts.borrow_mut();

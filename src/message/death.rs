@@ -6,6 +6,7 @@ use super::{Array, Field, Fields, Message, Millis, Parts, Property, Table};
 const DIED: &str = "died";
 const FAILURES: &str = "failures";
 const COPIES: &str = "copies";
+const NEXT_EXPIRATION: &str = "expiration";
 const FIRST: [&str; 3] = ["x-first-death-exchange", "x-first-death-queue", "x-first-death-reason"];
 const LAST: [&str; 3] = ["x-last-death-exchange", "x-last-death-queue", "x-last-death-reason"];
 /// About what a death adds to the headers, so that they need not grow by steps.
@@ -73,6 +74,7 @@ impl Death<'_> {
         if self.reason == Reason::Rejected && copies(message) > 1 {
             notes = notes.fields().without(COPIES);
         }
+        let expiration = parts.notes.get(NEXT_EXPIRATION).and_then(Field::as_text).filter(|_| !has_died(message));
         notes.set(DIED, true.into());
         if self.failures > 0 {
             notes.set(FAILURES, failures(message).saturating_add(self.failures.into()).into());
@@ -80,7 +82,7 @@ impl Death<'_> {
         message.rewritten(&Parts {
             exchange,
             routing_key: routing_key.unwrap_or(parts.routing_key),
-            properties: parts.properties.with_headers(headers.fields()).with(Property::Expiration, None),
+            properties: parts.properties.with_headers(headers.fields()).with(Property::Expiration, expiration),
             notes: notes.fields(),
             body: parts.body,
         })
@@ -124,6 +126,11 @@ pub fn with_copies(message: &Message, copies: u64) -> Message {
     let mut notes = message.notes().to_table();
     notes.set(COPIES, copies.cast_signed().into());
     message.rewritten(&Parts { notes: notes.fields(), ..message.parts() })
+}
+
+/// Notes that give a message this `expiration` when it first dies, where it would otherwise have none.
+pub fn with_next_expiration(notes: Fields<'_>, expiration: Option<&[u8]>) -> Table {
+    notes.to_table().with(NEXT_EXPIRATION, expiration.map_or(Field::Void, Field::Text))
 }
 
 pub fn has_died(message: &Message) -> bool {

@@ -85,7 +85,7 @@ impl Traits {
         reader.take(layout.properties_start())?;
         let (properties, notes) = (reader.take(layout.properties as usize)?, reader.take(layout.notes as usize)?);
         let (mut traits, mut headers) = (Self::default(), &[][..]);
-        traits.set(Self::SPECIAL, !Fields::parse(notes)?.is_empty());
+        Fields::parse_with(notes, Fields::MAX_DEPTH, |key| traits.set(Self::SPECIAL, matches!(key, b"CC" | b"BCC")))?;
         Properties::scan(properties, |property, value| match property {
             Property::Headers => headers = value,
             Property::DeliveryMode => traits.set(Self::PERSISTENT, value[0] == PERSISTENT),

@@ -7,6 +7,7 @@ mod entry;
 mod field;
 mod head;
 mod json;
+pub mod mqtt;
 mod name;
 mod phrase;
 mod properties;

@@ -278,6 +278,8 @@ fn wait_in_line<B: Backlog>(
 ) {
     if B::expires_on_arrival(queue) {
         return queue.discard(Waiting::InMemory(entry), Reason::Expired, cx);
+    } else if queue.is_overloaded(&cx.memory) {
+        return queue.discard(Waiting::InMemory(entry), Reason::MaxLength, cx);
     }
     queue.count_in(entry.message.body_size(), entry.time);
     let lane = entry.lane;

@@ -35,7 +35,7 @@ use self::consumers::Consumers;
 use self::dead_letters::DeadLetters;
 use self::kind::Rules;
 use self::retries::Retries;
-use crate::context::{Context, EventKind, QueueCounts, Site, Timer};
+use crate::context::{Context, EventKind, Memory, QueueCounts, Site, Timer};
 use crate::definition::{NEXT_OFFSET, Section, Stored};
 use crate::ids::{ConnectionId, QueueId, VhostId};
 use crate::message::{Entry, Message, Millis, NEVER, Name, Resource, Table};
@@ -77,6 +77,8 @@ pub struct Queue {
     pub release: Rc<Release>,
     /// What storage knows it by, if it is kept there.
     pub store_id: Option<u64>,
+    /// It serves an MQTT subscriber at QoS 0, who must lose messages rather than hold up everyone's publishers.
+    pub drops_under_load: bool,
 
     pub next_offset: u64,
     pub ready: usize,
@@ -130,6 +132,7 @@ impl Queue {
             role,
             policies,
             store_id: None,
+            drops_under_load: false,
             next_offset: 0,
             ready: 0,
             ready_bytes: 0,
@@ -176,6 +179,15 @@ impl Queue {
     fn exceeds_limits(&self, messages: usize, bytes: usize) -> bool {
         self.length() + messages as u64 > self.settings.max_length
             || self.size() + bytes as u64 > self.settings.max_bytes
+    }
+
+    /// Whether it is to drop a message that its consumer cannot take at once.
+    fn is_overloaded(&self, memory: &Memory) -> bool {
+        /// RabbitMQ's `mqtt.mailbox_soft_limit`.
+        const ALWAYS_KEPT: usize = 200;
+        const MAX_BYTES: u64 = 32 << 20;
+        let size = self.ready_bytes + (self.ready * 2 * Memory::PER_ENTRY) as u64;
+        self.drops_under_load && (size > MAX_BYTES || (self.ready >= ALWAYS_KEPT && memory.is_scarce()))
     }
 
     /// As `max-length` counts it.

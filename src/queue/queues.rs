@@ -10,7 +10,7 @@ use super::{AppliedPolicies, Arrival, Dispatch, Queue, QueueSpec, Ready, Role, W
 use crate::connection::Connections;
 use crate::context::{Context, Dropped, Timer, Use};
 use crate::ids::{QueueId, VhostId};
-use crate::message::{Message, NEVER, Name, Table};
+use crate::message::{Field, Message, Millis, NEVER, Name, Table};
 use crate::refusal::Result;
 use crate::store::Stub;
 
@@ -114,6 +114,25 @@ impl Queues {
             queue.renew_lease(cx);
             queue.schedule_dispatch(cx);
         }
+    }
+
+    /// Changes its `x-expires`, as an MQTT client does to the queues of its session.
+    pub fn set_expires(&mut self, id: QueueId, expires: Millis, cx: &mut Context) {
+        const KEY: &str = "x-expires";
+        let expires = (expires != NEVER).then_some(expires);
+        let Some(queue) = self.get_mut(id) else { return };
+        if queue.spec.arguments.get(KEY).and_then(Field::as_count) == expires {
+            return;
+        }
+        cx.memory.refund(Use::Declarations, queue.spec.footprint(&queue.name));
+        queue.spec.arguments = queue.spec.arguments.fields().without(KEY);
+        if let Some(expires) = expires {
+            queue.spec.arguments.set(KEY, expires.cast_signed().into());
+        }
+        cx.memory.charge(Use::Declarations, queue.spec.footprint(&queue.name));
+        queue.settings = queue.sources().settings();
+        queue.renew_lease(cx);
+        queue.save(cx);
     }
 
     /// Returns the number of messages that a delete reports.

@@ -78,6 +78,7 @@ causes! {
         ClosedByOperator { reason: Text } => "{reason}";
         UserDeleted { user: Text } => "user '{user}' is deleted";
         VhostDeleted { vhost: Text } => "vhost '{vhost}' is deleted";
+        SessionTakenOver { client_id: Text } => "another connection has taken the MQTT client id '{client_id}'";
         ConnectionDropped => "the connection was dropped";
         RefusingConnections => "the broker is refusing connections";
     }
@@ -158,6 +159,8 @@ causes! {
 
         // Publishing
         BodyTooLarge { size: Text, most: usize } => "message size {size} is larger than configured max size {most}";
+        TopicTooLong { start: Text, length: usize, most: usize }
+            => "the MQTT topic '{start}...' takes {length} bytes, and a routing key holds {most}";
         MalformedMessage { detail: Text } => "invalid message: {detail}";
         InvalidExpiration { expiration: Text, complaint: Complaint }
             => "invalid expiration '{expiration}': {complaint}";

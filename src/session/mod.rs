@@ -21,7 +21,7 @@ pub use sockets::{Sockets, Status};
 use crate::broker::{Broker, Outcome, Routed};
 use crate::connection::{Notice, Party, Verdict};
 use crate::context::Figure;
-use crate::ids::{ChannelId, ConsumerId, OutboxId};
+use crate::ids::{ChannelId, ConsumerId, OutboxId, QueueId};
 use crate::message::{Message, Millis};
 use crate::queue::Got;
 use crate::refusal::{Refusal, Result, refusal};
@@ -33,7 +33,7 @@ pub const SLICE: u64 = 100_000;
 /// Up to this many queues, the size of a socket's read bounds the work that its publishes make.
 const NARROW_FAN_OUT: usize = 8;
 /// The work of giving a message to one more queue.
-const WORK_PER_COPY: u64 = 4;
+const WORK_PER_COPY: usize = 4;
 
 pub struct Sessions {
     broker: Broker,
@@ -120,20 +120,38 @@ impl Sessions {
     /// once its receipt is synced.
     #[inline]
     pub fn publish(&mut self, channel: ChannelId, message: Message, mandatory: bool) -> Result<(Outcome, Receipt)> {
+        self.publish_except(channel, message, mandatory, &[])
+    }
+
+    /// Like `publish`, but the message is kept out of the `spared` queues.
+    pub fn publish_except(
+        &mut self,
+        channel: ChannelId,
+        message: Message,
+        mandatory: bool,
+        spared: &[QueueId],
+    ) -> Result<(Outcome, Receipt)> {
         let receipt = |broker: &Broker| broker.store().map(Store::receipt).unwrap_or_default();
         let before = receipt(&self.broker);
         let (copies, outcome) = {
             let mut broker = self.command();
-            let routed = broker.route(channel, &message)?;
-            let counts = &broker.connections[channel].meter.vhost;
-            counts.add(Figure::BodyBytes, message.body_size() as u64);
-            counts.add(Figure::of_size(message.body_size()), 1);
-            (broker.topology.route.targets.len(), broker.publish(channel, message, routed, mandatory)?)
+            let size = message.body_size();
+            let outcome = broker.route_and_publish(channel, message, mandatory, spared)?;
+            if let Ok(channel) = broker.connections.channel(channel) {
+                channel.meter.vhost.add(Figure::BodyBytes, size as u64);
+                channel.meter.vhost.add(Figure::of_size(size), 1);
+            }
+            (broker.topology.route.targets.len(), outcome)
         };
-        let work = copies.saturating_sub(NARROW_FAN_OUT) as u64 * WORK_PER_COPY;
-        self.reader_allowance = self.reader_allowance.saturating_sub(work);
+        self.spend(copies.saturating_sub(NARROW_FAN_OUT) * WORK_PER_COPY);
         let after = receipt(&self.broker);
         Ok((outcome, if after > before { after } else { Receipt::default() }))
+    }
+
+    /// Counts work that the socket being read has caused.
+    #[inline]
+    pub fn spend(&mut self, work: usize) {
+        self.reader_allowance = self.reader_allowance.saturating_sub(work as u64);
     }
 
     /// For a publisher in this process. It cannot wait, so it is refused while publishers are blocked. With storage its

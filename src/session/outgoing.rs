@@ -18,8 +18,17 @@ impl Outgoing {
     /// Holds back what is written from now on until all that has been done so far is synced, since it vouches for that.
     pub fn hold_until_synced(&mut self, sessions: &mut Sessions) {
         let receipt = sessions.receipt_for_all();
-        if !sessions.has_synced(receipt) {
-            self.holds.push_back((self.bytes.len(), receipt));
+        self.hold_until(receipt, sessions);
+    }
+
+    /// The same, for what vouches only for the changes up to `receipt`.
+    #[inline]
+    pub fn hold_until(&mut self, receipt: Receipt, sessions: &Sessions) {
+        let Some(store) = sessions.broker().store().filter(|store| !store.has_synced(receipt)) else { return };
+        match self.holds.back_mut() {
+            // One sync will end both.
+            Some((_, last)) if !store.has_begun_to_sync(*last) => *last = receipt.max(*last),
+            _ => self.holds.push_back((self.bytes.len(), receipt)),
         }
     }
 

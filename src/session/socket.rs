@@ -39,6 +39,9 @@ pub trait Protocol {
 
     fn write_heartbeat(&mut self);
 
+    /// Its last words to a client that has been silent for too long.
+    fn write_timeout(&mut self) {}
+
     /// Whether these bytes, on their way in or out, only keep the connection alive.
     fn is_heartbeat(&self, bytes: &[u8]) -> bool;
 

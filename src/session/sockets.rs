@@ -204,9 +204,13 @@ impl Sockets {
         for (id, client) in &mut self.clients {
             let socket = client.protocol.socket_mut();
             if socket.is_late_after(elapsed) {
+                let is_told = socket.is_open() && socket.outgoing.bytes.is_empty();
                 socket.note_lateness(sessions);
                 socket.disconnect(sessions, Stage::Finished);
                 socket.outgoing.clear();
+                if is_told {
+                    client.protocol.write_timeout();
+                }
             } else if socket.is_heartbeat_due() {
                 socket.since_sent = 0;
                 client.protocol.write_heartbeat();

@@ -70,8 +70,11 @@ impl Delayed {
 }
 
 impl Topology {
-    /// Drops what exchanges hold, and starts their counts afresh.
+    /// Drops retained messages and what exchanges hold, and starts their counts afresh.
     pub fn reset(&mut self, cx: &mut Context) {
+        for id in self.vhost_ids().collect::<Vec<_>>() {
+            self.drop_all_retained(id, cx);
+        }
         for (&id, delayed) in &mut self.delayed {
             while !delayed.waiting.is_empty() {
                 delayed.remove_next(cx);

@@ -7,6 +7,7 @@ mod delayed;
 mod parameters;
 mod policy;
 mod policy_keys;
+mod retained;
 mod routing;
 mod vhost;
 
@@ -19,13 +20,14 @@ pub use bindings::{BindingSpec, Target};
 pub use delayed::Delayed;
 pub use parameters::{LIMITS, Parameter, ParameterKey, Parameters};
 pub use policy::{Policy, PolicySpec};
+pub use retained::Retained;
 pub use routing::{Hop, Repeat, Route};
 pub use vhost::{BUILT_IN_EXCHANGES, DEFAULT_VHOST, Vhost, VhostSpec};
 
 use crate::context::{Context, Use};
 use crate::definition::{Section, Stored};
 use crate::exchange::{Destination, Exchange, ExchangeSpec, Filed, ValidSpec};
-use crate::ids::{ExchangeId, QueueId, VhostId};
+use crate::ids::{ConnectionId, ExchangeId, QueueId, VhostId};
 use crate::message::{Map, Name, Table};
 use crate::queue::{Kind, Queue, Role};
 use crate::refusal::{Result, refusal};
@@ -153,6 +155,7 @@ impl Topology {
     /// Its queues must be gone.
     pub fn remove_vhost(&mut self, id: VhostId, cx: &mut Context) {
         self.remove_exchanges(self.vhosts[id].exchanges.values().copied().collect(), cx);
+        self.drop_all_retained(id, cx);
         let Some(vhost) = self.vhosts.remove(id) else { return };
         for policy in vhost.policies() {
             cx.erase(&|| policy.describe(&vhost.name));
@@ -161,6 +164,15 @@ impl Topology {
         cx.erase(&|| vhost.describe());
         cx.memory.refund(Use::Declarations, vhost.spec.footprint());
         self.vhost_ids.swap_remove(&vhost.name);
+    }
+
+    /// Notes which connection has an MQTT client id, or that none has.
+    pub fn set_holder_of(&mut self, vhost: VhostId, client_id: &Name, holder: Option<ConnectionId>) {
+        let client_ids = &mut self.vhosts[vhost].client_ids;
+        match holder {
+            Some(holder) => client_ids.insert(client_id.clone(), holder),
+            None => client_ids.swap_remove(client_id),
+        };
     }
 
     pub fn add_exchange(&mut self, vhost: VhostId, name: &str, spec: ValidSpec, cx: &mut Context) -> ExchangeId {

@@ -93,6 +93,10 @@ impl Parameters {
         self.0.get(key)
     }
 
+    pub fn global(&self, name: &str) -> Option<&Rc<Parameter>> {
+        self.get(&ParameterKey::new("", "", name))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Rc<Parameter>> {
         self.0.values()
     }

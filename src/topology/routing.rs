@@ -6,7 +6,7 @@ use super::Topology;
 use crate::connection::Targets;
 use crate::context::{Context, EventKind, Leg, Site};
 use crate::exchange::{Binding, Destination};
-use crate::ids::{ChannelId, ExchangeId};
+use crate::ids::{ChannelId, ExchangeId, QueueId};
 use crate::message::{Key, Message};
 
 /// One step of a route.
@@ -74,6 +74,13 @@ impl Route {
     /// Whether it was found in enough detail for a trace.
     pub fn is_detailed(&self) -> bool {
         self.legs.is_some()
+    }
+
+    #[cold]
+    pub fn leave_out(&mut self, queues: &[QueueId]) {
+        self.targets.queues.retain(|id| !queues.contains(id));
+        self.hops.retain(|hop| !matches!(hop.to, Destination::Queue(id) if queues.contains(&id)));
+        (self.legs, self.publisher) = (None, None);
     }
 
     /// For when what is bound, or what is permitted, has changed.

@@ -1,9 +1,9 @@
 use std::rc::Rc;
 
-use super::Policy;
+use super::{Policy, Retained};
 use crate::context::VhostCounts;
 use crate::definition::{INHERITS_QUEUE_TYPE, Section, Stored};
-use crate::ids::{ExchangeId, QueueId};
+use crate::ids::{ConnectionId, ExchangeId, QueueId};
 use crate::message::{Key, Map, Name, Resource, Table, text};
 use crate::queue::Kind;
 use crate::refusal::{Result, refusal};
@@ -45,6 +45,10 @@ pub struct Vhost {
     pub exchanges: Map<Name, ExchangeId>,
     pub queues: Map<Name, QueueId>,
     pub counts: Rc<VhostCounts>,
+    /// The connections of MQTT clients.
+    pub client_ids: Map<Name, ConnectionId>,
+    /// By routing key.
+    pub(super) retained: Map<Name, Retained>,
     /// Ordinary policies, then operator policies.
     pub(super) policies: [Map<Name, Policy>; 2],
 }

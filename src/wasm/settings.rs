@@ -9,7 +9,7 @@ use super::panic;
 use super::time::system_time;
 use crate::audit::{Level, Upgrade};
 use crate::broker::Options;
-use crate::context::{Config, StompConfig};
+use crate::context::{Config, MqttConfig, StompConfig};
 use crate::message::{Millis, Table, seed_hashers};
 use crate::queue::Kind;
 use crate::release::{Feature, Release};
@@ -56,6 +56,7 @@ settings! {
     anonymous_login: Option<Vec<String>>,
     auth_mechanisms: Option<Vec<String>>,
     stomp: Table,
+    mqtt: Table,
 }
 
 impl Settings {
@@ -116,6 +117,7 @@ impl Settings {
             },
             stomp: StompConfig::with(self.stomp.fields()),
             auth_mechanisms: self.auth_mechanisms.clone().unwrap_or(usual.auth_mechanisms),
+            mqtt: MqttConfig::new(self.mqtt.fields()),
         }
     }
 

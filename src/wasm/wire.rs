@@ -6,6 +6,7 @@ use super::layout::{SocketOrigin, SocketProtocol, SocketStatus};
 use super::{Core, from_handle, to_handle};
 use crate::connection::Address;
 use crate::message::Table;
+use crate::mqtt;
 use crate::session::{Origin, Status, Transport};
 use crate::{amqp, stomp};
 
@@ -36,7 +37,7 @@ impl Core {
         let speak = match protocol {
             SocketProtocol::Stomp => stomp::speak,
             SocketProtocol::Amqp => amqp::speak,
-            SocketProtocol::Mqtt => amqp::speak,
+            SocketProtocol::Mqtt => mqtt::speak,
         };
         let transport =
             Transport { name: name.into(), client: address(client), server: address(server), origin, is_web };

@@ -4,7 +4,7 @@ import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { checkRelease, checkSwitches } from '../release.ts';
 import type { Disk } from '../storage/disk.ts';
-import type { BrokerOptions, StompOptions } from '../types/options.ts';
+import type { BrokerOptions, MqttOptions, StompOptions } from '../types/options.ts';
 import { instantiate, type Settings } from './core.ts';
 import { Engine } from './engine.ts';
 
@@ -34,6 +34,20 @@ const STOMP_CHECKS: check.Checks<StompOptions> = {
   maxFrameSize: check.integer(1, 512 * MIB),
 };
 
+const MQTT_CHECKS: check.Checks<MqttOptions> = {
+  allowAnonymous: check.flag,
+  disconnectOnUnauthorized: check.flag,
+  vhost: check.name,
+  exchange: check.name,
+  prefetch: check.integer(1, 0xffff),
+  // MQTT's own way to say for ever.
+  maxSessionExpiry: (value, what) => (value === Infinity ? 0xffff_ffff : check.long(value, what)),
+  maxConnectSize: check.integer(1, 256 * MIB - 1),
+  maxPacketSize: check.integer(1, 256 * MIB - 1),
+  topicAliasMaximum: check.short,
+  durableQueueType: check.oneOf('classic', 'quorum'),
+};
+
 export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
   rabbitmq: checkRelease,
   permitDeprecated: checkSwitches,
@@ -54,6 +68,7 @@ export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
   anonymousLogin: checkAnonymousLogin,
   authMechanisms: check.listOf(check.oneOf('PLAIN', 'AMQPLAIN', 'ANONYMOUS')),
   stomp: (value, what) => check.options(check.record(value, what), STOMP_CHECKS),
+  mqtt: (value, what) => check.options(check.record(value, what), MQTT_CHECKS),
 };
 
 export function settingsFrom(options: BrokerOptions | undefined): Settings {
@@ -92,6 +107,7 @@ export function settingsFrom(options: BrokerOptions | undefined): Settings {
     anonymous_login: login === false ? [] : login && [login.username, login.password],
     auth_mechanisms: rules.authMechanisms?.slice(),
     stomp: rules.stomp ?? {},
+    mqtt: rules.mqtt ?? {},
   };
 }
 

@@ -27,6 +27,30 @@ export interface PermitDeprecated {
   classic_queue_mirroring?: boolean;
 }
 
+/** RabbitMQ's `mqtt.*` settings, with the same defaults. */
+export interface MqttOptions {
+  /** Whether a client may connect with no login, as the broker's `anonymousLogin`. The default is true. */
+  allowAnonymous?: boolean;
+  /** With false, a publish or a subscription that is not permitted fails, and the connection goes on. */
+  disconnectOnUnauthorized?: boolean;
+  /** For a client whose user name is not `vhost:user`. The default is `/`. */
+  vhost?: string;
+  /** The topic exchange that everything goes through. The default is `amq.topic`. */
+  exchange?: string;
+  /** How many QoS 1 messages a client may have to acknowledge at a time. The default is 10. */
+  prefetch?: number;
+  /** The longest that a session outlives its connection, in seconds, or `Infinity`. The default is a day. */
+  maxSessionExpiry?: number;
+  /** The most bytes in a CONNECT. The default is 64 KiB. */
+  maxConnectSize?: number;
+  /** The most bytes in any other packet. The default is 16 MiB. */
+  maxPacketSize?: number;
+  /** How many topic aliases a client may set. The default is 16. */
+  topicAliasMaximum?: number;
+  /** For the QoS 1 subscriptions of sessions that outlive their connections. The default is `'classic'`. */
+  durableQueueType?: 'classic' | 'quorum';
+}
+
 export interface BrokerOptions {
   /** The release of RabbitMQ to behave as. The default is `'4.2'`. */
   rabbitmq?: RabbitMQRelease;
@@ -64,6 +88,8 @@ export interface BrokerOptions {
   anonymousLogin?: { username: string; password: string } | false;
   /** How AMQP clients may log in. The default is all three ways. */
   authMechanisms?: readonly AuthMechanism[];
+  /** The rules for MQTT clients. */
+  mqtt?: MqttOptions;
   stomp?: StompOptions;
 }
 

@@ -166,7 +166,7 @@ impl<'a> Planner<'a> {
             Section::Queues => self.queue(item, Role::Ordinary),
             Section::DeletedQueues => self.queue(item, Role::Deleted),
             Section::Bindings => self.binding(item),
-            Section::Clock => Ok(()),
+            Section::Clock | Section::Retained => Ok(()),
         }
     }
 

@@ -8,6 +8,7 @@ export const rules: Record<AuditRule, string> = {
   'poison-loop': 'A message goes round for ever',
   refused: 'The broker refused a client',
   'breaks-on-upgrade': 'This breaks on the newest RabbitMQ',
+  unsupported: 'A client relies on what RabbitMQ lacks',
   discarded: 'Messages are discarded',
   'no-confirms': 'Publishes are not confirmed',
   'not-persistent': 'Messages are not persistent',

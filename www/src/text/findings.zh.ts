@@ -7,6 +7,7 @@ export const rules: Record<AuditRule, string> = {
   'poison-loop': '消息无限循环',
   refused: '消息代理拒绝了客户端',
   'breaks-on-upgrade': '升级到最新的 RabbitMQ 后会出问题',
+  unsupported: '客户端依赖 RabbitMQ 不支持的功能',
   discarded: '消息被丢弃',
   'no-confirms': '发布没有确认',
   'not-persistent': '消息没有持久化',
