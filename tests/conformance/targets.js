@@ -7,7 +7,7 @@ export async function startLeveret(vhost, options) {
   const { Broker } = await import('leveret');
   const { listen } = await import('leveret/node');
   const broker = new Broker({ clock: 'manual', ...options });
-  const server = await listen(broker, { port: 0, stompPort: 0, webStompPort: 0 });
+  const server = await listen(broker, { port: 0, stompPort: 0, webStompPort: 0, mqttPort: 0, webMqttPort: 0 });
   const addVhost = async (name, settings) => {
     broker.addVhost(name, settings);
     broker.setPermissions('guest', name, { configure: '.*', write: '.*', read: '.*' });
@@ -18,6 +18,8 @@ export async function startLeveret(vhost, options) {
     port: server.port,
     stompPort: server.stompPort,
     webStompPort: server.webStompPort,
+    mqttPort: server.mqttPort,
+    webMqttPort: server.webMqttPort,
     now: () => broker.now(),
     pass: (ms) => broker.advance(ms),
     addVhost,
@@ -25,6 +27,7 @@ export async function startLeveret(vhost, options) {
     addUser: async (name, password, options) => broker.addUser(name, password, options),
     deleteUser: async (name) => broker.deleteUser(name),
     setPermissions: async (user, permissions) => broker.setPermissions(user, vhost, permissions),
+    setTopicPermissions: async (user, permissions) => broker.setTopicPermissions(user, vhost, permissions),
     setPolicy: async (name, policy) => broker.setPolicy(name, { ...policy, vhost }),
     async clearPolicy(name, options) {
       try {
@@ -80,6 +83,7 @@ export async function startRabbitMQ(vhost, url) {
     addUser: (name, password, options) => make(['users', name], { password, tags: options?.tags ?? [] }),
     deleteUser: (name) => api('DELETE', ['users', name]),
     setPermissions: (user, permissions) => api('PUT', ['permissions', vhost, user], permissions),
+    setTopicPermissions: (user, permissions) => api('PUT', ['topic-permissions', vhost, user], permissions),
     setPolicy: (name, { operator, applyTo, ...policy }) =>
       api('PUT', [policies(operator), vhost, name], { ...policy, 'apply-to': applyTo }),
     clearPolicy: (name, options) => api('DELETE', [policies(options?.operator), vhost, name]),
