@@ -22,6 +22,7 @@ const PRINTED = {
     '*.failed took order.failed',
     '*.failed took login.failed',
   ],
+  'mqtt-sensor.js': ['sensors.attic.heat: 21.5 °C', 'sensors.attic.heat: 22.0 °C'],
   'rpc.js': ['3 cost 36'],
 };
 
@@ -31,7 +32,7 @@ for (const { level, message } of audit(broker)) if (level === 'error') console.l
 
 let app;
 beforeAll(async () => {
-  app = await consumer(EXAMPLES);
+  app = await consumer(EXAMPLES, { link: ['amqplib', 'mqtt'] });
   await app.run('npm', ['pkg', 'set', 'type=module']);
 });
 
