@@ -16,7 +16,7 @@ pub use user::{GUEST, User};
 
 use crate::context::{Context, Use};
 use crate::definition::{Defined, Stored};
-use crate::message::{Fields, Map, Name, text};
+use crate::message::{Fields, Map, Name, Table, text};
 use crate::refusal::{Result, refusal};
 
 /// Proof of who a client is, to connect with.
@@ -71,6 +71,9 @@ impl Access {
     /// Adds a user, or replaces the one of that name.
     pub fn put_user(&mut self, user: User, cx: &mut Context) {
         cx.save(&|| user.describe());
+        if !self.users.contains_key(&user.name) {
+            cx.announce("user.created", &|| Table::default().with("name", &user.name));
+        }
         cx.memory.charge(Use::Declarations, user.footprint());
         if let Some(replaced) = self.users.insert(user.name.clone(), user) {
             cx.memory.refund(Use::Declarations, replaced.footprint());
@@ -83,6 +86,7 @@ impl Access {
         self.remove_topics_where(&|each| &*each.user == name, cx);
         if let Some(user) = self.users.swap_remove(name.as_bytes()) {
             cx.erase(&|| user.describe());
+            cx.announce("user.deleted", &|| Table::default().with("name", name));
             cx.memory.refund(Use::Declarations, user.footprint());
         }
     }
@@ -94,6 +98,7 @@ impl Access {
     /// Adds them, or replaces those of the same user in the same vhost.
     pub fn put_permissions(&mut self, permissions: Rc<Permissions>, cx: &mut Context) {
         cx.save(&|| permissions.describe());
+        cx.announce("permission.created", &|| permissions.describe().definition);
         cx.memory.charge(Use::Declarations, permissions.footprint());
         let key = (permissions.vhost.clone(), permissions.user.clone());
         if let Some(replaced) = self.permissions.insert(key, permissions) {
@@ -106,6 +111,7 @@ impl Access {
             let is_kept = !is_chosen(permissions);
             if !is_kept {
                 cx.erase(&|| permissions.describe());
+                cx.announce("permission.deleted", &|| permissions.describe().definition);
                 cx.memory.refund(Use::Declarations, permissions.footprint());
             }
             is_kept
@@ -119,6 +125,7 @@ impl Access {
     /// Adds them, or replaces those of the same user on the same exchange.
     pub fn put_topic(&mut self, topic: Rc<TopicPermissions>, cx: &mut Context) {
         cx.save(&|| topic.describe());
+        cx.announce("topic.permission.created", &|| topic.describe().definition);
         cx.memory.charge(Use::Declarations, topic.footprint());
         let topics = self.topics.entry((topic.vhost.clone(), topic.user.clone())).or_default();
         match topics.iter_mut().find(|each| each.exchange == topic.exchange) {
@@ -131,6 +138,7 @@ impl Access {
         self.topics.retain(|_, topics| {
             for topic in topics.extract_if(.., |topic| is_chosen(topic)) {
                 cx.erase(&|| topic.describe());
+                cx.announce("topic.permission.deleted", &|| topic.describe().definition);
                 cx.memory.refund(Use::Declarations, topic.footprint());
             }
             !topics.is_empty()

@@ -8,7 +8,7 @@ use crate::audit::Refusee;
 use crate::connection::{Channel, Connection, Party, Peer, Posted};
 use crate::context::{Happening, LogEntry, LoginFailure, Use};
 use crate::ids::{ChannelId, ConnectionId, OutboxId, VhostId};
-use crate::message::{Message, Name};
+use crate::message::{Message, Name, Table};
 use crate::queue::Role;
 use crate::refusal::{Cause, Refusal, Result, refusal};
 use crate::topology::VhostSpec;
@@ -266,6 +266,10 @@ impl Broker {
     pub fn refuse_handshake(&mut self, refusal: &Refusal, peer: &Name, is_local: bool) {
         self.audit.on_refusal(Refusee::Handshake, refusal, self.cx.clock.wall_time());
         self.log_turned_away(refusal, peer, is_local);
+        if let Cause::AuthenticationFailed { user, .. } | Cause::LoginRefused { user } = refusal.cause() {
+            let headers = || Table::default().with("name", LogEntry::shorten(user)).with("connection_name", peer);
+            self.cx.announce("user.authentication.failure", &headers);
+        }
     }
 
     /// Only the log says why a login was refused.

@@ -8,13 +8,14 @@ use super::consuming::REPLY_TO;
 use super::{Broker, Shovelling};
 use crate::access::{Limit, Right};
 use crate::connection::{Channel, Party};
+use crate::context::EVENT_EXCHANGE;
 use crate::context::Figure;
 use crate::exchange::{ALTERNATE, Binding, Destination, ExchangeSpec, Likeness, NewBinding, name_argument};
 use crate::ids::{ChannelId, QueueId, VhostId};
 use crate::message::{Key, Map, Name, Resource};
 use crate::queue::{QueueSpec, Role};
 use crate::refusal::{Result, refusal};
-use crate::topology::{BindingSpec, RESERVED, Target, Vhost};
+use crate::topology::{BindingSpec, DEFAULT_VHOST, RESERVED, Target, Vhost};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -60,7 +61,17 @@ impl Broker {
         self.permit(channel, Right::Configure, resource)
     }
 
+    /// In RabbitMQ a plugin adds it. Here it comes when it is first named, so events cost nothing until then.
+    fn provide_event_exchange(&mut self, channel: ChannelId, name: &str) -> Result<()> {
+        let (&Channel { vhost: id, .. }, vhost) = self.channel_and_vhost(channel)?;
+        if name == EVENT_EXCHANGE && &*vhost.name == DEFAULT_VHOST && !self.cx.pending.has_event_exchange {
+            self.topology.add_exchange(id, name, ExchangeSpec::built_in("topic", true), &mut self.cx);
+        }
+        Ok(())
+    }
+
     pub fn declare_exchange(&mut self, channel_id: ChannelId, name: &str, spec: ExchangeSpec) -> Result<()> {
+        self.provide_event_exchange(channel_id, name)?;
         let (channel, vhost) = self.channel_and_vhost(channel_id)?;
         let name = &*without_line_breaks(name, &vhost.exchanges);
         let resource = vhost.exchange(name);
@@ -95,6 +106,7 @@ impl Broker {
 
     /// A passive declare.
     pub fn check_exchange(&mut self, channel_id: ChannelId, name: &str) -> Result<()> {
+        self.provide_event_exchange(channel_id, name)?;
         let (channel, vhost) = self.channel_and_vhost(channel_id)?;
         let name = without_line_breaks(name, &vhost.exchanges);
         check_not_default(&name)?;
@@ -269,6 +281,7 @@ impl Broker {
         if role != Role::Deleted {
             self.topology.add_queue(&self.queues[id]);
         }
+        self.queues[id].announce("queue.created", &mut self.cx);
         id
     }
 
@@ -279,6 +292,7 @@ impl Broker {
         }
         self.cx.pending.spend(20);
         self.topology[queue.vhost].counts.add(Figure::QueueDeleted, u64::from(queue.is_visible()));
+        queue.announce("queue.deleted", &mut self.cx);
         self.audit.on_queue_removed(queue, &self.topology);
         self.topology.remove_queue(queue, &mut self.cx);
         self.queues.remove(id, &mut self.connections, &mut self.cx);
@@ -286,6 +300,7 @@ impl Broker {
 
     /// Does nothing if a binding with that `likeness` is there already.
     pub fn bind(&mut self, channel: ChannelId, spec: BindingSpec<'_>, likeness: Likeness) -> Result<()> {
+        self.provide_event_exchange(channel, spec.source)?;
         let binding = self.authorise_binding(channel, spec)??;
         let source = &self.topology[binding.source];
         let queue_type = match binding.destination {

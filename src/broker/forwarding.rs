@@ -1,13 +1,14 @@
-//! The messages that the broker publishes itself: dead letters, and delayed messages that have fallen due.
+//! The messages that the broker publishes itself: dead letters, delayed messages that have fallen due, and events.
 
 use std::mem;
 
 use super::Broker;
-use crate::context::{Dropped, EventKind};
+use crate::context::{Dropped, EVENT_EXCHANGE, EventKind};
 use crate::exchange::Destination;
 use crate::ids::{ExchangeId, QueueId};
 use crate::message::{Message, Millis, Set, death, text};
 use crate::queue::{LossCause, Queue, Role};
+use crate::topology::DEFAULT_VHOST;
 
 /// Queues that dead-letter to each other make a copy for every order that they can be visited in, which for a dozen
 /// of them is more than any broker can hold. Past this many, a dead letter goes only to queues that are its last.
@@ -66,6 +67,21 @@ impl Broker {
             self.queues[id].retry_dead_letter_later(letter, &mut self.cx);
         } else {
             self.queues[id].forget_dead_letter(letter, &mut self.cx);
+        }
+    }
+
+    #[cold]
+    pub(super) fn publish_event(&mut self, event: &Message) {
+        self.cx.memory.release(event);
+        let exchange = self
+            .topology
+            .vhost_id(DEFAULT_VHOST)
+            .and_then(|id| self.topology[id].find_exchange(EVENT_EXCHANGE.as_bytes()));
+        if let Ok(exchange) = exchange {
+            self.totals.last_message_id += 1;
+            event.set_id(self.totals.last_message_id);
+            self.topology.find_route(exchange, event, false);
+            self.send_on(event, None);
         }
     }
 

@@ -101,6 +101,7 @@ impl Broker {
                 Err(refusal) => on_refusal(refusal)?,
             }
         }
+        self.cx.forget_events();
         Ok(holders)
     }
 

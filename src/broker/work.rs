@@ -40,6 +40,8 @@ impl Broker {
                 self.forward_dead_letter(queue);
             } else if may_unpark && let Some(consumer) = connections.unpark_for_channel() {
                 queues.resume_consumer(consumer, connections, cx);
+            } else if let Some(event) = cx.pending.events.pop_front() {
+                self.publish_event(&event);
             } else if !cx.pending.awaits_memory() {
                 return;
             } else if cx.memory.has_room_to_copy()

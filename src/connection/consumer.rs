@@ -92,6 +92,8 @@ pub struct Consumer {
     pub channel: ChannelId,
     pub outbox: OutboxId,
     pub queue: QueueId,
+    /// For when it ends, by which time its queue may have gone.
+    pub queue_name: Name,
     pub state: State,
     pub priority: i64,
     pub seniority: Seniority,

@@ -7,6 +7,7 @@
 mod channel;
 mod consumer;
 mod credit;
+mod events;
 mod habits;
 mod outbox;
 mod transaction;
@@ -99,7 +100,16 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Whether the limits of its user and its vhost count it.
+    /// One that has no name is called by its number.
+    pub fn name(&self) -> Name {
+        if self.peer.name.is_empty() {
+            format!("in-process-{}", self.serial).as_str().into()
+        } else {
+            self.peer.name.clone()
+        }
+    }
+
+    /// Whether the limits of its user and its vhost count it, and events tell of it.
     pub fn is_counted(&self) -> bool {
         self.party == Party::Client && !self.identity.is_management
     }
@@ -233,6 +243,7 @@ impl Connections {
             counts.add(Figure::ConnectionCreated, 1);
             cx.log(&|| connection.log_entry(Happening::ConnectionOpened));
         }
+        connection.announce("connection.created", cx);
         self.connections.insert(connection)
     }
 
@@ -241,6 +252,7 @@ impl Connections {
         if let Some(connection) = self.connections.remove(id) {
             cx.memory.refund(Use::Declarations, connection.peer.footprint() + connection.identity.footprint());
             cx.memory.refund(Use::Declarations, connection.charged);
+            connection.announce("connection.closed", cx);
             if connection.party == Party::Client {
                 self.clients -= 1;
                 connection.meter.vhost.add(Figure::ConnectionClosed, 1);
@@ -316,6 +328,7 @@ impl Connections {
         let number = number.unwrap_or_else(|| self.free_number(connection));
         let id = self.channels.insert(Channel::new(connection_id, connection, number, cx.config.consumer_timeout));
         self.connections[connection_id].channels.insert(id);
+        self.announce_channel("channel.created", &self.channels[id], cx);
         Ok(id)
     }
 
@@ -331,6 +344,7 @@ impl Connections {
             cx.memory.refund(Use::Declarations, Channel::FOOTPRINT);
             channel.meter.vhost.add(Figure::ChannelClosed, u64::from(channel.party == Party::Client));
             self.connections[channel.connection].channels.swap_remove(&id);
+            self.announce_channel("channel.closed", &channel, cx);
         }
     }
 
@@ -338,6 +352,7 @@ impl Connections {
         let id = self.consumers.insert_with_key(make);
         let consumer = &self.consumers[id];
         cx.memory.charge(Use::Declarations, consumer.options.footprint());
+        self.announce_consumer("consumer.created", consumer, cx);
         self.channels[consumer.channel].consumers.insert(consumer.options.tag.clone(), id);
         id
     }
@@ -346,6 +361,7 @@ impl Connections {
     pub fn remove_consumer(&mut self, id: ConsumerId, cx: &mut Context) {
         let Some(consumer) = self.consumers.remove(id) else { return };
         cx.memory.refund(Use::Declarations, consumer.options.footprint());
+        self.announce_consumer("consumer.deleted", &consumer, cx);
         self.channels[consumer.channel].consumers.swap_remove(consumer.alias.as_ref().unwrap_or(&consumer.options.tag));
         self.outboxes.drop_void_notices(consumer.outbox, &self.consumers);
     }

@@ -3,6 +3,7 @@
 
 mod clock;
 mod config;
+mod events;
 mod figures;
 mod log;
 mod memory;
@@ -15,6 +16,7 @@ use std::rc::Rc;
 
 pub use clock::{Clock, MAX_TIME};
 pub use config::{Config, StompConfig};
+pub use events::EVENT_EXCHANGE;
 pub use figures::{Figure, Meter, QueueCounts, VhostCounts};
 pub use log::{Happening, Log, LogEntry, LoginFailure};
 pub use memory::{Memory, Use};

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use crate::ids::QueueId;
-use crate::message::Set;
+use crate::message::{Message, Set};
 
 #[derive(Debug, Default)]
 pub struct Pending {
@@ -11,6 +11,9 @@ pub struct Pending {
     pub dispatches: VecDeque<QueueId>,
     /// Queues that have dead letters to send on.
     pub dead_letters: VecDeque<QueueId>,
+    /// For `amq.rabbitmq.event`, which is there only once somebody has asked for it.
+    pub events: VecDeque<Message>,
+    pub has_event_exchange: bool,
     /// Queues that wait for memory: to make dead letters in, and to read their head into.
     pub awaiting_room_to_copy: Set<QueueId>,
     pub awaiting_room_to_read: Set<QueueId>,
@@ -28,7 +31,7 @@ pub struct Pending {
 impl Pending {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.dispatches.is_empty() && self.dead_letters.is_empty() && !self.awaits_memory()
+        self.dispatches.is_empty() && self.dead_letters.is_empty() && self.events.is_empty() && !self.awaits_memory()
     }
 
     #[inline]

@@ -80,6 +80,7 @@ impl Queue {
             channel: channel_id,
             outbox,
             queue: self.id,
+            queue_name: self.name.clone(),
             state: State::Standby,
             priority,
             seniority: Seniority { priority: Reverse(rank.0), prefetch: Reverse(rank.1), arrival, consumer: id },

@@ -305,6 +305,17 @@ impl Queue {
         Stored::new(section, definition).with_store_id(store_id).with_state(NEXT_OFFSET, self.next_offset.cast_signed())
     }
 
+    /// Tells `amq.rabbitmq.event` of it, unless clients cannot see it.
+    pub fn announce(&self, key: &str, cx: &mut Context) {
+        if self.is_visible() {
+            cx.announce(key, &|| {
+                let mut headers = self.describe(None).definition.with("exclusive", self.spec.exclusive);
+                headers.set("type", format!("rabbit_{}_queue", self.kind.name()).as_str().into());
+                headers
+            });
+        }
+    }
+
     fn save(&self, cx: &mut Context) {
         if self.store_id.is_some() {
             cx.save(&|| self.describe(self.store_id));

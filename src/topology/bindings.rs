@@ -47,6 +47,7 @@ impl Topology {
         self.binding_count += 1;
         self.route.forget();
         self.save_binding(&binding, cx);
+        self.announce_binding("binding.created", &binding, cx);
     }
 
     /// It must be there. An auto-delete exchange goes with its last binding.
@@ -64,6 +65,7 @@ impl Topology {
         if self.is_binding_stored(binding) {
             cx.erase(&|| self.describe_binding(binding));
         }
+        self.announce_binding("binding.deleted", binding, cx);
         cx.memory.refund(Use::Declarations, Binding::footprint(&binding.key, binding.arguments.fields()));
         self.inbound.remove(&binding.destination, binding);
         self.binding_count -= 1;
@@ -98,6 +100,20 @@ impl Topology {
         if self.is_binding_stored(binding) {
             cx.save(&|| self.describe_binding(binding));
         }
+    }
+
+    fn announce_binding(&self, key: &str, binding: &Binding, cx: &mut Context) {
+        cx.announce(key, &|| {
+            let source = &self.exchanges[binding.source];
+            Table::default()
+                .with("vhost", &self.vhosts[source.vhost].name)
+                .with("source_name", &source.name)
+                .with("source_kind", "exchange")
+                .with("destination_name", self.name_of(binding.destination))
+                .with("destination_kind", binding.destination.kind())
+                .with("routing_key", &binding.key)
+                .with("arguments", &binding.arguments)
+        });
     }
 
     pub fn describe_binding(&self, binding: &Binding) -> Stored {

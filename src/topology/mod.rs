@@ -24,7 +24,7 @@ pub use retained::Retained;
 pub use routing::{Hop, Repeat, Route};
 pub use vhost::{BUILT_IN_EXCHANGES, DEFAULT_VHOST, Vhost, VhostSpec};
 
-use crate::context::{Context, Use};
+use crate::context::{Context, EVENT_EXCHANGE, Use};
 use crate::definition::{Section, Stored};
 use crate::exchange::{Destination, Exchange, ExchangeSpec, Filed, ValidSpec};
 use crate::ids::{ConnectionId, ExchangeId, QueueId, VhostId};
@@ -144,6 +144,7 @@ impl Topology {
         if existing.is_some() {
             cx.memory.refund(Use::Declarations, replaced.footprint());
         } else {
+            cx.announce("vhost.created", &|| vhost.describe().definition);
             self.vhost_ids.insert(name.into(), id);
             for (name, kind, internal) in BUILT_IN_EXCHANGES {
                 self.add_exchange(id, name, ExchangeSpec::built_in(kind, internal), cx);
@@ -162,6 +163,7 @@ impl Topology {
             cx.memory.refund(Use::Declarations, policy.footprint());
         }
         cx.erase(&|| vhost.describe());
+        cx.announce("vhost.deleted", &|| vhost.describe().definition);
         cx.memory.refund(Use::Declarations, vhost.spec.footprint());
         self.vhost_ids.swap_remove(&vhost.name);
     }
@@ -181,6 +183,7 @@ impl Topology {
         self.vhosts[vhost].apply_policy_to(&mut exchange);
         let delayed = exchange.delays().then(|| Delayed::new(cx.new_store_id(exchange.spec.durable)));
         let name = exchange.name.clone();
+        let is_for_events = &*name == EVENT_EXCHANGE && &*self.vhosts[vhost].name == DEFAULT_VHOST;
         let id = self.exchanges.insert(exchange);
         self.vhosts[vhost].exchanges.insert(name, id);
         self.delayed.extend(delayed.map(|delayed| (id, delayed)));
@@ -188,6 +191,8 @@ impl Topology {
         if self.is_stored(Destination::Exchange(id)) && self.is_listed(id) {
             cx.save(&|| self.describe_exchange(id).with_store_id(self.delayed(id).and_then(|each| each.store_id)));
         }
+        cx.announce("exchange.created", &|| self.describe_exchange(id).definition);
+        cx.pending.has_event_exchange |= is_for_events;
         id
     }
 
@@ -204,6 +209,7 @@ impl Topology {
             if self.is_stored(Destination::Exchange(id)) && self.is_listed(id) {
                 cx.erase(&|| self.describe_exchange(id));
             }
+            cx.announce("exchange.deleted", &|| self.describe_exchange(id).definition);
             if let Some(delayed) = self.delayed.swap_remove(&id) {
                 delayed.drop_all(id, cx);
             }

@@ -57,6 +57,11 @@ impl Parameter {
         cx.save(&|| self.describe());
     }
 
+    /// Its value is left out, as it may hold a password.
+    fn announce(&self, key: &str, cx: &mut Context) {
+        cx.announce(key, &|| self.describe().definition.fields().without("value"));
+    }
+
     /// Whatever the order of their keys.
     pub fn has_value_of(&self, other: &Self) -> bool {
         self.holder.fields().json_digest() == other.holder.fields().json_digest()
@@ -120,6 +125,7 @@ impl Parameters {
     /// Returns the one that it replaces.
     pub fn put(&mut self, parameter: Rc<Parameter>, cx: &mut Context) -> Option<Rc<Parameter>> {
         parameter.save(cx);
+        parameter.announce("parameter.set", cx);
         cx.memory.charge(Use::Declarations, parameter.footprint());
         let replaced = self.0.insert(parameter.key.clone(), parameter)?;
         cx.memory.refund(Use::Declarations, replaced.footprint());
@@ -129,6 +135,7 @@ impl Parameters {
     pub fn remove(&mut self, key: &ParameterKey, cx: &mut Context) -> Option<Rc<Parameter>> {
         let parameter = self.0.swap_remove(key)?;
         cx.erase(&|| parameter.describe());
+        parameter.announce("parameter.cleared", cx);
         cx.memory.refund(Use::Declarations, parameter.footprint());
         Some(parameter)
     }

@@ -185,6 +185,7 @@ impl Topology {
     pub fn put_policy(&mut self, id: VhostId, policy: Policy, cx: &mut Context) {
         let (vhost, name, operator) = (&mut self.vhosts[id], policy.name().clone(), policy.operator);
         cx.save(&|| policy.describe(&vhost.name));
+        cx.announce("policy.set", &|| policy.describe(&vhost.name).definition);
         cx.memory.charge(Use::Declarations, policy.footprint());
         if let Some(replaced) = vhost.policies[usize::from(operator)].insert(name.clone(), policy) {
             cx.memory.refund(Use::Declarations, replaced.footprint());
@@ -198,6 +199,7 @@ impl Topology {
         let policy = vhost.policies[usize::from(operator)].swap_remove(name.as_bytes());
         let policy = policy.ok_or_else(|| refusal!(NoPolicy { policy: name, vhost: &vhost.name }))?;
         cx.erase(&|| policy.describe(&vhost.name));
+        cx.announce("policy.cleared", &|| policy.describe(&vhost.name).definition);
         cx.memory.refund(Use::Declarations, policy.footprint());
         self.reapply_to_exchanges(id, policy.name());
         Ok(())

@@ -85,9 +85,7 @@ impl<'a> Listed<'a> {
             Part::Consumer(consumer, _) => &connections[connections[consumer.channel].connection],
             _ => return None,
         };
-        let Connection { peer, serial, identity, party, .. } = connection;
-        let name =
-            if peer.name.is_empty() { format!("in-process-{serial}").as_str().into() } else { peer.name.clone() };
+        let (Connection { peer, identity, party, .. }, name) = (connection, connection.name());
         let (client, server) = (peer.client.as_ref(), peer.server.as_ref());
         (*party == Party::Client).then_some(Owner { name, user: &identity.user, client, server })
     }
