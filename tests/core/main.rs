@@ -17,6 +17,7 @@ mod routing_model;
 mod session;
 mod shovel;
 mod slices;
+mod stomp;
 mod stopping;
 mod streams;
 

@@ -55,6 +55,10 @@ export class Client {
     });
   }
 
+  close() {
+    return this.connection?.close();
+  }
+
   /** A queue's counts, or `undefined` if it is gone or locked. Uses a channel of its own, so that it disturbs nothing. */
   async inspect(queue) {
     this.#inspector ??= (await this.connection.createChannel()).on('error', ignore).on('close', () => {

@@ -2,6 +2,7 @@
 // One with no `run` is the amqplib channel method of the same name.
 import { drain } from '../conformance/helpers.js';
 import { EXCHANGES, QUEUES } from './profiles.js';
+import { STOMP_OPERATIONS } from './stomp-operations.js';
 import { Values } from './values.js';
 
 const none = () => [];
@@ -91,10 +92,12 @@ export const OPERATIONS = {
 
   setPolicy: administering('setPolicy', (v) => v.policy()),
   clearPolicy: administering('clearPolicy', (v) => [`p${v.below(3)}`, { operator: v.chance(0.25) }]),
+
+  ...STOMP_OPERATIONS,
 };
 
-const RECEIVING = ['get', 'consume'];
-const AFTER_RECEIVING = ['ack', 'nack', 'reject', 'recover', 'cancel'];
+const RECEIVING = ['get', 'consume', 'SUBSCRIBE'];
+const AFTER_RECEIVING = ['ack', 'nack', 'reject', 'recover', 'cancel', 'ACK', 'NACK', 'UNSUBSCRIBE', 'reply'];
 
 /** A topology, then `length` random steps, then a look at what the queues hold. A step is `{ client, name, args }`. */
 export function generateSteps(seed, profile, length) {

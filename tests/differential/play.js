@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { inspect } from 'node:util';
 import { Client } from './client.js';
 import { OPERATIONS } from './operations.js';
+import { StompClient } from './stomp-client.js';
 
 const STEP_LIMIT_MS = 15_000;
 
@@ -15,14 +16,17 @@ const mask = (line) =>
 /** Gives the lines observed at each step, in a vhost that `start` makes for the purpose. */
 export async function play(start, profile, steps) {
   const target = await start(`diff-${randomUUID().slice(0, 8)}`);
-  const clients = Array.from({ length: profile.clients }, () => new Client(target, profile));
+  const clients = Array.from(
+    { length: profile.clients },
+    () => new (profile.stomp ? StompClient : Client)(target, profile),
+  );
   try {
     for (const client of clients) await client.ready();
     const trace = [];
     for (const step of steps) trace.push(await inTime(observe(step, clients, profile), step));
     return trace;
   } finally {
-    await inTime(Promise.allSettled(clients.map((client) => client.connection?.close())), 'closing');
+    await inTime(Promise.allSettled(clients.map((client) => client.close())), 'closing');
     await target.stop();
   }
 }

@@ -7,6 +7,8 @@ export const EXCHANGES = ['x1', 'x2', 'x3'];
 const core = {
   clients: 3,
   consumersPerClient: 2,
+  /** Whether each client has a STOMP connection too. */
+  stomp: false,
   /** Channels are in confirm mode, or else transactional. */
   confirms: true,
   /** The consumer prefetch with which each channel starts. */
@@ -123,6 +125,17 @@ export const PROFILES = {
       'x-dead-letter-exchange': [0.3, ''],
       'x-dead-letter-routing-key': [0],
       'x-overflow': [0.2, 'reject-publish'],
+    },
+  }),
+  // AMQP makes the topology, publishes and gets. Only STOMP consumes, so that a client's events have one order.
+  stomp: profile({
+    stomp: true,
+    pause: 3,
+    weights: {
+      ...{ publish: 12, consume: 0, cancel: 0, prefetch: 0, ack: 1, nack: 1, reject: 0, ackTag: 0, get: 4 },
+      ...{ assertExchange: 1, checkExchange: 0, bindExchange: 0, unbindExchange: 0, assertQueue: 2, bindQueue: 3 },
+      ...{ SEND: 60, reply: 4, SUBSCRIBE: 24, UNSUBSCRIBE: 6, ACK: 12, NACK: 10, DISCONNECT: 4 },
+      ...{ BEGIN: 10, COMMIT: 6, ABORT: 1 },
     },
   }),
 };

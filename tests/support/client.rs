@@ -3,7 +3,7 @@
 use leveret::amqp;
 use leveret::ids::OutboxId;
 use leveret::message::Put;
-use leveret::session::{Origin, Sessions, Sockets, Status, Transport};
+use leveret::session::{Origin, Protocol, Sessions, Socket, Sockets, Status, Transport};
 
 pub fn frame(kind: u8, channel: u16, payload: &[u8]) -> Vec<u8> {
     let mut frame = vec![kind];
@@ -25,6 +25,13 @@ impl Client {
         let mut client = Self { sockets: Sockets::default(), id: OutboxId::default(), received: Vec::new() };
         client.reconnect(sessions);
         client
+    }
+
+    /// One that has yet to say anything.
+    pub fn speaking(sessions: &mut Sessions, speak: fn(Socket) -> Box<dyn Protocol>) -> Self {
+        let mut sockets = Sockets::default();
+        let id = sockets.accept(sessions, Transport { origin: Origin::Loopback, ..Transport::default() }, speak);
+        Self { sockets, id, received: Vec::new() }
     }
 
     /// Leaves the last connection as it is.

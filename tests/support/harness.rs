@@ -4,12 +4,13 @@ use leveret::broker::{Broker, Options};
 use leveret::definition::{Item, Section};
 use leveret::message::{Field, Fields, Properties, Reader, Table};
 use leveret::session::Sessions;
+use leveret::stomp;
 use leveret::store::{Limits, MemoryDisk};
 
 use super::client::{Client, frame};
 use super::{Rig, START, message};
 
-pub const HARNESSES: [fn(&[u8]); 4] = [frames, table, log, snapshot];
+pub const HARNESSES: [fn(&[u8]); 5] = [frames, table, log, snapshot, stomp_frames];
 
 /// A queue of each kind, with the features that meet each other, and messages in them.
 pub fn furnished() -> Rig {
@@ -41,6 +42,19 @@ pub fn frames(data: &[u8]) {
         let bytes = if head & 3 == 0 { payload.to_vec() } else { frame(head & 3, (head >> 2 & 3).into(), payload) };
         client.send(&mut rig.sessions, &bytes);
         rig.advance(u64::from(head >> 4).pow(6));
+    }
+    client.sockets.remove(&mut rig.sessions, client.id);
+    drain(rig);
+}
+
+/// A STOMP client's bytes. They come in pieces whose length the first byte gives.
+pub fn stomp_frames(data: &[u8]) {
+    let Some((&piece, data)) = data.split_first() else { return };
+    let mut rig = furnished();
+    let mut client = Client::speaking(&mut rig.sessions, stomp::speak);
+    client.send(&mut rig.sessions, b"CONNECT\naccept-version:1.2\n\n\0");
+    for bytes in data.chunks(usize::from(piece) + 1) {
+        client.send(&mut rig.sessions, bytes);
     }
     client.sockets.remove(&mut rig.sessions, client.id);
     drain(rig);
@@ -90,8 +104,21 @@ fn drain(mut rig: Rig) {
     assert_eq!(rig.memory_used(), 0);
 }
 
+const STOMP_SESSION: &[u8] = b"\x02\
+    SUBSCRIBE\nid:a\ndestination:/amq/queue/q\nack:client\nprefetch-count:2\nx-priority:1\n\n\0\
+    SUBSCRIBE\nid:b\ndestination:/amq/queue/s\nack:client-individual\nx-stream-offset:offset=0\nx-stream-filter:a,b\n\n\0\
+    SUBSCRIBE\r\nid:c\r\ndestination:/topic/#\r\ndurable:true\r\nauto-delete:false\r\nx-max-length:1\r\n\r\n\0\n\
+    BEGIN\ntransaction:t\n\n\0\
+    SEND\ndestination:/exchange/d/k\ntransaction:t\nreceipt:r\nreply-to:/temp-queue/t\nkey:a\\cb\n\nhi\0\
+    NACK\nid:T_a@@session@@1\nrequeue:false\ntransaction:t\n\n\0\
+    COMMIT\ntransaction:t\n\n\0\
+    SEND\ndestination:/queue/a%2Fb\npersistent:true\npriority:1\ntimestamp:9\ncontent-length:2\n\n\0\0\0\
+    UNSUBSCRIBE\nid:c\ndurable:true\nreceipt:r\n\n\0\
+    BEGIN\ntransaction:u\n\n\0\
+    SEND\ndestination:/topic/k\ntransaction:u\n\nleft open\0";
+
 /// A valid input for each harness, to start from.
-pub fn samples() -> [Vec<u8>; 4] {
+pub fn samples() -> [Vec<u8>; 5] {
     let (method, header, body) = (5, 6, 7);
     let session: [(u8, &[u8]); 14] = [
         (method, b"\0\x55\0\x0a\0"),
@@ -112,5 +139,5 @@ pub fn samples() -> [Vec<u8>; 4] {
     let session = session.map(|(head, payload)| [&[head, payload.len() as u8], payload].concat()).concat();
     let mut rig = furnished();
     let (definitions, snapshot) = (rig.export().fields().as_bytes().to_vec(), rig.command().snapshot().unwrap());
-    [session, definitions, snapshot.clone(), snapshot]
+    [session, definitions, snapshot.clone(), snapshot, STOMP_SESSION.to_vec()]
 }
