@@ -15,9 +15,9 @@ export async function leveretServer(...flags) {
   process.once('exit', kill);
   const closed = once(child, 'close').then(() => process.off('exit', kill));
   const [output] = await Promise.race([once(child.stdout, 'data'), closed]);
-  const [url, httpUrl] = String(output).match(/\w+:\/\/\S+/g) ?? [];
+  const [url, httpUrl, ...otherUrls] = String(output).match(/\w+:\/\/\S+/g) ?? [];
   if (!url) throw new Error('leveret did not start');
-  return { url, httpUrl, stop: () => kill() && closed };
+  return { url, httpUrl, otherUrls, stop: () => kill() && closed };
 }
 
 function withManagement({ url, stop }) {
