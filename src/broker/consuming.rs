@@ -3,7 +3,7 @@
 use std::task::Poll;
 
 use super::Broker;
-use crate::access::Right;
+use crate::access::{Login, Right};
 use crate::connection::{Channel, ConsumeOptions, Cursor, Party, State};
 use crate::context::Use;
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, QueueId};
@@ -120,6 +120,18 @@ impl Broker {
             _ => self.readable_queue(channel, queue)?,
         };
         self.queues.peek(id, limit, &mut self.cx)
+    }
+
+    /// The queue of that name, for a user who has no channel and may read it.
+    #[cold]
+    pub fn queue_to_browse(&self, user: &str, vhost: &str, name: &str) -> Result<QueueId> {
+        let home = &self.topology[self.topology.vhost_id(vhost)?];
+        self.access.admit(Login::User(user.into()), vhost)?.permit(Right::Read, home.queue(name))?;
+        let id = self.find_queue(home, name)?;
+        match self.queues[id].role {
+            Role::Exclusive(_) => Err(refusal!(ExclusiveQueue { queue: home.queue(name) })),
+            _ => Ok(id),
+        }
     }
 
     /// Refuses the ways to misuse direct reply-to in a `consume` of `queue`.

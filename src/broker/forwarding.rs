@@ -1,13 +1,16 @@
-//! The messages that the broker publishes itself: dead letters, delayed messages that have fallen due, and events.
+//! The messages that the broker publishes itself: dead letters, delayed messages that have fallen due, events, and
+//! those that an operator moves.
 
 use std::mem;
 
 use super::Broker;
+use crate::access::{Login, Right};
 use crate::context::{Dropped, EVENT_EXCHANGE, EventKind};
 use crate::exchange::Destination;
 use crate::ids::{ExchangeId, QueueId};
 use crate::message::{Message, Millis, Set, death, text};
-use crate::queue::{LossCause, Queue, Role};
+use crate::queue::{Arrival, LossCause, Queue, Role};
+use crate::refusal::{Alarm, Result, refusal};
 use crate::topology::DEFAULT_VHOST;
 
 /// Queues that dead-letter to each other make a copy for every order that they can be visited in, which for a dozen
@@ -129,6 +132,31 @@ impl Broker {
             self.queues[id].record(EventKind::Dropped(Dropped::Cycle), message, &mut self.cx);
         }
         self.topology.route.targets.queues = targets;
+    }
+
+    /// Moves a ready message straight to the queue `to`, or else to the one that it last died in. No exchange sees it,
+    /// so no other queue gets it a second time. Returns whether it was there. A refusal leaves it where it stood.
+    #[cold]
+    pub fn move_message(&mut self, user: &str, from: QueueId, offset: u64, to: Option<&str>) -> Result<bool> {
+        let vhost = &self.topology[self.queues[from].vhost];
+        self.access.admit(Login::User(user.into()), &vhost.name)?.permit(Right::Write, vhost.exchange(""))?;
+        if let Some(store) = self.cx.store.as_ref().filter(|store| store.is_full()) {
+            return Err(refusal!(Blocked { alarm: Alarm::Disk, failure: store.failure().map(str::to_owned) }));
+        }
+        let Some(entry) = self.queues.read_ready(from, offset, &mut self.cx)? else { return Ok(false) };
+        let name = to.or_else(|| death::last_queue(&entry.message)).ok_or_else(|| refusal!(NeverDied))?;
+        let (target, message) = (self.find_queue(vhost, name)?, death::revived(&entry.message));
+        // Even a queue that would take it, since that would drop its head to make room.
+        if self.queues[target].exceeds_limits(1, message.body_size()) {
+            return Err(refusal!(QueueFull { queue: vhost.queue(name) }));
+        } else if !self.cx.memory.has_room_to_copy() {
+            return Err(refusal!(WaitsForMemory { queue: vhost.queue(name) }));
+        }
+        let Some(waiting) = self.queues.remove_ready(from, offset, &mut self.cx)? else { return Ok(false) };
+        self.queues.accept(target, &mut Arrival::new(&message, None, 1), &mut self.connections, &mut self.cx);
+        // Storage hears of the copy first, so a crash between the two cannot lose the message.
+        self.queues[from].forget(waiting.as_ready(), &mut self.cx);
+        Ok(true)
     }
 
     pub(super) fn release_delayed(&mut self, id: ExchangeId) {

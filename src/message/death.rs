@@ -133,6 +133,27 @@ pub fn with_next_expiration(notes: Fields<'_>, expiration: Option<&[u8]>) -> Tab
     notes.to_table().with(NEXT_EXPIRATION, expiration.map_or(Field::Void, Field::Text))
 }
 
+/// The queue that it last died in.
+pub fn last_queue(message: &Message) -> Option<&str> {
+    history(message, true).next()?.get("queue")?.as_str()
+}
+
+/// The message at the address that it had before it last died. Its headers still tell of its deaths, but the broker
+/// counts afresh, or it could take the next death for a cycle and drop the message.
+#[cold]
+pub fn revived(message: &Message) -> Message {
+    let mut parts = message.parts();
+    if let Some(death) = history(message, true).next()
+        && let Some(Field::Text(exchange)) = death.get("exchange")
+        && let Some(Field::Text(key)) = death.get("routing-keys").and_then(|keys| keys.as_array()?.next())
+        && exchange.len().max(key.len()) <= u8::MAX.into()
+    {
+        (parts.exchange, parts.routing_key) = (exchange, key);
+    }
+    let notes = parts.notes.without(DIED).fields().without(FAILURES).fields().without(COPIES);
+    message.rewritten(&Parts { notes: notes.fields(), ..parts })
+}
+
 pub fn has_died(message: &Message) -> bool {
     message.notes().get(DIED).is_some()
 }

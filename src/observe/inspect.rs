@@ -14,6 +14,9 @@ use crate::queue::{Counters, Kind, Origin, Queue, Sources};
 use crate::refusal::Alarm;
 use crate::topology::Vhost;
 
+/// A consumer's oldest unacked message is looked for among this many of its channel's oldest.
+const MAX_UNACKED_SEARCHED: usize = 1000;
+
 /// Each line gives a view's field once: its name, its type and its value.
 macro_rules! view {
     ($($(#[$attribute:meta])* $field:ident: $type:ty = $value:expr,)*) => {{
@@ -215,6 +218,8 @@ impl<'b> Inspector<'b> {
             .filter(|queue| queue.is_visible() && consumer.state != State::Cancelled)?;
         let channel = &self.0.connections[consumer.channel];
         let ack_timeout = channel.ack_timeout(consumer.ack_timeout.or(queue.settings.consumer_timeout));
+        let id = Some(consumer.seniority.consumer);
+        let oldest = channel.unacked.iter().take(MAX_UNACKED_SEARCHED).find(|held| held.consumer == id);
         Some(view! {
             consumer_tag: &'a Name = &consumer.options.tag,
             vhost: &'a Name = &queue.vhost_name,
@@ -224,6 +229,7 @@ impl<'b> Inspector<'b> {
             prefetch: u32 = consumer.prefetch,
             unacked: u32 = consumer.unacked,
             ack_timeout: Option<u64> = Some(ack_timeout).filter(|&timeout| timeout != NEVER),
+            unacked_since: Option<u64> = oldest.map(|held| held.since),
             no_ack: bool = consumer.options.no_ack,
             exclusive: bool = consumer.options.exclusive,
             active: bool = consumer.state != State::Standby,

@@ -43,7 +43,10 @@ pub trait Backlog {
     fn unpop(&mut self, entry: Entry);
     /// For an entry that a consumer gave up.
     fn requeue(&mut self, queue: &mut Queue, entry: Entry, verdict: Verdict, cx: &mut Context);
-    fn iter(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+    fn iter(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+    fn find(&self, offset: u64) -> Option<Ready<'_>>;
+    /// Takes a message out from wherever it stands.
+    fn remove(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting>;
     /// Keeps those in memory that `keep` says yes to. A kind that keeps everything through a restart need not.
     fn retain(&mut self, _keep: &mut dyn FnMut(&Entry) -> bool) {}
 
@@ -58,8 +61,16 @@ pub trait Backlog {
 }
 
 impl<B: Backlog> Contents for B {
-    fn ready(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
-        self.iter()
+    fn ready(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
+        self.iter(skip)
+    }
+
+    fn find_ready(&self, offset: u64) -> Option<Ready<'_>> {
+        self.find(offset)
+    }
+
+    fn remove_ready(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting> {
+        self.remove(offset, memory)
     }
 
     fn consumer_count(&self, queue: &Queue) -> usize {

@@ -103,8 +103,16 @@ impl Backlog for Classic {
         self.unpop(entry);
     }
 
-    fn iter(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
-        Box::new(self.0.highest_first().flat_map(|lane| lane.iter()))
+    fn iter(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
+        Box::new(self.0.iter(skip))
+    }
+
+    fn find(&self, offset: u64) -> Option<Ready<'_>> {
+        self.0.find(offset)
+    }
+
+    fn remove(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting> {
+        self.0.remove(offset, memory)
     }
 
     fn retain(&mut self, keep: &mut dyn FnMut(&Entry) -> bool) {

@@ -25,7 +25,7 @@ pub struct Got {
 }
 
 impl Got {
-    fn new(queue: &Queue, entry: &Entry) -> Self {
+    pub(super) fn new(queue: &Queue, entry: &Entry) -> Self {
         let (message, redelivered) = present(entry, (queue.rules().presenter)(&queue.release));
         Self { message: message.into_owned(), redelivered, delivery_tag: 0, message_count: queue.ready }
     }

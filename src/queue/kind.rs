@@ -8,7 +8,7 @@ use super::arguments::is_in_release;
 use super::settings::Precedence;
 use super::{Queue, Ready, Waiting, classic, quorum, stream};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Presenter, Verdict};
-use crate::context::{Context, Dropped, Site};
+use crate::context::{Context, Dropped, Memory, Site};
 use crate::ids::ChannelId;
 use crate::message::{Entry, Field, Fields, Message};
 use crate::refusal::{Result, refusal};
@@ -121,8 +121,13 @@ impl<'a> Arrival<'a> {
 
 /// A queue's ready messages, and all that its kind does with them.
 pub trait Contents {
-    /// In the order that they would be delivered.
-    fn ready(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+    /// In the order that they would be delivered, less the first `skip`.
+    fn ready(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+
+    fn find_ready(&self, offset: u64) -> Option<Ready<'_>>;
+
+    /// Takes a message out from wherever it stands, in a queue that `check_purge` lets be emptied.
+    fn remove_ready(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting>;
 
     /// As a declare reports it.
     fn consumer_count(&self, queue: &Queue) -> usize;

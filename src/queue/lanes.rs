@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 use std::collections::{BinaryHeap, VecDeque};
-use std::iter;
 use std::ops::Range;
+use std::{iter, mem};
 
 use super::{Ready, Waiting};
 use crate::context::{Memory, Use};
@@ -14,6 +14,22 @@ enum Slot {
     InMemory(Entry),
     /// A run of consecutive offsets, so that a backlog on disk costs next to no memory here.
     OnDisk(Range<u64>),
+}
+
+impl Slot {
+    fn offsets(&self) -> Range<u64> {
+        match self {
+            Self::InMemory(entry) => entry.offset..entry.offset + 1,
+            Self::OnDisk(run) => run.clone(),
+        }
+    }
+
+    fn at(&self, offset: u64) -> Ready<'_> {
+        match self {
+            Self::InMemory(entry) => Ready::InMemory(entry),
+            Self::OnDisk(_) => Ready::OnDisk { offset },
+        }
+    }
 }
 
 /// Makes a heap give up its oldest entry first.
@@ -101,17 +117,62 @@ impl Lane {
         Some(head)
     }
 
-    /// In the order that they would leave.
-    pub fn iter(&self) -> impl Iterator<Item = Ready<'_>> {
+    /// In the order that they would leave, less the first `skip`. What the lane is too short to skip is left in `skip`.
+    pub fn iter<'a>(&'a self, skip: &mut usize) -> impl Iterator<Item = Ready<'a>> + use<'a> {
+        let of_returned = self.returned.len().min(*skip);
+        *skip -= of_returned;
         let mut returned: BinaryHeap<_> = self.returned.iter().collect();
-        let fresh = self.fresh.iter().flat_map(|slot| {
-            let (entry, run) = match slot {
-                Slot::InMemory(entry) => (Some(Ready::InMemory(entry)), 0..0),
-                Slot::OnDisk(run) => (None, run.clone()),
-            };
-            entry.into_iter().chain(run.map(|offset| Ready::OnDisk { offset }))
-        });
-        iter::from_fn(move || returned.pop()).map(|Oldest(entry)| Ready::InMemory(entry)).chain(fresh)
+        let mut slots = self.fresh.iter();
+        let mut first = None;
+        for slot in &mut slots {
+            let Range { start, end } = slot.offsets();
+            match skip.checked_sub((end - start) as usize) {
+                Some(rest) => *skip = rest,
+                None => {
+                    first = Some((slot, start + mem::take(skip) as u64..end));
+                    break;
+                }
+            }
+        }
+        let fresh = first.into_iter().chain(slots.map(|slot| (slot, slot.offsets())));
+        let returned = iter::from_fn(move || returned.pop()).skip(of_returned);
+        returned
+            .map(|Oldest(entry)| Ready::InMemory(entry))
+            .chain(fresh.flat_map(|(slot, offsets)| offsets.map(|offset| slot.at(offset))))
+    }
+
+    /// The index of the fresh slot that has this offset.
+    fn slot_of(&self, offset: u64) -> Option<usize> {
+        let index = self.fresh.partition_point(|slot| slot.offsets().end <= offset);
+        (self.fresh.get(index)?.offsets().start <= offset).then_some(index)
+    }
+
+    fn find(&self, offset: u64) -> Option<Ready<'_>> {
+        match self.slot_of(offset) {
+            Some(index) => Some(self.fresh[index].at(offset)),
+            None => self.returned.iter().map(|Oldest(entry)| Ready::InMemory(entry)).find(|it| it.offset() == offset),
+        }
+    }
+
+    fn remove(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting> {
+        if self.head()?.offset() == offset {
+            return self.pop(memory);
+        }
+        let waiting = self.find(offset)?.to_waiting();
+        let Some(index) = self.slot_of(offset) else {
+            self.returned.retain(|Oldest(entry)| entry.offset != offset);
+            return Some(waiting);
+        };
+        if let Some(Slot::OnDisk(run)) = self.fresh.remove(index) {
+            memory.refund(Use::DiskOrder, Memory::PER_ENTRY);
+            for rest in [offset + 1..run.end, run.start..offset] {
+                if !rest.is_empty() {
+                    memory.charge(Use::DiskOrder, Memory::PER_ENTRY);
+                    self.fresh.insert(index, Slot::OnDisk(rest));
+                }
+            }
+        }
+        Some(waiting)
     }
 
     /// Keeps those in memory that `keep` says yes to, and all that are on disk.
@@ -155,8 +216,17 @@ impl Lanes {
         self.lanes.get(usize::from(level))
     }
 
-    pub fn highest_first(&self) -> impl Iterator<Item = &Lane> {
-        self.lanes.iter().rev()
+    /// Strictly by priority, less the first `skip`.
+    pub fn iter(&self, mut skip: usize) -> impl Iterator<Item = Ready<'_>> {
+        self.lanes.iter().rev().flat_map(move |lane| lane.iter(&mut skip))
+    }
+
+    pub fn find(&self, offset: u64) -> Option<Ready<'_>> {
+        self.lanes.iter().find_map(|lane| lane.find(offset))
+    }
+
+    pub fn remove(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting> {
+        self.lanes.iter_mut().find_map(|lane| lane.remove(offset, memory))
     }
 
     pub fn iter_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Lane> {

@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod backlog;
+mod browsing;
 mod classic;
 mod consumers;
 mod dead_letters;
@@ -176,7 +177,7 @@ impl Queue {
 
     /// Whether it would be past a limit with that many more messages and bytes.
     #[inline]
-    fn exceeds_limits(&self, messages: usize, bytes: usize) -> bool {
+    pub fn exceeds_limits(&self, messages: usize, bytes: usize) -> bool {
         self.length() + messages as u64 > self.settings.max_length
             || self.size() + bytes as u64 > self.settings.max_bytes
     }

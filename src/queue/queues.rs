@@ -72,7 +72,7 @@ impl Queues {
 
     /// In the order that they would be delivered.
     pub fn ready(&self, id: QueueId) -> impl Iterator<Item = Ready<'_>> {
-        self.contents(id).ready()
+        self.contents(id).ready(0)
     }
 
     /// As a declare reports it.

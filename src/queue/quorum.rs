@@ -106,6 +106,10 @@ impl Quorum {
         Some(self.lanes.lane(level as u8))
     }
 
+    fn place_in_requeued(&self, offset: u64) -> Option<usize> {
+        self.requeued.iter().position(|waiting| waiting.as_ready().offset() == offset)
+    }
+
     fn lane(&mut self, lane: u8) -> &mut Lane {
         let priority = lane.checked_sub(FIRST_PRIORITY_LANE).unwrap_or_else(|| DEFAULT_PRIORITY + lane);
         self.lanes.lane(match self.priorities {
@@ -218,16 +222,31 @@ impl Backlog for Quorum {
         }
     }
 
-    fn iter(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
-        let requeued = self.requeued.iter().map(Waiting::as_ready);
-        if self.priorities != Priorities::TwoLevels {
-            return Box::new(requeued.chain(self.lanes.highest_first().flat_map(|lane| lane.iter())));
-        }
-        let mut lanes = [0, 1].map(|level| self.lanes.get(level).into_iter().flat_map(|lane| lane.iter()).peekable());
-        Box::new(requeued.chain((self.turn..).map_while(move |turn| {
+    fn iter(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
+        let requeued = self.requeued.iter().skip(skip).map(Waiting::as_ready);
+        let skip = skip.saturating_sub(self.requeued.len());
+        let (Priorities::TwoLevels, Some(normal), Some(high)) = (self.priorities, self.lanes.get(0), self.lanes.get(1))
+        else {
+            return Box::new(requeued.chain(self.lanes.iter(skip)));
+        };
+        let mut lanes = [normal, high].map(|lane| lane.iter(&mut 0).peekable());
+        let in_turn = (self.turn..).map_while(move |turn| {
             let [normal, high] = lanes.each_mut().map(|lane| lane.peek().copied());
             lanes[lane_in_turn(turn, normal, high)].next()
-        })))
+        });
+        Box::new(requeued.chain(in_turn.skip(skip)))
+    }
+
+    fn find(&self, offset: u64) -> Option<Ready<'_>> {
+        self.lanes.find(offset).or_else(|| Some(self.requeued[self.place_in_requeued(offset)?].as_ready()))
+    }
+
+    fn remove(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting> {
+        self.lanes.remove(offset, memory).or_else(|| {
+            let waiting = self.requeued.remove(self.place_in_requeued(offset)?)?;
+            self.requeued.push_front(waiting);
+            self.pop(memory)
+        })
     }
 
     /// With strict priorities, each lane's head expires on time.

@@ -10,7 +10,7 @@ use super::log::StreamLog;
 use super::settings::Precedence;
 use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Verdict};
-use crate::context::{Context, Dropped, EventKind, Site, Timer};
+use crate::context::{Context, Dropped, EventKind, Memory, Site, Timer};
 use crate::ids::ConsumerId;
 use crate::message::{Entry, Field, Fields, Message, Millis, NEVER, Parts, Property, Table, death, phrase};
 use crate::refusal::{Complaint, Result, refusal};
@@ -182,8 +182,16 @@ impl Stream {
 }
 
 impl Contents for Stream {
-    fn ready(&self) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
-        Box::new(self.0.offsets().filter_map(|offset| self.0.get(offset)))
+    fn ready(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
+        Box::new(self.0.offsets().skip(skip).filter_map(|offset| self.0.get(offset)))
+    }
+
+    fn find_ready(&self, offset: u64) -> Option<Ready<'_>> {
+        self.0.get(offset)
+    }
+
+    fn remove_ready(&mut self, _: u64, _: &mut Memory) -> Option<Waiting> {
+        None
     }
 
     fn consumer_count(&self, _: &Queue) -> usize {

@@ -30,6 +30,13 @@ impl Waiting {
 }
 
 impl Ready<'_> {
+    pub(super) fn to_waiting(self) -> Waiting {
+        match self {
+            Self::InMemory(entry) => Waiting::InMemory(entry.clone()),
+            Self::OnDisk { offset } => Waiting::OnDisk { offset },
+        }
+    }
+
     pub fn offset(self) -> u64 {
         match self {
             Self::InMemory(entry) => entry.offset,
@@ -114,7 +121,7 @@ impl Queue {
 
     /// The one way for a message to end, so that neither memory nor storage can leak.
     #[inline(always)]
-    pub(super) fn forget(&self, ready: Ready<'_>, cx: &mut Context) {
+    pub fn forget(&self, ready: Ready<'_>, cx: &mut Context) {
         if let Ready::InMemory(entry) = ready {
             cx.memory.release(&entry.message);
             if !entry.stored {

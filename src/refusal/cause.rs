@@ -208,6 +208,7 @@ causes! {
 
         InvalidShovel { detail: Text } => "{detail}";
         RemoteShovel => "it names another host, so it runs only on a server with --remote-shovels (remoteShovels)";
+        NeverDied => "the message has no x-death header to say where it came from";
 
         // Definitions files
         NotDefinitions { detail: Text } => "this is not a definitions file: {detail}";

@@ -6,6 +6,7 @@
 mod admin;
 mod audit;
 mod batch;
+mod browsing;
 mod channel;
 mod client;
 mod events;
