@@ -1,10 +1,12 @@
-import type { BrokerError } from '../errors.ts';
+import type { BrokerError, Reason } from '../errors.ts';
 
 /** A refusal, as the management API words it: a status, and `{ error, reason }`. */
 export class HttpError extends Error {
   readonly status: number;
   readonly error: string;
   readonly headers: Record<string, string>;
+  /** The broker's reason as data, if it was the broker that refused. */
+  readonly detail?: Reason | undefined;
 
   constructor(status: number, error: string, reason: string, headers: Record<string, string> = {}) {
     super(reason);
@@ -29,7 +31,7 @@ export const isRefusal = (error: unknown): error is BrokerError => Object(error)
 export function asHttpError(error: unknown): HttpError {
   if (error instanceof HttpError) return error;
   const { name, message } = error as Error;
-  if (isRefusal(error)) return fromRefusal(error);
+  if (isRefusal(error)) return Object.assign(fromRefusal(error), { detail: error.reason });
   // These are what the broker's methods throw for a wrong argument.
   if (name === 'TypeError' || name === 'RangeError' || name === 'URIError') return badRequest(message);
   return new HttpError(500, 'internal_server_error', message);

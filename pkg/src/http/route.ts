@@ -3,6 +3,7 @@ import type { InferRouteParams } from 'rou3';
 import type { Broker } from '../broker.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Fields } from './body.ts';
+import type { Logins } from './logins.ts';
 import { inSlices, type Work } from './slices.ts';
 import type { Sampler } from './stats/sampler.ts';
 import type { Role, User } from './user.ts';
@@ -27,6 +28,7 @@ export interface Site {
   readonly since: number;
   /** Aborts when the server closes. */
   readonly closing: AbortSignal;
+  readonly logins: Logins;
 }
 
 export interface Call<Params = Record<string, string | undefined>> extends Site {

@@ -11,6 +11,7 @@ import { readFields } from './body.ts';
 import { asHttpError, HttpError, notFound } from './errors.ts';
 import { checkHost, checkOrigin, type HttpAddress, isFromThisMachine } from './guards.ts';
 import { logHttpRefusal } from './log.ts';
+import { isToken, Logins } from './logins.ts';
 import { servePage } from './page.ts';
 import { JSON_TYPE, ok, type Reply, type Route, type Site } from './route.ts';
 import { ROUTES } from './routes/index.ts';
@@ -57,6 +58,7 @@ export async function createHttpServer(broker: Broker, address: HttpAddress, end
     broker,
     engine: engineOf(broker),
     sampler,
+    logins: new Logins(),
     get endpoints() {
       return Array.from(endpoints, ({ protocol, host, port, tls }) => ({ protocol, ip_address: host, port, tls }));
     },
@@ -103,7 +105,8 @@ async function callApi(site: Site, response: ServerResponse, path: string, query
   if (!match) throw unmatched(path);
   const isLocal = isFromThisMachine(request);
   const logIn = (): User => {
-    const user = new User(site.broker, request.headers.authorization, isLocal, peerOf(request.socket));
+    const authorization = site.logins.resolve(request.headers.authorization);
+    const user = new User(site.broker, authorization, isLocal, peerOf(request.socket));
     user.require(match.data.role);
     return user;
   };
@@ -111,7 +114,7 @@ async function callApi(site: Site, response: ServerResponse, path: string, query
   logIn();
   const body = await readFields(request);
   const params = Object.fromEntries(
-    Object.entries(match.params ?? {}).map(([name, value]) => [name, decodeURIComponent(value)]),
+    Object.entries(match.params ?? {}).map(([name, value]) => [name, decodeSegment(value)]),
   );
   const reply = await match.data.handle({
     ...site,
@@ -132,6 +135,9 @@ function withDefaultExchangeNamed(path: string): string {
   return path.replace(/^\/api\/(exchanges\/[^/]+|bindings\/[^/]+\/e)\/(?=\/)/, '$&amq.default');
 }
 
+/** A browser resolves `.` and `..` in a path however they are encoded, so it asks for those as `$.` and `$..`. */
+const decodeSegment = (segment: string): string => decodeURIComponent(segment.replace(/^\$(?=\.\.?$)/, ''));
+
 function unmatched(path: string): HttpError {
   const allowed = ['GET', 'PUT', 'POST', 'DELETE'].filter((method) => findRoute(router, method, path)).join(', ');
   return allowed
@@ -149,7 +155,7 @@ function send(response: ServerResponse, reply: Reply): unknown {
   return response.end(body);
 }
 
-function refuse(response: ServerResponse, { status, error, message, headers }: HttpError): void {
+function refuse(response: ServerResponse, { status, error, message, headers, detail }: HttpError): void {
   if (response.headersSent) {
     response.destroy();
     return;
@@ -157,5 +163,7 @@ function refuse(response: ServerResponse, { status, error, message, headers }: H
   for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
   // What is left of the request is thrown away, so that a client that is still sending gets to read the refusal.
   response.req.resume();
-  send(response, { status, json: { error, reason: message } });
+  // Only the console is told more than RabbitMQ would say, so that it can put a refusal in its user's language.
+  const isConsole = isToken(response.req.headers.authorization);
+  send(response, { status, json: { error, reason: message, detail: isConsole ? detail : undefined } });
 }

@@ -130,6 +130,8 @@ export interface ConsumerInfo {
   unacked: number;
   /** How long it may hold a message, in milliseconds, if there is a limit. */
   ackTimeout: number | null;
+  /** When it got the oldest of those, in the broker's time. Null if that is not among its channel's oldest 1,000. */
+  unackedSince: number | null;
   noAck: boolean;
   exclusive: boolean;
   /** False while it waits to be the single active consumer. */

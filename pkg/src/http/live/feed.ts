@@ -1,5 +1,6 @@
 import { afterRealTime } from '#platform';
 import type { Broker } from '../../broker.ts';
+import { engineOf } from '../../engine/door.ts';
 import type { TraceEvent } from '../../trace.ts';
 import { preview } from '../message.ts';
 import type { Site } from '../route.ts';
@@ -15,24 +16,34 @@ const PREVIEW_BYTES = 1024;
 /** Primes, so that publishers who take turns are all seen. */
 const SAMPLINGS = [1, 3, 11, 31, 101, 307, 1009, 3001, 10_007, 30_011, 100_003];
 
-const feeds = new WeakMap<Broker, Feed>();
+/**
+ * Tracing slows every message, sampled or not. So from this sampling on, the broker is traced for one period and then
+ * left alone for `REST` more.
+ */
+const HEAVY = 31;
+const REST = 9;
 
-/** Feeds a viewer until it leaves or the server closes. A broker is traced only while it has one. */
+const audiences = new WeakMap<Broker, { viewers: Set<Viewer>; feed?: Feed | undefined }>();
+
+/** Feeds a viewer until it leaves or the server closes. A broker is traced only while a viewer wants that. */
 export function watch({ broker, closing }: Site, viewer: Viewer): void {
-  const feed = feeds.get(broker) ?? new Feed(broker);
-  feeds.set(broker, feed);
-  feed.viewers.add(viewer);
+  const audience = audiences.get(broker) ?? { viewers: new Set() };
+  const { viewers } = audience;
+  audiences.set(broker, audience);
+  viewers.add(viewer);
+  if (viewer.wantsTrace) audience.feed ??= new Feed(broker, viewers);
   const leave = (): void => {
     closing.removeEventListener('abort', leave);
     viewer.stop();
-    if (!feed.viewers.delete(viewer) || feed.viewers.size > 0) return;
-    feed.stop();
-    feeds.delete(broker);
+    viewers.delete(viewer);
+    if ([...viewers].some(({ wantsTrace }) => wantsTrace)) return;
+    audience.feed?.stop();
+    audience.feed = undefined;
   };
   closing.addEventListener('abort', leave);
   viewer.response.on('close', leave);
   if (closing.aborted) leave();
-  else viewer.start(() => feed.viewers.size);
+  else viewer.start(() => viewers.size);
 }
 
 function lazily<T>(make: () => T): () => T {
@@ -45,20 +56,21 @@ function lazily<T>(make: () => T): () => T {
 
 /** One sample of a broker's traffic, which all its viewers share. */
 class Feed {
-  readonly viewers = new Set<Viewer>();
+  readonly #viewers: ReadonlySet<Viewer>;
   readonly #broker: Broker;
   /** An index of `SAMPLINGS`. */
   #level = 0;
   #spent = 0;
-  #cancelEvents = afterRealTime(EVENTS_PERIOD, () => this.#sendEvents());
+  #cancelEvents: (() => void) | undefined;
 
-  constructor(broker: Broker) {
+  constructor(broker: Broker, viewers: ReadonlySet<Viewer>) {
+    this.#viewers = viewers;
     this.#broker = broker;
-    this.#sample(0);
+    this.#listen(0);
   }
 
   stop(): void {
-    this.#cancelEvents();
+    this.#cancelEvents?.();
     this.#broker.off('trace', this.#hear);
   }
 
@@ -69,7 +81,7 @@ class Feed {
 
   readonly #hear = (event: TraceEvent): void => {
     const toJson = lazily(() => JSON.stringify({ ...event, message: preview(event.message, PREVIEW_BYTES) }));
-    for (const viewer of this.viewers) viewer.hear(event, toJson);
+    for (const viewer of this.#viewers) viewer.hear(event, toJson);
     this.#spent += 1 + event.message.body.length / BYTES_PER_EVENT;
     if (this.#spent < BUDGET || this.#level === SAMPLINGS.length - 1) return;
     this.#spent = BUDGET / 2;
@@ -77,9 +89,19 @@ class Feed {
   };
 
   #sendEvents(): void {
-    for (const viewer of this.viewers) viewer.sendEvents(SAMPLINGS[this.#level] as number);
-    if (this.#spent < BUDGET / 8 && this.#level > 0) this.#sample(this.#level - 1);
+    const [every, isThin] = [SAMPLINGS[this.#level] as number, this.#spent < BUDGET / 8];
+    const rests = every >= HEAVY && !isThin;
+    for (const viewer of this.#viewers) viewer.sendEvents(rests ? every * (REST + 1) : every);
     this.#spent = 0;
+    if (rests) {
+      this.#broker.off('trace', this.#hear);
+      this.#cancelEvents = afterRealTime(REST * EVENTS_PERIOD, () => this.#listen(this.#level));
+    } else this.#listen(isThin ? Math.max(this.#level - 1, 0) : this.#level);
+  }
+
+  /** For one period. */
+  #listen(level: number): void {
+    engineOf(this.#broker).boundary.inBackground(() => this.#sample(level));
     this.#cancelEvents = afterRealTime(EVENTS_PERIOD, () => this.#sendEvents());
   }
 }

@@ -12,6 +12,7 @@ export function stateLine(site: Site, vhost: string, user: User): Work {
   return withListings(site.engine, function* (open) {
     const ownedBy = user.unless('monitoring');
     const totals = statusOf(site);
+    const connectionNames: Record<number, string> = {};
     const parts = {
       vhosts: open({ part: 'vhosts', vhost }).toJson(([view, { published, ready, unacked }]) => {
         Object.assign(totals, { published, ready, unacked });
@@ -20,7 +21,10 @@ export function stateLine(site: Site, vhost: string, user: User): Work {
       exchanges: open({ part: 'exchanges', vhost }).toJson(whole),
       queues: open({ part: 'queues', vhost }).toJson(whole),
       bindings: open({ part: 'bindings', vhost }).toJson(whole),
-      connections: open({ part: 'connections', vhost, ownedBy }).toJson(first),
+      connections: open({ part: 'connections', vhost, ownedBy }).toJson(([view, owner]) => {
+        connectionNames[view.id] = owner.name;
+        return view;
+      }),
       channels: open({ part: 'channels', vhost, ownedBy }).toJson(first),
       consumers: open({ part: 'consumers', vhost }).toJson(first),
     };
@@ -30,6 +34,6 @@ export function stateLine(site: Site, vhost: string, user: User): Work {
       yield* rows;
       yield ',';
     }
-    yield `"totals":${JSON.stringify(totals)}}}\n`;
+    yield `"totals":${JSON.stringify(totals)}},"connectionNames":${JSON.stringify(connectionNames)}}\n`;
   });
 }

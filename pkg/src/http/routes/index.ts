@@ -1,4 +1,5 @@
 import { BINDINGS } from './bindings.ts';
+import { BROWSING } from './browsing.ts';
 import { CONNECTIONS } from './connections.ts';
 import { DEFINITIONS } from './definitions.ts';
 import { EXCHANGES } from './exchanges.ts';
@@ -6,6 +7,7 @@ import { FEATURES } from './features.ts';
 import { HEALTH } from './health.ts';
 import { LIMITS } from './limits.ts';
 import { LIVE } from './live.ts';
+import { LOGIN } from './login.ts';
 import { MESSAGES } from './messages.ts';
 import { METRICS } from './metrics.ts';
 import { NODES } from './nodes.ts';
@@ -38,4 +40,6 @@ export const ROUTES = [
   MESSAGES,
   CONNECTIONS,
   LIVE,
+  LOGIN,
+  BROWSING,
 ].flat();

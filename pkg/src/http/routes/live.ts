@@ -1,4 +1,5 @@
 import * as check from '../../check.ts';
+import { audit, type Finding } from '../../testing/audit.ts';
 import { watch } from '../live/feed.ts';
 import { Viewer } from '../live/viewer.ts';
 import { preview } from '../message.ts';
@@ -14,7 +15,6 @@ const PEEK_BYTES = 50_000;
 export const LIVE = [
   route('GET', '/api/live/:vhost', 'management', (call) => {
     const vhost = enter(call);
-    call.user.requirePermissionsIn(vhost);
     return (response) => {
       // A client that has left already would never be seen to leave.
       if (response.destroyed) return;
@@ -22,6 +22,20 @@ export const LIVE = [
       if (response.req.method === 'HEAD') response.end();
       else watch(call, new Viewer(call, vhost, response));
     };
+  }),
+
+  route('GET', '/api/live/:vhost/audit', 'management', (call) => {
+    const [vhost, seesAll] = [enter(call), call.user.is('monitoring')];
+    // A finding about a client tells of other people's connections.
+    const isShown = (finding: Finding): boolean =>
+      seesAll ? (finding.vhost ?? vhost) === vhost : finding.vhost === vhost && finding.connection === undefined;
+    return ok(audit(call.broker).filter(isShown));
+  }),
+
+  route('GET', '/api/live/:vhost/rights/:name', 'management', (call) => {
+    const [vhost, { engine, user, params }] = [enter(call), call];
+    const has = (right: string) => engine.call((core) => core.permits(user.name, vhost, right, params.name));
+    return ok({ configure: has('configure'), write: has('write'), read: has('read') });
   }),
 
   route('GET', '/api/live/:vhost/queues/:name', 'management', (call) => {
