@@ -4,4 +4,15 @@ import './app.css';
 import { mount } from 'svelte';
 import App from './App.svelte';
 
-mount(App, { target: document.body });
+/** A static host answers with the file of that name, which says no. With no answer, as when offline, it is no too. */
+async function isServedByBroker(): Promise<boolean> {
+  const { live } = await (await fetch('live.json')).json();
+  return live === true;
+}
+
+isServedByBroker()
+  .catch(() => false)
+  .then(async (isServed) => {
+    const Console = isServed ? (await import('./console/Console.svelte')).default : undefined;
+    mount(App, { target: document.body, props: { Console } });
+  });

@@ -41,3 +41,8 @@ export async function fromFragment(fragment: string): Promise<Shared> {
   });
   return { design: parseDesign(data), name: isTable(data) && typeof data.name === 'string' ? data.name : undefined };
 }
+
+/** Where the playground is when a broker serves the page, whose plain address is then the console's. */
+export const PLAYGROUND = '#playground';
+
+export const isOfPlayground = (hash: string): boolean => /^#(playground|example=|design=)/.test(hash);

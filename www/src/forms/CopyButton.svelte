@@ -1,7 +1,7 @@
 <script lang="ts">
   import { t } from '../text/language.ts';
 
-  const { text }: { text: string } = $props();
+  const { text, isPlain }: { text: string; isPlain?: boolean } = $props();
   let copied = $state<string>();
   let hasFailed = $state(false);
 
@@ -15,8 +15,8 @@
   }
 </script>
 
-<button type="button" class="button primary" aria-live="polite" onclick={copy}>
-  {copied === text ? t().copied : t().copy}
+<button type="button" class={['button', { primary: !isPlain }]} aria-live="polite" onclick={copy}>
+  {copied !== undefined && copied === text ? t().copied : t().copy}
 </button>
 {#if hasFailed}
   <p class="error" role="alert">{t().errors.clipboard}</p>

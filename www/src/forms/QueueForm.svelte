@@ -16,9 +16,11 @@
     policy: JsonObject;
     /** Whether the release has delayed retry. */
     canRetry: boolean;
+    /** It is to be declared on a running broker, where no connection could own it. */
+    isNew?: boolean;
   }
 
-  const { spec, update, exchanges, policy, canRetry }: Props = $props();
+  const { spec, update, exchanges, policy, canRetry, isNew }: Props = $props();
   const { own, entry } = slotsOf(
     () => spec,
     (change) => update(change),
@@ -43,7 +45,9 @@
   const singleActive = $derived(argument('x-single-active-consumer'));
 </script>
 
-<p class="hint">{t().redeclares}</p>
+{#if !isNew}
+  <p class="hint">{t().redeclares}</p>
+{/if}
 <div class="pairs">
   <Field
     label={words.type}
@@ -93,7 +97,9 @@
     />
     <Field label={words.durable} {...flag(own('durable'))} />
     <Field label={words.autoDelete} {...flag(own('autoDelete'))} />
-    <Field label={words.exclusive} {...flag(own('exclusive'))} />
+    {#if !isNew}
+      <Field label={words.exclusive} {...flag(own('exclusive'))} />
+    {/if}
     <Field label={words.arguments} {...table(own('arguments'))} />
   </div>
 </details>

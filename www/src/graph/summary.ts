@@ -5,7 +5,7 @@ import { t } from '../text/language.ts';
 /** A count this long needs the whole line. */
 const LONG_COUNT = 100;
 
-function queueTraits({ info }: QueueNode): (string | false)[] {
+export function queueTraits({ info }: QueueNode): (string | false)[] {
   if (!info) return [];
   const setting = (name: string) => Number(info.settings[name]?.value);
   const [ttl, length, priority] = [setting('message-ttl'), setting('max-length'), setting('max-priority')];
@@ -23,8 +23,8 @@ function traits(node: Node): (string | false | undefined)[] {
   switch (node.kind) {
     case 'producer':
       return [
-        Boolean(node.rate) && node.sent < LONG_COUNT && !node.refused && `${count(node.rate ?? 0)}/s`,
-        `${node.isEstimate ? '≈ ' : ''}${count(node.sent)} ${t().sent}`,
+        Boolean(node.rate) && (node.sent ?? 0) < LONG_COUNT && !node.refused && `${count(node.rate ?? 0)}/s`,
+        node.sent !== undefined && `${count(node.sent)} ${t().sent}`,
         Boolean(node.refused) && `${count(node.refused ?? 0)} ${t().refused}`,
       ];
     case 'exchange':

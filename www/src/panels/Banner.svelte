@@ -16,13 +16,6 @@
   <p><Prose text={workspace.guide.watch} /></p>
 </div>
 
-{#if workspace.isLost}
-  <div class="notice failed" role="alert">
-    <p class="grow">{t().lost}</p>
-    <button type="button" class="button" onclick={() => workspace.restart()}>{t().reconnect}</button>
-  </div>
-{/if}
-
 {#if workspace.notice}
   {const { text, error, caveats } = $derived(workspace.notice)}
   <div class={['notice', { failed: error }]} role={error ? 'alert' : 'status'}>

@@ -1,30 +1,44 @@
-<script lang="ts">
+<script lang="ts" generics="Key extends string">
   import uPlot from 'uplot';
   import { cssValue, theme } from '../preferences/theme.ts';
-  import { type Sample, SPAN } from '../state/series.ts';
-  import { count, roughly } from '../text/format.ts';
+  import { SPAN } from '../state/series.ts';
+  import { count, duration, roughly } from '../text/format.ts';
+
+  type Sample = Record<NoInfer<Key> | 'time', number>;
 
   interface Line {
-    key: keyof Sample;
+    key: Key;
     label: string;
     colour: string;
   }
 
   const MIN_SPAN = 15;
+  /** The seconds that there may be between two labels. */
+  const PAST_STEPS = [10, 20, 60, 120, 300, 600, 1200];
 
   const spanOf = (first: number, last: number): [number, number] => [
     Math.max(first, last - SPAN),
     Math.max(last, first + MIN_SPAN),
   ];
+  const timeLabel = (time: number) => (time < 0 ? `−${duration(-1000 * time)}` : `${roughly(time)} s`);
   const figure = (value: number) => count(value < 10 ? Math.round(value * 10) / 10 : Math.round(value));
 
-  const { title, samples, now, lines }: { title: string; samples: Sample[]; now?: Sample; lines: Line[] } = $props();
+  interface Props {
+    title: string;
+    samples: Sample[];
+    now?: Sample;
+    lines: readonly Line[];
+    /** Shows this many seconds up to the present, which is the time zero. */
+    past?: number;
+  }
+
+  const { title, samples, now, lines, past }: Props = $props();
   let [width, height] = $state([0, 0]);
   let holder: HTMLElement;
   let plot = $state.raw<uPlot>();
 
   $effect(() => {
-    void theme.current;
+    void [theme.current, past];
     const axis = {
       stroke: cssValue('--muted'),
       font: `11px ${cssValue('font-family')}`,
@@ -38,14 +52,16 @@
       legend: { show: false },
       cursor: { show: false },
       scales: {
-        x: { time: false, range: ({ data: [times = []] }) => spanOf(times[0] ?? 0, times[times.length - 1] ?? 0) },
+        x: {
+ time: false,
+ range: ({ data: [times = []] }) => past ? [-past, 0] : spanOf(times[0] ?? 0, times[times.length - 1] ?? 0) },
         y: { range: (_, _least, most) => [0, Math.max(most * 1.15, 2)] },
       },
       axes: [
-        { ...axis, size: 22, grid: { show: false }, values: (_, times) => times.map((time) => `${roughly(time)} s`) },
+        { ...axis, size: 22, grid: { show: false }, values: (_, times) => times.map(timeLabel), ...(past && { incrs: PAST_STEPS, space: 70 }) },
         {
           ...axis,
-          size: 32,
+          size: past ? 42 : 32,
           space: 24,
           grid: { stroke: cssValue('--line'), width: 1 },
           values: (_, values) => values.map(roughly),

@@ -3,6 +3,7 @@
   import { leftOutOf, writeDefinitions } from '../design/export.ts';
   import CopyButton from '../forms/CopyButton.svelte';
   import Dialog from '../forms/Dialog.svelte';
+  import { download } from '../forms/download.ts';
   import { getWorkspace } from '../state/context.ts';
   import { t } from '../text/language.ts';
 
@@ -23,12 +24,6 @@
   const hasInert = $derived(
     [...design.exchanges, ...design.queues].some((part) => part.isInert && part.vhost === vhost),
   );
-
-  function download() {
-    const href = URL.createObjectURL(new Blob([text]));
-    Object.assign(document.createElement('a'), { href, download: FILES[format] }).click();
-    URL.revokeObjectURL(href);
-  }
 </script>
 
 <Dialog title={t().export} width={820} {onclose}>
@@ -54,7 +49,7 @@
   {/if}
   <div class="row">
     <CopyButton {text} />
-    <button type="button" class="button" onclick={download}>{t().download}</button>
+    <button type="button" class="button" onclick={() => download(FILES[format], text)}>{t().download}</button>
   </div>
 </Dialog>
 

@@ -1,27 +1,23 @@
 <script lang="ts">
   import Download from '@lucide/svelte/icons/download';
   import FolderOpen from '@lucide/svelte/icons/folder-open';
+  import Gauge from '@lucide/svelte/icons/gauge';
   import Library from '@lucide/svelte/icons/library';
   import Link from '@lucide/svelte/icons/link';
-  import Moon from '@lucide/svelte/icons/moon';
-  import Radio from '@lucide/svelte/icons/radio';
-  import Sun from '@lucide/svelte/icons/sun';
   import IconButton from '../forms/IconButton.svelte';
   import logo from '../logo.svg';
-  import { theme } from '../preferences/theme.ts';
-  import { isServedByBroker } from '../sources/live.ts';
   import { getWorkspace } from '../state/context.ts';
-  import { language, t } from '../text/language.ts';
+  import { t } from '../text/language.ts';
   import DesignsDialog from './DesignsDialog.svelte';
   import Examples from './Examples.svelte';
   import ExportDialog from './ExportDialog.svelte';
-  import LoginDialog from './LoginDialog.svelte';
   import ShareDialog from './ShareDialog.svelte';
+  import Switches from './Switches.svelte';
 
+  const { consoleHref }: { consoleHref?: string } = $props();
   const workspace = getWorkspace();
-  const isDark = $derived(theme.current === 'dark');
-  const otherLanguage = $derived(language.current === 'en' ? 'zh-Hans' : 'en');
   const saved = $derived(workspace.simulation && workspace.work.saved ? workspace.work.name : undefined);
+  const tagline = $derived(consoleHref === undefined ? t().tagline : '');
   let Dialog = $state.raw<typeof ExportDialog>();
   let picker: HTMLInputElement;
 
@@ -33,23 +29,17 @@
 </script>
 
 <header>
+  {#if consoleHref !== undefined}
+    <p class="aside row">
+      <span class="grow">{t().simulated}</span>
+      <a class="button" href={consoleHref}><Gauge size={15} aria-hidden="true" />{t().toConsole}</a>
+    </p>
+  {/if}
   <div class="top row">
     <img src={logo} alt="" width="28" height="28">
     <h1>Leveret</h1>
-    <p class="tagline clip">{saved === undefined ? t().tagline : t().designs.savedAs(saved)}</p>
+    <p class="tagline clip">{saved === undefined ? tagline : t().designs.savedAs(saved)}</p>
     <span class="grow"></span>
-    <!-- With no answer, as when offline, there is no broker to offer. -->
-    {#await isServedByBroker().catch(() => false) then isServed}
-      {#if isServed && workspace.view.source.kind !== 'live'}
-        <IconButton
-          icon={Radio}
-          label={t().attach}
-          isWorded
-          class="button primary"
-          onclick={() => (Dialog = LoginDialog)}
-        />
-      {/if}
-    {/await}
     <input bind:this={picker} type="file" accept=".json,application/json" hidden onchange={open}>
     <IconButton icon={FolderOpen} label={t().open} title={t().openHint} isWorded onclick={() => picker.click()} />
     <IconButton
@@ -66,15 +56,7 @@
       disabled={!workspace.simulation}
       onclick={() => (Dialog = ShareDialog)}
     />
-    <button type="button" class="button quiet" lang={otherLanguage} onclick={() => (language.current = otherLanguage)}>
-      {t().otherLanguage}
-    </button>
-    <IconButton
-      icon={isDark ? Sun : Moon}
-      label={t().darkTheme}
-      aria-pressed={isDark}
-      onclick={() => (theme.current = isDark ? 'light' : 'dark')}
-    />
+    <Switches />
   </div>
   <div class="row second">
     <Examples />
@@ -91,6 +73,14 @@
   header {
     padding: 0 16px;
     border-bottom: 1px solid var(--line);
+  }
+
+  .aside {
+    margin: 0 -16px;
+    padding: 4px 16px;
+    background: color-mix(in srgb, var(--accent) 12%, var(--surface));
+    font-size: 13px;
+    font-weight: 600;
   }
 
   .top {
@@ -113,6 +103,10 @@
       padding: 0 12px;
     }
 
+    .aside {
+      margin: 0 -12px;
+    }
+
     .top {
       gap: 0;
     }
@@ -127,14 +121,6 @@
 
     .tagline {
       display: none;
-    }
-  }
-
-  /* With one more button, a phone has room for the logo alone. */
-  @media (width < 440px) {
-    .top:has(:global(.primary)) h1 {
-      position: absolute;
-      clip-path: inset(50%);
     }
   }
 </style>

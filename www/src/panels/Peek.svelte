@@ -10,19 +10,16 @@
   let messages = $state.raw<MessageData[]>([]);
   let error = $state.raw<unknown>();
   let refusal = $state.raw<unknown>();
-  /** A live broker is asked again only when it has sent new counts. */
-  const moment = $derived(view.source.clock ? view.snapshot : view.snapshot.elapsed);
 
   $effect(() => {
-    void moment;
-    view.source.peek(queue, LIMIT).then(
+    void view.snapshot;
+    view.source.peek?.(queue, LIMIT).then(
       (found) => ([messages, error] = [found, undefined]),
       (thrown) => (error = thrown),
     );
   });
 
   async function purge() {
-    if (view.source.kind === 'live' && !confirm(t().confirmPurge(queue))) return;
     await view.act(() => view.source.purge?.(queue)).catch((thrown) => (refusal = thrown));
   }
 </script>

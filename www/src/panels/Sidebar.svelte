@@ -3,7 +3,6 @@
   import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
   import { t } from '../text/language.ts';
-  import Clients from './Clients.svelte';
   import EdgeInspector from './EdgeInspector.svelte';
   import Faults from './Faults.svelte';
   import Legend from './Legend.svelte';
@@ -42,9 +41,6 @@
   {/if}
   {#if view.source.explain}
     <Tester {view} />
-  {/if}
-  {#if view.snapshot.connections}
-    <Clients connections={view.snapshot.connections} />
   {/if}
   {#if !isInspecting}
     <Legend />

@@ -10,7 +10,7 @@
   import IconButton from '../forms/IconButton.svelte';
   import { folds } from '../preferences/folds.ts';
   import { getWorkspace } from '../state/context.ts';
-  import { clockTime, count } from '../text/format.ts';
+  import { clockTime } from '../text/format.ts';
   import { t } from '../text/language.ts';
   import Release from './Release.svelte';
   import Seeker from './Seeker.svelte';
@@ -19,7 +19,7 @@
 
   const workspace = getWorkspace();
   const view = $derived(workspace.view);
-  const { elapsed, every } = $derived(view.snapshot);
+  const { elapsed } = $derived(view.snapshot);
 </script>
 
 <div class="transport row">
@@ -59,17 +59,11 @@
         <option value={speed}>{speed}×</option>
       {/each}
     </select>
-  {:else}
-    <span class="swatch" style:background="var(--{workspace.isLost ? 'danger' : 'consumer'})"></span>
-    <b>{t().live.title}</b>
   {/if}
   {#if view.source.recording}
     <Seeker {view} timeline={view.source.recording.timeline} />
   {:else}
     <span class="time" role="timer">{clockTime(elapsed, view.isPlaying ? 1 : 3)}</span>
-  {/if}
-  {#if every > 1}
-    <span class="hint">{t().sampled(count(every))}</span>
   {/if}
   <span class="row end">
     {#if workspace.simulation}

@@ -21,7 +21,7 @@ export class Preference<Value extends string> {
 }
 
 /** Where the browser forbids storage, a choice lasts until the page closes. */
-function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
+export function withStorage<Result>(use: (storage: Storage) => Result): Result | undefined {
   try {
     return use(localStorage);
   } catch {

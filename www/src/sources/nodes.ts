@@ -16,9 +16,8 @@ interface Named {
 // What is optional here is what some source cannot know.
 export interface ProducerNode extends Named {
   kind: 'producer';
-  sent: number;
+  sent?: number;
   refused?: number;
-  isEstimate?: boolean;
   rate?: number;
 }
 

@@ -1,5 +1,5 @@
 // The graph, the charts, the log and the inspector know a broker only as a `Source`.
-import type { BindingInfo, ConnectionInfo, Explanation, JsonObject, TraceEvent } from 'leveret';
+import type { BindingInfo, Explanation, JsonObject, TraceEvent } from 'leveret';
 import type { Finding } from 'leveret/testing';
 import type { NodeId } from '../design/kinds.ts';
 import type { Link, Node } from './nodes.ts';
@@ -73,7 +73,6 @@ export interface Snapshot {
   totals: Totals;
   /** One message in this many is traced. */
   every: number;
-  connections?: ConnectionInfo[];
   /** How many of a recording's events have been played. */
   played?: number;
 }
@@ -121,7 +120,7 @@ export interface Source {
   readonly recording?: Recording;
   listener: (event: Occurrence) => void;
   read(): Snapshot;
-  peek(queue: string, limit: number): Promise<MessageData[]>;
+  peek?(queue: string, limit: number): Promise<MessageData[]>;
   /** Of every vhost. */
   terms?(): Term[];
   /** Of every vhost. */

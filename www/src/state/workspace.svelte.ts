@@ -7,7 +7,6 @@ import { fromFragment, withoutPunctuation } from '../design/link.ts';
 import { Mistake } from '../design/mistake.ts';
 import { type Design, parseDesign } from '../design/schema.ts';
 import { folds } from '../preferences/folds.ts';
-import { Live, type Login } from '../sources/live.ts';
 import { edgeId } from '../sources/nodes.ts';
 import { Replay } from '../sources/replay/replay.ts';
 import { isRun, parseRun } from '../sources/replay/run.ts';
@@ -50,14 +49,15 @@ export class Workspace {
   notice = $state.raw<{ text: Words; error?: unknown; caveats?: Caveat[] }>();
   /** A passing word about what the user has just done. */
   remark = $state.raw<{ text: Words }>();
-  /** The live view's broker has gone. */
-  isLost = $state(false);
   #past = $state.raw<Step[]>([]);
   #future = $state.raw<Step[]>([]);
 
-  constructor() {
+  /** The console gives its own source, which it only looks at. Otherwise it opens what the user last worked on. */
+  constructor(source?: Source) {
     this.view = $state.raw(
-      this.#viewOf(this.#restore() ?? new Simulation(this.work.design, this.work.vhost), this.work),
+      source
+        ? this.#viewOf(source)
+        : this.#viewOf(this.#restore() ?? new Simulation(this.work.design, this.work.vhost), this.work),
     );
   }
 
@@ -87,7 +87,6 @@ export class Workspace {
   get guide(): Guide {
     const { source } = this.view;
     if (source.kind === 'replay') return source.explain ? t().replay : t().bareReplay;
-    if (source.kind === 'live') return t().live;
     if (this.work.example) return t().guides[this.work.example];
     return this.work.design.file ? t().opened : t().own;
   }
@@ -136,7 +135,6 @@ export class Workspace {
   #show(source: Source, work?: Work): void {
     this.view.close();
     this.view = this.#viewOf(source, work);
-    this.isLost = false;
     this.notice = this.remark = undefined;
   }
 
@@ -286,26 +284,16 @@ export class Workspace {
     if (this.work.saved?.id === id) this.openBlank();
   }
 
-  /** The way back from a replay or the live view. */
+  /** The way back from a replay. */
   simulate(): void {
     this.#adopt({ work: this.work, isFresh: true });
-  }
-
-  async attach(login: Login, vhost?: string): Promise<void> {
-    const live = await Live.attach(login, vhost);
-    if (this.view.source.kind === 'live') this.#replace(live);
-    else this.#show(live);
-    live.lost.then(() => {
-      this.isLost = true;
-    });
   }
 
   /** Starts the source on show again, on one of its vhosts. */
   restart(vhost = this.view.source.vhost): Promise<void> {
     const { source } = this.view;
     return this.attempt(
-      async () => {
-        if (source instanceof Live) return this.attach(source.login, vhost);
+      () => {
         if (source instanceof Replay) return this.#replace(new Replay(source.run, vhost));
         const work = { ...this.work, vhost };
         this.#replace(new Simulation(work.design, vhost), work);
@@ -330,12 +318,12 @@ export class Workspace {
     );
   }
 
-  /** Opens what the address names, then takes it out of the address, so that a reload keeps later changes. */
-  async openLink(): Promise<void> {
+  /** Opens what the address names, then puts `home` in its place, so that a reload keeps later changes. */
+  async openLink(home: string): Promise<void> {
     const fragment = new URLSearchParams(location.hash.slice(1));
     const [example, packed] = ['example', 'design'].map((key) => fragment.get(key) ?? undefined);
     if (example === undefined && packed === undefined) return;
-    history.replaceState(null, '', location.pathname + location.search);
+    history.replaceState(null, '', location.pathname + location.search + home);
     await this.attempt(
       async () => {
         const wanted = withoutPunctuation(packed ?? example ?? '');

@@ -24,7 +24,7 @@ const events: Record<TraceEventType, string> = {
 /** The package has these only as a type, to which the compiler holds the words above. */
 export const EVENT_TYPES = Object.keys(events) as TraceEventType[];
 
-const plural = (count: number, noun: string): string =>
+export const plural = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 const SECTIONS: Record<string, (count: number) => string> = {
@@ -244,22 +244,10 @@ export const en = {
       'Click an event to read that message’s whole story.',
     ],
   },
-  live: {
-    title: 'Live',
-    watch:
-      'The broker that serves this page, as it is now. A producer appears when it first publishes. Publishing and purging here are real.',
-    tries: ['Select a queue to peek at its messages, or to purge it.'],
-  },
   backToDesign: 'Back to the playground',
-  attach: 'Live view',
-  attachHint: 'Log in as one of the broker’s users to watch its real traffic.',
-  user: 'User',
-  password: 'Password',
-  logIn: 'Log in',
-  lost: 'Disconnected from the broker.',
+  simulated: 'This is the playground. Its traffic is simulated, and nothing here touches your broker.',
+  toConsole: 'Console',
   reconnect: 'Reconnect',
-  clients: 'Client connections',
-  channels: (count: number) => `${count} ${count === 1 ? 'channel' : 'channels'}`,
   tester: 'Where would it go?',
   testerHint: 'Type a key to light up its path',
   reaches: (count: number, isKeyEmpty: boolean) =>
@@ -274,7 +262,6 @@ export const en = {
   publish: 'Publish',
   sendOnce: 'Send one',
   purge: 'Purge',
-  confirmPurge: (queue: string) => `Delete every ready message in ${queue}?`,
   waiting: 'Next in the queue',
   noMessages: 'No messages are waiting.',
 

@@ -95,5 +95,6 @@ export const refusals: Partial<Phrases<Reason>> = {
   Blocked: ({ alarm }) =>
     `Publishers are blocked until the broker has more ${alarm === 'disk' ? 'disk space' : 'memory'}.`,
   QueueFull: ({ queue }) => `A message was refused, as ${named(queue)} is full.`,
+  NeverDied: () => 'A message has no `x-death` header to say where it came from.',
   TooMuchUnacked: () => 'It holds more unacknowledged messages than the broker has memory for.',
 };

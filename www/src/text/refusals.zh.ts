@@ -98,5 +98,6 @@ export const refusals: Partial<Phrases<Reason>> = {
   NoMemoryToDeclare: () => '消息代理的内存已用尽。请清空某个队列，或重新开始。',
   Blocked: ({ alarm }) => `消息代理的${alarm === 'disk' ? '磁盘空间' : '内存'}不足，发布已被阻塞。`,
   QueueFull: ({ queue }) => `${named(queue)}已满，消息被拒收。`,
+  NeverDied: () => '有消息没有 `x-death` 消息头，无法得知它的来源。',
   TooMuchUnacked: () => '它持有的未确认消息超出了消息代理的内存上限。',
 };

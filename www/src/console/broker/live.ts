@@ -1,0 +1,125 @@
+import { ALTERNATE, Editor } from '../../design/edits.ts';
+import { designOf } from '../../design/import.ts';
+import { toFields } from '../../design/json.ts';
+import { type NodeId, nodeId } from '../../design/kinds.ts';
+import { Topology, withBroker } from '../../design/topology.ts';
+import { exchangeNode, type Node, queueNode } from '../../sources/nodes.ts';
+import { Sightings } from '../../sources/sightings.ts';
+import type { Explained, Happening, Outgoing, Snapshot, Source } from '../../sources/source.ts';
+import { Tally } from '../../sources/tally.ts';
+import { t } from '../../text/language.ts';
+import type { Rows } from './rows.ts';
+import type { Trace } from './watch.svelte.ts';
+
+export const producerId = (connection: number): NodeId => nodeId('producer', String(connection));
+
+/** One vhost of the running broker, for the graph. Its counts are the broker's, and only its dots are samples. */
+export class Live implements Source {
+  readonly kind = 'live';
+  readonly vhosts: string[];
+  readonly vhost: string;
+  readonly start: number;
+  listener: Source['listener'] = () => {};
+  readonly #sightings = new Sightings();
+  readonly #tally = new Tally();
+  /** When each producer that may be newer than the state was last heard. Its routes are kept until a state has it. */
+  readonly #heard = new Map<NodeId, number>();
+  #rows: Rows;
+  #every = 1;
+  /** Whether the program that the broker runs in has been seen to publish. It has no connection, and so no counters. */
+  #hasOwnProducer = false;
+
+  constructor(vhost: string, rows: Rows) {
+    this.vhost = vhost;
+    this.vhosts = [vhost];
+    this.start = rows.inspection.totals.now;
+    this.#rows = rows;
+  }
+
+  update(rows: Rows): void {
+    for (const [id, time] of this.#heard) if (time < rows.inspection.totals.now) this.#heard.delete(id);
+    this.#rows = rows;
+  }
+
+  hear({ every, events }: Trace): void {
+    this.#every = every;
+    for (const each of events) {
+      const event = { ...each, actor: this.#actorOf(each) };
+      this.#hasOwnProducer ||= event.actor === producerId(0);
+      if (event.type === 'published' && event.actor) this.#heard.set(event.actor, event.time);
+      this.#sightings.note(event);
+      this.listener(event);
+    }
+  }
+
+  #actorOf({ type, connection = 0, consumerTag, queue }: Happening): NodeId | undefined {
+    if (consumerTag === undefined) return type === 'published' ? producerId(connection) : undefined;
+    // An event does not name its channel.
+    const consumer = this.#rows.consumers.find(
+      (each) => each.connection === connection && each.consumerTag === consumerTag && each.queue === queue,
+    );
+    return consumer && nodeId('consumer', consumer.key);
+  }
+
+  read(): Snapshot {
+    const { inspection, exchanges, queues, consumers, connections } = this.#rows;
+    const nodes: Node[] = [
+      ...(this.#hasOwnProducer ? [{ kind: 'producer', id: producerId(0), name: t().connection(0) } as const] : []),
+      ...connections.flatMap(({ id, title, counters }): Node[] =>
+        counters.published > 0 ? [{ kind: 'producer', id: producerId(id), name: title, sent: counters.published }] : [],
+      ),
+      ...exchanges.map(exchangeNode),
+      ...queues.map(queueNode),
+      ...consumers.map(
+        ({ key, owner, consumerTag, queue, prefetch, unacked, active }): Node => ({
+          kind: 'consumer',
+          id: nodeId('consumer', key),
+          name: owner && owner.title !== owner.address ? owner.title : consumerTag,
+          queue,
+          prefetch,
+          holding: unacked,
+          status: active ? undefined : 'standby',
+        }),
+      ),
+    ];
+    const awaited = [...this.#heard.keys()].map((id): Node => ({ kind: 'producer', id, name: '' }));
+    return {
+      elapsed: inspection.totals.now - this.start,
+      nodes,
+      bindings: inspection.bindings,
+      links: this.#sightings.keep([...nodes, ...awaited]),
+      totals: this.#tally.count(queues, inspection.totals.published),
+      every: this.#every,
+    };
+  }
+
+  /** Asks a broker in the page that has the same exchanges and bindings. */
+  explain({ exchange, routingKey, headers }: Outgoing): Explained {
+    const { inspection } = this.#rows;
+    const exchanges = inspection.exchanges.map((each) =>
+      each.alternateExchange === null
+        ? each
+        : { ...each, arguments: { ...each.arguments, [ALTERNATE]: each.alternateExchange } },
+    );
+    const editor = new Editor(designOf({ ...inspection, exchanges }), this.vhost);
+    // Only a broker may give a queue a name that starts with `amq.`, so those have stand-ins.
+    const standIns = new Map(
+      editor.all('queues').flatMap(({ name }) => (name.startsWith('amq.') ? [[name, `~${name}`]] : [])),
+    );
+    for (const [name, standIn] of standIns) editor.rename({ kind: 'queue', name }, standIn);
+    const real = (name: string) => (standIns.get(name.slice(1)) === name ? name.slice(1) : name);
+    const key = (exchange === '' && standIns.get(routingKey)) || routingKey;
+    const { queues, steps } = withBroker(editor.design.rabbitmq, (broker) => {
+      new Topology(broker).follow(editor.design);
+      return broker.vhost(this.vhost).explain(exchange, key, { headers: toFields(headers) });
+    });
+    return {
+      queues: queues.map(real),
+      steps: steps.map((step) => ({ ...step, destination: step.destination && real(step.destination) })),
+    };
+  }
+
+  close(): void {
+    this.listener = () => {};
+  }
+}
