@@ -343,7 +343,9 @@ impl Connections {
             cx.timers.set(Timer::Ack(id), &mut channel.ack_due, NEVER);
             cx.memory.refund(Use::Declarations, Channel::FOOTPRINT);
             channel.meter.vhost.add(Figure::ChannelClosed, u64::from(channel.party == Party::Client));
-            self.connections[channel.connection].channels.swap_remove(&id);
+            let connection = &mut self.connections[channel.connection];
+            connection.meter.own.add_all(&channel.meter.own);
+            connection.channels.swap_remove(&id);
             self.announce_channel("channel.closed", &channel, cx);
         }
     }

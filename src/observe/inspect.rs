@@ -47,6 +47,16 @@ struct ChannelCounters {
     acked: u64,
 }
 
+impl ChannelCounters {
+    fn of(count: &dyn Fn(Figure) -> u64) -> Self {
+        Self {
+            published: count(Figure::Publish),
+            delivered: count(Figure::DeliverGet),
+            acked: count(Figure::Ack) + count(Figure::DeliverNoAck) + count(Figure::GetNoAck),
+        }
+    }
+}
+
 /// Has a view of each kind of part, and a list of those that clients can see.
 #[derive(Clone, Copy)]
 pub struct Inspector<'a>(pub &'a Broker);
@@ -166,6 +176,8 @@ impl<'b> Inspector<'b> {
     }
 
     pub fn connection(self, connection: &'b Connection) -> impl Serialize {
+        let open = |figure| connection.channels.iter().map(move |&id| self.0.connections[id].meter.own.get(figure));
+        let counters = ChannelCounters::of(&|figure| connection.meter.own.get(figure) + open(figure).sum::<u64>());
         view! {
             id: u64 = connection.serial,
             name: &'a Name = &connection.peer.name,
@@ -175,6 +187,7 @@ impl<'b> Inspector<'b> {
             opened_at: u64 = connection.opened_at,
             channels: usize = connection.channels.len(),
             client_properties: &'a Table = &connection.peer.client_properties,
+            counters: ChannelCounters = counters,
         }
     }
 
@@ -184,12 +197,6 @@ impl<'b> Inspector<'b> {
     }
 
     pub fn channel(self, channel: &'b Channel) -> impl Serialize {
-        let count = |figure| channel.meter.own.get(figure);
-        let counters = ChannelCounters {
-            published: count(Figure::Publish),
-            delivered: count(Figure::DeliverGet),
-            acked: count(Figure::Ack) + count(Figure::DeliverNoAck) + count(Figure::GetNoAck),
-        };
         view! {
             connection: u64 = channel.site.connection,
             number: u16 = channel.number,
@@ -201,7 +208,7 @@ impl<'b> Inspector<'b> {
             unconfirmed: u64 = channel.unconfirmed(),
             confirm: bool = channel.confirms,
             transactional: bool = channel.transaction.is_some(),
-            counters: ChannelCounters = counters,
+            counters: ChannelCounters = ChannelCounters::of(&|figure| channel.meter.own.get(figure)),
         }
     }
 

@@ -159,7 +159,7 @@ export function usePlayground() {
   });
   afterAll(() => Promise.all([browser.close(), site.close()]));
 
-  return async (fragment = '', { url = site.url, expected = /^$/, hasFakeClock = false, ...options } = {}) => {
+  return async (fragment = '', { url = site.url, expected = /^$/, hasFakeClock = false, ready = '.card', ...options } = {}) => {
     const context = await browser.newContext({ viewport: DESKTOP, locale: 'en-GB', ...options });
     const page = await context.newPage();
     const faults = [];
@@ -172,7 +172,7 @@ export function usePlayground() {
     });
     if (hasFakeClock) await page.clock.pauseAt(new Date('2100-01-01'));
     await page.goto(url + fragment);
-    await page.locator('.card').first().waitFor();
+    await page.locator(ready).first().waitFor();
     return new Playground(page, url);
   };
 }

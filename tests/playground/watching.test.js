@@ -14,14 +14,14 @@ const findDot = (app) =>
     return index < 0 ? undefined : { x: left + (index % canvas.width), y: top + Math.floor(index / canvas.width) + 5 };
   });
 
-test('it opens on a running example, laid out from left to right, with no live view on offer', async () => {
+test('it opens on a running example, laid out from left to right, with no console on offer', async () => {
   const app = await open();
   await textOf(app.card('screen')).toMatch(/[1-9] done/);
   const lefts = [];
   for (const name of ['app', 'logs', 'alerts', 'pager']) lefts.push((await app.card(name).boundingBox()).x);
   expect(lefts).toEqual(lefts.toSorted((one, other) => one - other));
   await textOf(app.page.locator('figcaption')).toMatch(/published [1-9]/);
-  expect(await app.button('Live view').count()).toBe(0);
+  expect(await app.page.getByRole('link', { name: 'Console' }).count()).toBe(0);
 });
 
 test('a routing key lights up its paths, with reasons for the others', async () => {

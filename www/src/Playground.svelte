@@ -67,13 +67,7 @@
   }
 </script>
 
-<svelte:window
-  {onkeydown}
-  {ondragover}
-  {ondrop}
-  ondragleave={() => (isDropping = false)}
-  onhashchange={openLink}
-/>
+<svelte:window {onkeydown} {ondragover} {ondrop} ondragleave={() => (isDropping = false)} onhashchange={openLink} />
 
 <div class="app" {@attach keepFocus('.graph')}>
   <Header {consoleHref} />

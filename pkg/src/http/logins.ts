@@ -16,7 +16,8 @@ interface Login {
 }
 
 /** Encrypts or decrypts, which in this mode are the same. A key seals only one text, so it needs no nonce. */
-const crypt = (key: Buffer, bytes: Buffer): Buffer => createCipheriv('aes-256-ctr', key, Buffer.alloc(16)).update(bytes);
+const crypt = (key: Buffer, bytes: Buffer): Buffer =>
+  createCipheriv('aes-256-ctr', key, Buffer.alloc(16)).update(bytes);
 const idOf = (key: Buffer): string => createHash('sha256').update(key).digest('base64');
 
 function keyIn(authorization: string | undefined): Buffer | undefined {

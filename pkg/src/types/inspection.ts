@@ -101,6 +101,8 @@ export interface ConnectionInfo {
   openedAt: number;
   channels: number;
   clientProperties: JsonObject;
+  /** Of all its channels, those that have closed included. */
+  counters: ChannelInfo['counters'];
 }
 
 export interface ChannelInfo {

@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { get, ServerResponse } from 'node:http';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { apiAt, connect, EVERYTHING, eventually, ignore, range, serve } from '../helpers.js';
+import { apiAt, connect, EVERYTHING, eventually, ignore, newBroker, range, serve } from '../helpers.js';
 
 /** `next(type)` gives the next line of that type, or `undefined` at the end. */
-async function view(httpUrl, auth = 'guest:guest') {
-  const [response] = await once(get(`${httpUrl}/api/live/%2F`, { auth }), 'response');
+async function view(httpUrl, auth = 'guest:guest', query = '') {
+  const [response] = await once(get(`${httpUrl}/api/live/%2F${query}`, { auth }), 'response');
   const lines = createInterface(response.on('error', ignore)).on('error', ignore)[Symbol.asyncIterator]();
   async function next(type) {
     for (;;) {
@@ -141,4 +141,43 @@ test('a peek disturbs nothing', async () => {
   ]);
   expect((await api('GET live/%2F/queues/jobs?limit=x')).status).toBe(400);
   expect(broker.get('jobs').redelivered).toBe(false);
+});
+
+test('a viewer that wants no trace causes none', async () => {
+  const { broker, httpUrl } = await serve();
+  const on = vi.spyOn(broker, 'on');
+  const { next } = await view(httpUrl, 'guest:guest', '?trace=false');
+  await next('state');
+  expect(on).not.toHaveBeenCalled();
+});
+
+test('the state has counts for each connection, and when each consumer got its oldest unacked message', async () => {
+  const { broker, url, httpUrl } = await serve(newBroker({ clock: 'manual' }));
+  const { connection, channel } = await connect(url);
+  await channel.assertQueue('jobs');
+  await channel.consume('jobs', ignore);
+  const since = broker.inspect().totals.now;
+  for (const _ of range(2)) {
+    const brief = await connection.createConfirmChannel();
+    await new Promise((resolve) => brief.sendToQueue('jobs', Buffer.from('job'), {}, resolve));
+    await brief.close();
+    await broker.advance(1000);
+  }
+  const { inspection, connectionNames } = await (await view(httpUrl)).next('state');
+  const [{ id, name, counters }] = inspection.connections;
+  expect([counters, connectionNames]).toEqual([{ published: 2, delivered: 2, acked: 0 }, { [id]: name }]);
+  expect(inspection.consumers).toMatchObject([{ unacked: 2, unackedSince: since }]);
+});
+
+test('the audit is of one vhost, and tells only a monitor what clients did', async () => {
+  const { broker, url, httpUrl, api } = await serve();
+  broker.addVhost('other');
+  for (const vhost of ['/', 'other']) broker.vhost(vhost).declareExchange('orphan', 'topic');
+  broker.addUser('ann', 'secret', { tags: ['management'] });
+  broker.setPermissions('ann', '/', EVERYTHING);
+  const { channel } = await connect(url);
+  await new Promise((resolve) => channel.sendToQueue('nowhere', Buffer.from(''), {}, resolve));
+  const rules = async (as) => (await as('GET live/%2F/audit')).body.map(({ rule }) => rule);
+  expect(await rules(api)).toEqual(['unroutable', 'unused']);
+  expect(await rules(apiAt(httpUrl, 'ann:secret'))).toEqual(['unused']);
 });

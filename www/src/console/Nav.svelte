@@ -70,7 +70,11 @@
       </a>
     </li>
   </ul>
-  <p class="row hint state" role="status" data-level={{ live: 'good', connecting: 'advice' }[state as string] ?? 'error'}>
+  <p
+    class="row hint state"
+    role="status"
+    data-level={{ live: 'good', connecting: 'advice' }[state as string] ?? 'error'}
+  >
     <span class="swatch"></span><span>{w().states[state]}</span>
   </p>
 </nav>

@@ -28,8 +28,10 @@
   import { type PageProps, Place, setPlace } from './place.ts';
   import { w } from './text/words.ts';
 
+  type View = Component<PageProps> | Component<Record<string, never>>;
+
   /** Each page and, if its rows have pages of their own, that of one row. */
-  const VIEWS: Record<Page, [list: Component<PageProps>, one?: Component<PageProps>]> = {
+  const VIEWS: Record<Page, [list: View, one?: View]> = {
     overview: [Overview],
     queues: [Queues, Queue],
     exchanges: [Exchanges, Exchange],
@@ -50,7 +52,7 @@
   const place = setPlace(new Place(vhost, () => props.account));
   const { rows, pulse, refusal, isLost } = $derived(place.watch);
   const { page, name } = $derived(address);
-  const View = $derived((name !== undefined && VIEWS[page][1]) || VIEWS[page][0]);
+  const Shown = $derived(((name !== undefined && VIEWS[page][1]) || VIEWS[page][0]) as Component<PageProps>);
   let main: HTMLElement;
 
   // The keyboard and the eye start each page at its top.
@@ -70,7 +72,7 @@
     <h1 class="nothing">{w().notForYou}</h1>
   {:else if rows}
     {#key JSON.stringify([page, name])}
-      <View {rows} name={name ?? ''} />
+      <Shown {rows} name={name ?? ''} />
     {/key}
   {:else if refusal}
     <h1 class="nothing"><Prose text={(refusal.status === 404 ? w().noSuchVhost : w().vhostRefused)(code(vhost))} /></h1>

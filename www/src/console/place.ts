@@ -40,7 +40,11 @@ export class Place {
   }
 
   href(page: Page, name?: string | number): string {
-    return hrefOf(this.vhost, page, name === undefined ? undefined : page === 'exchanges' ? exchangeIn(`${name}`) : `${name}`);
+    return hrefOf(
+      this.vhost,
+      page,
+      name === undefined ? undefined : page === 'exchanges' ? exchangeIn(`${name}`) : `${name}`,
+    );
   }
 
   graphHref(kind: Kind, name: string | number): string {

@@ -53,12 +53,19 @@
       cursor: { show: false },
       scales: {
         x: {
- time: false,
- range: ({ data: [times = []] }) => past ? [-past, 0] : spanOf(times[0] ?? 0, times[times.length - 1] ?? 0) },
+          time: false,
+          range: ({ data: [times = []] }) => (past ? [-past, 0] : spanOf(times[0] ?? 0, times[times.length - 1] ?? 0)),
+        },
         y: { range: (_, _least, most) => [0, Math.max(most * 1.15, 2)] },
       },
       axes: [
-        { ...axis, size: 22, grid: { show: false }, values: (_, times) => times.map(timeLabel), ...(past && { incrs: PAST_STEPS, space: 70 }) },
+        {
+          ...axis,
+          size: 22,
+          grid: { show: false },
+          values: (_, times) => times.map(timeLabel),
+          ...(past && { incrs: PAST_STEPS, space: 70 }),
+        },
         {
           ...axis,
           size: past ? 42 : 32,

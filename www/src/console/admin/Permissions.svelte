@@ -26,7 +26,14 @@
   const isTopic = $derived(kind === 'topic-permissions');
   const fields = $derived([isTopic ? 'exchange' : 'configure', 'write', 'read'] as const);
   const words = $derived(w().permissions);
-  const blank = (): Grant => ({ user, vhost: place.vhost, exchange: 'amq.topic', configure: '.*', write: '.*', read: '.*' });
+  const blank = (): Grant => ({
+    user,
+    vhost: place.vhost,
+    exchange: 'amq.topic',
+    configure: '.*',
+    write: '.*',
+    read: '.*',
+  });
   let draft = $state(blank());
 
   const columns: Column<Grant>[] = $derived([
@@ -70,7 +77,14 @@
     </Action>
   {/snippet}
   {#snippet actions(grant)}
-    <Action icon={Pencil} label={w().edit(grant.vhost)} verb={w().save} look="icon" onopen={() => (draft = { ...grant })} {run}>
+    <Action
+      icon={Pencil}
+      label={w().edit(grant.vhost)}
+      verb={w().save}
+      look="icon"
+      onopen={() => (draft = { ...grant })}
+      {run}
+    >
       {@render patterns(false)}
     </Action>
     <Remove

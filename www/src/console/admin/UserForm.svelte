@@ -30,7 +30,9 @@
     const { name, password, tags } = draft;
     checkIsFree(name, others);
     // With neither a password nor its hash, the broker would take the password away.
-    const secret = password ? { password } : { password_hash: user?.password_hash, hashing_algorithm: user?.hashing_algorithm };
+    const secret = password
+      ? { password }
+      : { password_hash: user?.password_hash, hashing_algorithm: user?.hashing_algorithm };
     await session.change('PUT', ['users', name], { body: { tags, ...secret } });
     draft.password = '';
     // A new user can do nothing without permissions, which are on that page.

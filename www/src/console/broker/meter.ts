@@ -50,7 +50,10 @@ export class Meter {
     const track = this.#previous.get(key) ?? this.#newTrack();
     const { readings } = track;
     if (readings.at(-1)?.value !== value) track.changedAt = time;
-    readings.splice(0, readings.findLastIndex((reading) => reading.time <= time - WINDOW));
+    readings.splice(
+      0,
+      readings.findLastIndex((reading) => reading.time <= time - WINDOW),
+    );
     const [first] = readings;
     readings.push({ time, value });
     this.#tracks.set(key, track);

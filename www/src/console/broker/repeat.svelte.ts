@@ -1,7 +1,7 @@
 // Keeping what is on show up to date, for as long as it is on show.
 import { untrack } from 'svelte';
-import { createSubscriber } from 'svelte/reactivity';
 import { on } from 'svelte/events';
+import { createSubscriber } from 'svelte/reactivity';
 import { Refused, type Request } from './http.ts';
 import { session } from './session.svelte.ts';
 

@@ -34,9 +34,7 @@ export interface ConsumerRow extends ConsumerInfo {
 }
 
 /** Why messages are piling up, the gravest kind first. */
-export type Trouble =
-  | { kind: 'stuck'; consumer: ConsumerRow }
-  | { kind: 'unconsumed' | 'slow' | 'dead' };
+export type Trouble = { kind: 'stuck'; consumer: ConsumerRow } | { kind: 'unconsumed' | 'slow' | 'dead' };
 
 export interface QueueRow extends QueueInfo {
   publishRate: Rate;
@@ -86,7 +84,8 @@ function troubleOf(queue: QueueInfo, growth: number, consumers: ConsumerRow[], i
   const consumer = consumers.find(({ stuckFor }) => stuckFor !== undefined);
   if (consumer) return { kind: 'stuck', consumer };
   if (queue.ready === 0 || queue.type === 'stream') return undefined;
-  if (queue.consumers > 0) return growth > 0 && queue.ready > sum(consumers, (each) => each.prefetch) ? { kind: 'slow' } : undefined;
+  if (queue.consumers > 0)
+    return growth > 0 && queue.ready > sum(consumers, (each) => each.prefetch) ? { kind: 'slow' } : undefined;
   // A queue whose messages expire into another is there to make them wait.
   if ('message-ttl' in queue.settings && queue.deadLetterExchange !== null) return undefined;
   return { kind: isOfDead ? 'dead' : 'unconsumed' };
@@ -131,7 +130,12 @@ export function rowsOf(inspection: Inspection, addresses: Record<number, string>
       // Acks are counted for queues and for channels. If either has had none, this consumer has sent none.
       const quiet = Math.min(now - (consumer.unackedSince ?? now), Math.max(queueQuiet, quietOf.get(channel) ?? 0));
       const stuckFor = quiet >= (ready > 0 ? STUCK_WITH_BACKLOG : STUCK) ? quiet : undefined;
-      return { ...consumer, key: `${channel}/${consumer.consumerTag}`, owner: owners.get(consumer.connection), stuckFor };
+      return {
+        ...consumer,
+        key: `${channel}/${consumer.consumerTag}`,
+        owner: owners.get(consumer.connection),
+        stuckFor,
+      };
     });
     for (const consumer of own) consumers.push(consumer);
     const growth = ready > 0 ? (meter.level(`queue ready ${name}`, ready).rate ?? 0) : 0;

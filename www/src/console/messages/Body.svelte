@@ -25,7 +25,9 @@
   const text = $derived(attempt(() => new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes)));
   const json = $derived(text && /^\s*[[{]/.test(text) ? attempt(() => toJson(parseJson(text), 2)) : undefined);
   const texts = $derived({ json, text, hex: undefined });
-  const formats = $derived((['json', 'text', 'hex'] as const).filter((each) => each === 'hex' || texts[each] !== undefined));
+  const formats = $derived(
+    (['json', 'text', 'hex'] as const).filter((each) => each === 'hex' || texts[each] !== undefined),
+  );
   const natural = $derived(formats[0] ?? 'hex');
   let format = $derived(natural);
   let limit = $state(FIRST);

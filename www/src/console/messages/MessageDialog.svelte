@@ -77,7 +77,13 @@
   {/if}
   {#if canRemove}
     <div class="row wrap">
-      <Disposal {queue} queues={props.queues} choice={choiceOf(edition, [message])} labels={w().messages.one} ondone={onclose} />
+      <Disposal
+        {queue}
+        queues={props.queues}
+        choice={choiceOf(edition, [message])}
+        labels={w().messages.one}
+        ondone={onclose}
+      />
     </div>
   {/if}
 </Dialog>

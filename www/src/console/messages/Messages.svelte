@@ -115,17 +115,19 @@
           {const [death] = $derived(deathsOf(message))}
           <tr class={{ chosen: ticked.has(message.id) }}>
             <td class="tick">
-              <label class="hint">
-                {#if canRemove}
+              {#if canRemove}
+                <label class="hint">
                   <input
                     type="checkbox"
                     aria-label={w().messages.choose(skip + index + 1)}
                     checked={ticked.has(message.id)}
                     onchange={({ currentTarget }) => tick([message], currentTarget.checked)}
                   >
-                {/if}
-                {count(skip + index + 1)}
-              </label>
+                  {count(skip + index + 1)}
+                </label>
+              {:else}
+                <span class="hint">{count(skip + index + 1)}</span>
+              {/if}
             </td>
             {#if hasDead}
               <td class="why">
@@ -149,17 +151,33 @@
       <p class="grow hint">{w().someOf(`${count(skip + 1)}–${count(skip + messages.length)}`, count(page.total))}</p>
       {#if page.total > LIMIT}
         <IconButton icon={ChevronsLeft} label={w().paging.first} disabled={skip === 0} onclick={() => goTo(0)} />
-        <IconButton icon={ChevronLeft} label={w().paging.previous} disabled={skip === 0} onclick={() => goTo(skip - LIMIT)} />
+        <IconButton
+          icon={ChevronLeft}
+          label={w().paging.previous}
+          disabled={skip === 0}
+          onclick={() => goTo(skip - LIMIT)}
+        />
         <input
           type="number"
           min="1"
           max={lastSkip / LIMIT + 1}
           aria-label={w().paging.page}
           value={Math.floor(skip / LIMIT) + 1}
-          onchange={({ currentTarget }) => goTo(Math.min((Math.floor(currentTarget.valueAsNumber) - 1) * LIMIT, lastSkip))}
+          onchange={({ currentTarget }) =>
+            goTo(Math.min((Math.floor(currentTarget.valueAsNumber) - 1) * LIMIT, lastSkip))}
         >
-        <IconButton icon={ChevronRight} label={w().paging.next} disabled={skip >= lastSkip} onclick={() => goTo(skip + LIMIT)} />
-        <IconButton icon={ChevronsRight} label={w().paging.last} disabled={skip >= lastSkip} onclick={() => goTo(lastSkip)} />
+        <IconButton
+          icon={ChevronRight}
+          label={w().paging.next}
+          disabled={skip >= lastSkip}
+          onclick={() => goTo(skip + LIMIT)}
+        />
+        <IconButton
+          icon={ChevronsRight}
+          label={w().paging.last}
+          disabled={skip >= lastSkip}
+          onclick={() => goTo(lastSkip)}
+        />
       {/if}
     </div>
   {/if}

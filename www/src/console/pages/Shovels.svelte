@@ -41,11 +41,16 @@
         [`${end}_queue`]: value[`${end}-queue`],
         [`${end}_exchange`]: value[`${end}-exchange`],
       }));
-      return Object.assign({ name }, ...ends, statuses.value?.find((status) => status.name === name));
+      return Object.assign(
+        { name },
+        ...ends,
+        statuses.value?.find((status) => status.name === name),
+      );
     }) ?? statuses.value,
   );
 
-  const endOf = (row: Status, end: End) => `${row[`${end}_queue`] ?? row[`${end}_exchange`] ?? ''} · ${row[`${end}_uri`] ?? ''}`;
+  const endOf = (row: Status, end: End) =>
+    `${row[`${end}_queue`] ?? row[`${end}_exchange`] ?? ''} · ${row[`${end}_uri`] ?? ''}`;
   const columns: Column<Status>[] = $derived([
     { key: 'name', label: t().fields.name, value: (row) => distinct(row.name) },
     { key: 'state', label: w().state, value: (row) => row.state ?? '', cell: state },

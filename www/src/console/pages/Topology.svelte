@@ -27,7 +27,10 @@
 
   const { rows, name }: PageProps = $props();
   const place = getPlace();
-  const live = new Live(place.vhost, untrack(() => rows));
+  const live = new Live(
+    place.vhost,
+    untrack(() => rows),
+  );
   const { view } = setWorkspace(new Workspace(live));
   const selection = $derived(view.selection);
   const node = $derived(selection?.type === 'node' ? view.whole.nodes.get(selection.id) : undefined);
@@ -56,7 +59,8 @@
   }
 
   function onkeydown({ key, target }: KeyboardEvent) {
-    if (key === 'Escape' && !(target as Element).matches('[type=search]')) [view.selection, view.isAsking] = [undefined, false];
+    if (key === 'Escape' && !(target as Element).matches('[type=search]'))
+      [view.selection, view.isAsking] = [undefined, false];
   }
 </script>
 

@@ -16,9 +16,18 @@
   const grantsOf = $derived(Map.groupBy(permissions.value ?? [], ({ user }) => user));
   const listOf = (names: string[] = []) => names.map(distinct).join(', ') || '–';
   const columns: Column<User>[] = $derived([
-    { key: 'name', label: t().fields.name, value: (row) => distinct(row.name), href: (row) => place.href('users', row.name) },
+    {
+      key: 'name',
+      label: t().fields.name,
+      value: (row) => distinct(row.name),
+      href: (row) => place.href('users', row.name),
+    },
     { key: 'tags', label: w().users.tags, value: (row) => listOf(row.tags) },
-    { key: 'vhosts', label: w().pages.vhosts, value: (row) => listOf(grantsOf.get(row.name)?.map(({ vhost }) => vhost)) },
+    {
+      key: 'vhosts',
+      label: w().pages.vhosts,
+      value: (row) => listOf(grantsOf.get(row.name)?.map(({ vhost }) => vhost)),
+    },
   ]);
 </script>
 

@@ -27,7 +27,12 @@
   let draft = $state(blank());
 
   const columns: Column<Vhost>[] = $derived([
-    { key: 'name', label: t().fields.name, value: (row) => distinct(row.name), href: (row) => hrefOf(row.name, 'overview') },
+    {
+      key: 'name',
+      label: t().fields.name,
+      value: (row) => distinct(row.name),
+      href: (row) => hrefOf(row.name, 'overview'),
+    },
     { key: 'description', label: w().vhosts.description, value: (row) => row.description || '–' },
     minor({ key: 'type', label: w().vhosts.queueType, value: (row) => row.default_queue_type }),
     counted('ready', t().columns.ready, (row) => row.messages_ready),

@@ -27,8 +27,19 @@
     children?: Snippet;
   }
 
-  const { label, icon: Icon, verb, question, look, isDangerous, isAllowed = true, disabled, onopen, run, children }: Props =
-    $props();
+  const {
+    label,
+    icon: Icon,
+    verb,
+    question,
+    look,
+    isDangerous,
+    isAllowed = true,
+    disabled,
+    onopen,
+    run,
+    children,
+  }: Props = $props();
   let isOpen = $state(false);
   let isBusy = $state(false);
   let error = $state.raw<unknown>();

@@ -81,8 +81,14 @@
     },
   ]);
 
-  const pathOf = ({ source, destination, destination_type: type }: Ends) =>
-    ['bindings', vhost, 'e', source, type.charAt(0), destination];
+  const pathOf = ({ source, destination, destination_type: type }: Ends) => [
+    'bindings',
+    vhost,
+    'e',
+    source,
+    type.charAt(0),
+    destination,
+  ];
 
   async function bind() {
     const ends: Ends =
@@ -103,7 +109,14 @@
   {columns}
 >
   {#snippet tools()}
-    <Action icon={Plus} label={t().addBinding} verb={w().bindings.bind} {isAllowed} onopen={() => (draft = blank())} run={bind}>
+    <Action
+      icon={Plus}
+      label={t().addBinding}
+      verb={w().bindings.bind}
+      {isAllowed}
+      onopen={() => (draft = blank())}
+      run={bind}
+    >
       {#if end === 'source'}
         <Field
           label={w().bindings.kind}

@@ -40,7 +40,9 @@
   {#if stuckFor !== undefined}
     <b class="error">{w().notAckingFor(age(stuckFor))}</b>
   {/if}
-  {#each [!active && t().statuses.standby, noAck && t().behaviours.noAck, exclusive && t().fields.exclusive].filter(Boolean) as tag}
+  {#each [!active && t().statuses.standby, noAck && t().behaviours.noAck, exclusive && t().fields.exclusive].filter(
+    Boolean,
+  ) as tag}
     <span class="tag">{tag}</span>
   {/each}
 {/snippet}

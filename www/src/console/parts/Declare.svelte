@@ -38,7 +38,12 @@
 
   async function run() {
     const { name, type, durable, autoDelete, internal } = spec;
-    const body = { durable, auto_delete: autoDelete, arguments: spec.arguments, ...(kind === 'exchange' && { type, internal }) };
+    const body = {
+      durable,
+      auto_delete: autoDelete,
+      arguments: spec.arguments,
+      ...(kind === 'exchange' && { type, internal }),
+    };
     const { status } = await session.change('PUT', [`${kind}s`, vhost, name], { body });
     return () => (status === 201 ? w().created : w().existed)(code(name));
   }

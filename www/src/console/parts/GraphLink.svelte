@@ -8,6 +8,11 @@
   const place = getPlace();
 </script>
 
-<a class={['button', { quiet: !isWorded }]} href={place.graphHref(kind, name)} aria-label={w().inGraph} title={w().inGraph}>
+<a
+  class={['button', { quiet: !isWorded }]}
+  href={place.graphHref(kind, name)}
+  aria-label={w().inGraph}
+  title={w().inGraph}
+>
   <Workflow size={15} aria-hidden="true" />{isWorded ? w().inGraph : ''}
 </a>

@@ -13,7 +13,9 @@
 
   let { label, value = $bindable(), among = [], type = 'text', placeholder, isOptional }: Props = $props();
   const id = $props.id();
-  const suggestions = $derived(among.filter(({ name }) => name !== '' && name.includes(value)).slice(0, MAX_SUGGESTIONS));
+  const suggestions = $derived(
+    among.filter(({ name }) => name !== '' && name.includes(value)).slice(0, MAX_SUGGESTIONS),
+  );
 </script>
 
 <div>

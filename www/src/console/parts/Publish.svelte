@@ -14,7 +14,17 @@
   import { w } from '../text/words.ts';
   import Action from './Action.svelte';
 
-  const TEXTS = ['content_type', 'correlation_id', 'message_id', 'reply_to', 'type', 'app_id', 'user_id', 'content_encoding', 'expiration'];
+  const TEXTS = [
+    'content_type',
+    'correlation_id',
+    'message_id',
+    'reply_to',
+    'type',
+    'app_id',
+    'user_id',
+    'content_encoding',
+    'expiration',
+  ];
   const NUMBERS = ['priority', 'timestamp'];
 
   const { exchange = '', queue, mayDelay }: { exchange?: string; queue?: string; mayDelay?: boolean } = $props();

@@ -56,7 +56,10 @@
   });
 
   const tracksOf = (some: Column<Row>[]) =>
-    [...some.map(({ width = 'minmax(0, 1fr)' }) => width), ...(actions ? [`calc(${actionCount} * var(--target))`] : [])].join(' ');
+    [
+      ...some.map(({ width = 'minmax(0, 1fr)' }) => width),
+      ...(actions ? [`calc(${actionCount} * var(--target))`] : []),
+    ].join(' ');
 
   function set(key: keyof typeof own, value: string) {
     if (title === undefined) address.setOption(key, value);
@@ -70,7 +73,11 @@
     {#each columns as { key, label, value, text, href, cell, isNumber, isMinor } (key)}
       {const words = $derived(text?.(row) ?? String(value(row) ?? ''))}
       {const link = $derived(href?.(row))}
-      <div role="cell" class={{ number: isNumber, minor: isMinor, zero: isNumber && !value(row) }} data-label={cell ? undefined : label}>
+      <div
+        role="cell"
+        class={{ number: isNumber, minor: isMinor, zero: isNumber && !value(row) }}
+        data-label={cell ? undefined : label}
+      >
         {#if cell}
           {@render cell(row)}
         {:else if link}
@@ -101,7 +108,9 @@
       >
     {/if}
     {#if title === undefined && rows}
-      <span class="hint grow">{search ? w().someOf(count(shown.length), count(rows.length)) : w().inAll(count(rows.length))}</span>
+      <span class="hint grow"
+        >{search ? w().someOf(count(shown.length), count(rows.length)) : w().inAll(count(rows.length))}</span
+      >
     {/if}
     {@render tools?.()}
   </div>

@@ -47,7 +47,9 @@ export function sorted<Row>(rows: Row[], column: Column<Row>, first: Column<Row>
   const keyed = rows.map((row) => ({ row, value: column.value(row) ?? -1, name: String(first.value(row)) }));
   const compare = (one: string | number, other: string | number): number =>
     typeof one === 'number' && typeof other === 'number' ? one - other : byText(String(one), String(other));
-  return keyed.sort((one, other) => sign * compare(one.value, other.value) || byText(one.name, other.name)).map(({ row }) => row);
+  return keyed
+    .sort((one, other) => sign * compare(one.value, other.value) || byText(one.name, other.name))
+    .map(({ row }) => row);
 }
 
 /** Those that have each of the query's words in some column of text. */

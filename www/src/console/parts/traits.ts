@@ -12,7 +12,9 @@ export function traitsOf(info: QueueInfo | ExchangeInfo): string[] {
       ? [...queueTraits(queueNode(info)), info.deadLetterExchange !== null && 'DLX', info.exclusive && fields.exclusive]
       : [info.internal && fields.internal, info.alternateExchange !== null && t().links.alternate];
   const common = [!info.durable && w().transient, info.autoDelete && fields.autoDelete];
-  return [...own, ...common, info.policy !== null && t().origins.policy(info.policy)].filter((trait) => trait !== false);
+  return [...own, ...common, info.policy !== null && t().origins.policy(info.policy)].filter(
+    (trait) => trait !== false,
+  );
 }
 
 export const modesOf = ({ confirm, transactional }: ChannelInfo): string[] =>

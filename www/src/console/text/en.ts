@@ -79,7 +79,8 @@ export const en = {
   allVhosts: 'The charts add up all the vhosts that you can see.',
   attention: 'Queues that need attention',
   allWell: 'No queue is backing up.',
-  auditHint: 'What the audit finds in this vhost’s topology, and in what its clients have done since the broker started.',
+  auditHint:
+    'What the audit finds in this vhost’s topology, and in what its clients have done since the broker started.',
   troubles: { stuck: 'Not acking', unconsumed: 'No consumer', slow: 'Consumers too slow', dead: 'Dead letters' },
   filling: (rate: string) => `+${rate}`,
   stuckFor: (time: string) => `for ${time}:`,

@@ -11,7 +11,8 @@ const TIMES = [
 
 const rounded = (value: number): string => count(value < 10 ? Math.round(value * 10) / 10 : Math.round(value));
 
-export const rate = (perSecond: number | undefined): string => (perSecond === undefined ? '…' : `${rounded(perSecond)}/s`);
+export const rate = (perSecond: number | undefined): string =>
+  perSecond === undefined ? '…' : `${rounded(perSecond)}/s`;
 
 export function size(bytes: number): string {
   const power = Math.floor(Math.log2(Math.max(bytes, 1)) / 10);

@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { apiAt } from '../../server/helpers.js';
+import { textOf } from '../page.js';
+import { send, startBroker, useConsole } from './support.js';
+
+const open = useConsole();
+
+test('queues and exchanges are created, bound, unbound and deleted', async () => {
+  const broker = await startBroker();
+  const get = async (path) => (await broker.api(`GET ${path}`)).body;
+  const app = await open(broker, '#/%2F/exchanges');
+  await app.act('Add exchange', { Name: 'a/b #1', Type: 'topic' }, 'Created a/b #1');
+  await app.follow('Queues');
+  await app.press('Add queue');
+  await app.submit({ Name: 'jobs', Type: 'quorum', 'Message TTL (ms)': '5s' });
+  await textOf(app.alert).toContain('a whole number of milliseconds');
+  await app.submit({ 'Message TTL (ms)': '5000' });
+  await app.follow('jobs');
+  expect(await get('queues/%2F/jobs')).toMatchObject({ type: 'quorum', arguments: { 'x-message-ttl': 5000 } });
+
+  await app.act('Add a binding', { From: 'a/b #1', 'Binding key': '..' }, 'Bound jobs');
+  await app.follow('a/b #1');
+  await textOf(app.rows('Bindings from it')).toMatch(/^jobs \.\./);
+  await app.act('Remove this binding', {}, 'Deleted');
+  await textOf(app.region('Bindings from it')).toContain('No bindings');
+  await app.act('Delete', {}, 'Deleted');
+  await textOf(app.page.locator('h1')).toBe('Exchanges');
+  expect(await get('exchanges/%2F?columns=name')).not.toContainEqual({ name: 'a/b #1' });
+});
+
+test('a queue is made and deleted by keyboard alone', async () => {
+  const broker = await startBroker();
+  const app = await open(broker, '#/%2F/queues');
+  const tabTo = async (wanted) => {
+    for (let tabs = 0; (await app.focused()).trim() !== wanted; tabs++) {
+      expect(tabs, wanted).toBeLessThan(30);
+      await app.page.keyboard.press('Tab');
+    }
+  };
+  const enter = (wanted) => tabTo(wanted).then(() => app.page.keyboard.press('Enter'));
+  await app.button('Add queue').waitFor();
+  await enter('Add queue');
+  await tabTo('Name');
+  await app.page.keyboard.type('jobs\n');
+  await textOf(app.rows('Queues')).toContain('jobs');
+  expect(await app.focused()).toBe('Add queue');
+  await enter('jobs');
+  await expect.poll(() => app.button('Delete').isEnabled()).toBe(true);
+  await enter('Delete');
+  await enter('Delete');
+  await expect.poll(async () => (await broker.api('GET queues')).body).toEqual([]);
+});
+
+test('vhosts, users and permissions are managed, and a change of tags keeps the password', async () => {
+  const broker = await startBroker();
+  const app = await open(broker, '#/%2F/vhosts');
+  await app.act('Add vhost', { Name: 'prod' }, 'Created prod');
+  await app.follow('Users');
+  await textOf(app.rows('Users')).toContain('guest');
+  await app.press('Add user');
+  await app.submit({ Name: 'guest', Password: 'secret' });
+  await textOf(app.alert).toContain('already one named guest');
+  await app.submit({ Name: 'ann' });
+  await app.act('Set permissions', { Vhost: 'prod', Configure: '^ann' }, 'Saved ann');
+  await app.act('Set topic permissions', { Vhost: 'prod', Write: '^eu' }, 'Saved ann');
+  await textOf(app.rows('Topic permissions')).toMatch(/prod amq.topic \^eu/);
+  await app.act('Edit user', { 'management: uses this console': true }, 'Saved ann');
+  const ann = apiAt(broker.httpUrl, 'ann:secret');
+  expect((await ann('GET live/prod/rights/jobs')).body).toEqual({ configure: false, write: true, read: true });
+  await app.act('Delete', {}, 'Deleted');
+  expect((await ann('GET whoami')).status).toBe(401);
+});
+
+test('policies and shovels take effect, and definitions go out and come in', async () => {
+  const broker = await startBroker({ queues: [{ name: 'old' }, { name: 'new' }] });
+  await send((await broker.client('app')).channel, 'old', ['job']);
+  const app = await open(broker, '#/%2F/policies');
+  await app.act('Add policy', { Name: 'cap', Pattern: '^old', Definition: '{"max-length": 5}' }, 'Saved cap');
+  await app.act('Edit cap', { Pattern: '' }, 'Saved cap');
+  await textOf(app.rows('User policies')).toMatch(/max-length: 5 0 2/);
+
+  await app.follow('Shovels');
+  await app.press('Add shovel');
+  for (const [end, queue] of Object.entries({ From: 'old', To: 'new' })) {
+    await app.dialog.getByRole('group', { name: end }).getByLabel('Queue', { exact: true }).fill(queue);
+  }
+  await app.submit({ Name: 'mover' });
+  await textOf(app.rows('Shovels')).toContain('Running');
+  await expect.poll(() => broker.bodies('new')).toEqual(['job']);
+  await app.act('Delete mover', {}, 'Deleted');
+
+  await app.follow('Definitions');
+  const [download] = await Promise.all([app.page.waitForEvent('download'), app.act('Export', {}, 'Exported')]);
+  await broker.api('DELETE queues/%2F/old');
+  await app.press('Import');
+  const buffer = readFileSync(await download.path());
+  await app.dialog.getByLabel('File').setInputFiles({ name: 'saved.json', mimeType: 'application/json', buffer });
+  await app.submit();
+  await textOf(app.notice).toContain('Imported saved.json');
+  expect((await broker.api('GET queues/%2F/old')).body.policy).toBe('cap');
+});

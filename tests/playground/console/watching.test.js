@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { ignore, range } from '../../server/helpers.js';
+import { DESKTOP, PHONE, textOf } from '../page.js';
+import { send, startBroker, useConsole } from './support.js';
+
+const open = useConsole();
+
+const SHOP = {
+  exchanges: [{ name: 'orders', type: 'topic' }],
+  queues: [{ name: 'billing', arguments: { 'x-dead-letter-exchange': 'missing' } }, { name: '<b>emails</b>' }, { name: 'idle' }],
+  bindings: [{ source: 'orders', destination: 'billing', destination_type: 'queue', routing_key: 'order.*' }],
+};
+
+test('the overview says which queues are backing up and why, and leads to the connection at fault', async () => {
+  const broker = await startBroker(SHOP);
+  const { channel, closed } = await broker.client('billing-worker');
+  await channel.prefetch(2);
+  await channel.consume('billing', ignore, { consumerTag: 'hung' });
+  for (const queue of ['billing', '<b>emails</b>']) await send(channel, queue, range(5).map(String));
+  const app = await open(broker);
+  await textOf(app.rows('Queues that need attention')).toMatch(
+    /^billing .*Not acking for \d+ s: hung on billing-worker 3 2 1 .*\| <b>emails<\/b> No consumer 5 0 0 [^|]*$/,
+  );
+  await app.follow('billing-worker');
+  await textOf(app.main).toContain('AMQP 0-9-1');
+  await app.act('Close connection', {}, 'Closed billing-worker');
+  await closed;
+  await app.follow('Problems');
+  await textOf(app.main).toMatch(/billing Dead letters are lost/);
+});
+
+test('the graph has exact counts, both consumers that share a tag, and a way to each page', async () => {
+  const broker = await startBroker(SHOP);
+  const app = await open(broker, '#/%2F/queues/billing');
+  await app.follow('Show in graph');
+  await textOf(app.inspector).toContain('Queue billing');
+  const { connection, channel } = await broker.client('checkout');
+  for (const each of [channel, await connection.createChannel()]) await each.consume('idle', ignore, { consumerTag: 'same' });
+  await textOf(app.cards.filter({ hasText: 'Consumer' })).toMatch(/checkout.*\|.*checkout/);
+  for (const _ of range(200)) channel.publish('orders', 'order.paid', Buffer.from('order'));
+  await textOf(app.cards.filter({ hasText: 'Producer' })).toMatch(/checkout 200 sent/);
+  await textOf(app.log).toContain('published checkout → orders');
+
+  await app.page.getByLabel('Routing key').fill('order.sent');
+  await textOf(app.graph.locator('[data-verdict=true]')).toBe('order.*');
+  await app.follow('Open its page');
+  await textOf(app.main).toContain('Ready 200');
+});
+
+test('a table of 10,000 queues draws few rows, and keeps its search and its order in the address', async () => {
+  const broker = await startBroker({ queues: range(10_000).map((n) => ({ name: `queue-${n}` })) });
+  await send((await broker.client('app')).channel, 'queue-7777', ['waiting']);
+  const app = await open(broker, '#/%2F/queues');
+  const rows = app.rows('Queues');
+  await textOf(rows.first()).toMatch(/^queue-7777 No consumer/);
+  expect(await rows.count()).toBeLessThan(100);
+  await app.page.getByLabel('Search').fill('-99');
+  await app.press('Name', 'Name');
+  await app.page.reload();
+  await textOf(app.region('Queues')).toContain('111 of 10,000');
+  await textOf(rows.first()).toMatch(/^queue-9999/);
+});
+
+test.each([
+  ['light, in English, on a desktop', { viewport: DESKTOP }],
+  ['dark, in Chinese, on a phone', { viewport: PHONE, colorScheme: 'dark', locale: 'zh' }],
+])('every page is accessible and fits: %s', async (_, options) => {
+  const broker = await startBroker({ ...SHOP, policies: [{ name: 'cap', pattern: '', definition: { 'max-length': 9 } }] });
+  const { channel } = await broker.client('a-rather-long-name-'.repeat(8));
+  await channel.consume('idle', ignore);
+  await send(channel, 'billing', ['job']);
+  const app = await open(broker, '', options);
+  const lists = await app.page.locator('nav a[href^="#/"]').evaluateAll((links) => links.map(({ hash }) => hash));
+  await app.page.goto(`${app.url}#/%2F/connections`);
+  const connection = await app.main.getByRole('link').getAttribute('href');
+  const details = ['queues/billing', 'exchanges/orders', 'users/guest'].map((path) => `#/%2F/${path}`);
+  for (const hash of [...lists, ...details, connection]) {
+    await app.page.goto(app.url + hash);
+    await textOf(app.main).not.toMatch(/Loading|加载中/);
+    expect.soft(await app.violations(), hash).toEqual([]);
+    expect.soft(await app.page.evaluate(() => document.documentElement.scrollWidth), hash).toBe(options.viewport.width);
+  }
+});
