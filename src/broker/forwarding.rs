@@ -146,7 +146,7 @@ impl Broker {
         let Some(entry) = self.queues.read_ready(from, offset, &mut self.cx)? else { return Ok(false) };
         let name = to.or_else(|| death::last_queue(&entry.message)).ok_or_else(|| refusal!(NeverDied))?;
         let (target, message) = (self.find_queue(vhost, name)?, death::revived(&entry.message));
-        // Even a queue that would take it, since that would drop its head to make room.
+        // A full queue would either refuse the message or drop another to make room. Any other queue takes it.
         if self.queues[target].exceeds_limits(1, message.body_size()) {
             return Err(refusal!(QueueFull { queue: vhost.queue(name) }));
         } else if !self.cx.memory.has_room_to_copy() {

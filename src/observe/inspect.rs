@@ -226,7 +226,8 @@ impl<'b> Inspector<'b> {
         let channel = &self.0.connections[consumer.channel];
         let ack_timeout = channel.ack_timeout(consumer.ack_timeout.or(queue.settings.consumer_timeout));
         let id = Some(consumer.seniority.consumer);
-        let oldest = channel.unacked.iter().take(MAX_UNACKED_SEARCHED).find(|held| held.consumer == id);
+        let searched = if consumer.unacked > 0 { MAX_UNACKED_SEARCHED } else { 0 };
+        let oldest = channel.unacked.iter().take(searched).find(|held| held.consumer == id);
         Some(view! {
             consumer_tag: &'a Name = &consumer.options.tag,
             vhost: &'a Name = &queue.vhost_name,

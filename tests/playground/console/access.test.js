@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { EVERYTHING } from '../../server/helpers.js';
 import { textOf } from '../page.js';
-import { proxyTo, send, startBroker, useConsole } from './support.js';
+import { cellsOf, proxyTo, send, startBroker, useConsole } from './support.js';
 
 const open = useConsole();
 
@@ -45,7 +45,10 @@ test('a user with permissions in one vhost starts there, can do only what they a
   for (const name of ['open', 'closed']) await broker.api(`PUT queues/prod/${name}`, { durable: true });
   await send((await broker.client('app', 'prod')).channel, 'open', ['a secret']);
   await broker.addUser('ann', 'monitoring', 'prod', { configure: '', write: '', read: '^open$' });
-  const app = await open(broker, '', { user: 'ann' });
+  const app = await open(broker);
+  await app.press('Log out');
+  await app.logIn('ann');
+  await textOf(app.page.locator('h1')).toBe('Overview');
   expect(app.page.url()).toContain('#/prod/overview');
   await textOf(app.page.getByRole('navigation')).not.toMatch(/Users|Vhosts|Definitions/);
 
@@ -73,7 +76,7 @@ test('a vhost that cannot be entered shows nothing of the last one, and an actio
   const app = await open(broker, '#/prod/queues/orders', { user: 'ann' });
   await app.press('Purge');
   await app.page.goto(`${app.url}#/staging/queues/orders`);
-  await textOf(app.main).toBe('You have no permissions in the vhost staging.');
+  await textOf(app.main).toMatch(/^ ?You have no permissions in the vhost staging.$/);
 
   await broker.api('PUT permissions/staging/ann', EVERYTHING);
   await app.press('Purge');
@@ -95,7 +98,7 @@ test('it says when the network is cut or stalls, and comes back by itself with w
     await broker.api(`PUT queues/%2F/after-${fault}`, { durable: true });
     await broker.api(`PUT vhosts/new-${fault}`);
     proxy.mend();
-    await textOf(app.rows('Queues')).toContain(`after-${fault}`);
+    await cellsOf(app.rows('Queues')).toContain(`after-${fault}`);
     await textOf(app.page.getByLabel('Vhost')).toContain(`new-${fault}`);
   }
 });

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { apiAt } from '../../server/helpers.js';
 import { textOf } from '../page.js';
-import { send, startBroker, useConsole } from './support.js';
+import { cellsOf, send, startBroker, useConsole } from './support.js';
 
 const open = useConsole();
 
@@ -21,7 +21,7 @@ test('queues and exchanges are created, bound, unbound and deleted', async () =>
 
   await app.act('Add a binding', { From: 'a/b #1', 'Binding key': '..' }, 'Bound jobs');
   await app.follow('a/b #1');
-  await textOf(app.rows('Bindings from it')).toMatch(/^jobs \.\./);
+  await cellsOf(app.rows('Bindings from it')).toMatch(/^jobs \.\./);
   await app.act('Remove this binding', {}, 'Deleted');
   await textOf(app.region('Bindings from it')).toContain('No bindings');
   await app.act('Delete', {}, 'Deleted');
@@ -43,7 +43,7 @@ test('a queue is made and deleted by keyboard alone', async () => {
   await enter('Add queue');
   await tabTo('Name');
   await app.page.keyboard.type('jobs\n');
-  await textOf(app.rows('Queues')).toContain('jobs');
+  await cellsOf(app.rows('Queues')).toContain('jobs');
   expect(await app.focused()).toBe('Add queue');
   await enter('jobs');
   await expect.poll(() => app.button('Delete').isEnabled()).toBe(true);
@@ -57,14 +57,14 @@ test('vhosts, users and permissions are managed, and a change of tags keeps the 
   const app = await open(broker, '#/%2F/vhosts');
   await app.act('Add vhost', { Name: 'prod' }, 'Created prod');
   await app.follow('Users');
-  await textOf(app.rows('Users')).toContain('guest');
+  await cellsOf(app.rows('Users')).toContain('guest');
   await app.press('Add user');
   await app.submit({ Name: 'guest', Password: 'secret' });
   await textOf(app.alert).toContain('already one named guest');
   await app.submit({ Name: 'ann' });
   await app.act('Set permissions', { Vhost: 'prod', Configure: '^ann' }, 'Saved ann');
   await app.act('Set topic permissions', { Vhost: 'prod', Write: '^eu' }, 'Saved ann');
-  await textOf(app.rows('Topic permissions')).toMatch(/prod amq.topic \^eu/);
+  await cellsOf(app.rows('Topic permissions')).toMatch(/prod amq.topic \^eu/);
   await app.act('Edit user', { 'management: uses this console': true }, 'Saved ann');
   const ann = apiAt(broker.httpUrl, 'ann:secret');
   expect((await ann('GET live/prod/rights/jobs')).body).toEqual({ configure: false, write: true, read: true });
@@ -78,7 +78,7 @@ test('policies and shovels take effect, and definitions go out and come in', asy
   const app = await open(broker, '#/%2F/policies');
   await app.act('Add policy', { Name: 'cap', Pattern: '^old', Definition: '{"max-length": 5}' }, 'Saved cap');
   await app.act('Edit cap', { Pattern: '' }, 'Saved cap');
-  await textOf(app.rows('User policies')).toMatch(/max-length: 5 0 2/);
+  await cellsOf(app.rows('User policies')).toMatch(/max-length: 5 0 2/);
 
   await app.follow('Shovels');
   await app.press('Add shovel');
@@ -86,7 +86,7 @@ test('policies and shovels take effect, and definitions go out and come in', asy
     await app.dialog.getByRole('group', { name: end }).getByLabel('Queue', { exact: true }).fill(queue);
   }
   await app.submit({ Name: 'mover' });
-  await textOf(app.rows('Shovels')).toContain('Running');
+  await cellsOf(app.rows('Shovels')).toContain('Running');
   await expect.poll(() => broker.bodies('new')).toEqual(['job']);
   await app.act('Delete mover', {}, 'Deleted');
 

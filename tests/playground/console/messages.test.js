@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { range } from '../../server/helpers.js';
 import { textOf } from '../page.js';
-import { send, startBroker, useConsole } from './support.js';
+import { cellsOf, send, startBroker, useConsole } from './support.js';
 
 const open = useConsole();
 
@@ -39,9 +39,9 @@ test('dead letters say why they died, and one, some or all go back, move or are 
   await send(channel, 'jobs', ['a', 'b', 'c', 'd', 'e', 'f']);
   for (const _ of range(6)) channel.reject(await channel.get('jobs'), false);
   const app = await open(broker);
-  await textOf(app.rows('Queues that need attention')).toMatch(/dead Dead letters/);
+  await cellsOf(app.rows('Queues that need attention')).toMatch(/dead Dead letters/);
   await app.follow('dead');
-  await textOf(app.rows('Messages').first()).toMatch(/Rejected · jobs .* a /);
+  await cellsOf(app.rows('Messages').first()).toMatch(/Rejected · jobs .* a /);
 
   await app.press('c');
   expect(await app.violations()).toEqual([]);

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { connect as dial, createServer } from 'node:net';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { FREE_PORTS, start } from '../../server/command.js';
 import { apiAt, connect, ignore } from '../../server/helpers.js';
 import { textOf, usePlayground } from '../page.js';
@@ -28,6 +28,9 @@ export async function startBroker(definitions = {}, flags = FREE_PORTS) {
     },
   };
 }
+
+/** Like `textOf`, with a space between cells. */
+export const cellsOf = (rows) => expect.poll(async () => (await rows.allInnerTexts()).join(' | ').replace(/\s+/g, ' ').trim());
 
 export async function send(channel, queue, bodies, options) {
   for (const body of bodies) channel.sendToQueue(queue, Buffer.from(body), options);

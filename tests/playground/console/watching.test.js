@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { ignore, range } from '../../server/helpers.js';
 import { DESKTOP, PHONE, textOf } from '../page.js';
-import { send, startBroker, useConsole } from './support.js';
+import { cellsOf, send, startBroker, useConsole } from './support.js';
 
 const open = useConsole();
 
@@ -18,8 +18,8 @@ test('the overview says which queues are backing up and why, and leads to the co
   await channel.consume('billing', ignore, { consumerTag: 'hung' });
   for (const queue of ['billing', '<b>emails</b>']) await send(channel, queue, range(5).map(String));
   const app = await open(broker);
-  await textOf(app.rows('Queues that need attention')).toMatch(
-    /^billing .*Not acking for \d+ s: hung on billing-worker 3 2 1 .*\| <b>emails<\/b> No consumer 5 0 0 [^|]*$/,
+  await cellsOf(app.rows('Queues that need attention')).toMatch(
+    /^billing .*Not acking hung on billing-worker for \d+ s 3 2 1 .*\| <b>emails<\/b> No consumer 5 0 0 [^|]*$/,
   );
   await app.follow('billing-worker');
   await textOf(app.main).toContain('AMQP 0-9-1');
@@ -52,13 +52,13 @@ test('a table of 10,000 queues draws few rows, and keeps its search and its orde
   await send((await broker.client('app')).channel, 'queue-7777', ['waiting']);
   const app = await open(broker, '#/%2F/queues');
   const rows = app.rows('Queues');
-  await textOf(rows.first()).toMatch(/^queue-7777 No consumer/);
+  await cellsOf(rows.first()).toMatch(/^queue-7777 No consumer/);
   expect(await rows.count()).toBeLessThan(100);
   await app.page.getByLabel('Search').fill('-99');
   await app.press('Name', 'Name');
   await app.page.reload();
   await textOf(app.region('Queues')).toContain('111 of 10,000');
-  await textOf(rows.first()).toMatch(/^queue-9999/);
+  await cellsOf(rows.first()).toMatch(/^queue-9999/);
 });
 
 test.each([

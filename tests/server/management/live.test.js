@@ -181,3 +181,21 @@ test('the audit is of one vhost, and tells only a monitor what clients did', asy
   expect(await rules(api)).toEqual(['unroutable', 'unused']);
   expect(await rules(apiAt(httpUrl, 'ann:secret'))).toEqual(['unused']);
 });
+
+test('under load the broker is traced only now and then', async () => {
+  const { broker, httpUrl } = await serve();
+  broker.declareQueue('jobs', { arguments: { 'x-max-length': 1 } });
+  const off = vi.spyOn(broker, 'off');
+  const { next } = await view(httpUrl);
+  for (const _ of range(5000)) broker.sendToQueue('jobs', '');
+  await next('trace');
+  expect(off).toHaveBeenCalledWith('trace', expect.any(Function));
+});
+
+test('between the states of a large vhost, a pulse says that the broker is there, and how it is', async () => {
+  const { broker, httpUrl } = await serve();
+  for (const n of range(30_000)) broker.declareQueue(`queue-${n}`);
+  broker.faults.block();
+  const { next } = await view(httpUrl, 'guest:guest', '?pulse=true');
+  expect((await next('pulse')).totals.alarm).toBe('fault');
+});

@@ -20,16 +20,27 @@
   const names = $derived(account?.vhosts.map(({ name }) => name) ?? []);
   const vhost = $derived(address.vhost);
 
+  let isArriving = true;
+
   // The address always names the vhost, so that a reload or a copied link cannot land in another.
   $effect(() => {
-    const usual = account?.vhosts.find(({ permitted }) => permitted) ?? account?.vhosts[0];
-    if (vhost === undefined && usual) address.replace(hrefOf(usual.name, address.page));
+    if (!account) return;
+    const usual = account.vhosts.find(({ permitted }) => permitted) ?? account.vhosts[0];
+    // The last user of this browser may have left it in a vhost that this one cannot enter.
+    const isStray = isArriving && address.name === undefined && !names.includes(vhost ?? '');
+    if (usual && (vhost === undefined || isStray)) address.replace(hrefOf(usual.name, address.page));
+    isArriving = false;
   });
 
   $effect(() => {
     const parts = [address.page === 'graph' ? undefined : address.name, w().pages[address.page], vhost, 'Leveret'];
     document.title = parts.filter(Boolean).join(' · ');
   });
+
+  function logOut() {
+    session.logOut();
+    address.replace('#/');
+  }
 </script>
 
 <div class="frame">
@@ -54,7 +65,7 @@
         <User size={15} role="img" aria-label={w().loggedInAs} /><span class="clip">{distinct(account.name)}</span>
       </span>
     {/if}
-    <IconButton icon={LogOut} label={w().logOut} isWorded onclick={() => session.logOut()} />
+    <IconButton icon={LogOut} label={w().logOut} isWorded onclick={logOut} />
     <Switches />
   </header>
   {#if account && vhost !== undefined}

@@ -1,4 +1,5 @@
 // A page's address is `#/VHOST/PAGE/NAME?options`. It is a fragment, so that no name in it is ever taken for a path.
+import { isOfPlayground } from '../design/link.ts';
 
 export const PAGES = [
   'overview',
@@ -38,7 +39,9 @@ class Address {
   readonly name = $derived(this.#segments[2] || undefined);
 
   constructor() {
-    addEventListener('hashchange', () => (this.#hash = location.hash));
+    addEventListener('hashchange', () => {
+      if (!isOfPlayground(location.hash)) this.#hash = location.hash;
+    });
   }
 
   option(key: string): string {

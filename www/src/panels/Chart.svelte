@@ -26,6 +26,7 @@
   interface Props {
     title: string;
     samples: Sample[];
+    /** The figures to show in the legend. */
     now?: Sample;
     lines: readonly Line[];
     /** Shows this many seconds up to the present, which is the time zero. */
@@ -103,7 +104,9 @@
       {#each lines as { key, label, colour } (key)}
         <li class="row">
           <span class="swatch" style:background="var({colour})"></span>{label}
-          <b>{figure(now?.[key] ?? 0)}</b>
+          {#if now}
+            <b>{figure(now[key])}</b>
+          {/if}
         </li>
       {/each}
     </ul>

@@ -249,7 +249,7 @@
   }
 
   .why {
-    width: 34%;
+    width: 30%;
   }
 
   .key {

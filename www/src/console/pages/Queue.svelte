@@ -77,8 +77,10 @@
       { label: w().outgoing, value: rate(queue.deliverRate) },
     ]}
   />
+  {#if queue.consumers > 0}
+    <ConsumerTable title={w().pages.consumers} consumers={rows.consumers.filter((each) => each.queue === name)} />
+  {/if}
   <Messages {queue} queues={rows.queues} />
-  <ConsumerTable title={w().pages.consumers} consumers={rows.consumers.filter((consumer) => consumer.queue === name)} />
   <Trends history={history.value} />
   <Bindings {rows} {name} end="queue" isAllowed={rights.value?.write ?? false} />
   <section class="panel padded details" aria-label={t().details}>

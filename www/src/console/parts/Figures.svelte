@@ -29,12 +29,14 @@
 
 <style>
   dl {
-    display: grid;
-    grid-template-columns: repeat(auto-fit, minmax(140px, 1fr));
+    display: flex;
+    flex-wrap: wrap;
     gap: 12px;
   }
 
   .panel {
+    flex: 1 1 0;
+    min-width: max-content;
     padding: 10px 16px 12px;
   }
 

@@ -58,7 +58,7 @@
   const tracksOf = (some: Column<Row>[]) =>
     [
       ...some.map(({ width = 'minmax(0, 1fr)' }) => width),
-      ...(actions ? [`calc(${actionCount} * var(--target))`] : []),
+      ...(actions ? ['calc(var(--actions) * var(--target))'] : []),
     ].join(' ');
 
   function set(key: keyof typeof own, value: string) {
@@ -129,6 +129,7 @@
       role="table"
       aria-label={title ?? w().pages[address.page]}
       aria-rowcount={shown.length + 1}
+      style:--actions={actions ? actionCount : 0}
       style:--all={tracksOf(columns)}
       style:--major={tracksOf(columns.filter(({ isMinor }) => !isMinor))}
     >
@@ -271,6 +272,7 @@
   /* Each row becomes a card, with its name on a line of its own. */
   @container (width < 640px) {
     .line {
+      position: relative;
       display: flex;
       flex-wrap: wrap;
       gap: 2px 14px;
@@ -291,6 +293,7 @@
 
     [role="cell"]:first-child {
       flex-basis: 100%;
+      padding-right: calc(var(--actions) * var(--target));
       font-size: 14px;
     }
 
@@ -301,8 +304,14 @@
       content: attr(data-label);
     }
 
+    [role="cell"]:not([data-label], .actions) {
+      flex-basis: 100%;
+    }
+
     .actions {
-      margin-left: auto;
+      position: absolute;
+      top: 0;
+      right: 4px;
     }
   }
 </style>

@@ -22,8 +22,8 @@
 
 <section class="panel padded" aria-label={t().folds.charts}>
   <div class="charts">
-    <Chart title={t().rates} lines={rates} now={samples.at(-1)} {samples} {past} />
-    <Chart title={t().depths} lines={depths} now={samples.at(-1)} {samples} {past} />
+    <Chart title={t().rates} lines={rates} {samples} {past} />
+    <Chart title={t().depths} lines={depths} {samples} {past} />
   </div>
   <div class="row">
     <p class="grow hint">{note}</p>

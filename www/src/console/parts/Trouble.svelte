@@ -22,11 +22,11 @@
       {#if trouble.kind === 'stuck'}
         {const { consumerTag, owner, stuckFor = 0 } = $derived(trouble.consumer)}
         <span class="hint who">
-          {w().stuckFor(age(stuckFor))}
           {distinct(consumerTag)}
           {#if owner}
             {w().onConnection} <a href={place.href('connections', owner.id)}>{distinct(owner.title)}</a>
           {/if}
+          {w().stuckFor(age(stuckFor))}
         </span>
       {/if}
     </span>

@@ -82,8 +82,8 @@ export const en = {
   auditHint:
     'What the audit finds in this vhost’s topology, and in what its clients have done since the broker started.',
   troubles: { stuck: 'Not acking', unconsumed: 'No consumer', slow: 'Consumers too slow', dead: 'Dead letters' },
-  filling: (rate: string) => `+${rate}`,
-  stuckFor: (time: string) => `for ${time}:`,
+  filling: (rate: string) => `filling at ${rate}`,
+  stuckFor: (time: string) => `for ${time}`,
   onConnection: 'on',
   notAckingFor: (time: string) => `Not acking for ${time}`,
 

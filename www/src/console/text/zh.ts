@@ -81,8 +81,8 @@ export const zh: typeof en = {
   allWell: '没有队列积压。',
   auditHint: '以下是对此虚拟主机的拓扑，以及消息代理启动以来客户端行为的审查结果。',
   troubles: { stuck: '消费者未确认', unconsumed: '没有消费者', slow: '消费速度不足', dead: '有死信' },
-  filling: (rate) => `+${rate}`,
-  stuckFor: (time) => `已持续 ${time}：`,
+  filling: (rate) => `以 ${rate} 增长`,
+  stuckFor: (time) => `· 已持续 ${time}`,
   onConnection: '来自连接',
   notAckingFor: (time) => `已有 ${time} 未确认`,
 
