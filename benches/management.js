@@ -1,14 +1,14 @@
 // Listing many queues, and publishing and getting, beside RabbitMQ; how long each request holds up the broker; and what
-// sampling and an open live view cost.
+// sampling costs.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { Agent, get, request } from 'node:http';
+import { Agent, request } from 'node:http';
 import amqplib from 'amqplib';
 import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
 import { chosen } from './support/measure.js';
 import { median, ratio, report } from './support/report.js';
-import { cpuTime, nanosEach } from './support/rounds.js';
+import { cpuTime } from './support/rounds.js';
 import { AUTHORIZATION, leveretServer, newRabbitmqServer, rabbitmqServer, using } from './support/servers.js';
 
 const QUEUES = 10_000;
@@ -204,43 +204,7 @@ async function sampling() {
   report('Sampling for rates, every 5 s', rows);
 }
 
-/** Through the class, which is the fastest door and so shows the cost most. The viewer's own reading counts too. */
-async function viewer() {
-  const broker = new Broker();
-  const { httpUrl } = await listen(broker, { port: 0, httpPort: 0 });
-  const body = new Uint8Array(100);
-  let [received, lines] = [0, 0];
-  broker.declareQueue('jobs');
-  broker.consume('jobs', (message) => {
-    received++;
-    broker.ack(message);
-  });
-  async function batch() {
-    received = 0;
-    for (let index = 0; index < BATCH; index++) broker.sendToQueue('jobs', body);
-    await new Promise(setImmediate);
-    while (received < BATCH) await new Promise(setImmediate);
-    return received;
-  }
-  const [alone, watched] = [[], []];
-  while (alone.length < 5) {
-    alone.push(await nanosEach(batch));
-    const [response] = await once(get(`${httpUrl}/api/live/%2F`, { headers: AUTHORIZATION }), 'response');
-    response.on('data', (chunk) => {
-      lines += Number(chunk.includes('"type":"trace"'));
-    });
-    watched.push(await nanosEach(batch));
-    response.destroy();
-  }
-  await broker.close();
-  assert(lines >= watched.length);
-  const [free, viewed] = [1e9 / median(alone), 1e9 / median(watched)];
-  report('Publish, deliver and ack with the live view open', [
-    { 'Messages/s, no viewer': free, 'With a viewer': viewed, 'Cost %': 100 * (1 - viewed / free) },
-  ]);
-}
-
 export default async function () {
-  const parts = { listing, messages, stalls, sampling, viewer };
+  const parts = { listing, messages, stalls, sampling };
   for (const name of chosen(Object.keys(parts))) await parts[name]();
 }

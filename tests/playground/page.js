@@ -159,7 +159,10 @@ export function usePlayground() {
   });
   afterAll(() => Promise.all([browser.close(), site.close()]));
 
-  return async (fragment = '', { url = site.url, expected = /^$/, hasFakeClock = false, ready = '.card', ...options } = {}) => {
+  return async (
+    fragment = '',
+    { url = site.url, expected = /^$/, hasFakeClock = false, ready = '.card', ...options } = {},
+  ) => {
     const context = await browser.newContext({ viewport: DESKTOP, locale: 'en-GB', ...options });
     const page = await context.newPage();
     const faults = [];

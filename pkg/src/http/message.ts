@@ -28,7 +28,7 @@ export function excerpt(body: Uint8Array, limit: number): { text: string; isBase
   }
 }
 
-/** For the live view: like the message's own `toJSON`, but of a bounded size. */
+/** For the console: like the message's own `toJSON`, but of a bounded size. */
 export function preview({ exchange, routingKey, redelivered, properties, body }: Message, limit: number) {
   const { text, isBase64 } = excerpt(body, limit);
   return {

@@ -49,7 +49,7 @@ export async function serveHttp(broker: Broker, address: HttpAddress): Promise<S
 export async function createHttpServer(broker: Broker, address: HttpAddress, endpoints: Iterable<Endpoint>) {
   const { tls } = address;
   const closing = new AbortController();
-  // Each live view listens to it. Under jsdom or happy-dom it is theirs, which has no limit and which Node refuses.
+  // Each live stream listens to it. Under jsdom or happy-dom it is theirs, which has no limit and which Node refuses.
   if (!('document' in globalThis)) setMaxListeners(0, closing.signal);
   const sampler = new Sampler(engineOf(broker));
   closing.signal.addEventListener('abort', () => sampler.stop());

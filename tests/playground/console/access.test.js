@@ -57,7 +57,8 @@ test('a user with permissions in one vhost starts there, can do only what they a
   await textOf(app.main).not.toContain('No messages');
   await app.page.goto(`${app.url}#/prod/queues/open`);
   await textOf(app.region('Messages')).toContain('a secret');
-  const enabled = () => Promise.all(['Purge', 'Publish', 'Delete', 'Move all'].map((name) => app.button(name).isEnabled()));
+  const enabled = () =>
+    Promise.all(['Purge', 'Publish', 'Delete', 'Move all'].map((name) => app.button(name).isEnabled()));
   await expect.poll(enabled).toEqual([true, false, false, false]);
 
   await broker.api('DELETE users/ann');
@@ -83,7 +84,10 @@ test('a vhost that cannot be entered shows nothing of the last one, and an actio
   await textOf(app.dialog).toContain('the 2 messages waiting in the queue orders, in the vhost staging');
   await app.submit();
   await textOf(app.notice).toContain('Purged');
-  expect([await broker.bodies('orders', 'prod'), await broker.bodies('orders', 'staging')]).toEqual([['one', 'two'], []]);
+  expect([await broker.bodies('orders', 'prod'), await broker.bodies('orders', 'staging')]).toEqual([
+    ['one', 'two'],
+    [],
+  ]);
 });
 
 test('it says when the network is cut or stalls, and comes back by itself with what is new', async () => {

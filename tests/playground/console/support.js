@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect as dial, createServer } from 'node:net';
+import { createServer, connect as dial } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
 import { FREE_PORTS, start } from '../../server/command.js';
 import { apiAt, connect, ignore } from '../../server/helpers.js';
@@ -12,7 +12,10 @@ const REFUSALS = /Failed to load resource/;
 export async function startBroker(definitions = {}, flags = FREE_PORTS) {
   const server = await start(flags);
   const api = apiAt(server.httpUrl);
-  const lists = Object.entries(definitions).map(([key, list]) => [key, list.map((entry) => ({ vhost: '/', ...entry }))]);
+  const lists = Object.entries(definitions).map(([key, list]) => [
+    key,
+    list.map((entry) => ({ vhost: '/', ...entry })),
+  ]);
   const { body } = await api('POST definitions', Object.fromEntries(lists));
   if (body) throw new Error(body.reason);
   return {
@@ -30,7 +33,8 @@ export async function startBroker(definitions = {}, flags = FREE_PORTS) {
 }
 
 /** Like `textOf`, with a space between cells. */
-export const cellsOf = (rows) => expect.poll(async () => (await rows.allInnerTexts()).join(' | ').replace(/\s+/g, ' ').trim());
+export const cellsOf = (rows) =>
+  expect.poll(async () => (await rows.allInnerTexts()).join(' | ').replace(/\s+/g, ' ').trim());
 
 export async function send(channel, queue, bodies, options) {
   for (const body of bodies) channel.sendToQueue(queue, Buffer.from(body), options);

@@ -7,7 +7,11 @@ const open = useConsole();
 
 const SHOP = {
   exchanges: [{ name: 'orders', type: 'topic' }],
-  queues: [{ name: 'billing', arguments: { 'x-dead-letter-exchange': 'missing' } }, { name: '<b>emails</b>' }, { name: 'idle' }],
+  queues: [
+    { name: 'billing', arguments: { 'x-dead-letter-exchange': 'missing' } },
+    { name: '<b>emails</b>' },
+    { name: 'idle' },
+  ],
   bindings: [{ source: 'orders', destination: 'billing', destination_type: 'queue', routing_key: 'order.*' }],
 };
 
@@ -35,7 +39,8 @@ test('the graph has exact counts, both consumers that share a tag, and a way to 
   await app.follow('Show in graph');
   await textOf(app.inspector).toContain('Queue billing');
   const { connection, channel } = await broker.client('checkout');
-  for (const each of [channel, await connection.createChannel()]) await each.consume('idle', ignore, { consumerTag: 'same' });
+  for (const each of [channel, await connection.createChannel()])
+    await each.consume('idle', ignore, { consumerTag: 'same' });
   await textOf(app.cards.filter({ hasText: 'Consumer' })).toMatch(/checkout.*\|.*checkout/);
   for (const _ of range(200)) channel.publish('orders', 'order.paid', Buffer.from('order'));
   await textOf(app.cards.filter({ hasText: 'Producer' })).toMatch(/checkout 200 sent/);
@@ -65,7 +70,10 @@ test.each([
   ['light, in English, on a desktop', { viewport: DESKTOP }],
   ['dark, in Chinese, on a phone', { viewport: PHONE, colorScheme: 'dark', locale: 'zh' }],
 ])('every page is accessible and fits: %s', async (_, options) => {
-  const broker = await startBroker({ ...SHOP, policies: [{ name: 'cap', pattern: '', definition: { 'max-length': 9 } }] });
+  const broker = await startBroker({
+    ...SHOP,
+    policies: [{ name: 'cap', pattern: '', definition: { 'max-length': 9 } }],
+  });
   const { channel } = await broker.client('a-rather-long-name-'.repeat(8));
   await channel.consume('idle', ignore);
   await send(channel, 'billing', ['job']);

@@ -3,7 +3,17 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { Broker } from 'leveret';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { apiAt, basic, EVERYTHING, eventually, ignore, newBroker, range, serve, temporaryDirectory } from '../helpers.js';
+import {
+  apiAt,
+  basic,
+  EVERYTHING,
+  eventually,
+  ignore,
+  newBroker,
+  range,
+  serve,
+  temporaryDirectory,
+} from '../helpers.js';
 
 const bodies = (broker, queue) => broker.peek(queue).map((message) => message.text());
 const DEAD_LETTERS = { 'x-dead-letter-exchange': '', 'x-dead-letter-routing-key': 'dead' };
@@ -112,13 +122,16 @@ test('those that have nowhere to go back to stay, and the others go', async () =
   expect([bodies(broker, 'dead'), bodies(broker, 'shipping')]).toEqual([['never died', 'order'], ['order']]);
 });
 
-test.each(['drop-head', 'reject-publish', 'reject-publish-dlx'])('a move stops at a queue that is full, under %s', async (overflow) => {
-  const { broker, act } = await shop();
-  broker.declareQueue('small', { arguments: { 'x-max-length': 2, 'x-overflow': overflow, ...DEAD_LETTERS } });
-  for (const n of range(4)) broker.sendToQueue('dead', `${n}`);
-  expect((await act('move', { to: 'small' })).body).toMatchObject({ moved: 2, detail: { kind: 'QueueFull' } });
-  expect([...bodies(broker, 'small'), '|', ...bodies(broker, 'dead')].join('')).toBe('01|23');
-});
+test.each(['drop-head', 'reject-publish', 'reject-publish-dlx'])(
+  'a move stops at a queue that is full, under %s',
+  async (overflow) => {
+    const { broker, act } = await shop();
+    broker.declareQueue('small', { arguments: { 'x-max-length': 2, 'x-overflow': overflow, ...DEAD_LETTERS } });
+    for (const n of range(4)) broker.sendToQueue('dead', `${n}`);
+    expect((await act('move', { to: 'small' })).body).toMatchObject({ moved: 2, detail: { kind: 'QueueFull' } });
+    expect([...bodies(broker, 'small'), '|', ...bodies(broker, 'dead')].join('')).toBe('01|23');
+  },
+);
 
 test('messages that die again at once are each moved once, and are not dropped as a cycle', async () => {
   const { broker, act } = await shop();
@@ -184,7 +197,11 @@ test('reading and deleting take read permission, and moving also takes write on 
   const [path, body] = [browser(api, 'dead').path, { edition, ids: [messages[0].id], to: 'billing' }];
   async function statuses(permissions) {
     broker.setPermissions('ann', '/', { ...EVERYTHING, ...permissions });
-    const answers = [await api(`GET ${path}`), await api(`POST ${path}/move`, body), await api(`POST ${path}/delete`, body)];
+    const answers = [
+      await api(`GET ${path}`),
+      await api(`POST ${path}/move`, body),
+      await api(`POST ${path}/delete`, body),
+    ];
     return [...answers.map(({ status }) => status), bodies(broker, 'dead').length];
   }
   expect(await statuses({ read: '^billing$' })).toEqual([401, 401, 401, 2]);
@@ -194,7 +211,13 @@ test('reading and deleting take read permission, and moving also takes write on 
 test('a request that chooses nothing clearly is refused', async () => {
   const { broker, api, path, act } = await shop();
   broker.sendToQueue('dead', 'kept');
-  const unclear = [{ end: undefined }, { ids: [0], end: 1 }, { ids: [0, 'x'] }, { edition: null }, { ids: range(10_001) }];
+  const unclear = [
+    { end: undefined },
+    { ids: [0], end: 1 },
+    { ids: [0, 'x'] },
+    { edition: null },
+    { ids: range(10_001) },
+  ];
   for (const body of unclear) expect((await act('delete', body)).status, JSON.stringify(body)).toBe(400);
   for (const query of ['skip=-1', 'limit=501']) expect((await api(`GET ${path}?${query}`)).status).toBe(400);
   expect((await act('move', { to: 'nowhere' })).status).toBe(404);

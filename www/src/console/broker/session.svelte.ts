@@ -53,7 +53,8 @@ class Session {
       if (!this.#credentials) throw refusal;
       await this.#open(this.#credentials);
     } catch (error) {
-      if (error instanceof Refused && error.isOfLogin) [this.token, this.#credentials, this.hasEnded] = [undefined, undefined, true];
+      if (error instanceof Refused && error.isOfLogin)
+        [this.token, this.#credentials, this.hasEnded] = [undefined, undefined, true];
       throw error;
     } finally {
       // Later, so that it has been set by then.
