@@ -30,7 +30,7 @@ test('the overview says which queues are backing up and why, and leads to the co
   await app.act('Close connection', {}, 'Closed billing-worker');
   await closed;
   await app.follow('Problems');
-  await textOf(app.main).toMatch(/billing Dead letters are lost/);
+  await textOf(app.main).toMatch(/billing ?missing Dead letters are lost/);
 });
 
 test('the graph has exact counts, both consumers that share a tag, and a way to each page', async () => {
