@@ -24,7 +24,11 @@ test('a viewer gets the topology, and then what happens to messages', async () =
   await channel.assertQueue('jobs');
   const { next } = await view(httpUrl);
   const { inspection } = await next('state');
-  expect(inspection).toEqual({ ...broker.inspect(), totals: expect.objectContaining({ ready: 0 }) });
+  expect(inspection).toEqual({
+    ...broker.inspect(),
+    shovels: undefined,
+    totals: expect.objectContaining({ ready: 0 }),
+  });
 
   channel.sendToQueue('jobs', Buffer.from(`a${'é'.repeat(1000)}`), { headers: { n: 1 } });
   const message = {
