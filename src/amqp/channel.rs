@@ -64,6 +64,7 @@ impl Channel {
         let remaining = match self.expecting {
             Expecting::Body(remaining) => {
                 let remaining = after_body_frame(remaining, frame)?;
+                self.draft.reserve(frame.payload.len(), remaining);
                 self.draft.put(frame.payload);
                 remaining
             }

@@ -46,6 +46,17 @@ impl Draft {
         self.arriving.size.update(|size| size + (self.bytes.capacity() - before));
     }
 
+    /// Makes room for `more` of a body, after which `remaining` bytes are still to come. The buffer doubles, but not
+    /// past the body's end, or a large message would take twice its size from the limit on buffers.
+    #[inline]
+    pub fn reserve(&mut self, more: usize, remaining: usize) {
+        let (length, before) = (self.bytes.len(), self.bytes.capacity());
+        if length > MAX_SPARE && before - length < more {
+            self.bytes.reserve_exact(length.clamp(more, more + remaining));
+            self.arriving.size.update(|size| size + (self.bytes.capacity() - before));
+        }
+    }
+
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes

@@ -66,6 +66,16 @@ fn half_sent_messages_cannot_take_all_the_memory() {
 }
 
 #[test]
+fn a_large_message_that_is_arriving_takes_no_more_than_its_size() {
+    let mut rig = Rig::new();
+    let mut client = Client::open(&mut rig.sessions);
+    let chunk = frame(3, 1, &[0; 100_000]);
+    client.send(&mut rig.sessions, &[frame(1, 1, PUBLISH_TO_Q), frame(2, 1, &header(7_000_000))].concat());
+    (0..69).for_each(|_| _ = client.send(&mut rig.sessions, &chunk));
+    assert!((6_900_000..7_100_000).contains(&rig.broker().cx.memory.used_for(Use::Buffers)));
+}
+
+#[test]
 fn a_client_that_is_closed_in_the_middle_of_a_frame_is_still_heard_out() {
     let mut sessions = Rig::new().sessions;
     let mut client = Client::open(&mut sessions);
