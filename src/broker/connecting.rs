@@ -281,6 +281,7 @@ impl Broker {
                 return entry.because(refusal);
             };
             let login = Some(match access.user(user) {
+                Err(_) if user.is_empty() => LoginFailure::Anonymous,
                 Err(_) => LoginFailure::UnknownUser,
                 Ok(_) if !config.admits(user.as_bytes(), is_local) => LoginFailure::NotLoopback,
                 Ok(_) => LoginFailure::WrongPassword,

@@ -38,6 +38,8 @@ pub enum Happening {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum LoginFailure {
+    /// The client gave no user name.
+    Anonymous,
     UnknownUser,
     WrongPassword,
     NotLoopback,

@@ -98,8 +98,8 @@ test('a frame that cannot be read is not quoted, as it may hold a password or a 
   expect(await publishing.refusal(body(PASSWORD, 0))).toContain(PASSWORD);
   await heard('connection-closed');
   expect(events.flatMap(({ reason }) => reason ?? [])).toEqual([
-    'FRAME_ERROR - cannot decode <<…>>',
-    'UNEXPECTED_FRAME - type 3, all octets = <<…>>',
+    'FRAME_ERROR - cannot decode …',
+    'UNEXPECTED_FRAME - type 3, all octets = …',
   ]);
 });
 

@@ -23,11 +23,13 @@ export function readDefinitions(given: GivenPath): DefinitionsFile[] {
 }
 
 /** Imports each file, and logs what does not apply. */
-export function importFiles(broker: Broker, files: readonly DefinitionsFile[]): void {
+export function importFiles(broker: Broker, files: readonly DefinitionsFile[], runsRemoteShovels = false): void {
   const { log } = engineOf(broker);
   for (const { path, origin, bytes } of files) {
     const { warnings } = explained(`import ${path}`, () => broker.importDefinitions(bytes), origin);
     log.write('info', 'definitions-imported', `imported ${path}`, { path });
-    for (const warning of warnings) log.write('warning', 'definition-ignored', `${path}: ${warning}`, { path });
+    // The broker cannot know yet that its server will have the flag that such a warning asks for.
+    const standing = warnings.filter((warning) => !(runsRemoteShovels && warning.includes('--remote-shovels')));
+    for (const warning of standing) log.write('warning', 'definition-ignored', `${path}: ${warning}`, { path });
   }
 }

@@ -31,6 +31,7 @@ const OPTIONS = {
   rabbitmq: TEXT,
   data: TEXT,
   definitions: TEXT,
+  'remote-shovels': SWITCH,
   'memory-limit': TEXT,
   'log-level': TEXT,
   'log-format': TEXT,
@@ -47,7 +48,7 @@ const COMMANDS: Record<'ping' | 'check' | 'repair', { operand?: string; flags: F
   repair: { operand: 'directory', flags: [] },
 };
 
-export const origin = checkedBy(checkOrigin, 'an origin, such as https://app.example.com, or *');
+export const pageOrigin = checkedBy(checkOrigin, 'an origin, such as https://app.example.com, or *');
 const hostName = matching(/^[\w.-]+$/, "a host's name with no port");
 
 /** The command line is wrong. */
@@ -68,6 +69,7 @@ export interface Flags {
   rabbitmq: RabbitMQRelease | undefined;
   data: string | undefined;
   definitions: string | undefined;
+  remoteShovels: boolean;
   memoryLimit: number | undefined;
   logLevel: LogSettings['level'] | undefined;
   logFormat: LogSettings['format'] | undefined;
@@ -140,7 +142,7 @@ function flagsFrom(values: ReturnType<typeof parse>['values']): Flags {
     },
     tlsPorts: { amqp: get('tls-port', port), http: get('https-port', port) },
     host,
-    allowOrigins: values['allow-origin']?.map((text) => read('allow-origin', text, origin)),
+    allowOrigins: values['allow-origin']?.map((text) => read('allow-origin', text, pageOrigin)),
     allowHosts: values['allow-host']?.map((text) => read('allow-host', text, hostName)),
     tls,
     config,
@@ -148,6 +150,7 @@ function flagsFrom(values: ReturnType<typeof parse>['values']): Flags {
     rabbitmq: get('rabbitmq', oneOf(...RELEASES)),
     data,
     definitions,
+    remoteShovels: values['remote-shovels'] ?? false,
     memoryLimit: get('memory-limit', size(2 ** 31, 'a size up to 2GiB, such as 512MiB')),
     logLevel: get('log-level', oneOf(...LEVELS)),
     logFormat: get('log-format', oneOf('text', 'json')),

@@ -2,15 +2,18 @@
 import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
 import { type DefaultUser, GUEST } from './config/access.ts';
+import type { Settings } from './config/settings.ts';
 import { type DefinitionsFile, importFiles } from './definitions.ts';
 import { explained } from './files.ts';
 
-export function seed(broker: Broker, files: readonly DefinitionsFile[], user: DefaultUser | undefined): void {
+export function seed(broker: Broker, files: readonly DefinitionsFile[], settings: Settings): void {
+  const { defaultUser: user, clusterName } = settings;
   const hasUsers = files.some(({ contents }) => contents?.users?.length);
   if (user && !hasUsers && engineOf(broker).call((core) => core.acceptsAnyLogin())) addDefaultUser(broker, user);
 
   const before = new Set(vhostsOf(broker));
-  importFiles(broker, files);
+  importFiles(broker, files, settings.remoteShovels);
+  if (clusterName) broker.importDefinitions({ global_parameters: [{ name: 'cluster_name', value: clusterName }] });
   const granted = files.flatMap(({ contents }) => contents?.permissions ?? []);
   const addedWithout = (name: string): string[] =>
     vhostsOf(broker).filter(

@@ -59,14 +59,14 @@ async function run(settings: Settings, printer: Printer): Promise<void> {
       if (Object(error).code !== INTERNAL_ERROR) engine.log.write('error', 'error', messageOf(error));
     });
     logStart(broker, settings);
-    seed(broker, files, settings.defaultUser);
-    const { clusterName: value } = settings;
-    if (value) broker.importDefinitions({ global_parameters: [{ name: 'cluster_name', value }] });
+    seed(broker, files, settings);
     await broker.waitForConfirms();
     const urls: [Service, string][] = [];
     for (const [index, { service, host, port, options }] of settings.listeners.entries()) {
       const ports = service === 'amqp' ? { port } : { port: false as const, [`${service}Port`]: port };
-      const { endpoints } = await listen(broker, { ...options, ...ports, host, tls: secured[index] });
+      // By the last listener, so that a start that fails takes no message from another broker.
+      const remoteShovels = settings.remoteShovels && index === settings.listeners.length - 1;
+      const { endpoints } = await listen(broker, { ...options, ...ports, host, tls: secured[index], remoteShovels });
       for (const { url } of endpoints) urls.push([service, url]);
     }
     // RabbitMQ's words, which Testcontainers and many scripts wait for.
@@ -90,12 +90,13 @@ async function open(directory: string, options: BrokerOptions): Promise<Broker> 
   }
 }
 
-function logStart(broker: Broker, { data, ignored, listeners }: Settings): void {
+function logStart(broker: Broker, { files, data, ignored, listeners }: Settings): void {
   const engine = engineOf(broker);
   const { log } = engine;
   const { ready, memoryLimit } = broker.inspect('totals');
   const release = `RabbitMQ ${releaseOf(engine).version}`;
   log.write('info', 'starting', `Leveret ${version}, as ${release}, with a memory limit of ${memoryLimit} bytes`);
+  if (files.length > 0) log.write('info', 'configured', `read ${files.join(', ')}`, { files });
   const stored = `opened the store in ${data}: ${counted(ready, 'message')} waiting`;
   log.write('info', 'storage', data ? stored : 'nothing is stored, as there is no --data', { path: data });
   if (ignored.length > 0) {

@@ -12,6 +12,8 @@ export interface Kind<T> {
 export interface Place {
   host?: string;
   port: number;
+  /** The line that has it, if one does. */
+  origin?: string;
 }
 
 const within = (value: number, least: number, most: number) => (value >= least && value <= most ? value : undefined);
@@ -70,7 +72,10 @@ export function size(most: number, wanted: string): Kind<number> {
 }
 
 export const text: Kind<string> = { wanted: 'text', read: (given) => given };
-export const flag = meaning({ true: true, false: false });
+export const flag: Kind<boolean> = {
+  wanted: 'true or false',
+  read: (given) => (/^(true|false)$/i.test(given) ? /^t/i.test(given) : undefined),
+};
 export const none = oneOf('none');
 export const port = integer(0, 0xffff);
 

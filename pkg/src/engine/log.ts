@@ -9,7 +9,7 @@ type Entry = LogDetails & { event: keyof typeof WORDING };
 /** A reason can quote a client's header. */
 const MAX_REASON = 512;
 /** How RabbitMQ's refusals quote a frame that they cannot read, which may hold a password or a body. */
-const QUOTED_BYTES = /(?<=octets = |cannot decode )<<.*/s;
+const QUOTED_BYTES = /(?<=octets = |cannot decode (?=<<)|interpret command ).*/s;
 
 /** Gives the core's log entries, and the host's own, to those who listen. With no listener, nothing is kept. */
 export class Log {
@@ -66,7 +66,7 @@ export class Log {
       const fields: Record<string, unknown> | null = this.#boundary.wasm.core.nextLogEntry();
       if (!fields) return;
       const entry = Object.fromEntries(Object.entries(fields).filter(([key, value]) => isKnown(key, value))) as Entry;
-      if (entry.reason) entry.reason = entry.reason.replace(QUOTED_BYTES, '<<…>>');
+      if (entry.reason) entry.reason = entry.reason.replace(QUOTED_BYTES, '…');
       this.#tell(...WORDING[entry.event](entry), entry);
     }
   }

@@ -4,6 +4,7 @@ import type { LogDetails, LogLevel } from '../types/log.ts';
 const CONNECTION_FORCED = 320;
 
 const LOGIN_FAILURES = {
+  anonymous: 'anonymous clients are not let in from there; see anonymous_login_user and loopback_users',
   'unknown-user': 'there is no such user',
   'wrong-password': 'the password is wrong',
   'not-loopback': 'that user can only connect via localhost; see loopback_users',
@@ -32,7 +33,7 @@ export const WORDING = {
   'handshake-timed-out': (entry) => ['warning', `connection${from(entry)} closed: its handshake timed out`],
   'login-refused': (entry) => [
     'warning',
-    `login refused for user '${entry.user}'${from(entry)}: ${entry.login && LOGIN_FAILURES[entry.login]}`,
+    `login refused${entry.user ? ` for user '${entry.user}'` : ''}${from(entry)}: ${entry.login && LOGIN_FAILURES[entry.login]}`,
   ],
   'connection-refused': (entry) => ['warning', `connection refused${from(entry)}: ${entry.reason}`],
   'channel-closed': (entry) => ['error', `channel ${entry.channel} of ${who(entry)} closed: ${entry.reason}`],

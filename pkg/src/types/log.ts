@@ -18,7 +18,7 @@ export interface LogDetails {
   /** The text of a refusal or of a failure. */
   reason?: string;
   /** Why a login was refused, which its client is not told. */
-  login?: 'unknown-user' | 'wrong-password' | 'not-loopback';
+  login?: 'anonymous' | 'unknown-user' | 'wrong-password' | 'not-loopback';
   alarm?: 'memory' | 'disk' | 'fault';
   count?: number;
   [other: string]: unknown;

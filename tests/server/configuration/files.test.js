@@ -19,13 +19,16 @@ test("a team's file takes effect, and one warning lists the keys that do not app
     cluster_partition_handling = autoheal
     auth_ldap.other_bind.password = ${PASSWORD}
     log.console = true
+    cluster_name = shop
   `);
-  const server = await start([...FREE_PORTS, '--config', conf]);
+  const env = { RABBITMQ_ERLANG_COOKIE: PASSWORD, RABBITMQ_URL: 'amqp://' };
+  const server = await start([...FREE_PORTS, '--config', conf], env);
   expect(await offerOf(server)).toMatchObject({ heartbeat: 17, frameMax: 2 ** 20, channelMax: 65_535 });
   const { channel } = await connect(server.url);
   await channel.assertQueue('jobs');
   const api = apiAt(server.httpUrl);
   expect((await api('GET queues')).body).toMatchObject([{ type: 'quorum' }]);
+  expect((await api('GET cluster-name')).body).toEqual({ name: 'shop' });
   expect((await api('GET nodes')).body).toMatchObject([{ mem_limit: 300 * 2 ** 20 }]);
   expect(
     (await api('PUT queues/%2F/x', { durable: false, arguments: { 'x-queue-type': 'classic' } })).body.reason,
@@ -35,7 +38,7 @@ test("a team's file takes effect, and one warning lists the keys that do not app
 
   const { stderr } = await server.stop();
   expect(warningsIn(stderr).filter((line) => line.includes('apply'))).toEqual([
-    'these keys do not apply here: cluster_partition_handling, auth_ldap.other_bind.password',
+    'these keys do not apply here: cluster_partition_handling, auth_ldap.other_bind.password, RABBITMQ_ERLANG_COOKIE',
   ]);
   expect(stderr).not.toContain(PASSWORD);
 });
@@ -105,6 +108,8 @@ test.for([
   ['default_permissions.read = (', 'cannot add the default user'],
   ['load_definitions = missing.json', 'cannot read'],
   ['definitions.import_backend = https', 'definitions.import_backend must be local_filesystem'],
+  ['listeners.ssl.default = 0', 'a TLS port needs ssl_options.certfile'],
+  ["default_pass = ''", 'default_pass is empty'],
   ['default_pass =', 'default_pass has no value'],
   [`default_pass ${PASSWORD}`, "expected 'key = value'"],
   [`default_pass = encrypted:${PASSWORD}`, 'default_pass is encrypted'],
@@ -125,6 +130,8 @@ test.for([
 test('a file that is missing, is UTF-16 or includes itself is named', async () => {
   const env = { RABBITMQ_CONFIG_FILE: join(folderWith({}), 'missing.conf') };
   expect(await failure(FREE_PORTS, 1, env)).toContain(`RABBITMQ_CONFIG_FILE: cannot read ${env.RABBITMQ_CONFIG_FILE}`);
+  const empty = folderWith({});
+  expect(await failure([...FREE_PORTS, '--config', empty])).toContain(`${empty} has no .conf files`);
   const wide = confWith(Buffer.from('\uFEFFheartbeat = 1', 'utf16le'));
   expect(await failure([...FREE_PORTS, '--config', wide])).toContain(`${wide} is in another encoding`);
   const endless = confWith('include *.conf');

@@ -25,6 +25,7 @@ test('the file names each listener and its address, which is loopback unless it 
     mqtt.listeners.tcp.default = 127.0.0.4:0
     web_stomp.tcp.port = 0
     web_stomp.ws_path = /stomp
+    web_mqtt.tcp.listener = 127.0.0.5:0
   `);
   const server = await start(['--config', conf]);
   expect(withoutPorts(server)).toEqual([
@@ -34,6 +35,7 @@ test('the file names each listener and its address, which is loopback unless it 
     'stomp://127.0.0.1',
     'mqtt://127.0.0.4',
     'ws://127.0.0.1/stomp',
+    'ws://127.0.0.5/ws',
   ]);
   expect(warningsIn((await server.stop()).stderr)).toEqual([]);
 });

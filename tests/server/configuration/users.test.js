@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { FREE_PORTS, failure, PASSWORD, start } from '../command.js';
-import { apiAt, connect, EVERYTHING, rawClient, temporaryDirectory } from '../helpers.js';
+import { apiAt, connect, EVERYTHING, eventually, rawClient, serve, temporaryDirectory } from '../helpers.js';
 import { as, confWith, folderWith, portOf, warningsIn } from './support.js';
 
 const ANN = { RABBITMQ_DEFAULT_USER: 'ann', RABBITMQ_DEFAULT_PASS: PASSWORD };
@@ -73,6 +73,21 @@ test("definitions that list users say who has access, in all of a folder's files
   expect(warningsIn((await server.stop()).stderr)).toEqual([
     expect.stringMatching(/'bob'.* the definitions list the users/),
   ]);
+});
+
+test('a shovel from another host runs only with --remote-shovels', async () => {
+  const { broker, url } = await serve();
+  broker.declareQueue('jobs');
+  broker.sendToQueue('jobs', 'a');
+  const value = { 'src-uri': url, 'src-queue': 'jobs', 'dest-uri': 'amqp://', 'dest-queue': 'jobs' };
+  const folder = folderWith({ 'shovel.json': { parameters: [{ component: 'shovel', vhost: '/', name: 's', value }] } });
+  const args = [...FREE_PORTS, '--definitions', folder];
+  expect(warningsIn((await (await start(args)).stop()).stderr)).toEqual([expect.stringContaining('--remote-shovels')]);
+  expect(broker.checkQueue('jobs').messageCount).toBe(1);
+
+  const { httpUrl, stop } = await start([...args, '--remote-shovels']);
+  await eventually(async () => expect((await apiAt(httpUrl)('GET queues')).body).toMatchObject([{ messages: 1 }]));
+  expect(warningsIn((await stop()).stderr)).toEqual([]);
 });
 
 test('a wrong file in a folder is named, and so is an empty folder', async () => {

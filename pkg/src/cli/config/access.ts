@@ -75,7 +75,7 @@ const isMechanism = ({ value }: Setting): boolean => MECHANISMS.some((mechanism)
 export function checkRestrictions(conf: Conf): void {
   for (const setting of conf.unread) {
     const [, harmless, why] = UNENFORCEABLE.find(([keys]) => keys.test(setting.key)) ?? [];
-    if (why && setting.value !== harmless) throw unenforceable(setting, why);
+    if (why && setting.value.toLowerCase() !== harmless) throw unenforceable(setting, why);
     if (why) conf.read(setting, text);
   }
   const mechanisms = conf.under('auth_mechanisms');

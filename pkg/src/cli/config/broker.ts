@@ -5,6 +5,7 @@ import type { Flags } from '../flags.ts';
 import { either, flag, fraction, integer, type Kind, meaning, size } from '../values.ts';
 import { readLoginRules } from './access.ts';
 import type { Conf } from './conf.ts';
+import { readMqttOptions, readStompOptions } from './protocols.ts';
 
 const MIB = 2 ** 20;
 const MAX_MEMORY_LIMIT = 2048 * MIB;
@@ -53,6 +54,8 @@ export function readBrokerOptions(conf: Conf, { rabbitmq, memoryLimit }: Flags):
       DEPRECATED.map((name) => [name, conf.get(`deprecated_features.permit.${name}`, flag)]),
     ),
     ...readLoginRules(conf),
+    stomp: readStompOptions(conf),
+    mqtt: readMqttOptions(conf),
   };
 }
 

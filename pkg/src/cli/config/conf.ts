@@ -22,11 +22,13 @@ const inOrder = new Intl.Collator('en', { numeric: true }).compare;
 
 /** The settings, each read as it is asked for. Those that nobody asks for do not apply. */
 export class Conf {
+  readonly files: readonly string[];
   readonly #settings: Map<string, Setting>;
   readonly #unread: Set<string>;
 
   /** Of two settings with one key, the later holds. */
-  constructor(settings: readonly Setting[]) {
+  constructor(settings: readonly Setting[], files: readonly string[]) {
+    this.files = files;
     this.#settings = new Map(settings.map((setting) => [setting.key, setting]));
     this.#unread = new Set(this.#settings.keys());
   }
@@ -81,6 +83,8 @@ export class Conf {
     const setting = this.find(key);
     this.#unread.delete(key);
     if (setting?.value.startsWith('encrypted:')) throw refusal(setting, 'is encrypted; give it as $(NAME) or $(<FILE)');
+    // RabbitMQ never takes a blank password, and an empty variable is the likely cause.
+    if (setting?.value === '') throw refusal(setting, 'is empty');
     return setting?.value;
   }
 }

@@ -1,15 +1,14 @@
 // Which ports are open, from the flags and the keys of each service.
 import { SERVICE_NAMES, type Service, usualPorts } from '../../net/services.ts';
-import { type Flags, origin } from '../flags.ts';
-import { flag, ip, matching, none, type Place, place, port } from '../values.ts';
+import { type Flags, pageOrigin } from '../flags.ts';
+import { either, flag, ip, matching, none, type Place, place, port } from '../values.ts';
 import type { Conf } from './conf.ts';
 
 const LOOPBACK = '127.0.0.1';
 
-export interface Listener {
+export interface Listener extends Place {
   service: Service;
   host: string;
-  port: number;
   /** If it speaks TLS, the prefix of the keys for that. */
   tlsPrefix?: string;
   /** The address that the file has for it, if `--host` takes its place. */
@@ -28,17 +27,21 @@ interface Configured {
 /** Keys such as `listeners.tcp.1 = 127.0.0.1:5672`. */
 function fromLists(conf: Conf, prefix: string): Configured {
   const places = (key: string): Place[] | undefined => {
-    const listed = conf.list(key, place);
-    return conf.get(key, none) ? [] : listed;
+    const listed = conf.under(key).map((setting) => ({ ...conf.read(setting, place), origin: setting.origin }));
+    if (conf.get(key, none)) return [];
+    return listed.length > 0 ? listed : undefined;
   };
   return { plain: places(`${prefix}.tcp`), secure: places(`${prefix}.ssl`) ?? [], tlsPrefix: 'ssl_options' };
 }
 
-/** Keys such as `management.tcp.port` and `management.tcp.ip`. */
+/** Keys such as `management.tcp.port` and `management.tcp.ip`, or `web_mqtt.tcp.listener` for both. */
 function fromPair(conf: Conf, prefix: string): Place[] | undefined {
   const [host, number] = [conf.get(`${prefix}.ip`, ip), conf.get(`${prefix}.port`, port)];
-  if (conf.get(`${prefix}.listener`, none)) return [];
-  return number === undefined ? undefined : [{ host, port: number }];
+  const whole = conf.get(`${prefix}.listener`, either(place, none));
+  if (whole === 'none') return [];
+  const { origin } = conf.find(`${prefix}.listener`) ?? conf.find(`${prefix}.port`) ?? {};
+  if (whole) return [{ host: whole.host ?? host, port: whole.port, origin }];
+  return number === undefined ? undefined : [{ host, port: number, origin }];
 }
 
 function fromPairs(conf: Conf, prefix: string): Configured {
@@ -101,10 +104,11 @@ function listenersOf(service: Service, configured: Configured, flags: Flags, isA
   if (!plain && flags.services.has(service) && !hasEnough) {
     plain = [{ host: configured.host, port: usualPorts(service)[isAllSecure ? 1 : 0] as number }];
   }
-  const listener = ({ host, port }: Place, isSecure: boolean): Listener => ({
+  const listener = ({ host, port, origin }: Place, isSecure: boolean): Listener => ({
     service,
     host: flags.host ?? host ?? LOOPBACK,
     port,
+    origin,
     tlsPrefix: isSecure ? configured.tlsPrefix : undefined,
     overruled: flags.host && flags.host !== host ? host : undefined,
   });
@@ -115,7 +119,7 @@ function listenersOf(service: Service, configured: Configured, flags: Flags, isA
 export function readWebOptions(conf: Conf, service: Service, { allowOrigins }: Flags) {
   if (service !== 'webStomp' && service !== 'webMqtt') return { allowOrigins };
   const prefix = service === 'webStomp' ? 'web_stomp' : 'web_mqtt';
-  const listed = conf.list(`${prefix}.allow_origins`, origin);
+  const listed = conf.list(`${prefix}.allow_origins`, pageOrigin);
   return {
     webPath: conf.get(`${prefix}.ws_path`, matching(/^\/[^\s?#]*$/, 'a path, such as /ws')),
     allowOrigins: allowOrigins ?? listed,

@@ -26,12 +26,15 @@ const level = meaning({
 });
 
 export interface Settings {
+  /** Those that it was read from. */
+  files: readonly string[];
   broker: BrokerOptions;
   data: string | undefined;
   clusterName: string | undefined;
   defaultUser: DefaultUser | undefined;
   /** Files and folders. */
   definitions: GivenPath[];
+  remoteShovels: boolean;
   listeners: (Listener & { tls: Tls | undefined; options: ListenOptions })[];
   log: LogSettings;
   /** The keys that do not apply. */
@@ -42,16 +45,18 @@ export function readSettings(conf: Conf, flags: Flags): Settings {
   checkRestrictions(conf);
   const listeners = readListeners(conf, flags).map((listener) => ({
     ...listener,
-    tls: listener.tlsPrefix ? readTls(conf, listener.tlsPrefix, flags.tls) : undefined,
+    tls: listener.tlsPrefix ? readTls(conf, listener.tlsPrefix, flags.tls, listener.origin) : undefined,
     options: { ...readWebOptions(conf, listener.service, flags), allowHosts: flags.allowHosts },
   }));
   if (listeners.length === 0) throw new Error('every listener is turned off');
   return {
+    files: conf.files,
     broker: readBrokerOptions(conf, flags),
     data: flags.data,
     clusterName: conf.get('cluster_name', name),
     defaultUser: readDefaultUser(conf),
     definitions: readDefinitionPaths(conf, flags),
+    remoteShovels: flags.remoteShovels,
     listeners,
     log: readLogSettings(conf, flags),
     // Last, when all that applies has been read.

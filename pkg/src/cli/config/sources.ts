@@ -13,21 +13,30 @@ const VARIABLES = {
   RABBITMQ_DEFAULT_VHOST: 'default_vhost',
 };
 
+/** The server's other variables, which are listed among the keys that do not apply. Clients have many of their own. */
+const OTHER_VARIABLES =
+  /^RABBITMQ_(NODE_?[A-Z_]+|ERLANG_COOKIE|ADVANCED_CONFIG_FILE|ENABLED_PLUGINS\w*|SERVER_\w+_ARGS|MNESIA_\w+|LOGS?|LOG_BASE|VM_MEMORY_\w+|(MANAGEMENT_)?SSL_\w+)$/;
+
 type Environment = Record<string, string | undefined>;
 
 export function loadConf({ config, set }: Flags, env: Environment): Conf {
-  const given = config.length > 0 ? config.map((path) => ({ path })) : pathsFrom(env);
-  const inFiles = given.flatMap(expand).flatMap((file) => readSettings(file, []));
+  const files = config.length > 0 ? config.flatMap((path) => expandToSome({ path })) : filesFrom(env);
+  const inFiles = files.flatMap((file) => readSettings(file, []));
   const inFlags = set.map(([key, value]) => ({ key, value, origin: '--set', directory: '.' }));
-  return new Conf(substitute(inFiles, [...settingsFrom(env), ...inFlags], env));
+  const settings = substitute(inFiles, [...settingsFrom(env), ...otherVariables(env), ...inFlags], env);
+  return new Conf(
+    settings,
+    files.map(({ path }) => path),
+  );
 }
 
-function pathsFrom({ RABBITMQ_CONFIG_FILE: main, RABBITMQ_CONFIG_FILES: more }: Environment): GivenPath[] {
-  const paths: GivenPath[] = [];
+function filesFrom({ RABBITMQ_CONFIG_FILE: main, RABBITMQ_CONFIG_FILES: more }: Environment): GivenPath[] {
   // RabbitMQ lets the extension be left out.
-  if (main) paths.push({ path: existsSync(`${main}.conf`) ? `${main}.conf` : main, origin: 'RABBITMQ_CONFIG_FILE' });
-  if (more) paths.push({ path: more, origin: 'RABBITMQ_CONFIG_FILES' });
-  return paths;
+  const path = main && existsSync(`${main}.conf`) ? `${main}.conf` : main;
+  return [
+    ...(path ? expandToSome({ path, origin: 'RABBITMQ_CONFIG_FILE' }) : []),
+    ...(more ? expand({ path: more, origin: 'RABBITMQ_CONFIG_FILES' }) : []),
+  ];
 }
 
 /** An empty variable counts as none, as in RabbitMQ. `NAME_FILE` is how Docker's secrets are passed. */
@@ -40,6 +49,11 @@ function settingsFrom(env: Environment): Setting[] {
   });
 }
 
+function otherVariables(env: Environment): Setting[] {
+  const names = Object.keys(env).filter((name) => env[name] && OTHER_VARIABLES.test(name));
+  return names.map((name) => ({ key: name, value: env[name] as string, origin: name, directory: '.' }));
+}
+
 const contentsOf = (file: GivenPath): string => String(read(file)).replace(/\r?\n$/, '');
 
 /** The files that a path stands for: itself, a folder's `.conf` files, or those that match a `*` in its last part. */
@@ -49,6 +63,13 @@ function expand({ path, origin }: GivenPath): GivenPath[] {
   const matcher = new RegExp(`^${pattern.replace(/[^\w*]/g, '\\$&').replaceAll('*', '.*')}$`);
   const files = isFolder(folder) ? filesIn({ path: folder, origin }) : [];
   return files.filter((file) => matcher.test(basename(file))).map((file) => ({ path: file, origin }));
+}
+
+/** Docker mounts an empty folder in place of a file that is missing, which must not pass for having no settings. */
+function expandToSome(given: GivenPath): GivenPath[] {
+  const files = expand(given);
+  if (files.length === 0) throw new Error(`${given.origin ?? '--config'}: ${given.path} has no .conf files`);
+  return files;
 }
 
 /** `outer` has the files that include this one. */

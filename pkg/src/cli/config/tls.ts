@@ -19,11 +19,11 @@ const TUNING =
 /** How many authorities Erlang lets stand between a client's certificate and the trusted one, unless told. */
 const USUAL_DEPTH = 10;
 
-/** From the keys that start with `prefix`, and from the flags, which beat them. */
-export function readTls(conf: Conf, prefix: string, flags: Flags['tls']): Tls {
+/** From the keys that start with `prefix`, and from the flags, which beat them. `origin` gives the port. */
+export function readTls(conf: Conf, prefix: string, flags: Flags['tls'], origin = 'a flag'): Tls {
   const [certFile, keyFile] = [conf.path(`${prefix}.certfile`), conf.path(`${prefix}.keyfile`)];
   const cert = flags ? { path: flags.cert } : certFile;
-  if (!cert) throw new Error(`a TLS port needs ${prefix}.certfile, or --tls-cert and --tls-key`);
+  if (!cert) throw new Error(`${origin}: a TLS port needs ${prefix}.certfile, or --tls-cert and --tls-key`);
   const password = conf.password(`${prefix}.password`);
   const tls = {
     cert,
