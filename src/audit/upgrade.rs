@@ -7,7 +7,7 @@ use super::{Audit, Detail, Finding, Level, Rule};
 use crate::context::Site;
 use crate::exchange::{Binding, Destination, Exchange, ExchangeSpec, NewBinding};
 use crate::message::{Message, phrase, text};
-use crate::queue::{Queue, Queues};
+use crate::queue::{Queue, Queues, SUBSCRIPTION_QUEUE};
 use crate::refusal::{Result, refusal};
 use crate::release::Release;
 use crate::topology::Topology;
@@ -89,6 +89,10 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn queue(&mut self, queue: &Queue) {
         let (vhost, name) = (&*queue.vhost_name, &*queue.name);
+        // The broker chose this queue's properties, and the newest release would choose others.
+        if self.newest.stomp_avoids_transient_queues && name.starts_with(SUBSCRIPTION_QUEUE) && !queue.spec.durable {
+            return;
+        }
         let outcome = queue.spec.validate(queue.resource(), self.newest);
         self.add(["queue", name], [vhost, name], outcome, &|finding| finding.in_vhost(vhost).at_queue(name));
     }

@@ -93,6 +93,10 @@ impl<'a> Iterator for Fields<'a> {
 pub struct Table(pub(super) Vec<u8>);
 
 impl Table {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
     pub fn fields(&self) -> Fields<'_> {
         Fields(&self.0)
     }

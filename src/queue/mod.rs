@@ -28,7 +28,7 @@ pub use deliveries::Got;
 pub use kind::{Arrival, Kind};
 pub use queues::Queues;
 pub use settings::{AppliedPolicies, Origin, PolicyDefinition, Settings, Sources};
-pub use spec::QueueSpec;
+pub use spec::{QueueSpec, SUBSCRIPTION_QUEUE};
 pub use tally::{Loop, Loss, LossCause, Tally};
 pub use waiting::{Ready, Waiting};
 

@@ -6,6 +6,9 @@ use crate::message::{Field, Resource, Table};
 use crate::refusal::{Result, check_equivalent, refusal};
 use crate::release::{Feature, Release, Switch};
 
+/// How the name begins of a queue that is made for a STOMP subscription.
+pub const SUBSCRIPTION_QUEUE: &str = "stomp-subscription-";
+
 #[derive(Debug, Clone, Default)]
 pub struct QueueSpec {
     pub durable: bool,

@@ -237,6 +237,11 @@ impl Sockets {
             .map_or(0, |socket| socket.heartbeat)
     }
 
+    /// How long a client may say nothing, or zero for no limit.
+    pub fn silence_limit_of(&self, id: OutboxId) -> Millis {
+        self.clients.get(id).map_or(0, |client| client.protocol.socket().silence_limit)
+    }
+
     /// For a client whose own clock is not the real one.
     pub fn send_heartbeat(&mut self, id: OutboxId) {
         if self.heartbeat_of(id) > 0 {

@@ -20,6 +20,10 @@ use crate::store::Receipt;
 
 /// The largest frame from a client that has yet to log in.
 const MAX_FRAME_BEFORE_LOGIN: usize = 64 << 10;
+/// An ERROR is far longer than the frame that causes it, so such a client gets only so many.
+const MAX_MISTAKES_BEFORE_LOGIN: u8 = 10;
+/// The work of a frame that is refused, or that is not sent for every message.
+const WORK_PER_CALL: usize = 50;
 
 pub(super) struct Connection {
     pub socket: Socket,
@@ -32,12 +36,24 @@ pub(super) struct Connection {
     pub receipts: Receipts,
     /// Whether any SEND has asked for a receipt.
     pub is_confirming: bool,
+    mistakes_before_login: u8,
 }
 
 /// Speaks STOMP on a new socket.
 pub fn speak(socket: Socket) -> Box<dyn Protocol> {
-    let (parser, version, session, channel, declared, transactions, receipts, is_confirming) = Default::default();
-    Box::new(Connection { socket, parser, version, session, channel, declared, transactions, receipts, is_confirming })
+    let (parser, version, session, channel, declared, transactions, receipts) = Default::default();
+    Box::new(Connection {
+        socket,
+        parser,
+        version,
+        session,
+        channel,
+        declared,
+        transactions,
+        receipts,
+        is_confirming: false,
+        mistakes_before_login: 0,
+    })
 }
 
 impl Protocol for Connection {
@@ -151,6 +167,7 @@ impl Connection {
     fn call(&mut self, sessions: &mut Sessions, head: &Head) -> Result<()> {
         // What earlier frames caused comes before this one's receipt.
         self.write_pending(sessions);
+        sessions.spend(WORK_PER_CALL);
         let channel = self.channel;
         sessions.broker().connections.channel(channel)?;
         match head.command() {
@@ -185,11 +202,18 @@ impl Connection {
     fn report(&mut self, sessions: &mut Sessions, error: Error) {
         // If the broker has closed the connection, this finds the true cause.
         self.write_pending(sessions);
+        sessions.spend(WORK_PER_CALL);
         match error {
             _ if self.socket.stage == Stage::Finished => {}
+            Error::Mistake(title, refusal)
+                if self.mistakes_before_login == MAX_MISTAKES_BEFORE_LOGIN && !self.socket.is_open() =>
+            {
+                self.end(sessions, title, &refusal.cause().to_string(), Some(&refusal));
+            }
             Error::Mistake(title, refusal) => {
-                if let Stage::Open(connection) = self.socket.stage {
-                    sessions.command().refuse_frame(connection, &refusal);
+                match self.socket.stage {
+                    Stage::Open(connection) => sessions.command().refuse_frame(connection, &refusal),
+                    _ => self.mistakes_before_login += 1,
                 }
                 self.socket.outgoing.bytes.error(title, None, &refusal.cause().to_string());
             }

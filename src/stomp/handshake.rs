@@ -9,6 +9,9 @@ use crate::message::{Millis, Put, Table, text};
 use crate::refusal::{Cause, Refusal, refusal, violation};
 use crate::session::{Sessions, Stage};
 
+/// In milliseconds. Twice this is still within what a host's timer can wait.
+const MAX_HEARTBEAT: i64 = 1_000_000_000;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Version {
     #[default]
@@ -89,7 +92,7 @@ impl Connection {
 
 /// How often the client will send, and how often it wants to be sent to. Zero is never.
 fn heartbeats(header: &[u8]) -> Option<(Millis, Millis)> {
-    let interval = |digits| integer(digits).map(|millis| millis.clamp(0, i32::MAX.into()).cast_unsigned());
+    let interval = |digits| integer(digits).map(|millis| millis.clamp(0, MAX_HEARTBEAT).cast_unsigned());
     let comma = header.iter().position(|&byte| byte == b',')?;
     interval(&header[..comma]).zip(interval(&header[comma + 1..]))
 }

@@ -38,6 +38,8 @@ impl Converted {
     #[inline]
     pub fn properties<'a>(&'a mut self, head: &'a Head) -> Result<Properties<'a>> {
         let (mut properties, mut priority, mut timestamp) = (Properties::default(), None, None);
+        // A field takes four bytes more than its line.
+        self.headers = Table::with_capacity(head.text.len() + 4 * head.spans.len());
         for (name, value) in head.headers().filter(|(name, _)| *name != b"destination") {
             match PROPERTIES.iter().find(|(each, _)| each.as_bytes() == name) {
                 None => {

@@ -10,10 +10,8 @@ use super::head::Head;
 use crate::broker::Broker;
 use crate::ids::ChannelId;
 use crate::message::{Field, Key, Name, Put, Set, Table};
-use crate::queue::QueueSpec;
+use crate::queue::{QueueSpec, SUBSCRIPTION_QUEUE};
 use crate::session::Sessions;
-
-pub const SUBSCRIPTION_QUEUE: &str = "stomp-subscription-";
 
 const TEXT_ARGUMENTS: [&str; 4] = ["x-dead-letter-exchange", "x-dead-letter-routing-key", "x-max-age", "x-queue-type"];
 const INTEGER_ARGUMENTS: [&str; 7] = [

@@ -44,7 +44,9 @@ impl Transactions {
     /// As in RabbitMQ, one that is open under the same name starts afresh.
     pub fn begin(&mut self, sessions: &mut Sessions, channel: ChannelId, head: &Head) -> Result<()> {
         let name = name_in(head)?;
-        if self.end(sessions, channel, head).is_err() && self.0.len() == MAX_OPEN {
+        if self.position(name).is_some() {
+            self.end(sessions, channel, head)?;
+        } else if self.0.len() == MAX_OPEN {
             return Err(unusable!("A connection may have at most {MAX_OPEN} transactions open"));
         }
         let footprint = 2 * size_of::<Transaction>() + name.len();
@@ -68,9 +70,13 @@ impl Transactions {
         Ok(actions)
     }
 
+    fn position(&self, name: &[u8]) -> Option<usize> {
+        self.0.iter().rposition(|transaction| Key(&transaction.name) == Key(name))
+    }
+
     fn find(&self, name: &[u8]) -> Result<usize> {
-        let index = self.0.iter().rposition(|transaction| Key(&transaction.name) == Key(name));
-        index.ok_or_else(|| mistake!("Bad transaction", "Invalid transaction identifier: \"{}\"\n", text(name)))
+        self.position(name)
+            .ok_or_else(|| mistake!("Bad transaction", "Invalid transaction identifier: \"{}\"\n", text(name)))
     }
 }
 

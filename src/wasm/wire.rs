@@ -89,6 +89,11 @@ impl Core {
         self.sockets.heartbeat_of(from_handle(socket)) as u32
     }
 
+    #[wasm_bindgen(js_name = silenceLimitOf)]
+    pub fn silence_limit_of(&self, socket: f64) -> u32 {
+        self.sockets.silence_limit_of(from_handle(socket)) as u32
+    }
+
     #[wasm_bindgen(js_name = sendHeartbeat)]
     pub fn send_heartbeat(&mut self, socket: f64) {
         self.sockets.send_heartbeat(from_handle(socket));

@@ -67,6 +67,7 @@ test('the audit finds its habits, and the frames that were refused', async () =>
 
 test('it finds none of those in a client that is careful', async () => {
   const { broker, client } = await running((message) => message.ack());
+  client.subscribe('/topic/news', () => {});
   client.publish({ destination: '/queue/jobs', headers: { persistent: 'true', receipt: 'r' } });
   await broker.idle();
   expect(audit(broker).filter(({ level }) => level !== 'advice')).toEqual([]);
@@ -100,6 +101,16 @@ test('faults duplicate, block and nack', async () => {
   client.publish({ destination: '/queue/jobs', body: 'b', headers: { receipt: 'r' } });
   const { headers } = await new Promise((onStompError) => client.configure({ onStompError }));
   expect(headers.message).toBe('Message refused');
+});
+
+test('a silent link is dropped after two of the intervals that the client promised', async () => {
+  const broker = intercepted({ clock: 'manual' }, INTERCEPT);
+  await new RawClient({ stompPort: 61613 }).logIn({ 'heart-beat': '5000,0' });
+  broker.faults.silence();
+  await broker.advance(9999);
+  expect(broker.inspect('connections')).toHaveLength(1);
+  await broker.advance(1);
+  expect(broker.inspect('connections')).toHaveLength(0);
 });
 
 test('a cut loses an ack, and the message waits for the client to come back', async () => {

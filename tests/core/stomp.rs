@@ -1,14 +1,14 @@
 //! What a STOMP connection does at moments, and at sizes, that a real socket cannot be relied on to reach.
 
-use leveret::broker::Options;
+use leveret::broker::{Broker, Options};
 use leveret::context::Use;
 use leveret::message::{Field, Table, text};
-use leveret::session::Status;
+use leveret::session::{SLICE, Status};
 use leveret::stomp;
 use proptest::prelude::*;
 
-use crate::support::Rig;
 use crate::support::client::Client;
+use crate::support::{Rig, START};
 
 fn connected(rig: &mut Rig) -> Client {
     let mut client = Client::speaking(&mut rig.sessions, stomp::speak);
@@ -137,6 +137,22 @@ fn what_passes_a_limit_is_refused_by_name_before_it_is_whole() {
     let mut rig = Rig::new();
     let mut stranger = Client::speaking(&mut rig.sessions, stomp::speak);
     assert!(exchange(&mut rig, &mut stranger, &"x".repeat(64 << 10)).contains("at most 65536 bytes"));
+}
+
+#[test]
+fn a_client_that_does_not_log_in_cannot_have_errors_pile_up() {
+    let mut rig = Rig::new();
+    let mut stranger = Client::speaking(&mut rig.sessions, stomp::speak);
+    assert_eq!(stranger.send(&mut rig.sessions, &b"x\n\n\0".repeat(1000)), Status::HangUp);
+    assert_eq!(text(&stranger.received).matches("Illegal command").count(), 11);
+}
+
+#[test]
+fn a_flood_of_mistakes_is_read_a_slice_at_a_time() {
+    let mut rig = Rig::sliced(Broker::new(Options::default(), START), Some(SLICE));
+    let mut client = connected(&mut rig);
+    assert_eq!(client.send(&mut rig.sessions, &b"x\n\n\0".repeat(16_000)), Status::Pause);
+    assert_eq!(text(&client.received).matches("Bad command").count(), 1000);
 }
 
 #[test]

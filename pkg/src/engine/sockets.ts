@@ -191,12 +191,12 @@ export class Sockets {
       if (socket.delayed) continue;
       socket.delayed = [];
       this.#silenced.add(socket);
-      const heartbeat = socket.peer.isIntercepted ? this.#boundary.wasm.core.heartbeatOf(socket.id) : 0;
+      const limit = socket.peer.isIntercepted ? this.#boundary.wasm.core.silenceLimitOf(socket.id) : 0;
       const giveUp = (): void => {
         this.#boundary.inBackground(() => this.#remove(socket.id));
         socket.delayed?.push(() => socket.transport.reset());
       };
-      if (heartbeat > 0) socket.delayed.push(after(2 * heartbeat, giveUp));
+      if (limit > 0) socket.delayed.push(after(limit, giveUp));
     }
   }
 
