@@ -96,7 +96,11 @@ export class Broker extends ChannelMethods {
    * @param location A directory in Node, or the name of an IndexedDB database in a browser.
    */
   static async open(location: string, options?: BrokerOptions): Promise<Broker> {
-    const engine = await startFromStorage(location, options);
+    return Broker.around(await startFromStorage(location, options), options);
+  }
+
+  /** @internal The broker of an engine that has storage. */
+  static async around(engine: Engine, options: BrokerOptions | undefined): Promise<Broker> {
     try {
       const broker = new Broker(options, engine);
       await engine.synced();

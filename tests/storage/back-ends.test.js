@@ -170,9 +170,11 @@ describe.each([
       const opens = await Promise.allSettled([1, 2, 3].map(() => Broker.open(location)));
       for (const { value } of opens) await value?.close();
       await (await Broker.open(location)).close();
-      return opens.flatMap(({ reason }) => reason?.message ?? []);
+      return opens.flatMap(({ reason }) => (reason ? `${reason.code} ${reason.message}` : []));
     });
-    expect(refusals).toEqual(Array(2).fill(expect.stringMatching(/^cannot open .+: it is in use by another broker$/)));
+    expect(refusals).toEqual(
+      Array(2).fill(expect.stringMatching(/^STORE_IN_USE cannot open .+: it is in use by another broker$/)),
+    );
   });
 
   test('holds a backlog larger than its memory limit, with a message larger than a segment', async () => {

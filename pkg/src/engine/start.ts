@@ -3,7 +3,7 @@ import { openDisk } from '#platform';
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { checkRelease, checkSwitches } from '../release.ts';
-import type { Disk } from '../storage/disk.ts';
+import { type Disk, openingError } from '../storage/disk.ts';
 import type { BrokerOptions, MqttOptions, StompOptions } from '../types/options.ts';
 import { instantiate, type Settings } from './core.ts';
 import { Engine } from './engine.ts';
@@ -128,12 +128,16 @@ export function startFromSnapshot(snapshot: unknown, options: BrokerOptions | un
   }
 }
 
-export async function startFromStorage(location: string, options: BrokerOptions | undefined): Promise<Engine> {
+export async function startFromStorage(
+  location: string,
+  options: BrokerOptions | undefined,
+  open = openDisk,
+): Promise<Engine> {
   const settings = settingsFrom(options);
   if (check.text(location, 'location') === '') throw new RangeError('location must not be empty');
   let disk: Disk | undefined;
   try {
-    disk = await openDisk(location);
+    disk = await open(location);
     const instance = instantiate();
     const core = instance.Core.open(settings, disk, disk.segmentSize, disk.capacity);
     const engine = new Engine(instance, core, settings.manual_time !== undefined, disk);
@@ -141,7 +145,6 @@ export async function startFromStorage(location: string, options: BrokerOptions 
     return engine;
   } catch (cause) {
     await disk?.close();
-    const { message, code } = cause as Error & { code?: string };
-    throw Object.assign(new Error(`cannot open ${location}: ${message}`, { cause }), code && { code });
+    throw openingError(location, cause);
   }
 }

@@ -1,5 +1,5 @@
 // The object store that a browser's storage is kept in.
-import { type DBSchema, type IDBPDatabase, openDB } from 'idb';
+import { type DBSchema, type IDBPDatabase, type IDBPObjectStore, openDB } from 'idb';
 
 const CHUNKS = 'leveret-chunks';
 const DURABLE = { durability: 'strict' } as const;
@@ -9,9 +9,15 @@ export type Key = [segment: number, offset: number];
 export type Chunk = [Key, Uint8Array];
 
 interface Schema extends DBSchema {
-  /** A piece of a segment: what one sync added to it, or what many did. */
-  [CHUNKS]: { key: Key; value: Uint8Array };
+  /** A piece of a segment: what one sync added to it, or what many did. The keys that are strings are `openShared`'s. */
+  [CHUNKS]: { key: Key | string; value: Uint8Array };
 }
+
+export type Connection = IDBPDatabase<Schema>;
+export type ChunkStore = IDBPObjectStore<Schema, [typeof CHUNKS], typeof CHUNKS, 'readwrite'>;
+export type Transaction = Pick<ChunkStore['transaction'], 'commit' | 'done'>;
+/** Makes all the requests of a transaction. */
+export type Change = (store: ChunkStore) => Promise<unknown>[];
 
 /** A segment's chunks that start at `start` or later, and before `end`. */
 export function within(segment: number, start = 0, end = Number.POSITIVE_INFINITY): IDBKeyRange {
@@ -20,46 +26,59 @@ export function within(segment: number, start = 0, end = Number.POSITIVE_INFINIT
 
 export const isOverQuota = (error: unknown): boolean => Object(error).name === 'QuotaExceededError';
 
+export async function connect(name: string): Promise<Connection> {
+  const database = await openDB<Schema>(name, undefined, { upgrade: (created) => created.createObjectStore(CHUNKS) });
+  if (database.objectStoreNames.contains(CHUNKS)) return database;
+  database.close();
+  throw new Error('that database is not a Leveret store');
+}
+
 /**
  * Each change is one durable transaction, which either puts or drops. A browser lets one that only drops pass at any
  * quota. And when Chromium refuses one that does both, it goes on counting what would have been dropped as free.
  */
 export class Chunks {
-  readonly #database: IDBPDatabase<Schema>;
+  readonly #database: Connection;
 
-  private constructor(database: IDBPDatabase<Schema>) {
+  constructor(database: Connection) {
     this.#database = database;
   }
 
-  static async open(name: string): Promise<Chunks> {
-    const database = await openDB<Schema>(name, undefined, { upgrade: (created) => created.createObjectStore(CHUNKS) });
-    if (database.objectStoreNames.contains(CHUNKS)) return new Chunks(database);
-    database.close();
-    throw new Error('that database is not a Leveret store');
-  }
-
   keys(range: IDBKeyRange): Promise<Key[]> {
-    return this.#database.getAllKeys(CHUNKS, range);
+    const transaction = this.#database.transaction(CHUNKS);
+    return this.finish(transaction, transaction.store.getAllKeys(range) as Promise<Key[]>);
   }
 
   /** The chunks of a segment and of all later ones, in order. */
   async readFrom(segment: number): Promise<Chunk[]> {
-    const [{ store }, range] = [this.#database.transaction(CHUNKS), IDBKeyRange.lowerBound([segment])];
-    const [keys, chunks] = await Promise.all([store.getAllKeys(range), store.getAll(range)]);
-    return keys.map((key, index) => [key, chunks[index] as Uint8Array]);
+    const [transaction, range] = [this.#database.transaction(CHUNKS), IDBKeyRange.lowerBound([segment])];
+    const { store } = transaction;
+    const [keys, chunks] = await this.finish(transaction, Promise.all([store.getAllKeys(range), store.getAll(range)]));
+    return keys.map((key, index) => [key as Key, chunks[index] as Uint8Array]);
   }
 
-  async put(chunks: readonly Chunk[]): Promise<void> {
-    const { store, done } = this.#database.transaction(CHUNKS, 'readwrite', DURABLE);
-    await Promise.all([done, ...chunks.map(([key, bytes]) => store.put(bytes, key))]);
+  put(chunks: readonly Chunk[]): Promise<void> {
+    return this.change((store) => chunks.map(([key, bytes]) => store.put(bytes, key)));
   }
 
-  async drop(ranges: readonly IDBKeyRange[]): Promise<void> {
-    const { store, done } = this.#database.transaction(CHUNKS, 'readwrite', DURABLE);
-    await Promise.all([done, ...ranges.map((range) => store.delete(range))]);
+  drop(ranges: readonly IDBKeyRange[]): Promise<void> {
+    return this.change((store) => ranges.map((range) => store.delete(range)));
   }
 
   close(): void {
     this.#database.close();
+  }
+
+  protected begin(): ChunkStore {
+    return this.#database.transaction(CHUNKS, 'readwrite', DURABLE).store;
+  }
+
+  protected async change(change: Change, store = this.begin()): Promise<void> {
+    await this.finish(store.transaction, Promise.all(change(store)));
+  }
+
+  /** Waits for a transaction whose requests have all been made. */
+  protected async finish<T>(transaction: Transaction, results: Promise<T>): Promise<T> {
+    return (await Promise.all([transaction.done, results]))[1];
   }
 }

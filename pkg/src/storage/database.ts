@@ -1,5 +1,5 @@
 // Storage in IndexedDB. The core reads synchronously, so every segment is also kept in memory.
-import { type Chunk, Chunks, isOverQuota, within } from './chunks.ts';
+import { type Chunk, Chunks, connect, isOverQuota, within } from './chunks.ts';
 import type { Disk, Unlock } from './disk.ts';
 import { Reserve } from './reserve.ts';
 import { lock } from './web-lock.ts';
@@ -49,15 +49,22 @@ class Segment {
 
 export async function openDatabase(name: string): Promise<Disk> {
   const unlock = await lock(name);
-  let chunks: Chunks | undefined;
   try {
-    chunks = await Chunks.open(name);
+    return await loadDatabase(new Chunks(await connect(name)), unlock);
+  } catch (error) {
+    await unlock();
+    throw error;
+  }
+}
+
+/** If this fails, it closes `chunks`. */
+export async function loadDatabase(chunks: Chunks, unlock: Unlock): Promise<Disk> {
+  try {
     // Or the browser may evict it. Firefox asks the user, so the answer is not waited for. Only a page can ask.
     navigator.storage.persist?.().catch(() => {});
     return await new Database(chunks, await load(chunks), await Reserve.find(chunks), unlock).start();
   } catch (error) {
-    chunks?.close();
-    await unlock();
+    chunks.close();
     throw error;
   }
 }

@@ -23,4 +23,11 @@ export interface Disk {
 /** Gives up a lock. */
 export type Unlock = () => Promise<void>;
 
-export const IN_USE = 'it is in use by another broker';
+export const inUseError = (text = 'it is in use by another broker'): Error =>
+  Object.assign(new Error(text), { code: 'STORE_IN_USE' });
+
+/** Names the location, and keeps the `code` of the cause. */
+export function openingError(location: string, cause: unknown): Error {
+  const { message, code } = cause as Error & { code?: string };
+  return Object.assign(new Error(`cannot open ${location}: ${message}`, { cause }), code && { code });
+}

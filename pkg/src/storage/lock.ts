@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
-import { IN_USE, type Unlock } from './disk.ts';
+import { inUseError, type Unlock } from './disk.ts';
 import { hasCode } from './system-error.ts';
 
 const LOCK = 'lock';
@@ -19,7 +19,7 @@ export async function lock(directory: string): Promise<Unlock> {
 function lockByOpening(directory: string): Unlock {
   const path = join(directory, `${LOCK}.file`);
   const file = openExclusively(path);
-  if (file === undefined) throw new Error(IN_USE);
+  if (file === undefined) throw inUseError();
   try {
     const second = openExclusively(path);
     if (second === undefined) return async () => fs.closeSync(file);
@@ -92,7 +92,7 @@ async function claim(draft: string, held: string): Promise<boolean> {
       const holder = `${held}/${name}`;
       // Not from the listing, whose entries Deno never takes for sockets.
       if (!fs.lstatSync(holder).isSocket()) throw new Error(`${LOCK}/${name} is in the way of the lock`);
-      if (await isListening(holder)) throw new Error(IN_USE);
+      if (await isListening(holder)) throw inUseError();
       fs.unlinkSync(holder);
     }
   } catch (error) {
