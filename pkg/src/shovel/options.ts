@@ -2,7 +2,7 @@ import * as check from '../check.ts';
 
 /** Which broker an end of a shovel is on. With neither key it is the local broker's vhost `/`. */
 export interface ShovelEnd {
-  /** Another broker, such as `amqp://user:password@host:5672/vhost`. */
+  /** Another broker, such as `amqp://user:password@host:5672/vhost` or, in a browser, `wss://user:password@host/ws`. */
   url?: string;
   /** A vhost of the local broker. */
   vhost?: string;
@@ -29,25 +29,30 @@ export interface CommonShovelOptions {
   reconnectDelay?: number;
   /** The longest that the wait gets. The default is 5,000. */
   maxReconnectDelay?: number;
-  /** Hears of each failure, after which the shovel tries again. By default the first of a run is a process warning. */
+  /** Hears of each failure, after which the shovel tries again. By default the first of a run is a warning. */
   onError?: (error: Error) => unknown;
 }
 
+/** The URLs that a shovel can dial, with or without an `s` for TLS. */
+type Scheme = 'amqp' | 'ws';
+
 /** It is never quoted, as it may hold a password. */
-const url: check.Check<string> = (value, what) => {
-  const text = check.secret(value, what);
-  if (!/^amqps?:\/\/./.test(text) || !URL.canParse(text))
-    throw new TypeError(`${what} must be an amqp:// or amqps:// URL`);
-  return text;
-};
+function urlOf(scheme: Scheme): check.Check<string> {
+  return (value, what) => {
+    const text = check.secret(value, what);
+    if (new RegExp(`^${scheme}s?://.`).test(text) && URL.canParse(text)) return text;
+    throw new TypeError(`${what} must be ${scheme === 'ws' ? 'a' : 'an'} ${scheme}:// or ${scheme}s:// URL`);
+  };
+}
 
 function end<End extends ShovelEnd>(
   value: End | undefined,
   what: string,
+  scheme: Scheme,
   checks: check.Checks<Omit<End, keyof ShovelEnd>>,
 ): Partial<End> {
   if (typeof value !== 'object') throw new TypeError(`${what} must be an object, such as { url, queue }`);
-  const checked = check.options<End>(value, { url, vhost: check.name, ...checks } as check.Checks<End>);
+  const checked = check.options<End>(value, { url: urlOf(scheme), vhost: check.name, ...checks } as check.Checks<End>);
   if (checked.url && checked.vhost !== undefined)
     throw new TypeError(`${what} has a url, so its vhost goes in the url`);
   return checked;
@@ -63,17 +68,20 @@ export const COMMON_CHECKS: check.Checks<CommonShovelOptions> = {
 };
 
 /** Checks the two ends, and fills in the defaults. */
-export function settingsOf({
-  from: source,
-  to: target,
-  prefetch = 1000,
-  reconnectDelay = 100,
-  maxReconnectDelay = Math.max(reconnectDelay, 5000),
-  onError,
-}: Partial<CommonShovelOptions>) {
-  const given = end(source, 'from', { queue: check.name });
+export function settingsOf(
+  {
+    from: source,
+    to: target,
+    prefetch = 1000,
+    reconnectDelay = 100,
+    maxReconnectDelay = Math.max(reconnectDelay, 5000),
+    onError,
+  }: Partial<CommonShovelOptions>,
+  scheme: Scheme = 'amqp',
+) {
+  const given = end(source, 'from', scheme, { queue: check.name });
   const from = { ...given, queue: check.name(given.queue, 'from.queue') };
-  const to = end(target, 'to', { queue: check.name, exchange: check.name, routingKey: check.name });
+  const to = end(target, 'to', scheme, { queue: check.name, exchange: check.name, routingKey: check.name });
   if (to.exchange === undefined) {
     if (to.routingKey !== undefined) throw new TypeError('to.routingKey needs to.exchange');
     to.queue ??= from.queue;

@@ -1,8 +1,13 @@
 import * as check from '../check.ts';
 import type { Login } from './endpoint.ts';
 
+/** The parameters of a URL that `readLogin` reads. */
+export const LOGIN_OPTIONS = ['vhost', 'locale', 'channelMax', 'frameMax', 'heartbeat'];
+
 /** Reads the login, the vhost and the options of an AMQP URL, with amqplib's names and defaults. */
-export function readLogin({ username, password, pathname, searchParams }: URL): Login {
+export function readLogin({ protocol, username, password, pathname, searchParams }: URL): Login {
+  // A WebSocket has its own use for the path.
+  const vhost = protocol.startsWith('ws') ? searchParams.get('vhost') : decode(pathname.slice(1));
   const isGuest = username === '' && password === '';
   const number = (name: string, checkRange: check.Check<number>): number | undefined => {
     const text = searchParams.get(name);
@@ -11,7 +16,7 @@ export function readLogin({ username, password, pathname, searchParams }: URL): 
   return {
     user: isGuest ? 'guest' : decode(username),
     password: isGuest ? 'guest' : decode(password),
-    vhost: check.name(decode(pathname.slice(1)) || '/', "the url's vhost"),
+    vhost: check.name(vhost || '/', "the url's vhost"),
     locale: searchParams.get('locale') || 'en_US',
     channelMax: number('channelMax', check.short),
     frameMax: number('frameMax', check.long),
