@@ -55,6 +55,14 @@ impl Core {
         self.sessions.command().open_own_channel(vhost, self.outbox).map(to_handle)
     }
 
+    /// Nobody holds the connection of an own channel, so it closes with the channel.
+    #[wasm_bindgen(js_name = closeOwnChannel)]
+    pub fn close_own_channel(&mut self, channel: f64) {
+        if let Ok(channel) = self.broker().connections.channel(from_handle(channel)) {
+            self.close_connection(to_handle(channel.connection));
+        }
+    }
+
     #[wasm_bindgen(js_name = closeChannel)]
     pub fn close_channel(&mut self, channel: f64) {
         self.sessions.whole_command().close_channel(from_handle(channel));

@@ -77,6 +77,12 @@ export class Pipe implements Transport {
     this.#port?.drained();
   }
 
+  /** Sends a heartbeat if one is due to a client that has had nothing for this many milliseconds. */
+  keepAlive(silence: number): void {
+    const heartbeat = this.#port?.heartbeat();
+    if (heartbeat && silence >= heartbeat / 2) this.#port?.sendHeartbeat();
+  }
+
   /** The client has ended its side, and still gets the answers to what it sent. */
   finish(done: () => void): void {
     this.#engine.asBroker(() =>
