@@ -23,6 +23,7 @@ export default defineConfig({
       conformanceAs('4.3'),
       project('server', { testTimeout: 60_000 }),
       project('storage', { testTimeout: 120_000, hookTimeout: 120_000 }),
+      project('tabs', { testTimeout: 120_000, hookTimeout: 120_000 }),
       project('playground', { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } }),
       project('packaging', packed),
       project('testing', packed),

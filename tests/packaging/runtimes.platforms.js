@@ -1,11 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { QUIET } from '../server/command.js';
 import { apiAt, connect, range } from '../server/helpers.js';
+import { startFirefox } from '../support/firefox.js';
 import { consumer } from './consumer.js';
 import { APP, OUTCOME, serve } from './fixtures.js';
 
@@ -72,19 +71,7 @@ test('Firefox runs the class', async () => {
     next();
   });
 
-  // Our server is its proxy for all but loopback, so that Firefox's calls home get no further.
-  const { hostname, port } = new URL(url);
-  const proxy = { type: 1, http: hostname, http_port: Number(port), ssl: hostname, ssl_port: Number(port) };
-  const settings = Object.entries({ ...proxy, failover_direct: false, allow_bypass: false }).map(
-    ([name, value]) => `user_pref("network.proxy.${name}", ${JSON.stringify(value)});\n`,
-  );
-  const profile = join(app.directory, 'profile');
-  await mkdir(profile);
-  await writeFile(join(profile, 'user.js'), settings);
-
-  const args = ['--headless', '--no-remote', '--profile', profile, `${url}script-tag.html`];
-  const firefox = spawn('firefox-esr', args, { stdio: 'ignore', env: { ...process.env, HOME: profile } });
-  const exited = once(firefox, 'exit');
-  onTestFinished(() => firefox.kill() && exited);
+  const { exited, stop } = await startFirefox(url, [`${url}script-tag.html`]);
+  onTestFinished(stop);
   expect(await Promise.race([outcome, exited])).toBe(OUTCOME);
 });
