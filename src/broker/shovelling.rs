@@ -59,7 +59,9 @@ impl Shovelling<'_> {
     }
 
     pub fn start_all(&mut self) {
-        self.start_where(&|_| true);
+        if !self.0.shovels.are_held {
+            self.start_where(&|_| true);
+        }
     }
 
     pub fn start_due(&mut self) {

@@ -120,13 +120,15 @@ pub struct Shovels {
     pub all: Map<OutboxId, Shovel>,
     /// Those that may have notices to act on.
     pub ready: Set<OutboxId>,
+    /// None starts, since more files of definitions are to come, which may have their queues.
+    pub are_held: bool,
     /// When the timer is set for.
     due: Millis,
 }
 
 impl Default for Shovels {
     fn default() -> Self {
-        Self { all: Map::default(), ready: Set::default(), due: NEVER }
+        Self { all: Map::default(), ready: Set::default(), are_held: false, due: NEVER }
     }
 }
 

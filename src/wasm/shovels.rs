@@ -72,6 +72,14 @@ impl Core {
         shovel.moved = moved as u64;
     }
 
+    /// Keeps new ones from starting, and starts them when it is turned off.
+    #[wasm_bindgen(js_name = holdShovels)]
+    pub fn hold_shovels(&mut self, on: bool) {
+        let mut broker = self.sessions.command();
+        broker.shovels.are_held = on;
+        Shovelling(&mut broker).start_all();
+    }
+
     /// It keeps its place in a stream.
     #[wasm_bindgen(js_name = restartShovel)]
     pub fn restart_shovel(&mut self, vhost: &str, name: &str) -> Result<()> {

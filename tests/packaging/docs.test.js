@@ -26,15 +26,20 @@ beforeAll(async () => {
   app = await consumer(undefined, { link: ['amqplib', 'vitest', '@stomp/stompjs'] });
 });
 
-describe.for(['README.md', 'docs/api.md', 'docs/audit.md', 'docs/compatibility.md', 'docs/log.md', 'docs/stomp.md'])(
-  '%s',
-  (page) => {
-    test.for(blocksOf(page))('the block at line $line', async ({ code }, { signal }) => {
-      const file = 'block.test.mjs';
-      await writeFile(join(app.directory, file), complete(code));
-      const [program, ...args] = code.includes("from 'vitest'") ? ['vitest', 'run', file] : ['node', file];
-      const { stdout } = await app.run(program, args, { signal });
-      for (const [, promised] of code.matchAll(/\/\/ → (.+)/g)) expect(stdout).toContain(promised.trim());
-    });
-  },
-);
+describe.for([
+  'README.md',
+  'docs/api.md',
+  'docs/audit.md',
+  'docs/compatibility.md',
+  'docs/definitions.md',
+  'docs/log.md',
+  'docs/stomp.md',
+])('%s', (page) => {
+  test.for(blocksOf(page))('the block at line $line', async ({ code }, { signal }) => {
+    const file = 'block.test.mjs';
+    await writeFile(join(app.directory, file), complete(code));
+    const [program, ...args] = code.includes("from 'vitest'") ? ['vitest', 'run', file] : ['node', file];
+    const { stdout } = await app.run(program, args, { signal });
+    for (const [, promised] of code.matchAll(/\/\/ → (.+)/g)) expect(stdout).toContain(promised.trim());
+  });
+});

@@ -24,7 +24,10 @@ export function readDefinitions(given: GivenPath): DefinitionsFile[] {
 
 /** Imports each file, and logs what does not apply. */
 export function importFiles(broker: Broker, files: readonly DefinitionsFile[], runsRemoteShovels = false): void {
-  const { log } = engineOf(broker);
+  const engine = engineOf(broker);
+  const { log } = engine;
+  // A shovel would declare the queues that it lacks, and a later file could then not give them their types.
+  engine.call((core) => core.holdShovels(true));
   for (const { path, origin, bytes } of files) {
     const { warnings } = explained(`import ${path}`, () => broker.importDefinitions(bytes), origin);
     log.write('info', 'definitions-imported', `imported ${path}`, { path });
@@ -32,4 +35,5 @@ export function importFiles(broker: Broker, files: readonly DefinitionsFile[], r
     const standing = warnings.filter((warning) => !(runsRemoteShovels && warning.includes('--remote-shovels')));
     for (const warning of standing) log.write('warning', 'definition-ignored', `${path}: ${warning}`, { path });
   }
+  engine.call((core) => core.holdShovels(false));
 }
