@@ -166,13 +166,13 @@ async function stalls() {
   report(`Requests to a broker with ${queues.toLocaleString('en')} queues`, rows);
 }
 
-/** A manual clock sets off each round, and a request for a rate waits for its end, so the cost includes that request. */
+/** A manual clock sets off the rounds. A request for a rate waits for each to end, and the cost includes that request. */
 async function samplingCost(queues, busy) {
   const broker = new Broker({ clock: 'manual', memoryLimit: 2 ** 31 });
   for (let index = 0; index < queues; index++) broker.declareQueue(`queue-${index}`);
   const { httpUrl } = await listen(broker, { port: 0, httpPort: 0 });
   const [costs, stalls] = [[], []];
-  while (costs.length < 15) {
+  while (costs.length < 36) {
     for (let index = 0; index < busy; index++) broker.sendToQueue(`queue-${index}`, 'job');
     await broker.advance(SAMPLING_INTERVAL);
     const began = cpuTime();
@@ -182,11 +182,13 @@ async function samplingCost(queues, busy) {
   const overview = await (await fetch(`${httpUrl}/api/overview`, { headers: AUTHORIZATION })).json();
   assert.equal(overview.message_stats.publish_details.rate, (1000 * busy) / SAMPLING_INTERVAL);
   await broker.close();
+  // The mean, since a large broker's rounds are several intervals apart.
+  const cost = costs.slice(6).reduce((sum, each) => sum + each) / (costs.length - 6);
   return {
     Queues: queues,
     'With traffic': busy,
-    'CPU ms a round': median(costs),
-    'Share of the time %': (100 * median(costs)) / SAMPLING_INTERVAL,
+    'CPU ms every 5 s': cost,
+    'Share of the time %': (100 * cost) / SAMPLING_INTERVAL,
     'Longest stall ms': Math.max(...stalls),
   };
 }
@@ -201,7 +203,7 @@ async function sampling() {
   ]) {
     rows.push(await samplingCost(queues, busy));
   }
-  report('Sampling for rates, every 5 s', rows);
+  report('Sampling for rates', rows);
 }
 
 export default async function () {

@@ -9,6 +9,9 @@ use super::listed::Listed;
 use super::query::Order;
 use crate::message::{Map, Name};
 
+/// About how many bytes each entry of `Ranking::rates` takes.
+const RATE_BYTES: usize = 32;
+
 /// Rows are compared by these fields, in this order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
@@ -69,7 +72,7 @@ impl Ranking {
     }
 
     pub fn footprint(&self) -> usize {
-        self.most * size_of::<Ranked>() + self.text_bytes
+        self.most * size_of::<Ranked>() + self.text_bytes + self.rates.len() * RATE_BYTES
     }
 
     pub fn add(&mut self, place: u32, id: u64, listed: &Listed<'_>) {

@@ -145,6 +145,20 @@ test('a reset makes no negative rate', async () => {
   expect((await get('overview')).message_stats).toMatchObject({ publish: 0, publish_details: { rate: 0 } });
 });
 
+test('a large broker is sampled less often, and its rates stay right', async () => {
+  const { broker, get, pass } = await sampled();
+  for (const index of range(21_000)) {
+    broker.declareQueue(`q${index}`);
+    broker.bindQueue(`q${index}`, 'amq.fanout');
+  }
+  const after = async (count) => {
+    for (const _ of range(count)) broker.publish('amq.fanout', '', 'job');
+    await pass();
+    return (await get('queues/%2F/q7')).message_stats.publish_details.rate;
+  };
+  expect([await after(1), await after(2), await after(3)]).toEqual([0.2, 0.2, 0.5]);
+});
+
 test('the overview has only the vhosts that the user may see', async () => {
   const { broker, httpUrl, send, pass } = await sampled();
   broker.addVhost('other');

@@ -81,7 +81,8 @@ export class History {
     return this.series.get(id) ?? this.#zeros ?? new Series({ time: 0, values: [] });
   }
 
-  record({ id, values }: Figures, round: Round): void {
+  /** Returns whether the figures have changed. */
+  record({ id, values }: Figures, round: Round): boolean {
     let series = this.series.get(id);
     const last = (series ?? this.#zeros)?.samples.at(-1);
     const hasChanged = values.some((value, index) => value !== (last?.values[index] ?? 0));
@@ -93,10 +94,11 @@ export class History {
       }
       if (last) series.samples.push(sample);
     }
-    if (!series) return;
+    if (!series) return false;
     series.seconds = hasChanged ? round.seconds : 0;
     series.lastRound = round;
-    if (series.samples.length > this.#share) series.samples = series.samples.slice(-this.#share);
+    if (series.samples.length > this.#share) series.samples.splice(0, series.samples.length - this.#share);
+    return hasChanged;
   }
 
   /** Forgets the parts that the round did not find, and the samples that are too old. */

@@ -10,8 +10,10 @@ import { History, type Retention, type Round } from './history.ts';
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
 /** RabbitMQ's `collect_statistics_interval`. */
 const INTERVAL = 5 * SECOND;
-/** Each time that there are this many more parts, rounds are one more interval apart, so that their cost stays level. */
-const PARTS_PER_INTERVAL = 125_000;
+/** A round that does more work than this, which is about 1% of an interval's time, puts the next one off. */
+const WORK_PER_INTERVAL = 60_000;
+/** Looking at a part is one unit of work, and keeping a sample of it is this much more. */
+const WORK_PER_SAMPLE = 2;
 
 const BASIC: Retention = [
   { step: INTERVAL, age: 10 * MINUTE },
@@ -93,18 +95,17 @@ export class Sampler {
   }
 
   *#sample(round: Round): Work {
-    let parts = 0;
+    let work = 0;
     this.#due = round.time + INTERVAL;
     for (const part of Object.keys(GROUPS) as Sampled[]) {
       const history = this.historyOf(part);
       yield* withListings(this.#engine, (open) =>
         open({ part, figures: figuresOf(part) }).visitFigures((figures) => {
-          parts++;
-          history.record(figures, round);
+          work += history.record(figures, round) ? 1 + WORK_PER_SAMPLE : 1;
         }),
       );
       yield* history.endRound(round);
     }
-    this.#due = round.time + INTERVAL * Math.ceil(parts / PARTS_PER_INTERVAL);
+    this.#due = round.time + INTERVAL * Math.ceil(work / WORK_PER_INTERVAL);
   }
 }
