@@ -155,7 +155,7 @@ impl Listed<'_> {
             "name" | "connection_name" => Value::Text(owner.name),
             "user" => owner.user.into(),
             "type" => if owner.client.is_some() { "network" } else { "direct" }.into(),
-            "peer_host" => owner.client.map(|client| &client.host).into(),
+            "peer_host" => owner.client.map_or("unknown", |client| &client.host).into(),
             "peer_port" => owner.client.map(|client| client.port).into(),
             "host" => owner.server.map(|server| &server.host).into(),
             "port" => owner.server.map(|server| server.port).into(),
@@ -240,6 +240,7 @@ fn of_queue(queue: &Queue, column: &str, rest: &str) -> Value {
         ("policy", _) => policies.policy.as_ref().map(|policy| &policy.name).into(),
         ("operator_policy", _) => policies.operator.as_ref().map(|policy| &policy.name).into(),
         ("effective_policy_definition", _) => within(&policies.definition(), rest),
+        ("delivery_limit", _) if queue.rules().counts_deliveries => queue.settings.delivery_limit.into(),
         ("messages_delayed", _) if queue.rules().counts_deliveries => queue.retries.len().into(),
         _ => Value::Missing,
     }
