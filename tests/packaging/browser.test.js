@@ -28,6 +28,10 @@ test.for(['script-tag.html', 'worker.html'])('%s runs with no bundler', async (p
   expect(await outcomeOf((await serve(app, '.')) + page)).toBe(OUTCOME);
 });
 
+test('leveret/web runs with no bundler', async () => {
+  expect(await outcomeOf(`${await serve(app, '.')}websocket.html`)).toBe('CONNECTED');
+});
+
 test('Vite bundles it', async () => {
   const { stderr } = await app.run('vite', ['build']);
   expect(stderr).not.toContain('externalized');

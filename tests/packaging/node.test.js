@@ -26,11 +26,13 @@ describe.for([
   const env = { OUTCOME, DOCUMENT };
 
   test.for([
-    ['CommonJS', 'runner.test.cjs', ''],
-    ['ESM', 'runner.test.mjs', '--experimental-vm-modules'],
-  ])('Jest runs %s', async ([, file, NODE_OPTIONS]) => {
+    ['CommonJS', 'runner.test.cjs', '', 2],
+    ['ESM', 'runner.test.mjs', '--experimental-vm-modules', 1],
+  ])('Jest runs %s', async ([, file, NODE_OPTIONS, count]) => {
     const args = [`--env=${environment}`, `--testMatch=**/${file}`];
-    expect((await app.run('jest', args, { env: { ...env, NODE_OPTIONS } })).stderr).toMatch(/Tests: +1 passed/);
+    expect((await app.run('jest', args, { env: { ...env, NODE_OPTIONS } })).stderr).toMatch(
+      new RegExp(`Tests: +${count} passed`),
+    );
   });
 
   test('Vitest runs it', async () => {

@@ -37,6 +37,10 @@ describe.for([['bun'], ['deno', 'run', '--allow-all']])('%s', ([program, ...flag
     expect(await outputOf('intercept.mjs', signal)).toBe('intercepted\n');
   });
 
+  test('serves and intercepts WebSockets', async ({ signal }) => {
+    expect(await outputOf('websocket.mjs', signal)).toBe('CONNECTED\nCONNECTED\n');
+  });
+
   test('runs the command, whose store keeps a second broker out and reopens after a crash', async () => {
     const data = `store-of-${program}`;
     const first = await start(data);
@@ -61,7 +65,10 @@ describe.for([['bun'], ['deno', 'run', '--allow-all']])('%s', ([program, ...flag
   });
 });
 
-test('Firefox runs the class', async () => {
+test.for([
+  ['the class', 'script-tag.html', OUTCOME],
+  ['a socket in the page', 'websocket.html', 'CONNECTED'],
+])('Firefox runs %s', async ([, page, expected]) => {
   let report;
   const outcome = new Promise((resolve) => {
     report = resolve;
@@ -71,7 +78,7 @@ test('Firefox runs the class', async () => {
     next();
   });
 
-  const { exited, stop } = await startFirefox(url, [`${url}script-tag.html`]);
+  const { exited, stop } = await startFirefox(url, [url + page]);
   onTestFinished(stop);
-  expect(await Promise.race([outcome, exited])).toBe(OUTCOME);
+  expect(await Promise.race([outcome, exited])).toBe(expected);
 });

@@ -45,6 +45,11 @@ test.for([
   expect(stdout).toBe('');
 });
 
+test('the types of leveret/web compile strictly for a browser', async () => {
+  const flags = ['--module', 'preserve', '--customConditions', 'browser', '--lib', 'es2022,dom'];
+  expect((await app.run('tsc', [...STRICT, ...flags, 'web.ts'])).stdout).toBe('');
+});
+
 test('the types keep their doc comments', async () => {
   const dist = join(installed, 'pkg/dist');
   const files = (await readdir(dist)).filter((name) => name.endsWith('.d.ts'));

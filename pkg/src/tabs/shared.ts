@@ -254,7 +254,7 @@ export class SharedBroker implements Record<keyof ChannelMethods, unknown>, Asyn
     return this.close();
   }
 
-  /** For `intercept` and `createWebSocket`. */
+  /** @internal For `intercept` and `createWebSocket`. */
   [OPEN_PIPE](client: PipeClient, options: PipeOptions): WebPipe {
     return new TabPipe(this.#member, client, options);
   }

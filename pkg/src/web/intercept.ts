@@ -1,8 +1,9 @@
 import { watchHandlers } from '#handler-watch';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
+import type { SharedBroker } from '../tabs/shared.ts';
 import { addRoute, type Route } from './dialling.ts';
-import { localEngineOf, type PipeOpener } from './pipes.ts';
+import { localEngineOf } from './pipes.ts';
 import { PageSocket, type SocketOptions } from './socket.ts';
 import { matcherOf, protocolAt, readUrl, type UrlPattern } from './url.ts';
 
@@ -29,7 +30,7 @@ export interface Interception extends Disposable {
  * intercept(broker);
  * new Client({ brokerURL: 'wss://rabbit.example.com:15674/ws' }).activate();
  */
-export function intercept(broker: Broker | PipeOpener, options?: InterceptOptions): Interception {
+export function intercept(broker: Broker | SharedBroker, options?: InterceptOptions): Interception {
   const { urls, grace } = check.options(options, { urls: check.listOf(check.anything), grace: check.delay });
   if (urls?.length === 0) throw new RangeError('urls must not be empty');
   const matchers = urls?.map((pattern, index) => matcherOf(pattern, `urls[${index}]`));
@@ -64,7 +65,7 @@ export function startIntercepting(takes: Route['takes'], options: SocketOptions 
  * new Client({ webSocketFactory: () => createWebSocket(broker) }).activate();
  */
 export function createWebSocket(
-  broker: Broker | PipeOpener,
+  broker: Broker | SharedBroker,
   url: string | URL = 'ws://localhost/ws',
   protocols?: string | readonly string[],
 ): WebSocket {

@@ -11,7 +11,7 @@ export interface WebPipe extends Omit<FarEnd, 'connect'> {
   connect(ends: Ends): boolean | Promise<boolean>;
 }
 
-export interface PipeOpener {
+interface PipeOpener {
   [OPEN_PIPE](client: PipeClient, options: PipeOptions): WebPipe;
 }
 

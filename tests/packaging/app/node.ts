@@ -8,5 +8,7 @@ export const names: string[] = Object.keys(matchers);
 export async function start(): Promise<string> {
   // @ts-expect-error
   await listen(new Broker(), { port: '5672' });
+  // @ts-expect-error
+  (await listen(new Broker(), { port: false, stompPort: 0 })).url;
   return (await listen(new Broker(), { port: 0 })).url;
 }
