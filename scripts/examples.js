@@ -4,7 +4,8 @@ import { basename, join } from 'node:path';
 import { root, run } from './shell.js';
 
 const named = process.argv.slice(2);
-const all = readdirSync(join(root, 'examples')).map((file) => basename(file, '.js'));
+const scripts = readdirSync(join(root, 'examples')).filter((file) => file.endsWith('.js'));
+const all = scripts.map((file) => basename(file, '.js'));
 
 for (const name of named.length > 0 ? named : all) {
   console.log(`\nexamples/${name}.js`);

@@ -36,7 +36,9 @@ beforeAll(async () => {
   await app.run('npm', ['pkg', 'set', 'type=module']);
 });
 
-test.for(readdirSync(EXAMPLES))('%s prints what it should, and the audit finds no error in it', async (file) => {
+const SCRIPTS = readdirSync(EXAMPLES).filter((file) => file.endsWith('.js'));
+
+test.for(SCRIPTS)('%s prints what it should, and the audit finds no error in it', async (file) => {
   await appendFile(join(app.directory, file), PRINT_ERRORS);
   const { stdout } = await app.run('node', [file]);
   expect(stdout.trim().split('\n').sort()).toEqual(PRINTED[file].toSorted());
