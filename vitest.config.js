@@ -27,6 +27,7 @@ export default defineConfig({
       project('playground', { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } }),
       project('packaging', packed),
       project('testing', packed),
+      project('web', packed),
       project('clients', { testTimeout: 60_000 }),
       // Needs Bun, Deno and Firefox, and builds the package again from git, so `npm test` leaves it out.
       project('platforms', { include: ['tests/**/*.platforms.js'], ...packed }),

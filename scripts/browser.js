@@ -32,6 +32,7 @@ export function installBrowser() {
   return findBrowser();
 }
 
+export const launchOptions = () => ({ executablePath: installBrowser(), args: ['--disable-gpu', '--disable-quic'] });
+
 /** A headless Playwright `Browser`. `options` are those of `chromium.launch`. */
-export const launchBrowser = (options) =>
-  chromium.launch({ executablePath: installBrowser(), args: ['--disable-gpu', '--disable-quic'], ...options });
+export const launchBrowser = (options) => chromium.launch({ ...launchOptions(), ...options });
