@@ -11,7 +11,7 @@ use crate::ids::{ChannelId, ConnectionId, ExchangeId, QueueId};
 use crate::message::{Field, Message, Parts, Property, mqtt, phrase, text};
 use crate::queue::arguments::{MAX_TTL, Rule};
 use crate::queue::{Arrival, QueueSpec, Role};
-use crate::refusal::{Complaint, Refusal, Result, refusal};
+use crate::refusal::{Alarm, Complaint, Refusal, Result, refusal};
 use crate::topology::Repeat;
 
 /// What became of a publish that was in order.
@@ -252,6 +252,10 @@ impl Broker {
     /// One with a delay waits in a queue, and as in RabbitMQ is then not retained.
     #[cold]
     pub(super) fn publish_will(&mut self, id: ConnectionId, will: &Will) -> Result<()> {
+        // Nobody can be blocked for a will, and a crowd that leaves together can make any number of copies.
+        if !self.cx.memory.has_room_to_copy() {
+            return Err(refusal!(Blocked { alarm: Alarm::Memory, failure: None }));
+        }
         let mut message = will.at(self.now());
         if will.is_delayed() {
             let queue =

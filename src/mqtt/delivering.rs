@@ -82,7 +82,9 @@ impl Connection {
             let Some(binding) = self.deliveries.retained.pop_front() else {
                 return self.deliveries.retained = VecDeque::new();
             };
-            if let Some(retained) = self.session.vhost(broker).retained(binding.key.as_bytes()) {
+            if let Some(retained) = self.session.vhost(broker).retained(binding.key.as_bytes())
+                && retained.expires_at > self.deliveries.now
+            {
                 let is_acked = self.session.qos_of(&binding) == 1 && retained.message.is_persistent();
                 self.deliveries.properties.clear();
                 self.write_publish(&retained.message, retained.expires_at, RETAIN | if is_acked { QOS_ONE } else { 0 });

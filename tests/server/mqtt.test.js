@@ -168,6 +168,16 @@ describe('memory', () => {
     expect(await (await mqtt()).publish('b', '')).toBe(0x10);
   });
 
+  test('wills stop once they have taken memory far past the limit', async () => {
+    const { broker, raw, log } = await start(newBroker({ memoryLimit: 1 << 20 }));
+    broker.declareQueue('wills');
+    broker.bindQueue('wills', 'amq.topic', 'gone');
+    for (const _ of range(600)) (await raw({ will: { topic: 'gone', payload: Buffer.alloc(65_000) } })).socket.end();
+    await eventually(() => expect(broker.inspect().connections).toEqual([]));
+    expect(broker.inspect().totals.memoryUsed).toSatisfy((used) => used > 32 << 20 && used < 34 << 20);
+    expect(log.some(({ message }) => message.includes('low on memory'))).toBe(true);
+  });
+
   test('retained messages give their memory back when they expire, and when their vhost goes', async () => {
     const { broker, mqtt } = await start(newBroker({ clock: 'manual' }));
     broker.addVhost('plant');

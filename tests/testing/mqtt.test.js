@@ -57,6 +57,18 @@ test('sessions and wills follow the manual clock to the millisecond', async () =
   ]);
 });
 
+test('a silent network ends a connection after one and a half keep-alives, and its will is published', async () => {
+  const broker = start();
+  broker.declareQueue('alarms');
+  broker.bindQueue('alarms', 'amq.topic', 'gone');
+  await connect({ keepalive: 60, will: { topic: 'gone', payload: 'x' } });
+  broker.faults.silence();
+  await broker.advance(1.5 * MINUTE - 1);
+  expect(broker).toHaveQueued('alarms', 0);
+  await broker.advance(1);
+  expect(broker).toHaveQueued('alarms', 1);
+});
+
 test('reset forgets retained messages', async () => {
   const broker = start();
   const client = await connect();
