@@ -3,6 +3,7 @@
 
 mod damage;
 mod disk;
+mod mqtt;
 mod reopening;
 mod state;
 #[path = "../support/mod.rs"]

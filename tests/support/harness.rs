@@ -1,16 +1,18 @@
 //! What the fuzzers run. Each takes any bytes at all, and panics only on a fault of ours.
 
 use leveret::broker::{Broker, Options};
+use leveret::context::Use;
 use leveret::definition::{Item, Section};
 use leveret::message::{Field, Fields, Properties, Reader, Table};
 use leveret::session::Sessions;
-use leveret::stomp;
 use leveret::store::{Limits, MemoryDisk};
+use leveret::{mqtt, stomp};
 
 use super::client::{Client, frame};
+use super::device::packet;
 use super::{Rig, START, message};
 
-pub const HARNESSES: [fn(&[u8]); 5] = [frames, table, log, snapshot, stomp_frames];
+pub const HARNESSES: [fn(&[u8]); 6] = [frames, table, log, snapshot, stomp_frames, mqtt_packets];
 
 /// A queue of each kind, with the features that meet each other, and messages in them.
 pub fn furnished() -> Rig {
@@ -57,6 +59,36 @@ pub fn stomp_frames(data: &[u8]) {
         client.send(&mut rig.sessions, bytes);
     }
     client.sockets.remove(&mut rig.sessions, client.id);
+    drain(rig);
+}
+
+/// MQTT packets, each after its first byte and a byte for its length. The first bytes that no packet has are for raw
+/// bytes, another socket, hanging up, and waiting.
+pub fn mqtt_packets(data: &[u8]) {
+    let (mut rig, mut reader) = (furnished(), Reader(data));
+    rig.bind("q", "amq.topic", "q.#");
+    let declared = rig.broker().cx.memory.used_for(Use::Declarations);
+    let mut clients = vec![Client::speaking(&mut rig.sessions, mqtt::speak)];
+    while let (Ok(first), Ok(body), Some(client)) = (reader.u8(), reader.short(), clients.last_mut()) {
+        match first {
+            0 => _ = client.send(&mut rig.sessions, body),
+            1 => clients.push(Client::speaking(&mut rig.sessions, mqtt::speak)),
+            2 => {
+                client.sockets.remove(&mut rig.sessions, client.id);
+                clients.pop();
+            }
+            3..16 => rig.advance(u64::from(first).pow(5)),
+            _ => _ = client.send(&mut rig.sessions, &packet(first, body)),
+        }
+    }
+    for mut client in clients {
+        client.sockets.remove(&mut rig.sessions, client.id);
+    }
+    // Sessions last a day at most, and only retained messages outlast them.
+    rig.advance(2 * 24 * 60 * 60 * 1000);
+    rig.command().reset();
+    assert_eq!(rig.broker().cx.memory.used_for(Use::Declarations), declared);
+    assert_eq!(rig.broker().cx.memory.used_for(Use::Buffers), 0);
     drain(rig);
 }
 
@@ -117,8 +149,34 @@ const STOMP_SESSION: &[u8] = b"\x02\
     BEGIN\ntransaction:u\n\n\0\
     SEND\ndestination:/topic/k\ntransaction:u\n\nleft open\0";
 
+fn mqtt_session() -> Vec<u8> {
+    let packets: [(u8, &[u8]); 17] = [
+        (
+            0x10,
+            b"\0\x04MQTT\x05\x2c\0\x09\x0b\x11\0\0\0\x3c\x21\0\x02\x22\0\x02\0\x01a\x05\x18\0\0\0\x01\0\x01w\0\x01!",
+        ),
+        (0x33, b"\0\x03q/r\0\x01\x14\x02\0\0\0\x09\x08\0\x01t\x09\0\x01\xff\x26\0\x01k\0\x01vkept"),
+        (0x82, b"\0\x02\x02\x0b\x07\0\x03q/r\x09\0\x01#\x04\0\x03+/+\x11"),
+        (0x32, b"\0\x03a/b\0\x03\x03\x23\0\x01one"),
+        (0x30, b"\0\0\x03\x23\0\x01two"),
+        (0x40, b"\0\x02\x80"),
+        (1, b""),
+        (0x10, b"\0\x06MQIsdp\x03\xc4\0\0\0\x01a\0\x01w\0\0\0\x07/:guest\0\x05guest"),
+        (0x40, b"\0\x01"),
+        (0xA2, b"\0\x04\0\x01#"),
+        (0x35, b"\0\x01x\0\x05kept"),
+        (5, b""),
+        (2, b""),
+        (1, b""),
+        (0x10, b"\0\x04MQTT\x05\0\0\0\x0a\x11\0\0\0\x05\x27\0\0\0\x20\0\x01a"),
+        (0xC0, b""),
+        (0xE0, b"\x04\x05\x11\0\0\0\0"),
+    ];
+    packets.map(|(first, body)| [&[first, body.len() as u8], body].concat()).concat()
+}
+
 /// A valid input for each harness, to start from.
-pub fn samples() -> [Vec<u8>; 5] {
+pub fn samples() -> [Vec<u8>; 6] {
     let (method, header, body) = (5, 6, 7);
     let session: [(u8, &[u8]); 14] = [
         (method, b"\0\x55\0\x0a\0"),
@@ -138,6 +196,7 @@ pub fn samples() -> [Vec<u8>; 5] {
     ];
     let session = session.map(|(head, payload)| [&[head, payload.len() as u8], payload].concat()).concat();
     let mut rig = furnished();
+    rig.on(|broker, channel| broker.retain(channel, message("amq.topic", "k", "retained", Properties::default())));
     let (definitions, snapshot) = (rig.export().fields().as_bytes().to_vec(), rig.command().snapshot().unwrap());
-    [session, definitions, snapshot.clone(), snapshot, STOMP_SESSION.to_vec()]
+    [session, definitions, snapshot.clone(), snapshot, STOMP_SESSION.to_vec(), mqtt_session()]
 }

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part of the rig")]
 
 pub mod client;
+pub mod device;
 pub mod harness;
 
 use std::ops::ControlFlow::Break;
