@@ -1,31 +1,37 @@
 import { expect } from 'vitest';
 import { payloads } from './clients.js';
-import { test, VERSIONS } from './fixtures.js';
+import { IS_OLD_PLUGIN, test, VERSIONS } from './fixtures.js';
 import * as packets from './packets.js';
 
 const ALL = { configure: '.*', write: '.*', read: '.*' };
 const codeOf = ({ connack }) => connack.reasonCode ?? connack.returnCode;
 
-test.for(VERSIONS)('protocol level %i works over TCP and over WebSocket', async (protocolVersion, { mqtt, target }) => {
-  const page = await mqtt({ protocolVersion, url: `ws://127.0.0.1:${target.webMqttPort}/ws` });
-  const device = await mqtt({ protocolVersion });
-  expect([page, device].map(codeOf)).toEqual([0, 0]);
-  await page.subscribe('a');
-  await device.publish('a', 'x'.repeat(200_000));
-  expect(payloads([await page.next()])).toEqual(['x'.repeat(200_000)]);
-});
+test.skipIf(IS_OLD_PLUGIN).for(VERSIONS)(
+  'protocol level %i works over TCP and over WebSocket',
+  async (protocolVersion, { mqtt, target }) => {
+    const page = await mqtt({ protocolVersion, url: `ws://127.0.0.1:${target.webMqttPort}/ws` });
+    const device = await mqtt({ protocolVersion });
+    expect([page, device].map(codeOf)).toEqual([0, 0]);
+    await page.subscribe('a');
+    await device.publish('a', 'x'.repeat(200_000));
+    expect(payloads([await page.next()])).toEqual(['x'.repeat(200_000)]);
+  },
+);
 
-test('the CONNACK of version 5 says what the broker can do, and assigns a client id', async ({ mqtt }) => {
-  const { connack } = await mqtt({ clientId: '', properties: { sessionExpiryInterval: 0xffff_ffff } });
-  expect(connack.properties).toEqual({
-    maximumQoS: 1,
-    sharedSubscriptionAvailable: false,
-    topicAliasMaximum: 16,
-    maximumPacketSize: 16 * 2 ** 20,
-    sessionExpiryInterval: 86_400,
-    assignedClientIdentifier: expect.stringMatching(/^[\w-]{22}$/),
-  });
-});
+test.skipIf(IS_OLD_PLUGIN)(
+  'the CONNACK of version 5 says what the broker can do, and assigns a client id',
+  async ({ mqtt }) => {
+    const { connack } = await mqtt({ clientId: '', properties: { sessionExpiryInterval: 0xffff_ffff } });
+    expect(connack.properties).toEqual({
+      maximumQoS: 1,
+      sharedSubscriptionAvailable: false,
+      topicAliasMaximum: 16,
+      maximumPacketSize: 16 * 2 ** 20,
+      sessionExpiryInterval: 86_400,
+      assignedClientIdentifier: expect.stringMatching(/^[\w-]{22}$/),
+    });
+  },
+);
 
 test('a client with no login is guest in the default vhost', async ({ mqtt }) => {
   expect(codeOf(await mqtt({ username: undefined, password: undefined }))).toBe(0);
@@ -123,7 +129,7 @@ test('before a CONNECT, anything else ends the connection', async ({ raw }) => {
   }
 });
 
-test('a packet of more than 16 MiB is refused by its header', async ({ raw }) => {
+test.skipIf(IS_OLD_PLUGIN)('a packet of more than 16 MiB is refused by its header', async ({ raw }) => {
   const client = await raw({ properties: [] });
   client.send([0x30, ...packets.varint(16 * 2 ** 20 + 1)]);
   expect((await client.closed).map((packet) => packet.slice(0, 2))).toEqual([[0xe0, 0x95]]);

@@ -1,6 +1,6 @@
 import { expect, vi } from 'vitest';
 import { publish, typed } from '../helpers.js';
-import { test } from './fixtures.js';
+import { IS_OLD_PLUGIN, test } from './fixtures.js';
 
 /** Returns a function that gives the next message that reaches `amq.topic`. */
 async function tap(channel) {
@@ -68,49 +68,52 @@ test('transient messages do not use up the prefetch of a QoS 1 subscription', as
   expect((await client.take(100)).map(({ payload }) => Number(payload))).toEqual([...Array(100).keys()]);
 });
 
-test("a subscriber gets AMQP's properties, and simple headers as text", async ({ mqtt, channel }) => {
-  const client = await mqtt();
-  await client.subscribe('a');
-  await publish(channel, 'amq.topic', 'a', 'x', {
-    contentType: 'text/plain',
-    correlationId: 'id',
-    expiration: '60999',
-    replyTo: 'dropped',
-    messageId: 'dropped',
-    headers: {
-      'x-reply-to-topic': 'replies.1',
-      text: 'é',
-      small: 1,
-      large: typed('long', -(2 ** 40)),
-      yes: true,
-      nothing: null,
-      fraction: typed('double', 1.5),
-      tiny: typed('double', 2 ** -400),
-      time: typed('timestamp', 1700),
-      zero: 'a\0b',
-      bytes: Buffer.from('dropped'),
-      list: ['dropped'],
-      table: { is: 'dropped' },
-    },
-  });
-  expect((await client.next()).properties).toEqual({
-    contentType: 'text/plain',
-    correlationData: Buffer.from('id'),
-    responseTopic: 'replies/1',
-    userProperties: {
-      text: 'é',
-      small: '1',
-      large: '-1099511627776',
-      yes: 'true',
-      nothing: '',
-      fraction: '1.50000000000000000000e+00',
-      tiny: '3.87259191484931827282e-121',
-      time: '1700',
-    },
-  });
-  await publish(channel, 'amq.topic', 'a', 'x', { headers: { 'x-correlation-id': 'long' } });
-  expect((await client.next()).properties).toEqual({ correlationData: Buffer.from('long') });
-});
+test.skipIf(IS_OLD_PLUGIN)(
+  "a subscriber gets AMQP's properties, and simple headers as text",
+  async ({ mqtt, channel }) => {
+    const client = await mqtt();
+    await client.subscribe('a');
+    await publish(channel, 'amq.topic', 'a', 'x', {
+      contentType: 'text/plain',
+      correlationId: 'id',
+      expiration: '60999',
+      replyTo: 'dropped',
+      messageId: 'dropped',
+      headers: {
+        'x-reply-to-topic': 'replies.1',
+        text: 'é',
+        small: 1,
+        large: typed('long', -(2 ** 40)),
+        yes: true,
+        nothing: null,
+        fraction: typed('double', 1.5),
+        tiny: typed('double', 2 ** -400),
+        time: typed('timestamp', 1700),
+        zero: 'a\0b',
+        bytes: Buffer.from('dropped'),
+        list: ['dropped'],
+        table: { is: 'dropped' },
+      },
+    });
+    expect((await client.next()).properties).toEqual({
+      contentType: 'text/plain',
+      correlationData: Buffer.from('id'),
+      responseTopic: 'replies/1',
+      userProperties: {
+        text: 'é',
+        small: '1',
+        large: '-1099511627776',
+        yes: 'true',
+        nothing: '',
+        fraction: '1.50000000000000000000e+00',
+        tiny: '3.87259191484931827282e-121',
+        time: '1700',
+      },
+    });
+    await publish(channel, 'amq.topic', 'a', 'x', { headers: { 'x-correlation-id': 'long' } });
+    expect((await client.next()).properties).toEqual({ correlationData: Buffer.from('long') });
+  },
+);
 
 test('a message that is dead-lettered to a topic has the properties that it was published with', async ({
   mqtt,

@@ -1,9 +1,13 @@
 import { expect } from 'vitest';
 import { test as base } from '../fixtures.js';
+import { since } from '../release.js';
 import { connectTo, rawSocketTo } from './clients.js';
 import * as packets from './packets.js';
 
 export const VERSIONS = [3, 4, 5];
+
+/** Leveret's MQTT is 4.2's under every release, so what a real 3.13 does otherwise is not asked of it. */
+export const IS_OLD_PLUGIN = Boolean(process.env.RABBITMQ_URL) && !since('4.0');
 
 const loginTo = (target, { username = 'guest', password = 'guest' } = {}) => ({
   username: `${target.vhost}:${username}`,

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { payloads } from './clients.js';
-import { lasting, test, VERSIONS } from './fixtures.js';
+import { IS_OLD_PLUGIN, lasting, test, VERSIONS } from './fixtures.js';
 import * as packets from './packets.js';
 
 const PATIENTLY = { timeout: 10_000 };
@@ -116,7 +116,7 @@ test('a second connection takes the session over, and the will of the first is p
   expect(await second.closed).toBe('hung up');
 });
 
-test('deleting the queue of a session ends its connection', async ({ mqtt, channel }) => {
+test.skipIf(IS_OLD_PLUGIN)('deleting the queue of a session ends its connection', async ({ mqtt, channel }) => {
   const client = await mqtt(lasting('a'));
   await client.subscribe('t');
   await channel.deleteQueue('mqtt-subscription-aqos1');
@@ -151,36 +151,39 @@ test('a DISCONNECT may ask for the will, which has its properties', async ({ mqt
   expect([got.qos, got.properties]).toEqual([0, properties]);
 });
 
-test('a delayed will waits for its delay or its session, and a return cancels it', async ({ mqtt, queue, target }) => {
-  const watcher = await mqtt();
-  await watcher.subscribe('gone/+');
-  const device = (id, willDelayInterval, expiry) => {
-    const properties = { willDelayInterval, messageExpiryInterval: 100 };
-    return mqtt({ ...lasting(id, expiry), will: { topic: `gone/${id}`, payload: id, retain: true, properties } });
-  };
-  for (const [id, delay, expiry] of [
-    ['patient', 600, 600],
-    ['delayed', 2, 60],
-    ['expired', 600, 2],
-    ['back', 2, 60],
-  ]) {
-    await (await device(id, delay, expiry)).vanish();
-    await expect.poll(() => queue(`mqtt-will-${id}`), PATIENTLY).toMatchObject({ messageCount: 1 });
-  }
-  await device('back', 2, 60);
-  await device('replaced', 1, 60);
-  await device('replaced', 1, 60);
-  await target.pass(2500);
+test.skipIf(IS_OLD_PLUGIN)(
+  'a delayed will waits for its delay or its session, and a return cancels it',
+  async ({ mqtt, queue, target }) => {
+    const watcher = await mqtt();
+    await watcher.subscribe('gone/+');
+    const device = (id, willDelayInterval, expiry) => {
+      const properties = { willDelayInterval, messageExpiryInterval: 100 };
+      return mqtt({ ...lasting(id, expiry), will: { topic: `gone/${id}`, payload: id, retain: true, properties } });
+    };
+    for (const [id, delay, expiry] of [
+      ['patient', 600, 600],
+      ['delayed', 2, 60],
+      ['expired', 600, 2],
+      ['back', 2, 60],
+    ]) {
+      await (await device(id, delay, expiry)).vanish();
+      await expect.poll(() => queue(`mqtt-will-${id}`), PATIENTLY).toMatchObject({ messageCount: 1 });
+    }
+    await device('back', 2, 60);
+    await device('replaced', 1, 60);
+    await device('replaced', 1, 60);
+    await target.pass(2500);
 
-  const wills = await watcher.take(2);
-  expect(payloads(wills).sort()).toEqual(['delayed', 'expired']);
-  const { qos, properties } = wills.find(({ topic }) => topic === 'gone/delayed');
-  expect([qos, Object.keys(properties)]).toEqual([1, ['messageExpiryInterval']]);
-  expect(properties.messageExpiryInterval).toBeGreaterThan(95);
-  await watcher.subscribe('gone/delayed');
-  await watcher.publish('gone/x', 'end');
-  expect(await watcher.untilEnd()).toEqual([]);
-});
+    const wills = await watcher.take(2);
+    expect(payloads(wills).sort()).toEqual(['delayed', 'expired']);
+    const { qos, properties } = wills.find(({ topic }) => topic === 'gone/delayed');
+    expect([qos, Object.keys(properties)]).toEqual([1, ['messageExpiryInterval']]);
+    expect(properties.messageExpiryInterval).toBeGreaterThan(95);
+    await watcher.subscribe('gone/delayed');
+    await watcher.publish('gone/x', 'end');
+    expect(await watcher.untilEnd()).toEqual([]);
+  },
+);
 
 test('a takeover that starts afresh leaves the delayed will to be published', async ({ mqtt, queue, target }) => {
   const watcher = await mqtt();
