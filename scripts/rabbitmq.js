@@ -2,12 +2,11 @@
 import { spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
-import { cache, run, say } from './shell.js';
+import { fromCondaForge } from './conda.js';
 
 /** The releases that conda-forge has. */
 export const RELEASES = ['3.13', '4.2'];
@@ -35,31 +34,20 @@ export const portsOf = (port) => ({
 /**
  * Starts a RabbitMQ (guest/guest) whose other listeners are at `portsOf` its AMQP port. `halt()` shuts it down and
  * keeps its data, `resume()` starts it again on the same data and ports, and `stop()` ends it for good.
- * `permitDeprecated` sets its `deprecated_features.permit.*` switches.
+ * `permitDeprecated` sets its `deprecated_features.permit.*` switches, and `settings` any other keys of rabbitmq.conf.
  * Callers use the one that RABBITMQ_URL names instead, when that is set.
  */
-export async function startRabbitMQ({ release = '4.2', permitDeprecated = {} } = {}) {
-  const prefix = join(cache, `rabbitmq-${release}`);
-  if (!existsSync(join(prefix, 'bin/rabbitmq-server'))) {
-    say(`installing RabbitMQ ${release} from conda-forge into ${prefix}`);
-    run('micromamba', [
-      'create',
-      '--yes',
-      '--quiet',
-      '--prefix',
-      prefix,
-      '-c',
-      'conda-forge',
-      `rabbitmq-server=${release}`,
-    ]);
-  }
+export async function startRabbitMQ({ release = '4.2', permitDeprecated = {}, settings = {} } = {}) {
+  const prefix = fromCondaForge(`rabbitmq-server=${release}`, `rabbitmq-${release}`, 'bin/rabbitmq-server');
   const port = await freePort();
   const data = await mkdtemp(join(tmpdir(), 'leveret-rabbitmq-'));
-  const env = await configure({ prefix, data, port, permitDeprecated });
+  const env = await configure({ prefix, data, port, permitDeprecated, settings });
   // Left to itself, Erlang starts a port mapper that outlives it.
   const mapper = spawn('epmd', [], { env, stdio: 'ignore' });
   let server;
 
+  // The child is a shell script; the pid file names the Erlang VM under it.
+  const pid = async () => Number(await readFile(env.RABBITMQ_PID_FILE, 'utf8'));
   async function resume() {
     server = spawn('rabbitmq-server', [], { env, stdio: ['ignore', 'pipe', 'inherit'] });
     await started(server);
@@ -67,8 +55,7 @@ export async function startRabbitMQ({ release = '4.2', permitDeprecated = {} } =
   async function halt() {
     if (server.exitCode !== null || server.signalCode !== null) return;
     const closed = once(server, 'close');
-    // The child is a shell script; the pid file names the Erlang VM under it.
-    process.kill(Number(await readFile(env.RABBITMQ_PID_FILE, 'utf8')));
+    process.kill(await pid());
     await closed;
   }
   async function stop() {
@@ -81,12 +68,13 @@ export async function startRabbitMQ({ release = '4.2', permitDeprecated = {} } =
     await stop();
     throw error;
   });
-  return { url: `amqp://127.0.0.1:${port}`, port, ...portsOf(port), halt, resume, stop };
+  return { url: `amqp://127.0.0.1:${port}`, port, ...portsOf(port), pid, halt, resume, stop };
 }
 
 /** Writes the settings into `data`, and returns the environment that points RabbitMQ at them. */
-async function configure({ prefix, data, port, permitDeprecated }) {
+async function configure({ prefix, data, port, permitDeprecated, settings }) {
   const switches = Object.entries(permitDeprecated).map(([name, on]) => `deprecated_features.permit.${name} = ${on}\n`);
+  const others = Object.entries(settings).map(([key, value]) => `${key} = ${value}\n`);
   const { stompPort, mqttPort, httpPort, webStompPort, webMqttPort } = portsOf(port);
   await writeFile(join(data, 'plugins'), `[${PLUGINS.map((name) => `rabbitmq_${name}`)}].`);
   await writeFile(
@@ -101,7 +89,7 @@ web_stomp.tcp.port = ${webStompPort}
 web_mqtt.tcp.ip = 127.0.0.1
 web_mqtt.tcp.port = ${webMqttPort}
 distribution.listener.interface = 127.0.0.1
-${switches.join('')}`,
+${[...switches, ...others].join('')}`,
   );
   return {
     ...process.env,
@@ -131,7 +119,7 @@ function started(server) {
 }
 
 /** A free port whose `portsOf` are free too. All lie below those that the system hands to outgoing sockets. */
-async function freePort() {
+export async function freePort() {
   for (;;) {
     const port = randomInt(10_000, 20_000);
     const areFree = await Promise.all([port, ...Object.values(portsOf(port))].map(isFree));
