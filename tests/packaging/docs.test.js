@@ -23,7 +23,7 @@ function complete(code) {
 
 let app;
 beforeAll(async () => {
-  app = await consumer(undefined, { link: ['amqplib', 'vitest', '@stomp/stompjs'] });
+  app = await consumer(undefined, { link: ['amqplib', 'mqtt', 'vitest', '@stomp/stompjs'] });
 });
 
 describe.for([
@@ -33,6 +33,7 @@ describe.for([
   'docs/compatibility.md',
   'docs/definitions.md',
   'docs/log.md',
+  'docs/mqtt.md',
   'docs/stomp.md',
 ])('%s', (page) => {
   test.for(blocksOf(page))('the block at line $line', async ({ code }, { signal }) => {
