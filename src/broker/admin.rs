@@ -1,8 +1,8 @@
-//! What only an administrator does: vhosts, users, permissions, policies and parameters, and exporting them with the rest.
+//! What only an administrator does: vhosts, users, permissions, policies and parameters, exporting, and resetting.
 
 use std::rc::Rc;
 
-use super::{Broker, Shovelling};
+use super::{Broker, Faults, Shovelling, Totals};
 use crate::access::{GUEST, Limit, Permissions, Secret, TopicPermissions, User};
 use crate::definition::{Defined, OPERATOR_POLICY, SHOVEL, Section, Stored};
 use crate::exchange::ExchangeSpec;
@@ -14,6 +14,27 @@ use crate::topology::{
 };
 
 impl Broker {
+    /// Drops the messages that no client holds, and forgets the history, the counts, the faults and the findings.
+    pub fn reset(&mut self) {
+        if let Some(striker) = self.striker() {
+            striker.release_slow_consumers();
+        }
+        // The plan of `explore` is not the test's to end.
+        self.faults = Faults { plan: self.faults.plan.take().filter(|plan| plan.is_exploring), ..Faults::default() };
+
+        for consumer in self.connections.consumers().map(|(id, _)| id).collect::<Vec<_>>() {
+            self.queues.recall_unseen(consumer, &mut self.connections, &mut self.cx);
+        }
+        self.connections.drop_withdrawn_deliveries();
+        self.queues.reset(&mut self.cx);
+        self.topology.reset(&mut self.cx);
+
+        self.connections.forget_counts();
+        self.totals = Totals { last_message_id: self.totals.last_message_id, ..Totals::default() };
+        self.cx.trace.clear_history();
+        self.audit.clear();
+    }
+
     pub(super) fn add_defaults(&mut self) {
         self.access.put_user(User::guest(self.random.u32(..)), &mut self.cx);
         self.topology.put_vhost(DEFAULT_VHOST, VhostSpec::default(), &mut self.cx);

@@ -11,7 +11,6 @@ mod forwarding;
 mod import;
 mod publishing;
 mod recovery;
-mod reset;
 mod settling;
 mod shovelling;
 mod snapshot;

@@ -137,7 +137,8 @@ impl Connection {
 
 #[derive(Default)]
 pub struct Connections {
-    connections: SlotMap<ConnectionId, Connection>,
+    /// Boxed, since the map doubles as it grows, and a connection is large.
+    connections: SlotMap<ConnectionId, Box<Connection>>,
     channels: SlotMap<ChannelId, Channel>,
     consumers: SlotMap<ConsumerId, Consumer>,
     pub outboxes: Outboxes,
@@ -162,7 +163,7 @@ impl Connections {
     }
 
     pub fn connections(&self) -> impl ExactSizeIterator<Item = (ConnectionId, &Connection)> {
-        self.connections.iter()
+        self.connections.iter().map(|(id, connection)| (id, &**connection))
     }
 
     pub fn channels(&self) -> impl ExactSizeIterator<Item = (ChannelId, &Channel)> {
@@ -174,7 +175,7 @@ impl Connections {
     }
 
     pub fn connection(&self, id: ConnectionId) -> Result<&Connection> {
-        self.connections.get(id).ok_or_else(|| refusal!(ConnectionClosed))
+        self.connections.get(id).map(Box::as_ref).ok_or_else(|| refusal!(ConnectionClosed))
     }
 
     #[inline]
@@ -244,7 +245,7 @@ impl Connections {
             cx.log(&|| connection.log_entry(Happening::ConnectionOpened));
         }
         connection.announce("connection.created", cx);
-        self.connections.insert(connection)
+        self.connections.insert(Box::new(connection))
     }
 
     /// Its channels must be gone.
@@ -289,7 +290,7 @@ impl Connections {
 
     /// Holds the user's open connections to permissions that have just changed.
     pub fn enforce(&mut self, permissions: &Rc<Permissions>) {
-        for Connection { vhost_name, identity, .. } in self.connections.values_mut() {
+        for Connection { vhost_name, identity, .. } in self.connections.values_mut().map(Box::as_mut) {
             if *vhost_name == permissions.vhost
                 && identity.user == permissions.user
                 && let Some(held) = &mut identity.permissions
@@ -301,7 +302,7 @@ impl Connections {
 
     /// The same for topic permissions.
     pub fn enforce_topics(&mut self, user: &str, vhost: &str, access: &Access, cx: &mut Context) {
-        for Connection { vhost_name, identity, .. } in self.connections.values_mut() {
+        for Connection { vhost_name, identity, .. } in self.connections.values_mut().map(Box::as_mut) {
             if &**vhost_name == vhost && &*identity.user == user && identity.permissions.is_some() {
                 cx.memory.refund(Use::Declarations, identity.footprint());
                 identity.set_topics(access.topics(user, vhost));

@@ -134,6 +134,12 @@ impl Outboxes {
         !self.outboxes[id].posted.is_empty()
     }
 
+    /// Whom its first notice is for.
+    #[inline]
+    pub fn next_consumer(&self, id: OutboxId) -> Option<ConsumerId> {
+        self.outboxes[id].posted.front()?.consumer()
+    }
+
     /// If its first notice is of a close, the reason.
     pub fn next_close(&self, id: OutboxId) -> Option<&Refusal> {
         match self.outboxes[id].posted.front()? {

@@ -117,6 +117,7 @@ impl Unacked {
         self.ring[index].1.as_mut()
     }
 
+    #[inline]
     pub fn get(&self, tag: u64) -> Option<&Held> {
         self.ring[self.position(tag)?].1.as_ref()
     }

@@ -241,23 +241,27 @@ impl Sessions {
         mut visit: impl FnMut(Notice<'_>, &Broker) -> ControlFlow<()>,
     ) {
         let (broker, mut shown) = (&self.broker, Vec::<(ConsumerId, usize)>::new());
-        broker.connections.preview(outbox, |notice| {
-            let mut is_alone = false;
-            if broker.store().is_some()
-                && let Notice::Delivery(offer) = &notice
-            {
-                is_alone = broker
-                    .queues
-                    .get(offer.consumer.queue)
-                    .is_some_and(|queue| queue.counts_deliveries_of(offer.entry));
-                if is_alone && !shown.is_empty() {
-                    return ControlFlow::Break(());
+        broker.connections.preview(
+            outbox,
+            #[inline(always)]
+            |notice| {
+                let mut is_alone = false;
+                if broker.store().is_some()
+                    && let Notice::Delivery(offer) = &notice
+                {
+                    is_alone = broker
+                        .queues
+                        .get(offer.consumer.queue)
+                        .is_some_and(|queue| queue.counts_deliveries_of(offer.entry));
+                    if is_alone && !shown.is_empty() {
+                        return ControlFlow::Break(());
+                    }
+                    shown.push((offer.consumer_id, offer.consumer.previewed.get().1));
                 }
-                shown.push((offer.consumer_id, offer.consumer.previewed.get().1));
-            }
-            visit(notice, broker)?;
-            if is_alone { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        });
+                visit(notice, broker)?;
+                if is_alone { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            },
+        );
         if !shown.is_empty() {
             let Broker { queues, connections, cx, .. } = &mut self.broker;
             for (consumer, count) in shown {
@@ -267,21 +271,30 @@ impl Sessions {
         }
     }
 
-    /// Takes an outbox's first notice, if it has one. `is_acked` is for a delivery whose handler has run and acked.
-    #[inline(always)]
-    pub fn take_notice(&mut self, outbox: OutboxId, is_acked: bool) -> bool {
+    /// Takes an outbox's first `count` notices, of which the first `acked` are deliveries that a handler has acked.
+    #[inline(never)]
+    pub fn take_notices(&mut self, outbox: OutboxId, count: u32, acked: u32) {
         let broker = &mut self.broker;
         broker.cx.pending.begin_slice(self.slice);
-        let delivery = broker.faults.plan.as_ref().and_then(|_| broker.connections.next_delivery(outbox));
-        let has_taken = broker.queues.take_notice(outbox, is_acked, &mut broker.connections, &mut broker.cx);
-        if let Some((consumer, entry)) = delivery
-            && let Some(striker) = broker.striker()
-        {
-            striker.on_deliver(consumer, entry);
+        for index in 0..count {
+            let consumer = broker.connections.outboxes.next_consumer(outbox);
+            let delivery = broker.faults.plan.as_ref().and_then(|_| broker.connections.next_delivery(outbox));
+            broker.queues.take_notice(outbox, index < acked, &mut broker.connections, &mut broker.cx);
+            if let Some((consumer, entry)) = delivery
+                && let Some(striker) = broker.striker()
+            {
+                striker.on_deliver(consumer, entry);
+            }
+            // A run of one consumer's acks needs only one dispatch, unless a fault or another consumer comes between.
+            let Broker { faults, connections, cx, .. } = &*broker;
+            if faults.plan.is_some()
+                || connections.may_unpark()
+                || (!cx.pending.is_empty() && connections.outboxes.next_consumer(outbox) != consumer)
+            {
+                finish_command(broker);
+            }
         }
-        // Dropping a `Command` would do the same, but is never inlined, and this runs for every delivery.
         finish_command(broker);
-        has_taken
     }
 
     /// Hands the disk what has been delivered, so that it comes back as redelivered if the process is killed.

@@ -45,7 +45,7 @@ pub fn write_notices(protocol: &mut dyn Protocol, sessions: &mut Sessions) {
         if let Some(Written::NoRoom) = written {
             return;
         }
-        sessions.take_notice(outbox, false);
+        sessions.take_notices(outbox, 1, 0);
         if let Some(Written::Ends(ended)) = written {
             protocol.on_ended(sessions, ended);
         }

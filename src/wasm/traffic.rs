@@ -142,7 +142,7 @@ impl Core {
     /// Returns the signals.
     #[wasm_bindgen(js_name = takeHandled)]
     pub fn take_handled(&mut self, handled: u32, acked: u32) -> u32 {
-        self.take(self.outbox, handled, acked);
+        self.sessions.take_notices(self.outbox, handled, acked);
         self.signals()
     }
 
@@ -156,37 +156,34 @@ impl Core {
     /// Takes the notice that `peekIterator` showed. Returns the signals.
     #[wasm_bindgen(js_name = advanceIterator)]
     pub fn advance_iterator(&mut self, outbox: f64) -> u32 {
-        self.take(from_handle(outbox), 1, 0);
+        self.sessions.take_notices(from_handle(outbox), 1, 0);
         self.signals()
-    }
-
-    #[inline(never)]
-    fn take(&mut self, outbox: OutboxId, count: u32, acked: u32) {
-        for index in 0..count {
-            self.sessions.take_notice(outbox, index < acked);
-        }
     }
 
     fn fill_batch(&mut self, outbox: OutboxId, most: usize) -> usize {
         let Self { sessions, batch, .. } = self;
         batch.clear();
         let (mut count, mut last_queue, mut is_timed) = (0, None, sessions.broker().cx.pending.awaits_memory());
-        sessions.preview_for_handlers(outbox, |notice, broker| {
-            if let Notice::Delivery(offer) = &notice
-                && last_queue.replace(offer.consumer.queue) != last_queue
-            {
-                is_timed |= broker.queues.get(offer.consumer.queue).is_some_and(|queue| queue.depends_on_time());
-            }
-            count += 1;
-            batch.put_notice(notice);
-            if count == most || batch.is_full() { Break(()) } else { Continue(()) }
-        });
+        sessions.preview_for_handlers(
+            outbox,
+            #[inline(always)]
+            |notice, broker| {
+                if let Notice::Delivery(offer) = &notice
+                    && last_queue.replace(offer.consumer.queue) != last_queue
+                {
+                    is_timed |= broker.queues.get(offer.consumer.queue).is_some_and(|queue| queue.depends_on_time());
+                }
+                count += 1;
+                batch.put_notice(notice);
+                if count == most || batch.is_full() { Break(()) } else { Continue(()) }
+            },
+        );
         if outbox == self.outbox {
             self.is_batch_timed = is_timed;
         }
         if count == 0 {
             // Whatever is there is void, and no `takeHandled` will come to clear it.
-            self.take(outbox, 1, 0);
+            self.sessions.take_notices(outbox, 1, 0);
         }
         self.batch.bytes.len()
     }

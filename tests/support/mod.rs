@@ -177,7 +177,7 @@ impl Rig {
                 })),
                 _ => Break(None),
             })?;
-            self.sessions.take_notice(self.outbox, false);
+            self.sessions.take_notices(self.outbox, 1, 0);
             if delivery.is_some() {
                 return delivery;
             }
