@@ -21,6 +21,8 @@ export function firstDelivery() {
   });
 }
 
+export const amqplibImport = () => timed(() => import('amqplib'));
+
 export async function newBroker() {
   const { Broker } = await import('leveret');
   const samples = [];
@@ -63,6 +65,7 @@ export default function () {
   const fresh = (name, runs) => median(Array.from({ length: runs }, () => isolated(import.meta.url, name)));
   report('Footprint', [
     { measure: 'import to first delivery, ms', value: fresh('firstDelivery', 9) },
+    { measure: 'importing amqplib, for comparison, ms', value: fresh('amqplibImport', 9) },
     { measure: '`new Broker()` once loaded, ms', value: fresh('newBroker', 1) },
     { measure: 'the process with a million 100 B messages queued, MB', value: fresh('millionMessages', 1) },
     { measure: 'importing 10,000 queues and 50,000 bindings, ms', value: fresh('bigImport', 3) },

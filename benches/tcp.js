@@ -67,21 +67,36 @@ async function bestRate(round) {
   return Math.max(...rates);
 }
 
-const throughput = (size, { copies = 1, isPersistent = false } = {}) => ({
-  isPersistent,
-  run: (url) =>
-    withQueues(url, copies, async (queues) => {
-      const sender = await publisher(url);
-      const receiver = await consumer(url, queues, { prefetch: Math.max(...WINDOWS), onRead: () => sender.onRead() });
-      const frames = publish('bench', 'order.new', size, isPersistent);
-      const rate = await bestRate((window, goOn) =>
-        pump(sender, frames, window, () => receiver.delivered / copies, goOn),
-      );
-      assert.equal(receiver.bytes, sender.confirmed * copies * size);
-      await Promise.all([sender.close(), receiver.close()]);
-      return rate;
-    }),
-});
+/** Puts a queue in front of the others, in which each message dies at once. Returns the key that reaches it. */
+async function addDyingQueue(channel) {
+  await channel.assertQueue('bench-dying', {
+    exclusive: true,
+    messageTtl: 0,
+    deadLetterExchange: 'bench',
+    deadLetterRoutingKey: 'order.new',
+  });
+  await channel.bindQueue('bench-dying', 'bench', 'dying');
+  return 'dying';
+}
+
+function throughput(size, { copies = 1, isPersistent = false, priority, dies = false, queueArguments } = {}) {
+  async function measure(url, queues, channel) {
+    const key = dies ? await addDyingQueue(channel) : 'order.new';
+    const sender = await publisher(url);
+    const receiver = await consumer(url, queues, { prefetch: Math.max(...WINDOWS), onRead: () => sender.onRead() });
+    const frames = publish('bench', key, size, { isPersistent, priority });
+    const rate = await bestRate((window, goOn) =>
+      pump(sender, frames, window, () => receiver.delivered / copies, goOn),
+    );
+    assert.equal(receiver.bytes, sender.confirmed * copies * size);
+    await Promise.all([sender.close(), receiver.close()]);
+    return rate;
+  }
+  return {
+    isPersistent,
+    run: (url) => withQueues(url, copies, (queues, channel) => measure(url, queues, channel), queueArguments),
+  };
+}
 
 const withAmqplib = (url) =>
   withQueues(url, 1, async ([queue], channel) => {
@@ -140,6 +155,9 @@ const loads = {
   'topic to 4 queues, 256 B': throughput(256, { copies: 4 }),
   'one queue, 1.5 KiB': throughput(1536),
   'one queue, 256 B, amqplib as the client': { run: withAmqplib },
+  'queue TTL, 256 B': throughput(256, { queueArguments: { 'x-message-ttl': 60_000 } }),
+  'priorities, 256 B': throughput(256, { queueArguments: { 'x-max-priority': 9 }, priority: 5 }),
+  'expired and dead-lettered, 256 B': throughput(256, { dies: true }),
   'stream replay, 100 B': {
     run: (url) => withQueues(url, 1, (queues) => replay(url, queues), { 'x-queue-type': 'stream' }),
   },

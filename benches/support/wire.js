@@ -105,8 +105,9 @@ export async function consumer(url, queues, { prefetch, fromFirst, onRead, onBod
 }
 
 /** The frames of one publish. Its body starts `size + 1` bytes before the end. */
-export function publish(exchange, key, size, isPersistent) {
-  const properties = isPersistent ? [u16(0x1000), u8(2)] : [u16(0)];
+export function publish(exchange, key, size, { isPersistent, priority } = {}) {
+  const flags = (isPersistent ? 0x1000 : 0) | (priority ? 0x0800 : 0);
+  const properties = [u16(flags), ...(isPersistent ? [u8(2)] : []), ...(priority ? [u8(priority)] : [])];
   return Buffer.concat([
     method(1, 60, 40, u16(0), short(exchange), short(key), u8(0)),
     frame(HEADER, 1, u32(id(60, 0)), u64(size), ...properties),
