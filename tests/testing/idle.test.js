@@ -311,6 +311,18 @@ describe('idle fails, and names', () => {
     await channel.cancel('worker');
   });
 
+  test.for([
+    ['3.13', /times\nIf it does end/],
+    ['4.3', /past its delivery limit.*a nack does not/],
+  ])('a poison message that a quorum queue of %s will never end, as soon', async ([rabbitmq, advice]) => {
+    const broker = withJob(intercepted({ rabbitmq }), { type: 'quorum' });
+    const channel = await consumeWithAmqplib('jobs', (each, message) => each.nack(message));
+    const { message } = await broker.idle().catch((error) => error);
+    expect(message).toMatch(/nowhere in 500 ms.*redelivery loop/);
+    expect(message).toMatch(advice);
+    await channel.cancel('worker');
+  });
+
   test('a poison message whose handler is slow', async () => {
     const broker = withJob(intercepted());
     const channel = await consumeWithAmqplib('jobs', (each, message) => sleep(260).then(() => each.nack(message)));

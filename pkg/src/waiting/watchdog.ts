@@ -1,6 +1,7 @@
 import type { Engine } from '../engine/engine.ts';
 import { showBody, showMessage } from '../show.ts';
 import type { TraceEvent } from '../trace.ts';
+import type { QueueInfo } from '../types/inspection.ts';
 import { holdingClients, runningHandlers, unfinishedWork } from './holders.ts';
 import { showRefusals } from './refusals.ts';
 import { Runaway } from './runaway.ts';
@@ -17,9 +18,12 @@ const POISON_TIME = 500;
 /** The most messages whose deliveries are counted. */
 const MAX_COUNTED = 10_000;
 const MAX_LISTED = 10;
+const UNCOUNTED =
+  'That is past its delivery limit. From RabbitMQ 4.3, a reject counts toward that, and a nack does not.';
 
 interface Repeated {
-  readonly event: TraceEvent;
+  /** Its latest delivery. */
+  event: TraceEvent;
   times: number;
 }
 
@@ -84,7 +88,7 @@ export class Watchdog {
     if (event.type !== 'delivered') return;
     const key = `${event.id} ${event.queue}`;
     const known = this.#deliveries.get(key);
-    if (known) known.times++;
+    if (known) Object.assign(known, { event, times: known.times + 1 });
     else if (this.#deliveries.size < MAX_COUNTED) this.#deliveries.set(key, { event, times: 1 });
   };
 
@@ -97,12 +101,23 @@ export class Watchdog {
   #isPoisonLoop(): boolean {
     const most = this.#mostRepeated();
     if (!most || most.times < POISON_DELIVERIES) return false;
-    const { vhost, queue: name, redelivered } = most.event;
-    const queue = this.#engine.inspect('queues').find((each) => each.vhost === vhost && each.name === name);
+    const queue = this.#queueOf(most.event);
     if (queue?.type === 'stream') return most.times >= POISON_DELIVERIES * queue.consumers;
-    // A quorum queue's delivery limit will end it.
-    const limit = queue?.arguments['x-delivery-limit'] ?? queue?.policyDefinition['delivery-limit'];
-    return !(queue?.type === 'quorum' && redelivered && limit !== -1);
+    return this.#deliveryLimit(most) === undefined || this.#hasOutlastedLimit(most);
+  }
+
+  #queueOf({ vhost, queue }: TraceEvent): QueueInfo | undefined {
+    return this.#engine.inspect('queues').find((each) => each.vhost === vhost && each.name === queue);
+  }
+
+  /** The limit that may yet end a message's redeliveries. */
+  #deliveryLimit({ event }: Repeated): number | undefined {
+    const limit = this.#queueOf(event)?.settings['delivery-limit']?.value;
+    return event.redelivered && typeof limit === 'number' && limit >= 0 ? limit : undefined;
+  }
+
+  #hasOutlastedLimit(repeated: Repeated): boolean {
+    return repeated.times > (this.#deliveryLimit(repeated) ?? Number.POSITIVE_INFINITY) + 1;
   }
 
   #describeLoop(): string | undefined {
@@ -110,7 +125,8 @@ export class Watchdog {
     const loop = this.#deliveries.size > 0 ? this.#runaway.describe() : undefined;
     if (!most || !loop) return undefined;
     const example = `${showMessage(most.event.message)}${most.times > 1 ? ` was delivered ${most.times} times` : ''}`;
-    return `${loop}:${list([example])}\nIf it does end, pass a longer { timeout }.`;
+    const uncounted = this.#hasOutlastedLimit(most) ? `\n${UNCOUNTED}` : '';
+    return `${loop}:${list([example])}${uncounted}\nIf it does end, pass a longer { timeout }.`;
   }
 
   #describeHandlers(): string | undefined {
