@@ -2,6 +2,7 @@
 // that takes sockets, turns and timers.
 import { nextTurn, realTime } from '#platform';
 import type { Engine } from './engine/engine.ts';
+import type { QueueInfo } from './types/inspection.ts';
 import { runningHandlers, unfinishedWork } from './waiting/holders.ts';
 import { whileWaiting } from './waiting/timers.ts';
 
@@ -39,6 +40,8 @@ export interface StrikeListener {
   onStrike?(strike: Strike): void;
   /** Called just before these connections are cut. */
   onCut?(connections: number[], isRestart: boolean): void;
+  /** Called after a restart, with the queues that did not outlast it. */
+  onRestart?(strike: Strike, lost: QueueInfo[]): void;
 }
 
 /** The longest that a delivery is delayed for handlers that are at work, in real milliseconds. They may need it. */
@@ -101,7 +104,8 @@ async function releaseLast(engine: Engine): Promise<void> {
   engine.call((core) => core.releaseSlowConsumers());
 }
 
-async function cut(engine: Engine, { step, struckBy, connection }: Strike, listener: StrikeListener): Promise<void> {
+async function cut(engine: Engine, strike: Strike, listener: StrikeListener): Promise<void> {
+  const { step, struckBy, connection } = strike;
   const isRestart = struckBy.startsWith('restart');
   if (step === 'assign' || step === 'deliver') {
     // The core is holding an assigned message back, so that all before it arrives. A delivered one is going out now.
@@ -117,9 +121,18 @@ async function cut(engine: Engine, { step, struckBy, connection }: Strike, liste
     isRestart,
   );
   engine.sockets.reset(lost.map(({ name }) => name));
-  engine.call((core) => (isRestart ? core.restart() : core.forceClose(connection, CUT)));
+  if (isRestart) restart(engine, strike, listener);
+  else engine.call((core) => core.forceClose(connection, CUT));
 
   function victims() {
     return engine.inspect('connections').filter(({ id }) => isRestart || id === connection);
   }
+}
+
+function restart(engine: Engine, strike: Strike, listener: StrikeListener): void {
+  const transient = engine.inspect('queues').filter(({ durable }) => !durable);
+  engine.call((core) => core.restart());
+  const left = engine.inspect('queues');
+  const lost = transient.filter(({ vhost, name }) => !left.some((each) => each.vhost === vhost && each.name === name));
+  listener.onRestart?.(strike, lost);
 }

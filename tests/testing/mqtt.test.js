@@ -146,6 +146,35 @@ test('explore finds a subscriber that cannot take a message twice', async () => 
   await explore(counting(true), options);
 });
 
+test("explore does not wait for a client's reconnect period", async () => {
+  const body = async (broker) => {
+    const client = (await mqtt.connectAsync(URL, { clean: false, clientId: 'a', reconnectPeriod: HOUR })).on(
+      'error',
+      () => {},
+    );
+    try {
+      await client.subscribeAsync('orders', { qos: 1 });
+      broker.publish('amq.topic', 'orders', '7', { persistent: true });
+      await broker.idle();
+      expect(broker).toHaveQueued('mqtt-subscription-aqos1', 0);
+    } finally {
+      await client.endAsync(true);
+    }
+  };
+  expect(await explore(body, { runs: 20, broker: OPTIONS })).toMatchObject({ runs: 20, untried: 0 });
+});
+
+test('explore says why a publisher before MQTT 5 is left waiting', async () => {
+  const body = async () => {
+    const client = await mqtt.connectAsync(URL, { reconnectPeriod: 0 });
+    await client.publishAsync('orders', '7', { qos: 1 });
+    await client.endAsync(true);
+  };
+  await expect(explore(body, { faults: ['nack'], broker: OPTIONS })).rejects.toThrow(
+    'was refused, which only MQTT 5 can tell a client, so no PUBACK came; then the test did not finish',
+  );
+});
+
 test('a dropped connection publishes its will, whatever faults wait for publishers', async () => {
   const broker = start();
   broker.declareQueue('alarms');

@@ -30,4 +30,6 @@ export interface HandlerWatch {
   skipReconnectDelay(): Promise<boolean>;
   /** Clears all such timers. */
   cancelReconnects(): void;
+  /** Has each interval that the application has set tick once now, since one may be what looks after its connection. */
+  tickIntervals(): void;
 }

@@ -26,6 +26,11 @@ export class CallStack {
     return ownerOf(this.#frames[0]) === 'library' && ownerOf(this.#frames[1]) === 'application';
   }
 
+  /** Whose function called Node to make it. */
+  get madeBy(): Owner | undefined {
+    return ownerOf(this.#frames.find((site) => ownerOf(site) !== 'node'));
+  }
+
   /** Whose function was resumed or called back to get here. */
   get startedBy(): Owner | undefined {
     return ownerOf(this.#frames.findLast((site) => ownerOf(site) !== 'node'));

@@ -2,7 +2,15 @@ import { realTime } from '#platform';
 import type { Engine } from '../engine/engine.ts';
 import type { HandlerWatch, Unfinished } from '../engine/handler-watch.ts';
 import type { TraceEvent } from '../trace.ts';
-import { canFollowScopes, currentScope, endWait, followScopes, liveTimers, runIn } from './scopes.ts';
+import {
+  applicationsIntervals,
+  canFollowScopes,
+  currentScope,
+  endWait,
+  followScopes,
+  liveTimers,
+  runIn,
+} from './scopes.ts';
 import type { Cause, Scope, Timer, Wait } from './waits.ts';
 
 /** One write to a client, with the deliveries in it. It has none if it is the end of the connection. */
@@ -160,10 +168,12 @@ class NodeHandlerWatch implements HandlerWatch {
     if (!first) return false;
     if (first.timer) {
       const { timer, scope } = first;
-      const { _onTimeout: callback, _timerArgs: args = [] } = timer;
+      const fire = this.#callbackOf(timer);
       this.#skipped = Math.max(this.#skipped, due(first));
-      timer.close();
-      runIn(scope, () => this.#engine.errors.guard(() => callback.apply(timer, args)));
+      // Only the first tick of an interval comes early, since it may as well be a client's check for heartbeats.
+      if (timer._repeat) endWait(first);
+      else timer.close();
+      runIn(scope, fire);
     }
     while (this.#engine.isOpen && first.scope.cause.waits.has(first) && !first.isOver()) {
       await this.#engine.activity.next();
@@ -171,12 +181,24 @@ class NodeHandlerWatch implements HandlerWatch {
     return true;
   }
 
+  tickIntervals(): void {
+    // One may clear the next.
+    for (const timer of applicationsIntervals()) if (!timer._destroyed) this.disconnect(this.#callbackOf(timer));
+  }
+
+  #callbackOf(timer: Timer): () => void {
+    const { _onTimeout: callback, _timerArgs: args = [] } = timer;
+    return () => this.#engine.errors.guard(() => callback.apply(timer, args));
+  }
+
   cancelReconnects(): void {
     for (const { timer } of this.#reconnecting()) timer?.close();
   }
 
   #reconnecting(): Wait[] {
-    return [...this.#busy].filter((push) => push.deliveries.length === 0).flatMap(liveWaits);
+    const waits = [...this.#busy].filter((push) => push.deliveries.length === 0).flatMap(liveWaits);
+    // An unreferenced interval is housekeeping, such as the broker's own for a socket that the client has opened.
+    return waits.filter(({ timer }) => !timer?._repeat || timer.hasRef());
   }
 }
 

@@ -45,6 +45,8 @@ const callbacks = new Map<number, Wait>();
 /** The timers that have been set since the hooks were enabled, in a scope or not. */
 const timers = new Set<Timer>();
 let timersToPruneAt = 0;
+/** Those that are intervals, and that the application set itself. */
+const ownIntervals = new WeakSet<Timer>();
 
 export function runIn<T>(scope: Scope | undefined, action: () => T): T {
   const outer = entered;
@@ -131,7 +133,7 @@ function onResource(id: number, type: string, _trigger: number, resource: Resour
   const current = currentScope();
   if (!current) return;
   resource[SCOPE] = current;
-  const wait = current.isIgnored ? undefined : describeResource(type, resource);
+  const wait = current.isIgnored ? undefined : describeResource(type, resource, current.cause);
   if (!wait) return;
   const needsStack = current.cause.hasHandlers && (type === 'Timeout' || current.kind === 'woken');
   const stack = needsStack ? new CallStack(onResource, DEEP) : undefined;
@@ -165,6 +167,11 @@ function dropWaits({ waits }: Cause, from: number, before: number): void {
 function noteTimer(timer: Timer): void {
   if (timers.size > timersToPruneAt) timersToPruneAt = 2 * liveTimers().length + 64;
   timers.add(timer);
+  if (timer._repeat && new CallStack(onResource, SHALLOW).madeBy === 'application') ownIntervals.add(timer);
+}
+
+export function applicationsIntervals(): Timer[] {
+  return liveTimers().filter((timer) => ownIntervals.has(timer) && timer.hasRef());
 }
 
 export function liveTimers(): Timer[] {

@@ -63,16 +63,21 @@ const REQUESTS = new Map([
   ['PIPECONNECTWRAP', 'a connection'],
 ]);
 
-/** Returns nothing for a resource that need never end, such as a socket or an interval. */
+/**
+ * Returns nothing for a resource that need never end, such as a socket or a handler's interval. An interval that a
+ * disconnected client sets is its delay before it dials again, as in MQTT.js.
+ */
 export function describeResource(
   type: string,
   resource: object,
+  { hasHandlers }: Cause,
 ): Pick<Wait, 'kind' | 'what' | 'timer' | 'isOver'> | undefined {
   if (type === 'Timeout' || type === 'Immediate') {
     const timer = resource as Timer;
     const isOver = (): boolean => timer._destroyed;
     if (type === 'Immediate') return { kind: 'request', what: 'a setImmediate', isOver };
-    return timer._repeat ? undefined : { kind: 'timer', what: `a timer of ${timer._idleTimeout} ms`, timer, isOver };
+    if (timer._repeat && hasHandlers) return undefined;
+    return { kind: 'timer', what: `a timer of ${timer._idleTimeout} ms`, timer, isOver };
   }
   if (type === 'HTTPCLIENTREQUEST') {
     const { req } = resource as { req?: ClientRequest };

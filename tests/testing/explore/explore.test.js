@@ -1,7 +1,7 @@
 import amqp from 'amqplib';
-import { explore, matchers, waitFor } from 'leveret/testing';
-import { describe, expect, test, vi } from 'vitest';
-import { URL } from '../support.js';
+import { explore, matchers, testBroker, waitFor } from 'leveret/testing';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { HOUR, URL } from '../support.js';
 
 expect.extend(matchers);
 
@@ -22,7 +22,53 @@ const handling =
     check(seen, broker);
   };
 
+/** A test of a service that, if `isSupervised`, looks every hour whether it has lost its connection. */
+const supervising = (isSupervised) => async (broker) => {
+  let connection;
+  const connect = async () => {
+    connection = (await amqp.connect(URL)).on('error', () => {}).on('close', () => (connection = undefined));
+    await (await connection.createChannel()).consume('jobs', () => {}, { noAck: true });
+  };
+  broker.declareQueue('jobs');
+  const timer = setInterval(() => isSupervised && !connection && connect(), isSupervised ? HOUR : 1000);
+  try {
+    await connect();
+    broker.sendToQueue('jobs', 'one');
+    await broker.idle();
+  } finally {
+    clearInterval(timer);
+  }
+};
+
 describe('a failure', () => {
+  test('names a queue that a restart took', async () => {
+    const body = async (broker) => {
+      const channel = broker.connect().channel();
+      channel.declareQueue('jobs', { durable: false });
+      channel.declareQueue('replies', { exclusive: true });
+      try {
+        channel.sendToQueue('jobs', 'one', { persistent: true });
+      } catch {}
+      await broker.idle();
+      broker.checkQueue('jobs');
+    };
+    const { message } = await failureOf(body, { faults: ['restart'] });
+    expect(message).toMatch(/^the broker restarted [^;]*lost, and queue 'jobs' was not durable; then/);
+  });
+
+  test('that took the whole wait to see is not waited for in full a second time', { timeout: 30_000 }, async () => {
+    const waited = [];
+    const body = (broker) =>
+      supervising(false)(broker).catch((error) => {
+        waited.push(Number(/nowhere in (\d+) ms/.exec(error.message)[1]));
+        throw error;
+      });
+    const { message } = await failureOf(body);
+    expect(message).toMatch(/^the connection was cut .* did not come back to consume from 'jobs'/);
+    expect(waited).toHaveLength(2);
+    expect(waited[1]).toBeLessThan(waited[0]);
+  });
+
   test("has the test's error, a seed, a replay and a history", async () => {
     const error = await failureOf(
       handling((seen) => expect(seen).toHaveLength(1)),
@@ -129,6 +175,30 @@ test("a client that the test leaves running does not reach the next run's broker
   const connect = async () => (await amqp.connect(URL)).on('error', () => {}).on('close', () => setTimeout(connect, 1));
   const body = handling((_seen, broker) => expect(broker.inspect('connections')).toHaveLength(1), [...'abc']);
   expect(await explore((broker) => connect().then(() => body(broker)))).toMatchObject({ untried: 0 });
+});
+
+test('a service that reconnects from an interval of its own comes back', async () => {
+  expect(await explore(supervising(true), { runs: 8 })).toMatchObject({ runs: 8, untried: 0 });
+});
+
+describe('an exploration that the runner has given up on', () => {
+  /** In its second run, another test starts with these options. */
+  function overtakenBy(options) {
+    let runs = 0;
+    return handling(() => {
+      if (++runs !== 2) return;
+      const next = testBroker(options);
+      onTestFinished(() => next.close());
+    });
+  }
+
+  test("stops, and does not take the next test's clients", async () => {
+    await expect(explore(overtakenBy({}))).rejects.toThrow('another test has opened a testBroker on its ports');
+  });
+
+  test('is not taken for one that runs beside a test on other ports', async () => {
+    expect(await explore(overtakenBy({ ports: [5700] }), { runs: 3 })).toMatchObject({ runs: 3 });
+  });
 });
 
 test('each broker is made with the options given, and wrong options are refused', async () => {

@@ -1,7 +1,8 @@
 import * as check from '../../check.ts';
 import { describe } from '../../errors.ts';
+import { IDLE_TIMEOUT } from '../../waiting/watchdog.ts';
 import type { Recording } from '../recording.ts';
-import type { TestBrokerOptions } from '../test-broker.ts';
+import { type TestBrokerOptions, watchForRivals } from '../test-broker.ts';
 import type { FaultKind } from '../types.ts';
 import { Choices } from './choices.ts';
 import { FAULT_KINDS, type Fault, fromReplay, toReplay } from './plan.ts';
@@ -60,6 +61,10 @@ const MIN_PATIENCE = 250;
 const NO_FAULT = 'the test fails with no fault: ';
 const NOT_REPEATABLE = `the test does not repeat: the same run both passed and failed. Make what it uses anew in each run, \
 stop its service in a finally, and keep real time and Math.random() out of it. In the run that failed, `;
+const OVERTAKEN = `explore() stopped, because another test has opened a testBroker on its ports. Await it, and give its \
+test a time limit that is long enough for all of its runs.`;
+
+type Runner = (plan: readonly Fault[], ifMayWake?: number) => Promise<Run>;
 
 /** The last exploration. They take turns, since each takes over the same ports. */
 let last: Promise<unknown> = Promise.resolve();
@@ -102,10 +107,15 @@ async function repeat(test: Test, replay: string, { broker }: ExploreOptions): P
 async function search(test: Test, options: ExploreOptions): Promise<Exploration> {
   const { faults: kinds = FAULT_KINDS, runs: maxRuns = 100, seed = 1 } = options;
   const broker = { seed, ...options.broker };
+  const hasRival = watchForRivals(broker);
   const clean = await run(test, [], broker);
   if (clean.failure) throw new ExploreError(seed, [], clean.failure, NO_FAULT);
 
-  const runWith = (plan: readonly Fault[]): Promise<Run> => run(test, plan, broker, MIN_PATIENCE + clean.duration);
+  const runWith: Runner = (plan, ifMayWake = IDLE_TIMEOUT) => {
+    // A runner that gives up on a test cannot stop it, and another run would take the next test's clients.
+    if (hasRival()) throw new Error(OVERTAKEN);
+    return run(test, plan, broker, { always: MIN_PATIENCE + clean.duration, ifMayWake });
+  };
   const choices = new Choices(clean.points, kinds, seed);
   const tried = { runs: 1, faults: 0 };
   for (let plan: Fault[] | undefined; tried.runs < maxRuns; tried.runs++) {
@@ -120,12 +130,7 @@ async function search(test: Test, options: ExploreOptions): Promise<Exploration>
 }
 
 /** Leaves out every fault that the failure does not need, and then makes sure that it repeats. */
-async function shrink(
-  runWith: (plan: readonly Fault[]) => Promise<Run>,
-  seed: number,
-  plan: readonly Fault[],
-  failure: Failure,
-): Promise<ExploreError> {
+async function shrink(runWith: Runner, seed: number, plan: readonly Fault[], failure: Failure): Promise<ExploreError> {
   // The first run had no fault, and passed.
   if (plan.length === 0) return new ExploreError(seed, plan, failure, NOT_REPEATABLE);
   for (const fault of plan) {
@@ -133,6 +138,7 @@ async function shrink(
     const smaller = await runWith(fewer);
     if (smaller.failure) return shrink(runWith, seed, fewer, smaller.failure);
   }
-  const again = await runWith(plan);
+  // A run that was stuck has had its whole wait once, and a second would outlast the test runner's limit.
+  const again = await runWith(plan, 0);
   return new ExploreError(seed, plan, failure, again.failure ? '' : NOT_REPEATABLE);
 }

@@ -32,6 +32,7 @@ interface Clients {
  * trying, and only publishers or the consumers of temporary queues are missing, since those may connect when next used.
  */
 async function untilBack(engine: Engine, before: Clients): Promise<void> {
+  let hasTicked = false;
   for (let skips = 0; ; skips++) {
     await untilQuiet(engine);
     if (!engine.isOpen) return;
@@ -41,7 +42,9 @@ async function untilBack(engine: Engine, before: Clients): Promise<void> {
     if (hasConsumers && engine.inspect('connections').length >= before.connections) return;
     if (skips < MAX_SKIPS && (await engine.handlerWatch?.skipReconnectDelay())) continue;
     if (!isMissing) return;
-    await engine.activity.next();
+    if (hasTicked) await engine.activity.next();
+    else engine.handlerWatch?.tickIntervals();
+    hasTicked = true;
   }
 }
 
@@ -49,7 +52,7 @@ function clientsConsumers(engine: Engine): ConsumerInfo[] {
   return engine.inspect('consumers').filter(({ connection }) => connection !== 0);
 }
 
-function isTemporary({ name, exclusive, autoDelete }: QueueInfo): boolean {
+export function isTemporary({ name, exclusive, autoDelete }: QueueInfo): boolean {
   return exclusive || autoDelete || name.startsWith('amq.');
 }
 

@@ -5,14 +5,14 @@ import type { Broker } from '../../broker.ts';
 import { engineOf } from '../../engine/door.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { followStrikes, type Point, planFault, type Strike, untilQuiet } from '../../strikes.ts';
+import type { ConnectionInfo } from '../../types/inspection.ts';
 import { whileWaiting } from '../../waiting/timers.ts';
-import { IDLE_TIMEOUT } from '../../waiting/watchdog.ts';
 import { type Recording, recording } from '../recording.ts';
 import { refusals } from '../show.ts';
 import { type TestBrokerOptions, testBroker } from '../test-broker.ts';
 import type { Fault } from './plan.ts';
-import { expectReturn } from './return.ts';
-import { recordFault } from './story.ts';
+import { expectReturn, isTemporary } from './return.ts';
+import { type Incident, recordFault } from './story.ts';
 
 export type Test = (broker: Broker) => unknown;
 
@@ -35,12 +35,18 @@ export interface Run {
 /** How often a run is looked at to see whether it is stuck, in milliseconds. */
 const LOOK_PERIOD = 25;
 
-/** `patience` is how long the run may be still, with nothing in sight that could wake it, before it counts as stuck. */
+/** How long a run may be still before it counts as stuck, in real milliseconds. */
+export interface Patience {
+  readonly always: number;
+  /** How much longer, while a socket or a timer could wake it. */
+  readonly ifMayWake: number;
+}
+
 export async function run(
   test: Test,
   plan: readonly Fault[],
   options: TestBrokerOptions,
-  patience?: number,
+  patience?: Patience,
 ): Promise<Run> {
   const start = realTime();
   const broker = testBroker(options);
@@ -51,7 +57,7 @@ export async function run(
   };
   const release = catchUncaught(onUncaught);
   broker.on('error', onUncaught);
-  const strikes = followFaults(engine, plan);
+  const incidents = followFaults(engine, plan);
 
   // Taken as the broker closes, because a test may close it itself.
   let points: Point[] = [];
@@ -75,6 +81,7 @@ export async function run(
     if (engine.isOpen) gather();
     await tearDown(engine);
     if (outcome && !evidence) throw outcome.cause;
+    const strikes = [...incidents.values()];
     if (evidence)
       evidence.recording.faults = strikes.map((each) => recordFault(each, evidence?.recording.events ?? []));
     return {
@@ -88,20 +95,28 @@ export async function run(
   }
 }
 
-/** Returns the list that faults are added to as they strike. */
-function followFaults(engine: Engine, plan: readonly Fault[]): Strike[] {
-  const strikes: Strike[] = [];
+/** Returns the map that faults are added to as they strike. */
+function followFaults(engine: Engine, plan: readonly Fault[]): Map<Strike, Incident> {
+  const incidents = new Map<Strike, Incident>();
   engine.call((core) => core.startExploring());
   followStrikes(engine, {
-    onStrike: (strike) => strikes.push(strike),
+    onStrike(strike) {
+      // Not through the engine, which would serve clients before the fault has taken effect.
+      const connections: ConnectionInfo[] = engine.boundary.wasm.core.inspect('connections');
+      const protocol = connections.find(({ id }) => id === strike.connection)?.protocol;
+      incidents.set(strike, { ...strike, protocol, lostQueues: [] });
+    },
+    onRestart(strike, lost) {
+      incidents.get(strike)?.lostQueues.push(...lost.filter((queue) => !isTemporary(queue)).map(({ name }) => name));
+    },
     onCut: (connections, isRestart) => expectReturn(engine, connections, isRestart),
   });
   for (const fault of plan) planFault(engine, fault);
-  return strikes;
+  return incidents;
 }
 
 /** A fault can leave a test waiting for ever. Whatever it waits in is then made to give up, with its own account. */
-async function unlessStuck(engine: Engine, test: () => unknown, patience: number | undefined): Promise<unknown> {
+async function unlessStuck(engine: Engine, test: () => unknown, patience: Patience | undefined): Promise<unknown> {
   if (patience === undefined) return test();
   let stopLooking!: () => void;
   const stuck = new Promise((_resolve, reject) => {
@@ -109,8 +124,8 @@ async function unlessStuck(engine: Engine, test: () => unknown, patience: number
     const look = (): void => {
       still = seen === engine.activity.count ? still + LOOK_PERIOD : 0;
       seen = engine.activity.count;
-      const mayWake = engine.handlerWatch?.mayWakeWithin(IDLE_TIMEOUT) ?? true;
-      if (still < patience + (mayWake ? IDLE_TIMEOUT : 0)) return;
+      const mayWake = engine.handlerWatch?.mayWakeWithin(patience.ifMayWake) ?? true;
+      if (still < patience.always + (mayWake ? patience.ifMayWake : 0)) return;
       still = 0;
       if (engine.waiting.size === 0) reject(new Error('the test did not finish: it awaits something that never came'));
       for (const giveUp of engine.waiting) giveUp();

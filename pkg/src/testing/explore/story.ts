@@ -6,8 +6,16 @@ import { kindOf } from './plan.ts';
 
 const LOST: Partial<Record<Step, RecordedFault['lost']>> = { publish: 'publish', settle: 'ack' };
 
+/** A fault, with what its story needs and the history does not have. */
+export interface Incident extends Strike {
+  /** That of the connection that it struck. */
+  readonly protocol: string | undefined;
+  /** The queues that a restart took, besides the temporary ones. */
+  readonly lostQueues: string[];
+}
+
 /** `events` is the history of the whole run. */
-export function recordFault(strike: Strike, events: TraceEvent[]): RecordedFault {
+export function recordFault(strike: Incident, events: TraceEvent[]): RecordedFault {
   const { step, struckBy, at, time, queue, connection } = strike;
   const isBefore = struckBy.endsWith('-before');
   const isAfter = struckBy.endsWith('-after');
@@ -27,7 +35,7 @@ export function recordFault(strike: Strike, events: TraceEvent[]): RecordedFault
   };
 }
 
-function tell(strike: Strike, id: number | undefined, events: TraceEvent[]): string {
+function tell(strike: Incident, id: number | undefined, events: TraceEvent[]): string {
   const { step, struckBy, queue, exchange, routingKey } = strike;
   const message = `message ${id} on '${queue}'`;
   const target = exchange === '' ? `to queue '${routingKey}'` : `to '${exchange}' with key '${routingKey}'`;
@@ -37,7 +45,12 @@ function tell(strike: Strike, id: number | undefined, events: TraceEvent[]): str
       : `${message} was delivered again before its first delivery was acked`;
   }
   if (struckBy === 'delay') return `${message} was slow to reach its consumer, so other deliveries came first`;
-  if (struckBy === 'nack') return `the publish of message ${id} ${target} was refused`;
+  if (struckBy === 'nack') {
+    const unsaid = strike.protocol?.includes('MQTT 3')
+      ? ', which only MQTT 5 can tell a client, so no PUBACK came'
+      : '';
+    return `the publish of message ${id} ${target} was refused${unsaid}`;
+  }
 
   const isBefore = struckBy.endsWith('-before');
   const moments: Partial<Record<Step, string>> = {
@@ -51,6 +64,9 @@ function tell(strike: Strike, id: number | undefined, events: TraceEvent[]): str
   const when = moments[step];
   if (kindOf(struckBy) === 'disconnect') return `the connection was cut ${when}`;
   const dropped = events.slice(strike.at).filter(({ reason }) => reason === 'restart');
-  const losses = dropped.slice(0, 3).map((event) => `, and message ${event.id} on '${event.queue}' was not persistent`);
-  return `the broker restarted ${when}${losses.join('')}`;
+  const losses = [
+    ...strike.lostQueues.map((name) => `, and queue '${name}' was not durable`),
+    ...dropped.map((event) => `, and message ${event.id} on '${event.queue}' was not persistent`),
+  ];
+  return `the broker restarted ${when}${losses.slice(0, 3).join('')}`;
 }

@@ -81,6 +81,8 @@ export class ReconnectWatch implements HandlerWatch {
 
   ignoreCaller(): void {}
 
+  tickIntervals(): void {}
+
   unfinished(): Unfinished[] {
     return [];
   }
