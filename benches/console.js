@@ -5,16 +5,16 @@ import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
 import { launchBrowser } from '../scripts/browser.js';
 import { chosen } from './support/measure.js';
-import { median, report } from './support/report.js';
+import { report } from './support/report.js';
 import { cpuTime } from './support/rounds.js';
 import { AUTHORIZATION } from './support/servers.js';
 
 const QUEUES = 10_000;
 const MESSAGES = 1_000_000;
-const BATCH = 1000;
-const ROUNDS = 5;
-/** Long enough to hold several of the page's requests, and a state of the large vhost. */
-const ROUND_MS = 6000;
+const BATCH = 5000;
+const WARM_UP_MS = 3000;
+/** Long enough to hold several of the page's requests, and states of the large vhost. */
+const RUN_MS = 15_000;
 
 async function withBroker(queues, use) {
   const broker = new Broker();
@@ -44,46 +44,51 @@ function withConsole(queues, use) {
   });
 }
 
-/** Through the class, which is the fastest door and so shows the cost most. The time is the broker's own CPU. */
-async function costOf(path, queues) {
-  return withConsole(queues, async (broker, page, url) => {
-    const body = Buffer.alloc(100);
-    let received = 0;
-    broker.consume('queue-0', (message) => {
-      received++;
-      broker.ack(message);
-    });
-    async function rate() {
-      const [start, before] = [cpuTime(), received];
-      while (cpuTime() - start < ROUND_MS) {
-        const wanted = received + BATCH;
-        for (let index = 0; index < BATCH; index++) broker.sendToQueue('queue-0', body);
-        do await new Promise(setImmediate);
-        while (received < wanted);
-      }
-      return (1000 * (received - before)) / (cpuTime() - start);
-    }
-    const rounds = [];
-    while (rounds.length < ROUNDS) {
-      await page.goto('about:blank');
-      const alone = await rate();
-      await page.goto(`${url}#/%2F/${path}`);
-      await page.getByText('Live', { exact: true }).waitFor();
-      rounds.push({ alone, watched: await rate() });
-    }
-    return {
-      Page: path,
-      Queues: queues,
-      'Messages/s, closed': median(rounds.map(({ alone }) => alone)),
-      Open: median(rounds.map(({ watched }) => watched)),
-      'Cost %': median(rounds.map(({ alone, watched }) => 100 * (1 - watched / alone))),
-    };
-  });
+/** Returns the way to publish, deliver and ack one batch through the class. It gives the CPU time taken. */
+function loadOn(broker) {
+  const body = Buffer.alloc(100);
+  broker.consume('queue-0', (message) => broker.ack(message));
+  return () => {
+    const start = cpuTime();
+    for (let index = 0; index < BATCH; index++) broker.sendToQueue('queue-0', body);
+    broker.flush();
+    return cpuTime() - start;
+  };
 }
 
-async function cost() {
-  const rows = [await costOf('overview', 1), await costOf('graph', 1), await costOf('overview', QUEUES)];
-  report('Publish, deliver and ack with the console open', rows);
+/**
+ * The class is the fastest door, and so shows the cost most. Two brokers take turns, so that the machine's changes of
+ * speed touch both alike. What the process does between batches counts against the one that the console is open on.
+ */
+function cost(path, queues) {
+  return withBroker(queues, (twin) =>
+    withConsole(queues, async (broker, page, url) => {
+      const [onTwin, onWatched] = [loadOn(twin), loadOn(broker)];
+      async function runFor(ms) {
+        const [start, began] = [cpuTime(), performance.now()];
+        let [alone, watched] = [0, 0];
+        while (cpuTime() - start < ms) {
+          alone += onTwin();
+          watched += onWatched();
+          await new Promise(setImmediate);
+        }
+        const all = cpuTime() - start;
+        return { speed: (alone / watched) * ((alone + watched) / all), share: all / (performance.now() - began) };
+      }
+      async function runWith(address, ready) {
+        await page.goto(address);
+        await page.locator(ready).waitFor({ state: 'attached' });
+        await runFor(WARM_UP_MS);
+        return runFor(RUN_MS);
+      }
+      const closed = await runWith('about:blank', 'body');
+      const open = await runWith(`${url}#/%2F/${path}`, 'h1[tabindex]');
+      // The page asks by the wall clock, so on less than a whole core the cost comes out too high.
+      report('Publish, deliver and ack with the console open', [
+        { Page: path, Queues: queues, 'Cost %': 100 * (1 - open.speed / closed.speed), 'Cores had': open.share },
+      ]);
+    }),
+  );
 }
 
 async function timeOf(action) {
@@ -134,6 +139,12 @@ function messages() {
 }
 
 export default async function () {
-  const parts = { cost, table, messages };
+  const parts = {
+    overview: () => cost('overview', 1),
+    graph: () => cost('graph', 1),
+    large: () => cost('overview', QUEUES),
+    table,
+    messages,
+  };
   for (const name of chosen(Object.keys(parts))) await parts[name]();
 }

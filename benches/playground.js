@@ -13,10 +13,10 @@ const RUNS = 3;
 const BUSY_SECONDS = 8;
 const MEMORY_MINUTES = 10;
 
-/** Of all that a visit downloads, which is all but the licences. */
+/** Of all that a visit downloads, which is all but the licences and the console. */
 function gzippedKilobytes() {
   const files = readdirSync(FOLDER, { recursive: true, withFileTypes: true }).filter(
-    (entry) => entry.isFile() && !entry.name.endsWith('.md'),
+    (entry) => entry.isFile() && !/^Console|\.md$/.test(entry.name),
   );
   return files.reduce((sum, file) => sum + gzipSync(readFileSync(join(file.parentPath, file.name))).length, 0) / 1000;
 }

@@ -1,12 +1,11 @@
 <!-- The console of the broker that serves the page, or the playground. -->
 <script lang="ts">
-  import type { Component } from 'svelte';
   import { isOfPlayground } from './design/link.ts';
   import Playground from './Playground.svelte';
   import { theme } from './preferences/theme.ts';
-  import { language } from './text/language.ts';
+  import { language, t } from './text/language.ts';
 
-  const { Console }: { Console?: Component } = $props();
+  const { hasConsole }: { hasConsole: boolean } = $props();
   let isPlaying = $state(isOfPlayground(location.hash));
   /** The page of the console that the user left for the playground. */
   let consoleHref = $state('#/');
@@ -24,8 +23,12 @@
 
 <svelte:window {onhashchange} />
 
-{#if Console && !isPlaying}
-  <Console />
+{#if hasConsole && !isPlaying}
+  {#await import('./console/Console.svelte') then loaded}
+    <loaded.default />
+  {:catch}
+    <p class="error" role="alert">{t().errors.console}</p>
+  {/await}
 {:else}
-  <Playground consoleHref={Console && consoleHref} />
+  <Playground consoleHref={hasConsole ? consoleHref : undefined} />
 {/if}

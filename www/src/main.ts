@@ -12,7 +12,4 @@ async function isServedByBroker(): Promise<boolean> {
 
 isServedByBroker()
   .catch(() => false)
-  .then(async (isServed) => {
-    const Console = isServed ? (await import('./console/Console.svelte')).default : undefined;
-    mount(App, { target: document.body, props: { Console } });
-  });
+  .then((hasConsole) => mount(App, { target: document.body, props: { hasConsole } }));

@@ -374,6 +374,7 @@ export const en = {
   errors: {
     refused: 'The broker refused that.',
     unknown: 'That did not work.',
+    console: 'The console could not be loaded. Check that the broker is running, and reload the page.',
     start: 'That could not be started.',
     release: (release: string) => `RabbitMQ ${release} would refuse this design, so the release is unchanged.`,
     link: 'This link is damaged, so it was not opened. Your work is unchanged.',

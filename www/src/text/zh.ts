@@ -342,6 +342,7 @@ export const zh: typeof en = {
   errors: {
     refused: '消息代理拒绝了该操作。',
     unknown: '操作未成功。',
+    console: '无法加载控制台。请确认消息代理正在运行，然后刷新页面。',
     start: '无法启动。',
     release: (release) => `RabbitMQ ${release} 会拒绝此设计，因此版本未改变。`,
     link: '链接已损坏，无法打开。当前设计未改变。',

@@ -26,7 +26,7 @@ export const counted = <Row>(key: string, label: string, value: (row: Row) => nu
   label,
   value,
   text: (row) => count(value(row)),
-  width: '92px',
+  width: '80px',
   isNumber: true,
   isDescending: true,
 });
