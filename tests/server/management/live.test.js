@@ -93,6 +93,7 @@ test.for([
   broker.addUser('ann', 'secret', { tags: ['management'] });
   broker.setPermissions('ann', '/', EVERYTHING);
   const { next } = await view(httpUrl, 'ann:secret');
+  await next('state');
   await change(broker);
   expect(await next('never')).toBeUndefined();
 });

@@ -52,6 +52,13 @@ export const findings: Partial<Phrases<FindingDetail>> = {
     `A message failed more than ${limit} times, and RabbitMQ ${release} would drop it. Set a dead-letter exchange or a delivery limit.`,
   Discarded: ({ reason }) =>
     `It dropped messages that ${DEATHS[reason] ?? 'died'}. Give it a dead-letter exchange to keep them.`,
+  NoConfirms: ({ client }) =>
+    `${code(client)} publishes to a durable queue without confirms, so it cannot tell when a message is lost. Use a confirm channel.`,
+  NotPersistent: () => 'A restart keeps the queue, but loses its messages. Publish them as persistent.',
+  ConnectionChurn: ({ client }) => `${code(client)} opens a connection for each message. Open one, and keep it.`,
+  ChannelChurn: ({ client }) => `${code(client)} opens a channel for each message. Open one, and keep it.`,
+  Polling: () =>
+    'A client keeps calling `get` while it is empty. Use a consumer, which is sent each message as it comes.',
   AutoAck: () => 'A consumer auto-acknowledges, so a crash loses all that it has not finished.',
   NoPrefetch: () =>
     'A consumer is sent the whole backlog at once, which leaves nothing for the others. Give it a prefetch.',

@@ -54,6 +54,12 @@ export const findings: Partial<Phrases<FindingDetail>> = {
   DeliveryLimitAppears: ({ release, limit }) =>
     `一条消息失败超过 ${limit} 次，RabbitMQ ${release} 会丢弃它。请设置死信交换机或投递上限。`,
   Discarded: ({ reason }) => `它丢弃了${DEATHS[reason] ?? '失效'}的消息。设置死信交换机即可保留它们。`,
+  NoConfirms: ({ client }) =>
+    `${code(client)} 向持久化队列发布消息时没有使用发布确认，消息丢失时无从得知。请启用发布确认。`,
+  NotPersistent: () => '重启后队列仍在，但其中的消息会丢失。请以持久化方式发布。',
+  ConnectionChurn: ({ client }) => `${code(client)} 每发一条消息就新建一个连接。请复用同一个连接。`,
+  ChannelChurn: ({ client }) => `${code(client)} 每发一条消息就新建一个信道。请复用同一个信道。`,
+  Polling: () => '有客户端在队列为空时反复调用 `get`。请改用消费者，消息到达时会立即推送。',
   AutoAck: () => '有消费者使用自动确认，一旦崩溃，未处理完的消息都会丢失。',
   NoPrefetch: () => '有消费者会一次收到全部积压的消息，其他消费者分不到。请为它设置预取数。',
   ExchangeUnbound: () => '从它出发到达不了任何队列，发布到这里的消息都会被丢弃。',

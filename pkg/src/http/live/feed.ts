@@ -17,11 +17,12 @@ const PREVIEW_BYTES = 1024;
 const SAMPLINGS = [1, 3, 11, 31, 101, 307, 1009, 3001, 10_007, 30_011, 100_003];
 
 /**
- * Tracing slows every message, sampled or not. So from this sampling on, the broker is traced for one period and then
- * left alone for `REST` more.
+ * Tracing slows every message, sampled or not. So from this sampling on, the broker is traced only for a glimpse and
+ * is then left to rest. Those two are in milliseconds.
  */
 const HEAVY = 31;
-const REST = 9;
+const GLIMPSE = 25;
+const REST = 975;
 
 const audiences = new WeakMap<Broker, { viewers: Set<Viewer>; feed?: Feed | undefined }>();
 
@@ -88,20 +89,25 @@ class Feed {
     this.#sample(this.#level + 1);
   };
 
-  #sendEvents(): void {
-    const [every, isThin] = [SAMPLINGS[this.#level] as number, this.#spent < BUDGET / 8];
-    const rests = every >= HEAVY && !isThin;
-    for (const viewer of this.#viewers) viewer.sendEvents(rests ? every * (REST + 1) : every);
-    this.#spent = 0;
-    if (rests) {
-      this.#broker.off('trace', this.#hear);
-      this.#cancelEvents = afterRealTime(REST * EVENTS_PERIOD, () => this.#listen(this.#level));
-    } else this.#listen(isThin ? Math.max(this.#level - 1, 0) : this.#level);
+  get #every(): number {
+    return SAMPLINGS[this.#level] as number;
   }
 
-  /** For one period. */
+  /** Traces for one period, or for a glimpse. */
   #listen(level: number): void {
     engineOf(this.#broker).boundary.inBackground(() => this.#sample(level));
-    this.#cancelEvents = afterRealTime(EVENTS_PERIOD, () => this.#sendEvents());
+    const isGlimpse = this.#every >= HEAVY;
+    this.#cancelEvents = afterRealTime(isGlimpse ? GLIMPSE : EVENTS_PERIOD, () => this.#sendEvents(isGlimpse));
+  }
+
+  #sendEvents(wasGlimpse: boolean): void {
+    for (const viewer of this.#viewers) viewer.sendEvents(this.#every * (wasGlimpse ? 1 + REST / GLIMPSE : 1));
+    const steps = this.#spent === 0 ? 2 : Number(this.#spent < BUDGET / 8);
+    const level = Math.max(this.#level - steps, 0);
+    this.#spent = 0;
+    if (this.#every >= HEAVY) {
+      this.#broker.off('trace', this.#hear);
+      this.#cancelEvents = afterRealTime(REST, () => this.#listen(level));
+    } else this.#listen(level);
   }
 }

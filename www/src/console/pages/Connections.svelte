@@ -49,8 +49,11 @@
 </Table>
 
 <style>
+  a {
+    margin-right: 4px;
+  }
+
   .hint {
-    margin-left: 4px;
     font-weight: 400;
   }
 </style>
