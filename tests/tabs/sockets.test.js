@@ -13,7 +13,8 @@ const [CLIENTS] = buildSync({
     contents: `
       import { AMQPWebSocketClient } from '@cloudamqp/amqp-client/amqp-websocket-client';
       import { Client } from '@stomp/stompjs';
-      Object.assign(globalThis, { AMQPWebSocketClient, Client });`,
+      import mqtt from 'mqtt';
+      Object.assign(globalThis, { AMQPWebSocketClient, Client, mqtt });`,
     resolveDir: fileURLToPath(new URL('.', import.meta.url)),
   },
   bundle: true,
@@ -100,4 +101,20 @@ test("heartbeats come even if the holder's timers are held back, as a hidden tab
     return (await next('message')).data;
   });
   expect(heartbeat).toBe('\n');
+});
+
+test("a page can open it twice, as after a hot reload, and an MQTT client's session outlives the first", async () => {
+  const tab = await openTab();
+  const heard = await tab.run(async (options) => {
+    const reloaded = await openShared('app', options);
+    intercept(reloaded);
+    const url = 'ws://rabbit.invalid:15675/ws';
+    const client = await mqtt.connectAsync(url, { clientId: 'page', clean: false, reconnectPeriod: 10 });
+    await client.subscribeAsync('news/+', { qos: 1 });
+    const message = new Promise((resolve) => client.on('message', (topic, body) => resolve(`${topic} ${body}`)));
+    await broker.close();
+    await reloaded.publish('amq.topic', 'news.sport', 'goal');
+    return [await message, reloaded.isHolder];
+  }, PATIENT);
+  expect(heard).toEqual(['news/sport goal', true]);
 });
