@@ -87,7 +87,7 @@ impl Shovel {
     pub fn enter(&mut self, state: State, failure: Option<Refusal>, cx: &mut Context) {
         let event = match state {
             State::Running if self.state != State::Running => Some(Happening::ShovelStarted),
-            State::Terminated if failure != self.failure => Some(Happening::ShovelFailed),
+            State::Terminated if failure.is_some() && failure != self.failure => Some(Happening::ShovelFailed),
             _ => None,
         };
         if let Some(event) = event {

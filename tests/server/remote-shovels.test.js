@@ -83,3 +83,19 @@ test('over TLS it trusts the cacertfile of its URI, and says why it fails withou
   broker.setParameter('shovel', 's', { ...value, 'src-uri': `${value['src-uri']}?cacertfile=${certFile}` });
   await arrives(broker);
 });
+
+test('the log has its failure with no password, and nothing when it is stopped after one', async () => {
+  const { value } = await production();
+  const uri = value['src-uri'].replace('//', '//guest:hunter2@');
+  const broker = newBroker({ definitions: fileWith({ ...value, 'src-uri': uri }) });
+  const logged = [];
+  broker.on('log', ({ event, message }) => event.startsWith('shovel') && logged.push(message));
+  const listener = await listen(broker, { port: 0, remoteShovels: true });
+  await eventually(() => expect(logged).not.toEqual([]));
+  await listener.close();
+  await broker.idle();
+  expect(logged).toEqual([
+    expect.stringMatching(/^shovel 's' in vhost '\/' failed: 127\.0\.0\.1:\d+: 403 ACCESS_REFUSED/),
+  ]);
+  expect(logged[0]).not.toContain('hunter2');
+});
