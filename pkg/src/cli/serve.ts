@@ -5,6 +5,7 @@ import { INTERNAL_ERROR } from '../errors.ts';
 import type { Service } from '../net/services.ts';
 import { listen } from '../node/listen.ts';
 import { releaseOf } from '../release.ts';
+import type { RemoteShovel } from '../shovel/defined.ts';
 import type { BrokerOptions } from '../types/options.ts';
 import type { Conf } from './config/conf.ts';
 import { readSettings, type Settings } from './config/settings.ts';
@@ -59,6 +60,7 @@ async function run(settings: Settings, printer: Printer): Promise<void> {
       if (Object(error).code !== INTERNAL_ERROR) engine.log.write('error', 'error', messageOf(error));
     });
     logStart(broker, settings);
+    logStoredShovels(broker);
     seed(broker, files, settings);
     await broker.waitForConfirms();
     const urls: [Service, string][] = [];
@@ -105,6 +107,17 @@ function logStart(broker: Broker, { files, data, ignored, listeners }: Settings)
   for (const { service, host, overruled } of listeners.filter(({ overruled }) => overruled)) {
     const message = `${LABELS[service]} listens on ${host}, by --host, and not on ${overruled} as configured`;
     log.write('warning', 'address-overruled', message);
+  }
+}
+
+/** The local ones started or failed as the store opened, before anybody could listen to the log. */
+function logStoredShovels(broker: Broker): void {
+  const engine = engineOf(broker);
+  const remote: RemoteShovel[] = engine.call((core) => core.remoteShovels());
+  for (const { vhost, name, state, reason } of broker.inspect('shovels')) {
+    if (remote.some((shovel) => shovel.vhost === vhost && shovel.name === name)) continue;
+    if (state === 'running') engine.log.writeEntry({ event: 'shovel-started', vhost, client: name });
+    else if (reason) engine.log.writeEntry({ event: 'shovel-failed', vhost, client: name, reason });
   }
 }
 

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { FREE_PORTS, PASSWORD, start } from '../command.js';
 import { connect, range, rawClient, temporaryDirectory } from '../helpers.js';
-import { as, confWith, portOf, warningsIn } from './support.js';
+import { as, confWith, folderWith, portOf, warningsIn } from './support.js';
 
 const SLY = 'a\n2030-01-01T00:00:00.000Z [error] forged\x1b[2J\x9b\u202e';
 const linesOf = (stderr) => stderr.trimEnd().split('\n');
@@ -68,4 +68,23 @@ test('the broker goes on when nobody reads its log any more', async () => {
   child.stderr.destroy();
   for (const _ of range(3)) await (await connect(url)).connection.close();
   expect(await stop()).toMatchObject({ code: 0 });
+});
+
+test('each start says how the local shovels are doing, also when they come from the store', async () => {
+  const shovel = (name, value) => ({
+    vhost: '/',
+    component: 'shovel',
+    name,
+    value: { 'src-uri': 'amqp://', 'src-queue': name, 'dest-uri': 'amqp://', 'dest-queue': 'out', ...value },
+  });
+  const parameters = [shovel('sound'), shovel('broken', { 'src-predeclared': true })];
+  const definitions = folderWith({ 'shovels.json': { parameters } });
+  const flags = [...FREE_PORTS, '--data', temporaryDirectory(), '--definitions', definitions];
+  for (const _ of range(2)) {
+    const { stderr } = await (await start(flags)).stop();
+    expect(stderr.match(/\[\w+] shovel .*/g).sort()).toEqual([
+      "[error] shovel 'broken' in vhost '/' failed: no queue 'broken' in vhost '/'",
+      "[info] shovel 'sound' in vhost '/' started",
+    ]);
+  }
 });
