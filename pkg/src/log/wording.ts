@@ -4,7 +4,8 @@ import type { LogDetails, LogLevel } from '../types/log.ts';
 const CONNECTION_FORCED = 320;
 
 const LOGIN_FAILURES = {
-  anonymous: 'anonymous clients are not let in from there; see anonymous_login_user and loopback_users',
+  anonymous:
+    'anonymous clients are not let in from there; see anonymous_login_user, mqtt.allow_anonymous and loopback_users',
   'unknown-user': 'there is no such user',
   'wrong-password': 'the password is wrong',
   'not-loopback': 'that user can only connect via localhost; see loopback_users',

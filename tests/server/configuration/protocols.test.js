@@ -67,7 +67,7 @@ test("MQTT's keys keep anonymous clients out, and choose the vhost", async () =>
   await client.endAsync();
   const { stderr } = await stop();
   expect(stderr).toMatch(/MQTT 3\.1\.1, user 'ann', vhost 'shop'\) closed\n/);
-  expect(warningsIn(stderr)).toEqual([expect.stringMatching(/refused.*anonymous/)]);
+  expect(warningsIn(stderr)).toEqual([expect.stringMatching(/refused.*anonymous.*mqtt\.allow_anonymous/)]);
 });
 
 test("RabbitMQ 3.13's keys for MQTT's anonymous user still work", async () => {
