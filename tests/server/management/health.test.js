@@ -14,6 +14,19 @@ test('an alarm fails the check, and is named', async () => {
   }
 });
 
+test('under an alarm a publisher is shown as blocked, and any other connection as blocking', async () => {
+  const { api, broker, url } = await serve();
+  const { channel } = await connect(url);
+  await connect(url);
+  channel.publish('amq.topic', 'key', Buffer.from('hello'));
+  await channel.waitForConfirms();
+  const states = async () => (await api('GET connections')).body.map(({ state }) => state).sort();
+  broker.faults.block();
+  expect(await states()).toEqual(['blocked', 'blocking']);
+  broker.faults.unblock();
+  expect(await states()).toEqual(['running', 'running']);
+});
+
 test('at its limit of connections it is not ready, and can still be managed', async () => {
   const { api, url } = await serve(newBroker({ maxConnections: 1 }));
   const statuses = () =>

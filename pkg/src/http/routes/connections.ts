@@ -1,6 +1,6 @@
 import { found, notAuthorised, notFound } from '../errors.ts';
 import { list, one, oneWith, withStatistics } from '../listing.ts';
-import { findDefinition } from '../lookup.ts';
+import { findDefinition, statusOf } from '../lookup.ts';
 import { type Call, NO_CONTENT, NODE, type Reply, route, type Site } from '../route.ts';
 import { findRows, type Owner, type Rows, type Selection } from '../rows.ts';
 import { scopeOf } from '../scope.ts';
@@ -9,16 +9,23 @@ import type { Work } from '../slices.ts';
 /** One in this process has no address, and rabbitmqadmin refuses a whole list for want of one. */
 const peerOf = ({ client }: Owner) => ({ peer_host: client?.host ?? 'unknown', peer_port: client?.port ?? 0 });
 
-function describeConnection({ endpoints }: Site, [connection, owner]: Rows['connections']) {
+/** As in RabbitMQ, an alarm has blocked those that publish, and would block the others. */
+function stateOf(site: Site, [{ counters }]: Rows['connections']): string {
+  if (!statusOf(site).blockedBy) return 'running';
+  return counters.published > 0 ? 'blocked' : 'blocking';
+}
+
+function describeConnection(site: Site, row: Rows['connections']) {
+  const [connection, owner] = row;
   return {
     name: owner.name,
     vhost: connection.vhost,
     user: connection.user,
     node: NODE,
-    state: 'running',
+    state: stateOf(site, row),
     type: owner.client ? 'network' : 'direct',
     protocol: connection.protocol,
-    ssl: endpoints.some(({ port, tls }) => tls && port === owner.server?.port),
+    ssl: site.endpoints.some(({ port, tls }) => tls && port === owner.server?.port),
     channels: connection.channels,
     connected_at: connection.openedAt,
     client_properties: connection.clientProperties,
