@@ -33,6 +33,28 @@ test('the overview says which queues are backing up and why, and leads to the co
   await textOf(app.main).toMatch(/billing ?missing Dead letters are lost/);
 });
 
+test('a retry queue and a waiting will need no attention, but a backlog with a TTL does', async () => {
+  const expiring = (name, ttl) => ({ name, arguments: { 'x-message-ttl': ttl, 'x-dead-letter-exchange': 'nowhere' } });
+  const queues = [
+    expiring('retry', 600_000),
+    expiring('emails', 86_400_000),
+    expiring('jobs', 600_000),
+    { name: 'mqtt-will-pump', arguments: { 'x-dead-letter-exchange': 'amq.topic' } },
+    { name: 'readings' },
+  ];
+  const bindings = [{ source: 'amq.topic', destination: 'readings', destination_type: 'queue', routing_key: '#' }];
+  const broker = await startBroker({ queues, bindings });
+  const { channel } = await broker.client('worker');
+  for (const { name } of queues) await send(channel, name, ['a', 'b']);
+  const { consumerTag } = await channel.consume('jobs', ignore, { noAck: true });
+  await channel.cancel(consumerTag);
+  await send(channel, 'jobs', ['c']);
+  const app = await open(broker);
+  await cellsOf(app.rows('Queues that need attention')).toMatch(
+    /^emails [^|]*No consumer[^|]*\| readings No consumer[^|]*\| jobs [^|]*No consumer[^|]*$/,
+  );
+});
+
 test('the graph has exact counts, both consumers that share a tag, and a way to each page', async () => {
   const broker = await startBroker(SHOP);
   const app = await open(broker, '#/%2F/queues/billing');

@@ -64,15 +64,27 @@ export interface Rows {
 const STUCK_WITH_BACKLOG = 5000;
 const STUCK = 30_000;
 
+/** A `message-ttl` of this much or more is taken for a limit on a backlog, and not for a delay. */
+const LONG_TTL = 3_600_000;
+
 export const channelKey = (connection: number, number: number): string => `${connection}/${number}`;
 
 const sum = <Item>(items: Item[] = [], of: (item: Item) => number): number =>
   items.reduce((total, item) => total + of(item), 0);
 
+const holdsWill = ({ name }: QueueInfo): boolean => name.startsWith('mqtt-will-');
+
+/** Whether it is there to make messages wait, until they expire into another queue. */
+function isDelay(queue: QueueInfo): boolean {
+  const { settings, counters, deadLetterExchange } = queue;
+  if (holdsWill(queue)) return true;
+  return deadLetterExchange !== null && counters.delivered === 0 && Number(settings['message-ttl']?.value) < LONG_TTL;
+}
+
 /** The queues that dead letters are sent to, by a route that clients do not publish along. */
 function deadLetterQueues({ queues, exchanges, bindings }: Inspection): Set<string> {
   const used = new Set(exchanges.filter(({ published }) => published > 0).map(({ name }) => name));
-  const carriers = new Set(queues.map(({ deadLetterExchange }) => deadLetterExchange));
+  const carriers = new Set(queues.filter((queue) => !holdsWill(queue)).map((queue) => queue.deadLetterExchange));
   const bound = bindings.filter(({ source }) => carriers.has(source) && !used.has(source));
   return new Set([
     ...bound.flatMap(({ destination, destinationType }) => (destinationType === 'queue' ? [destination] : [])),
@@ -86,8 +98,7 @@ function troubleOf(queue: QueueInfo, growth: number, consumers: ConsumerRow[], i
   if (queue.ready === 0 || queue.type === 'stream') return undefined;
   if (queue.consumers > 0)
     return growth > 0 && queue.ready > sum(consumers, (each) => each.prefetch) ? { kind: 'slow' } : undefined;
-  // A queue whose messages expire into another is there to make them wait.
-  if ('message-ttl' in queue.settings && queue.deadLetterExchange !== null) return undefined;
+  if (isDelay(queue)) return undefined;
   return { kind: isOfDead ? 'dead' : 'unconsumed' };
 }
 

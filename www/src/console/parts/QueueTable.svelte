@@ -10,7 +10,7 @@
 
   const { queues, title, empty }: { queues: QueueRow[]; title?: string; empty?: string } = $props();
   const columns: Column<QueueRow>[] = $derived([
-    { key: 'name', label: t().fields.name, value: (row) => row.name, cell: named },
+    { key: 'name', label: t().fields.name, value: (row) => row.name, cell: named, width: 'minmax(0, 1.5fr)' },
     { key: 'state', label: w().state, value: gravityOf, cell: trouble, isDescending: true },
     counted('ready', t().columns.ready, (row) => row.ready),
     counted('unacked', t().columns.unacked, (row) => row.unacked),
