@@ -29,7 +29,7 @@ fn a_refusal_crosses_as_its_code_text_and_cause() {
 #[wasm_bindgen_test]
 fn a_closed_channels_handle_never_means_the_next_channel() {
     let mut core = core();
-    let connection = core.connect("/", "guest", "guest").unwrap();
+    let connection = core.connect("/", "guest", "guest", false).unwrap();
     let first = core.open_channel(connection).unwrap();
     core.close_channel(first);
     let second = core.open_channel(connection).unwrap();
