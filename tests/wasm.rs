@@ -6,7 +6,10 @@ use leveret::wasm::{Core, Signal};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_test::wasm_bindgen_test;
 
-const SETTINGS: &str = r#"{ "entropy": 1, "seed": 1, "manual_time": 0, "memory_limit": 1000000, "history": 0, "ignore_redeclare": false }"#;
+const SETTINGS: &str = r#"{
+    "entropy": 1, "seed": 1, "manual_time": 0, "memory_limit": 1000000, "history": 0, "ignore_redeclare": false,
+    "permitted": [], "denied": [], "stomp": {}, "mqtt": {}
+}"#;
 
 fn json(text: &str) -> JsValue {
     JSON::parse(text).unwrap()

@@ -115,7 +115,7 @@ test('a browser bundle can import it', async () => {
   const stdin = { contents, resolveDir: import.meta.dirname };
   const { outputFiles } = await build({ stdin, bundle: true, platform: 'browser', write: false });
   const rules = [];
-  const web = { atob, crypto, performance, queueMicrotask, setTimeout, TextDecoder, TextEncoder };
+  const web = { atob, crypto, Event, EventTarget, performance, queueMicrotask, setTimeout, TextDecoder, TextEncoder };
   runInNewContext(outputFiles[0].text, { ...web, report: (rule) => rules.push(rule) });
   expect(rules).toEqual(['unused']);
 });
