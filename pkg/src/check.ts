@@ -81,6 +81,21 @@ export function oneOf<const T extends string>(...choices: T[]): Check<T> {
   };
 }
 
+export function matching(pattern: RegExp, wanted: string): Check<string> {
+  return (value, what) => {
+    if (pattern.test(text(value, what))) return value as string;
+    throw wrongType(what, wanted, value);
+  };
+}
+
+export function nonEmpty<T extends { length: number }>(check: Check<T>): Check<T> {
+  return (value, what) => {
+    const checked = check(value, what);
+    if (checked.length === 0) throw new RangeError(`${what} must not be empty`);
+    return checked;
+  };
+}
+
 export function listOf<T>(check: Check<T>): Check<T[]> {
   return (value, what) => {
     if (!Array.isArray(value)) throw wrongType(what, 'an array', value);

@@ -12,13 +12,15 @@ export const checkRelease: check.Check<RabbitMQRelease> = (value, what) => {
   throw new RangeError(check.wrongType(what, choices, value).message);
 };
 
+export const DEPRECATED_FEATURES = [
+  'transient_nonexcl_queues',
+  'global_qos',
+  'queue_master_locator',
+  'classic_queue_mirroring',
+] as const satisfies (keyof PermitDeprecated)[];
+
 export const checkSwitches: check.Check<PermitDeprecated> = (value, what) =>
-  check.options<PermitDeprecated>(check.record(value, what), {
-    transient_nonexcl_queues: check.flag,
-    global_qos: check.flag,
-    queue_master_locator: check.flag,
-    classic_queue_mirroring: check.flag,
-  });
+  check.options(check.record(value, what), Object.fromEntries(DEPRECATED_FEATURES.map((name) => [name, check.flag])));
 
 export type Switch = 'permitted' | 'denied' | 'removed';
 

@@ -1,8 +1,10 @@
-// Faults that wait for a step of some message's way. The core decides when one strikes, and this finishes it, since
-// that takes sockets, turns and timers.
+// Faults that are planned for one step in a message's path, such as its delivery. The core decides when one strikes.
+// This file carries out those that need sockets, timers or another turn of the event loop.
+
 import { nextTurn, realTime } from '#platform';
 import type { Engine } from './engine/engine.ts';
 import type { QueueInfo } from './types/inspection.ts';
+import { runExpected, untilQuiet } from './waiting/expected.ts';
 import { runningHandlers, unfinishedWork } from './waiting/holders.ts';
 import { whileWaiting } from './waiting/timers.ts';
 
@@ -45,7 +47,7 @@ export interface StrikeListener {
 }
 
 /** The longest that a delivery is delayed for handlers that are at work, in real milliseconds. They may need it. */
-const MAX_DELAY = 100;
+const MAX_HOLD_BACK = 100;
 const CUT = 'the connection was cut by a planned fault';
 
 export function planFault(engine: Engine, fault: PlannedFault): void {
@@ -61,38 +63,20 @@ export function followStrikes(engine: Engine, listener: StrikeListener): void {
       const { struckBy } = strike;
       if (struckBy === 'duplicate' || struckBy === 'nack') continue;
       const finish = struckBy === 'delay' ? () => releaseLast(engine) : () => cut(engine, strike, listener);
-      inBackground(engine, 'a fault that has yet to take effect', finish);
+      runExpected(engine, 'a fault that has yet to take effect', finish);
     }
   };
 }
 
-/** `idle` waits for `work`, and gives `what` as the cause if that is in vain. */
-export function inBackground(engine: Engine, what: string, work: () => Promise<void>): void {
-  const expected = { what };
-  engine.expected.add(expected);
-  engine.asBroker(() => {
-    work()
-      .catch((error) => engine.isOpen && engine.errors.report(error))
-      .finally(() => {
-        engine.expected.delete(expected);
-        engine.activity.note();
-      });
-  });
-}
-
-export function untilQuiet(engine: Engine): Promise<void> {
-  return engine.scheduler.untilQuiet(() => !engine.isOpen);
-}
-
 /** Lets everything else happen first. */
 async function releaseLast(engine: Engine): Promise<void> {
-  const end = realTime() + MAX_DELAY;
-  const cancel = whileWaiting(MAX_DELAY + 1, () => engine.activity.wake());
+  const end = realTime() + MAX_HOLD_BACK;
+  const cancel = whileWaiting(MAX_HOLD_BACK + 1, () => engine.activity.wake());
   const isAnyAtWork = (): boolean => {
-    const unfinished = unfinishedWork(engine, MAX_DELAY);
+    const unfinished = unfinishedWork(engine, MAX_HOLD_BACK);
     if (unfinished.some(({ isPromise }) => !isPromise)) return true;
     // If nothing else could wake them, they are waiting for this very delivery.
-    const mayWake = engine.handlerWatch?.mayWakeWithin(MAX_DELAY) ?? true;
+    const mayWake = engine.handlerWatch?.mayWakeWithin(MAX_HOLD_BACK) ?? true;
     return mayWake && unfinished.length + runningHandlers(engine).length > 0;
   };
   await untilQuiet(engine);

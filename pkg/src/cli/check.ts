@@ -1,7 +1,6 @@
+import { audit, showFinding } from '../audit.ts';
 import { Broker } from '../broker.ts';
 import { printable } from '../log/text.ts';
-import { audit } from '../testing/audit.ts';
-import { showFinding } from '../testing/pass-audit.ts';
 import { readBrokerOptions } from './config/broker.ts';
 import type { Conf } from './config/conf.ts';
 import { importFiles, readDefinitions } from './definitions.ts';

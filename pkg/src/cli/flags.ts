@@ -1,10 +1,11 @@
 import { parseArgs } from 'node:util';
+import { checkHostName } from '../net/address.ts';
 import { checkOrigin } from '../net/origins.ts';
 import type { Service } from '../net/services.ts';
 import { RELEASES } from '../release.ts';
 import type { RabbitMQRelease } from '../types/options.ts';
 import { LEVELS, type LogSettings } from './log/printer.ts';
-import { checkedBy, type Kind, matching, oneOf, port, size } from './values.ts';
+import { checkedBy, type Kind, MAX_MEMORY_LIMIT, oneOf, port, size } from './values.ts';
 
 const [TEXT, TEXTS, SWITCH] = [{ type: 'string' }, { type: 'string', multiple: true }, { type: 'boolean' }] as const;
 const OPTIONS = {
@@ -49,7 +50,7 @@ const COMMANDS: Record<'ping' | 'check' | 'repair', { operand?: string; flags: F
 };
 
 export const pageOrigin = checkedBy(checkOrigin, 'an origin, such as https://app.example.com, or *');
-const hostName = matching(/^[\w.-]+$/, "a host's name with no port");
+const hostName = checkedBy(checkHostName, "a host's name with no port");
 
 /** The command line is wrong. */
 export class UsageError extends Error {}
@@ -151,7 +152,7 @@ function flagsFrom(values: ReturnType<typeof parse>['values']): Flags {
     data,
     definitions,
     remoteShovels: values['remote-shovels'] ?? false,
-    memoryLimit: get('memory-limit', size(2 ** 31, 'a size up to 2GiB, such as 512MiB')),
+    memoryLimit: get('memory-limit', size(MAX_MEMORY_LIMIT, 'a size up to 2GiB, such as 512MiB')),
     logLevel: get('log-level', oneOf(...LEVELS)),
     logFormat: get('log-format', oneOf('text', 'json')),
   };

@@ -4,7 +4,6 @@ import { loadConf } from './config/sources.ts';
 import { type Command, parseCommand, UsageError } from './flags.ts';
 import { HELP } from './help.ts';
 import { complain, messageOf } from './output.ts';
-import { repairStore } from './repair.ts';
 
 /** Resolves with whether all went well. Each command loads only what it needs, as a health check runs often. */
 async function run(command: Command): Promise<boolean> {
@@ -14,7 +13,7 @@ async function run(command: Command): Promise<boolean> {
       console.log(command.name === 'help' ? HELP : version);
       return true;
     case 'repair':
-      await repairStore(command.path);
+      await (await import('./repair.ts')).repair(command.path);
       return true;
     case 'ping':
       await (await import('./ping.ts')).ping(loadConf(command.flags, process.env), command.flags);

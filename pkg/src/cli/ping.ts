@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import { authority } from '../net/address.ts';
+import { authority, reachable } from '../net/address.ts';
 import type { Conf } from './config/conf.ts';
 import { readListeners } from './config/listeners.ts';
 import type { Flags } from './flags.ts';
@@ -25,7 +25,7 @@ export async function ping(conf: Conf, flags: Flags): Promise<void> {
   if (!listener) throw new Error('there is no AMQP port to ping');
   const { port, tlsPrefix } = listener;
   const place = authority(listener.host, port);
-  const host = place.replace(/^\[|\]?:\d+$/g, '');
+  const host = reachable(listener.host);
   // Nothing secret is sent, so it does not matter whose certificate it is.
   const overTls = async () => greet((await import('node:tls')).connect({ host, port, rejectUnauthorized: false }));
   // A port from a flag may speak either.

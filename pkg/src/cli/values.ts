@@ -16,6 +16,9 @@ export interface Place {
   origin?: string;
 }
 
+export const MIB = 2 ** 20;
+export const MAX_MEMORY_LIMIT = 2048 * MIB;
+
 const within = (value: number, least: number, most: number) => (value >= least && value <= most ? value : undefined);
 
 export function integer(least: number, most = Number.MAX_SAFE_INTEGER): Kind<number> {

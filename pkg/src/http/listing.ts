@@ -55,7 +55,7 @@ export async function withStatistics(call: Call<object>, item: object, selection
 export function list<P extends Part>(
   call: Call<object>,
   selection: Selection<P>,
-  describe: (row: Rows[P]) => object,
+  describe: (row: Rows[P]) => object = (row) => row,
 ): Reply {
   const [{ engine, query }, statistics] = [call, statisticsAsked(call, selection.part)];
   const [page, pick] = [pageOf(query), columnsOf(query)];

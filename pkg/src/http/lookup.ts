@@ -1,6 +1,8 @@
 // What the routes look up in the broker.
+
 import type { ExchangeInfo, JsonObject, QueueInfo, Totals } from '../types/inspection.ts';
 import type { Policy, QueueType } from '../types/options.ts';
+import { badRequest } from './errors.ts';
 import type { Site } from './route.ts';
 
 export interface PolicyRecord {
@@ -31,7 +33,14 @@ export function findDefinition<Section extends keyof Sections>(
   return engine.call((core) => core.findDefinition(section, vhost, component, name)) ?? undefined;
 }
 
-/** The totals that take no adding up. */
+/** For a request that sets permissions, where RabbitMQ answers 400 and not 404. */
+export function checkVhostAndUser(site: Site, vhost: string, user: string): void {
+  if (!findDefinition(site, 'vhosts', { vhost }) || !findDefinition(site, 'users', { name: user })) {
+    throw badRequest('vhost_or_user_not_found');
+  }
+}
+
+/** The broker's totals, except the two that would take a walk over every queue. */
 export const statusOf = ({ engine }: Site): Omit<Totals, 'ready' | 'unacked'> => engine.call((core) => core.status());
 
 export function findQueue({ engine }: Site, vhost: string, name: string): QueueInfo | undefined {

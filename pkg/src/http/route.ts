@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import type { InferRouteParams } from 'rou3';
 import type { Broker } from '../broker.ts';
 import type { Engine } from '../engine/engine.ts';
+import type { Endpoint } from '../engine/transport.ts';
 import type { Fields } from './body.ts';
 import type { Logins } from './logins.ts';
 import { inSlices, type Work } from './slices.ts';
@@ -10,13 +11,6 @@ import type { Role, User } from './user.ts';
 
 /** There is no cluster, so every broker is the one node. */
 export const NODE = 'leveret@localhost';
-
-export interface Endpoint {
-  protocol: string;
-  ip_address: string;
-  port: number;
-  tls: boolean;
-}
 
 /** What is the same for all of a server's requests. */
 export interface Site {
@@ -61,6 +55,9 @@ export function route<const Path extends string>(
 ): Route {
   return { method, path, role, handle: handle as Route['handle'] };
 }
+
+/** As RabbitMQ writes a time: `2027-01-02 09:30:00`, in UTC. */
+export const timeText = (time: number | Date): string => new Date(time).toISOString().slice(0, 19).replace('T', ' ');
 
 export const JSON_TYPE = 'application/json';
 

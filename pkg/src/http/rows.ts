@@ -118,7 +118,7 @@ export class Listing<P extends Part> {
   }
 
   /** Writes a JSON array. */
-  *toJson(describe: (row: Rows[P]) => unknown): Work<number> {
+  *toJson(describe: (row: Rows[P]) => unknown = (row) => row): Work<number> {
     let count = 0;
     yield* this.#read((row) => `${count++ === 0 ? '[' : ','}${JSON.stringify(describe(row))}`);
     yield count === 0 ? '[]' : ']';

@@ -6,10 +6,11 @@ import type { Broker } from '../broker.ts';
 import { engineOf } from '../engine/door.ts';
 import type { Endpoint } from '../engine/transport.ts';
 import { peerOf } from '../net/address.ts';
+import { isFromThisMachine } from '../net/origins.ts';
 import { type Serving, startServing, TLS_DEFAULTS } from '../net/serving.ts';
 import { readFields } from './body.ts';
 import { asHttpError, HttpError, notFound } from './errors.ts';
-import { checkHost, checkOrigin, type HttpAddress, isFromThisMachine } from './guards.ts';
+import { checkHost, checkSameSite, type HttpAddress } from './guards.ts';
 import { logHttpRefusal } from './log.ts';
 import { isToken, Logins } from './logins.ts';
 import { servePage } from './page.ts';
@@ -60,7 +61,7 @@ export async function createHttpServer(broker: Broker, address: HttpAddress, end
     sampler,
     logins: new Logins(),
     get endpoints() {
-      return Array.from(endpoints, ({ protocol, host, port, tls }) => ({ protocol, ip_address: host, port, tls }));
+      return [...endpoints];
     },
     since: process.uptime(),
     closing: closing.signal,
@@ -74,7 +75,7 @@ export async function createHttpServer(broker: Broker, address: HttpAddress, end
     if (isPage && (request.method === 'GET' || request.method === 'HEAD')) {
       return () => servePage(request, response, () => refuse(response, notFound()));
     }
-    checkOrigin(request, address);
+    checkSameSite(request, address);
     if (path === '/live.json') {
       const amqpPort = site.endpoints.find(({ protocol }) => protocol.startsWith('amqp'))?.port;
       return ok({ live: true, version, amqpPort });

@@ -1,10 +1,7 @@
 // Long work for a request is done in slices, between which the broker serves its clients.
 import type { ServerResponse } from 'node:http';
-import * as timers from 'node:timers';
-import { nextTurn, realTime } from '#platform';
 
-// Taken now, before a test can fake them.
-const { setTimeout, clearTimeout } = timers;
+import { everyRealTime, nextTurn, realTime } from '#platform';
 
 /** In milliseconds. */
 const SLICE_TIME = 5;
@@ -32,12 +29,12 @@ function startSlice(): void {
 
 function drained(response: ServerResponse): Promise<void> {
   return new Promise((resolve) => {
-    const timer = setTimeout(() => {
+    const stopTimer = everyRealTime(READ_TIMEOUT, () => {
       response.destroy();
       done();
-    }, READ_TIMEOUT).unref();
+    });
     const done = (): void => {
-      clearTimeout(timer);
+      stopTimer();
       response.off('drain', done).off('close', done);
       resolve();
     };

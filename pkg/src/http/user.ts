@@ -48,17 +48,13 @@ export class User {
     return engineOf(this.#broker).call((core) => core.hasPermissionsIn(this.name, vhost));
   }
 
-  requirePermissionsIn(vhost: string): void {
-    if (!this.hasPermissionsIn(vhost)) throw notAuthorised('User has no permissions in this virtual host');
-  }
-
   /** Whether the vhost's queues, exchanges and the like are listed for this user. */
   sees(vhost: string): boolean {
     return this.hasPermissionsIn(vhost) || this.is('administrator');
   }
 
   /** The user's name, to narrow a listing to what is theirs, or nothing if they have the role that sees all. */
-  unless(role: Role): string | undefined {
+  nameUnless(role: Role): string | undefined {
     return this.is(role) ? undefined : this.name;
   }
 

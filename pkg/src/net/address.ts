@@ -1,6 +1,8 @@
 import { BlockList, isIPv6, type Socket } from 'node:net';
 import type { TlsOptions } from 'node:tls';
+import * as check from '../check.ts';
 import { nameOf } from '../engine/transport.ts';
+import { LOOPBACK, WEB_PATH } from './services.ts';
 
 /** Where a server is to listen. */
 export interface Address {
@@ -9,12 +11,12 @@ export interface Address {
   readonly tls?: TlsOptions | undefined;
 }
 
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
+const LOOPBACK_ADDRESSES = new BlockList();
+LOOPBACK_ADDRESSES.addSubnet('127.0.0.0', 8);
+LOOPBACK_ADDRESSES.addAddress('::1', 'ipv6');
 
 export function isLoopback(address = ''): boolean {
-  return address !== '' && LOOPBACK.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+  return address !== '' && LOOPBACK_ADDRESSES.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }
 
 export const endsOf = (socket: Socket) => ({
@@ -26,8 +28,16 @@ export const endsOf = (socket: Socket) => ({
 export const peerOf = (socket: Socket): string | undefined =>
   socket.remoteAddress ? nameOf(endsOf(socket)) : undefined;
 
-/** A host and a port to put in a URL. A server on every interface is reached through loopback. */
+/** The host to dial for a server that listens on `host`. One on every interface is reached through loopback. */
+export const reachable = (host: string): string => (host === '0.0.0.0' ? LOOPBACK : host === '::' ? '::1' : host);
+
+/** A server's host and port, as a URL has them. */
 export function authority(host: string, port: number): string {
-  const reachable = host === '0.0.0.0' ? '127.0.0.1' : host === '::' ? '::1' : host;
-  return `${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
+  return `${isIPv6(host) ? `[${reachable(host)}]` : reachable(host)}:${port}`;
 }
+
+/** A URL has an IPv6 address between brackets, and a socket takes it without. */
+export const withoutBrackets = (host: string): string => host.replace(/^\[(.*)]$/, '$1');
+
+export const checkWebPath = check.matching(/^\/[^\s?#]*$/, `a path, such as '${WEB_PATH}'`);
+export const checkHostName = check.matching(/^[\w.-]+$/, "a host's name with no port, such as 'rabbit.test'");

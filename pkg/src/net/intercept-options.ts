@@ -18,7 +18,12 @@ export interface InterceptOptions {
 }
 
 export const INTERCEPT_CHECKS: check.Checks<InterceptOptions> = {
-  protocols: check.listOf(check.oneOf('amqp', 'stomp', 'mqtt', 'http')),
-  ports: check.listOf(check.integer(1, 0xffff)),
+  protocols: check.nonEmpty(check.listOf(check.oneOf('amqp', 'stomp', 'mqtt', 'http'))),
+  ports: check.nonEmpty(check.listOf(check.integer(1, 0xffff))),
   grace: check.delay,
 };
+
+export interface Interception extends Disposable {
+  /** Lets new connections reach the network again. Those already made stay with the broker. */
+  restore(): void;
+}

@@ -17,3 +17,6 @@ export const usualPorts = (service: Service): readonly number[] => SERVICES[serv
 
 /** Where RabbitMQ serves STOMP and MQTT over WebSocket. */
 export const WEB_PATH = '/ws';
+
+/** Where servers listen unless they are given a host, and where intercepted clients seem to be. */
+export const LOOPBACK = '127.0.0.1';

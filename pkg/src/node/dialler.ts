@@ -1,5 +1,7 @@
 import { connect, isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
+import { withoutBrackets } from '../net/address.ts';
+import { SERVICES } from '../net/services.ts';
 import type { Dial } from '../shovel/endpoint.ts';
 
 /** Resolves with what reaches the broker at an `amqp://` or `amqps://` URL. */
@@ -8,8 +10,8 @@ export async function loadDialler(): Promise<(url: URL, tls?: ConnectionOptions)
   const { connect: connectSecurely } = await import('node:tls');
   return (url, tls) => {
     const isSecure = url.protocol === 'amqps:';
-    const host = url.hostname.replace(/^\[|]$/g, '');
-    const address = { host, port: Number(url.port) || (isSecure ? 5671 : 5672) };
+    const host = withoutBrackets(url.hostname);
+    const address = { host, port: Number(url.port) || SERVICES.amqp.ports[isSecure ? 1 : 0] };
     // A name tells the server which certificate to show. An address may not be sent as one.
     const name = isIP(host) ? {} : { servername: host };
     return ({ receive, closed }) => {

@@ -4,17 +4,12 @@ import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
 import { Pipe } from '../engine/pipe.ts';
 import { endpointOf } from '../net/endpoint.ts';
-import { INTERCEPT_CHECKS, type InterceptOptions } from '../net/intercept-options.ts';
-import { SERVICE_NAMES, SERVICES, type Service, usualPorts } from '../net/services.ts';
+import { INTERCEPT_CHECKS, type Interception, type InterceptOptions } from '../net/intercept-options.ts';
+import { LOOPBACK, SERVICE_NAMES, SERVICES, type Service, usualPorts } from '../net/services.ts';
 import { addLastResort, addRoute, type Route } from './dialling.ts';
 import { watchHandlers } from './handler-watch.ts';
 import { MemoryConnection, type Wiring } from './memory-connection.ts';
 import { httpWiring, webSocketWiring } from './memory-http.ts';
-
-export interface Interception extends Disposable {
-  /** Lets new connections reach the network again. Those already made stay with the broker. */
-  restore(): void;
-}
 
 /** How often clients are prompted for bytes that they have yet to write, in milliseconds. */
 const PROMPT_PERIOD = 10;
@@ -44,8 +39,6 @@ const refuse: Route['answer'] = (socket, dial) => new MemoryConnection(socket, d
 function startIntercepting(broker: Broker, options: InterceptOptions | undefined) {
   const engine = engineOf(broker);
   const { protocols = ['amqp'], ports = usualPorts('amqp'), grace } = check.options(options, INTERCEPT_CHECKS);
-  if (protocols.length === 0) throw new RangeError('protocols must not be empty');
-  if (ports.length === 0) throw new RangeError('ports must not be empty');
   engine.tick();
   engine.sockets.isIntercepting = true;
 
@@ -53,7 +46,7 @@ function startIntercepting(broker: Broker, options: InterceptOptions | undefined
   const portsOf = (service: Service): readonly number[] => (service === 'amqp' ? ports : usualPorts(service));
   const services = SERVICE_NAMES.filter((service) => protocols.includes(SERVICES[service].protocol));
   const endpoints = services.map((service) =>
-    endpointOf(service, { host: '127.0.0.1', port: portsOf(service)[0] as number }),
+    endpointOf(service, { host: LOOPBACK, port: portsOf(service)[0] as number }),
   );
   const wiringOf = (service: Service): Wiring => {
     const { protocol, isWeb } = SERVICES[service];

@@ -3,10 +3,10 @@ import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { engineOf } from '../engine/door.ts';
 import type { Endpoint } from '../engine/transport.ts';
-import type { Address } from '../net/address.ts';
+import { type Address, checkHostName, checkWebPath } from '../net/address.ts';
 import { endpointOf } from '../net/endpoint.ts';
 import { checkOrigin } from '../net/origins.ts';
-import { SERVICE_NAMES, SERVICES, type Service, WEB_PATH } from '../net/services.ts';
+import { LOOPBACK, SERVICE_NAMES, SERVICES, type Service, WEB_PATH } from '../net/services.ts';
 import type { Serving } from '../net/serving.ts';
 import { serveTcp } from './tcp.ts';
 
@@ -71,13 +71,6 @@ export interface Listener extends OptionalAddresses, AsyncDisposable {
   close(): Promise<void>;
 }
 
-function matching(pattern: RegExp, wanted: string): check.Check<string> {
-  return (value, what) => {
-    if (pattern.test(check.text(value, what))) return value as string;
-    throw check.wrongType(what, wanted, value);
-  };
-}
-
 const CHECKS: check.Checks<ListenOptions> = {
   port: (value, what) => value !== false && check.short(value, what),
   stompPort: check.short,
@@ -86,11 +79,12 @@ const CHECKS: check.Checks<ListenOptions> = {
   webStompPort: check.short,
   webMqttPort: check.short,
   httpPort: check.short,
-  host: check.text,
+  // Node would take an empty host to mean every interface.
+  host: check.nonEmpty(check.text),
   tls: check.record,
-  webPath: matching(/^\/[^\s?#]*$/, `a path, such as '${WEB_PATH}'`),
+  webPath: checkWebPath,
   allowOrigins: check.listOf(checkOrigin),
-  allowHosts: check.listOf(matching(/^[\w.-]+$/, "a host's name with no port, such as 'rabbit.test'")),
+  allowHosts: check.listOf(checkHostName),
   remoteShovels: check.flag,
   grace: check.delay,
 };
@@ -107,9 +101,8 @@ export function listen(broker: Broker, options: ListenOptions): Promise<Omit<Lis
 export async function listen(broker: Broker, given?: ListenOptions): Promise<Omit<Listener, 'url' | 'port'>> {
   const engine = engineOf(broker);
   const options = check.options(given, CHECKS);
-  const { tls, host = '127.0.0.1' } = options;
-  // Node would take an empty host to mean every interface.
-  if (host === '') throw new RangeError('host must not be empty');
+  const { tls, host = LOOPBACK } = options;
+
   options.port ??= SERVICES.amqp.ports[tls ? 1 : 0];
 
   const servings: Serving[] = [];

@@ -2,6 +2,7 @@ import { isIP, type Socket } from 'node:net';
 import { constants } from 'node:os';
 import { nextTurn } from '#platform';
 import type { FarEnd, PipeClient } from '../engine/pipe.ts';
+import { LOOPBACK } from '../net/services.ts';
 import { nextTick } from '../platform/node.ts';
 import type { Dial } from './dialling.ts';
 
@@ -16,7 +17,6 @@ interface TlsInternals {
 
 type Done = (error?: Error | null) => void;
 
-const LOOPBACK = '127.0.0.1';
 const FIRST_CLIENT_PORT = 49_152;
 
 /** Joins a client's own `Socket` to a broker, in place of the network. There is no TLS on it, though it may say so. */

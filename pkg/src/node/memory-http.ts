@@ -4,11 +4,11 @@ import { engineOf } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { FarEnd, PipeClient, PipeOptions } from '../engine/pipe.ts';
 import type { Endpoint, Ends } from '../engine/transport.ts';
-import { inBackground } from '../strikes.ts';
+import { LOOPBACK } from '../net/services.ts';
+import { runExpected } from '../waiting/expected.ts';
 import type { Wiring } from './memory-connection.ts';
 import { MemorySocket } from './memory-socket.ts';
 
-const LOOPBACK = '127.0.0.1';
 const AS_GUEST = `Basic ${btoa('guest:guest')}`;
 
 /** Joins intercepted connections to a management API that listens on no port. */
@@ -60,7 +60,7 @@ class HttpEnd implements FarEnd {
     if (!engine.isOpen) return false;
     const socket = new MemorySocket(engine, this.#client, ends);
     this.#socket = socket;
-    inBackground(engine, 'an HTTP server, which is loading', async () => {
+    runExpected(engine, 'an HTTP server, which is loading', async () => {
       try {
         (await this.#server()).emit('connection', socket);
       } catch (error) {

@@ -2,12 +2,13 @@ import { Duplex } from 'node:stream';
 import type { Engine } from '../engine/engine.ts';
 import type { PipeClient } from '../engine/pipe.ts';
 import type { Ends } from '../engine/transport.ts';
+import { LOOPBACK } from '../net/services.ts';
 
 type Done = (error?: Error | null) => void;
 
 /** The server's side of an intercepted connection, for an HTTP server that listens on no port. */
 export class MemorySocket extends Duplex {
-  readonly remoteAddress = '127.0.0.1';
+  readonly remoteAddress = LOOPBACK;
   readonly client: PipeClient;
   readonly ends: Ends;
   /** Whether bytes that cross it keep `idle` waiting. */

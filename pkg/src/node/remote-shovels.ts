@@ -4,7 +4,7 @@ import type { ConnectionOptions } from 'node:tls';
 import type { Engine } from '../engine/engine.ts';
 import { DefinedShovels } from '../shovel/defined.ts';
 import type { Endpoint } from '../shovel/endpoint.ts';
-import { readLogin } from '../shovel/url.ts';
+import { remoteEndpoint } from '../shovel/url.ts';
 import { loadDialler } from './dialler.ts';
 
 interface Runner {
@@ -36,8 +36,7 @@ export async function runRemoteShovels(engine: Engine, allowsAll: boolean): Prom
   function endpointAt(uri: string): Endpoint {
     // The parser's own error would quote the password.
     if (!URL.canParse(uri)) throw new TypeError('its URI cannot be read');
-    const url = new URL(uri);
-    return { name: url.host, login: readLogin(url), dial: dialler(url, tlsOf(url)) };
+    return remoteEndpoint(new URL(uri), (url) => dialler(url, tlsOf(url)));
   }
   function newRunner(): Runner {
     const listeners: Runner['listeners'] = new Set();

@@ -1,4 +1,5 @@
 // The shovels that parameters define and that name another host. The core runs the others by itself.
+import { MAX_DELAY } from '../check.ts';
 import { Instance } from '../engine/core.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { JsonObject, ShovelInfo } from '../types/inspection.ts';
@@ -8,7 +9,6 @@ import { Mover } from './mover.ts';
 
 /** The first wait after a failure, in milliseconds. It doubles up to the shovel's `reconnect-delay`. */
 const FIRST_DELAY = 250;
-const MAX_DELAY = 2 ** 31 - 1;
 
 export interface RemoteShovel {
   /** A new one whenever the shovel is changed or restarted. */
@@ -24,7 +24,7 @@ export interface RemoteShovel {
   nextOffset: number | null;
 }
 
-export interface Permit {
+export interface ShovelHost {
   allows(shovel: RemoteShovel): boolean;
   endpointAt(uri: string): Endpoint;
 }
@@ -32,19 +32,19 @@ export interface Permit {
 /** Keeps a mover going for each of them that is allowed to run. */
 export class DefinedShovels {
   readonly #engine: Engine;
-  readonly #permit: Permit;
+  readonly #host: ShovelHost;
   readonly #stoppers = new Map<number, () => void>();
   readonly #running = new Set<Promise<void>>();
 
-  constructor(engine: Engine, permit: Permit) {
+  constructor(engine: Engine, host: ShovelHost) {
     this.#engine = engine;
-    this.#permit = permit;
+    this.#host = host;
   }
 
   /** Starts and stops them to match the parameters. */
   readonly follow = (): void => {
     const all: RemoteShovel[] = this.#engine.isOpen ? this.#engine.call((core) => core.remoteShovels()) : [];
-    const wanted = new Map(all.filter(this.#permit.allows).map((shovel) => [shovel.id, shovel]));
+    const wanted = new Map(all.filter(this.#host.allows).map((shovel) => [shovel.id, shovel]));
     for (const [id, stop] of this.#stoppers) {
       if (wanted.has(id)) continue;
       this.#stoppers.delete(id);
@@ -71,7 +71,7 @@ export class DefinedShovels {
         engine.call((broker) => broker.reportShovel(id, state, reason, core.moved(), core.nextOffset())),
       );
     const endpoint = (localVhost: string | null, key: string): Endpoint =>
-      localVhost === null ? this.#permit.endpointAt(String([value[key]].flat()[0])) : localEndpoint(engine, localVhost);
+      localVhost === null ? this.#host.endpointAt(String([value[key]].flat()[0])) : localEndpoint(engine, localVhost);
 
     let ends: Record<'source' | 'target', Endpoint>;
     try {

@@ -74,7 +74,7 @@ export class Mover {
   async drained(): Promise<void> {
     // Twice in a row, since the count can overtake the last deliveries.
     for (let empty = 0; empty < 2; ) {
-      if (this.#isStopped) throw new Error('the shovel was closed before its source was empty');
+      if (this.#isStopped) throw closedBeforeDrained();
       empty = this.isMoving && (await this.#isEmpty()) ? empty + 1 : 0;
       if (empty === 0) await this.#until(() => this.#isStopped, DRAIN_PERIOD);
     }
@@ -140,3 +140,5 @@ export class Mover {
     });
   }
 }
+
+export const closedBeforeDrained = (): Error => new Error('the shovel was closed before its source was empty');

@@ -5,7 +5,7 @@ import type { Dial, Endpoint } from './endpoint.ts';
 import { localEndpoint } from './local.ts';
 import { Mover } from './mover.ts';
 import type { Settings, ShovelEnd } from './options.ts';
-import { readLogin } from './url.ts';
+import { remoteEndpoint } from './url.ts';
 
 export interface Shovel extends AsyncDisposable {
   /** How many messages the target has confirmed. */
@@ -31,11 +31,11 @@ export function startShovel(broker: Broker, settings: Settings, host: Host): Sho
   checkLocalEnds(broker, settings);
 
   const endpoint = ({ url, vhost }: ShovelEnd): Endpoint =>
-    url ? remoteEndpoint(new URL(url), host) : localEndpoint(engine, vhost);
+    url ? remoteEndpoint(new URL(url), host.dialler) : localEndpoint(engine, vhost);
   const [source, target] = [endpoint(from), endpoint(to)];
   const report = (error: Error, isFirst: boolean): void => {
     if (onError) engine.errors.guard(() => onError(error));
-    else if (isFirst) host.warn(`the shovel from '${from.queue}' will try again: ${error.message || error}`);
+    else if (isFirst) host.warn(retryWarning(from.queue, error));
   };
   // In an instance of its own, so that the messages on their way take none of the broker's memory.
   const instance = new Instance();
@@ -62,9 +62,9 @@ export function startShovel(broker: Broker, settings: Settings, host: Host): Sho
   };
 }
 
-function remoteEndpoint(url: URL, host: Host): Endpoint {
-  return { name: url.host, login: readLogin(url), dial: host.dialler(url) };
-}
+/** What a shovel with no `onError` says at the first failure in a row. */
+export const retryWarning = (queue: string, error: Error): string =>
+  `the shovel from '${queue}' will try again: ${error.message || error}`;
 
 /** The `Route` of `src/client/route.rs`. */
 function routeOf({ from, to, prefetch }: Settings, hasStorage: boolean) {

@@ -1,11 +1,15 @@
 import * as check from '../check.ts';
-import type { Login } from './endpoint.ts';
+import type { Dial, Endpoint, Login } from './endpoint.ts';
 
 /** The parameters of a URL that `readLogin` reads. */
 export const LOGIN_OPTIONS = ['vhost', 'locale', 'channelMax', 'frameMax', 'heartbeat'];
 
+export function remoteEndpoint(url: URL, dialler: (url: URL) => Dial): Endpoint {
+  return { name: url.host, login: readLogin(url), dial: dialler(url) };
+}
+
 /** Reads the login, the vhost and the options of an AMQP URL, with amqplib's names and defaults. */
-export function readLogin({ protocol, username, password, pathname, searchParams }: URL): Login {
+function readLogin({ protocol, username, password, pathname, searchParams }: URL): Login {
   // A WebSocket has its own use for the path.
   const vhost = protocol.startsWith('ws') ? searchParams.get('vhost') : decode(pathname.slice(1));
   const isGuest = username === '' && password === '';

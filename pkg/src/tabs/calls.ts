@@ -18,8 +18,8 @@ export type Resend =
 
 /** How many milliseconds calls wait while none is answered. */
 const STALL_LIMIT = 30_000;
-/** These take as long as they take, however well the holder is. */
-const UNHURRIED: ReadonlySet<string> = new Set<Method>(['requestCopy', 'drainShovel']);
+/** These may take long even with a healthy holder, so they have no time limit. */
+const UNTIMED: ReadonlySet<string> = new Set<Method>(['requestCopy', 'drainShovel']);
 
 interface Call {
   readonly request: Request;
@@ -91,7 +91,7 @@ export class Calls {
   }
 
   tick(elapsed: number): void {
-    const overdue = [...this.#waiting].filter(([, { request }]) => !this.#send || !UNHURRIED.has(request[1]));
+    const overdue = [...this.#waiting].filter(([, { request }]) => !this.#send || !UNTIMED.has(request[1]));
     this.#stalledFor = overdue.length > 0 ? this.#stalledFor + elapsed : 0;
     if (this.#stalledFor < STALL_LIMIT) return;
     this.#stalledFor = 0;

@@ -3,7 +3,7 @@ import type { Message } from '../message.ts';
 import type { ConsumeOptions } from '../types/options.ts';
 import { CopiedMessage, type Copy, copyArgument, costOf } from './copies.ts';
 import { TakeoverError } from './errors.ts';
-import type { Member, Resident } from './member.ts';
+import type { Member, Resource } from './member.ts';
 import type { News } from './protocol.ts';
 
 /** How far the holder may run ahead of a handler: 512 small messages, or 2 MiB. */
@@ -30,7 +30,7 @@ export interface Sink {
 export const handlerSink = (deliver: Sink['deliver']): Sink => ({ room: () => WINDOW, deliver, end: () => false });
 
 /** A consumer in this tab, which starts again with each new holder. */
-export class Subscription implements Resident, SharedConsumer {
+export class Subscription implements Resource, SharedConsumer {
   readonly queue: string;
   readonly consumerTag: string;
   /** Resolves when the first holder has taken it. */
@@ -112,7 +112,7 @@ export class Subscription implements Resident, SharedConsumer {
       const start = this.#options.offset ?? this.#options.arguments?.['x-stream-offset'] ?? 'next';
       if (stream && start === 'next') this.#options.offset = stream.now;
       this.#isStream = stream !== undefined;
-      this.#member.residents.set(this.#token, this);
+      this.#member.resources.set(this.#token, this);
       this.#isFed = true;
       this.#received = this.#allowed = 0;
       this.ask();
@@ -133,7 +133,7 @@ export class Subscription implements Resident, SharedConsumer {
   #end(error?: Error): boolean {
     this.#cancelling ??= Promise.resolve();
     this.#isFed = false;
-    this.#member.residents.delete(this.#token);
+    this.#member.resources.delete(this.#token);
     this.#onEnd();
     return this.#sink.end(error);
   }

@@ -5,10 +5,10 @@ import type { ConsumeOptions } from '../types/options.ts';
 import { handlerSink, Reader, type SharedConsumer, type Sink, Subscription } from './consumer.ts';
 import type { Declarations } from './declarations.ts';
 import { TakeoverError } from './errors.ts';
-import type { Member, Resident } from './member.ts';
+import type { Member, Resource } from './member.ts';
 
 /** A tab's consumers, their prefetch, and the settling of what they are given. */
-export class Consumers implements Resident {
+export class Consumers implements Resource {
   readonly #member: Member;
   readonly #declarations: Declarations;
   readonly #all = new Set<Subscription>();

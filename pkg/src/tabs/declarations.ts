@@ -1,7 +1,7 @@
 import type { Arguments, Calls } from './calls.ts';
 import { copyArgument } from './copies.ts';
 import { TakeoverError } from './errors.ts';
-import type { Resident } from './member.ts';
+import type { Resource } from './member.ts';
 
 type Binding = Arguments<'bindQueue'>;
 type Binder = 'bindQueue' | 'bindExchange';
@@ -12,7 +12,7 @@ const keyOf = (binder: Binder, [destination, source, key = '', args = {}]: Bindi
   );
 
 /** What this tab has declared that storage does not keep. It is declared again to each new holder. */
-export class Declarations implements Resident {
+export class Declarations implements Resource {
   readonly #calls: Calls;
   readonly #report: (error: unknown) => void;
   readonly #exchanges = new Map<string, Arguments<'declareExchange'>>();

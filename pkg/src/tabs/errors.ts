@@ -6,7 +6,7 @@ const TEXTS = {
   STALE_DELIVERY: 'this message came before a takeover, and is back in its queue',
 };
 
-/** A call on a shared broker that came to grief between tabs. The broker refused nothing. */
+/** A call on a shared broker was interrupted by a change of holder. The broker did not refuse it. */
 export class TakeoverError extends Error {
   override readonly name = 'TakeoverError';
   /** With `'OUTCOME_UNKNOWN'` the call may have taken effect. With the others it has not. */

@@ -7,11 +7,11 @@ const BATCH = 256;
 const [TICKS, MAX_PERIOD] = [6, 500];
 
 /**
- * Calls back with the milliseconds that have passed, a few times within `patience`. Time that this tab itself spent
+ * Calls back with the milliseconds that have passed, a few times within `takeoverAfter`. Time that this tab itself spent
  * busy, frozen or asleep counts for little, so that it is not held against another.
  */
-export function keepTime(patience: number, callback: (elapsed: number) => void): () => void {
-  const period = Math.min(patience / TICKS, MAX_PERIOD);
+export function startTicking(takeoverAfter: number, callback: (elapsed: number) => void): () => void {
+  const period = Math.min(takeoverAfter / TICKS, MAX_PERIOD);
   let last = realTime();
   return everyRealTime(period, () => {
     const elapsed = Math.min(realTime() - last, 2 * period);

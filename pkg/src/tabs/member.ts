@@ -5,7 +5,7 @@ import { lock } from '../storage/web-lock.ts';
 import { Calls } from './calls.ts';
 import { Candidate } from './holder/candidate.ts';
 import type { Store } from './holder/term.ts';
-import { keepTime, Line } from './line.ts';
+import { Line, startTicking } from './line.ts';
 import {
   type Announcement,
   type Lobby,
@@ -18,7 +18,7 @@ import {
 } from './protocol.ts';
 
 /** Something of this tab's that has a counterpart at the holder: a consumer, a socket, a shovel, its declarations. */
-export interface Resident {
+export interface Resource {
   /** There is a new holder, which knows nothing of it. */
   restore?(): void;
   hear?(news: News): void;
@@ -44,16 +44,16 @@ export class Member {
   readonly calls = new Calls();
   readonly errors = new ErrorRoute();
   /** By token, which is the number that the holder sends their news with. They are restored in this order. */
-  readonly residents = new Map<number, Resident>();
+  readonly resources = new Map<number, Resource>();
   readonly #tab: string;
-  readonly #patience: number;
+  readonly #takeoverAfter: number;
   readonly #locks: Unlock[];
   readonly #lobby: Lobby;
   readonly #candidate: Candidate;
   readonly #stopTicking: () => void;
   readonly #sessions = new WeakSet<object>();
   #session: Session | undefined;
-  #deposed: readonly string[] = [];
+  #fencedOut: readonly string[] = [];
   /** For how many milliseconds there has been no session, and no word of a tab that is opening the store. */
   #silence = 0;
   /** Each steal in a row doubles the wait for the next, so that tabs do not take turns to interrupt a slow opening. */
@@ -71,11 +71,11 @@ export class Member {
 
   private constructor(store: Store, tab: string, locks: Unlock[]) {
     this.#tab = tab;
-    this.#patience = store.patience;
+    this.#takeoverAfter = store.takeoverAfter;
     this.#locks = locks;
     this.#lobby = openLobby(store.name, (heard, version) => this.#hear(heard, version));
     this.#candidate = new Candidate(store, (error) => this.#onFailure(error as Error));
-    this.#stopTicking = keepTime(store.patience, (elapsed) => this.#tick(elapsed));
+    this.#stopTicking = startTicking(store.takeoverAfter, (elapsed) => this.#tick(elapsed));
     this.#lobby.announce({ type: 'who' });
   }
 
@@ -100,7 +100,7 @@ export class Member {
   async leave(): Promise<void> {
     const left = this.#session || !this.calls.isEmpty ? this.calls.make('always', 'leave', []) : undefined;
     this.calls.refuse(closedError('broker'));
-    this.#closeResidents();
+    this.#closeResources();
     // If no holder answers, whoever made those calls is told so.
     await left?.catch(() => {});
     await this.stop();
@@ -116,15 +116,15 @@ export class Member {
     this.#stopTicking();
     this.#lobby.close();
     this.calls.close(error);
-    this.#closeResidents();
+    this.#closeResources();
     this.#endSession();
     await this.#candidate.stop();
     await Promise.all(this.#locks.map((unlock) => unlock()));
   }
 
-  #closeResidents(): void {
-    for (const resident of this.residents.values()) resident.closed?.();
-    this.residents.clear();
+  #closeResources(): void {
+    for (const resource of this.resources.values()) resource.closed?.();
+    this.resources.clear();
   }
 
   /** At first it is for `openShared` to reject with. Later on, this tab or another tries again. */
@@ -139,14 +139,14 @@ export class Member {
       const error = inUseError('the store is in use by another version of Leveret: reload or close the older tab');
       this.#onFailure(error);
       this.stop(error);
-    } else if (!this.#deposed.includes(heard.term) && !this.#isServedBy(heard)) {
+    } else if (!this.#fencedOut.includes(heard.term) && !this.#isServedBy(heard)) {
       this.#endSession();
       this.#silence = 0;
-      if (heard.type === 'holding') this.#beginSession(heard.term, heard.deposed);
+      if (heard.type === 'holding') this.#beginSession(heard.term, heard.fencedOut);
     }
   }
 
-  /** A holder that is well but has not got this tab's silent line has missed the join, or said a goodbye that was lost. */
+  /** If the line is silent and the holder does not list it, the holder missed the join, or its goodbye was lost. */
   #isServedBy(holder: { term: string; lines?: readonly string[] }): boolean {
     if (this.#session?.term !== holder.term) return false;
     const { silence, name } = this.#session.line;
@@ -154,7 +154,7 @@ export class Member {
   }
 
   /** Calls wait for the welcome, since a channel drops what is posted before the other end listens. */
-  #beginSession(term: string, deposed: readonly string[]): void {
+  #beginSession(term: string, fencedOut: readonly string[]): void {
     const name = `leveret-line:${crypto.randomUUID()}`;
     const line: Session['line'] = new Line(name, {
       soon: inMicrotask,
@@ -163,7 +163,7 @@ export class Member {
       },
       onBroken: () => this.#seekHolder(),
     });
-    this.#deposed = deposed;
+    this.#fencedOut = fencedOut;
     this.#session = { term, line, stopWatching: whenReleased(term, () => this.#seekHolder()) };
     this.#sessions.add(this.#session);
     this.#lobby.announce({ type: 'join', term, tab: this.#tab, line: name });
@@ -176,7 +176,7 @@ export class Member {
     session.stopWatching();
     session.line.close();
     this.calls.disconnect(lastRun);
-    for (const resident of this.residents.values()) resident.lost?.();
+    for (const resource of this.resources.values()) resource.lost?.();
   }
 
   #seekHolder(lastRun?: number): void {
@@ -186,7 +186,7 @@ export class Member {
 
   #receive(line: Session['line'], notice: Notice): void {
     if (notice.type === 'news') {
-      this.residents.get(notice.token)?.hear?.(notice.news);
+      this.resources.get(notice.token)?.hear?.(notice.news);
     } else if (notice.type === 'answer') {
       this.calls.answer(notice.id, notice.value, notice.error);
     } else if (notice.type === 'goodbye') {
@@ -195,7 +195,7 @@ export class Member {
       this.#hasJoined = true;
       this.#steals = 0;
       const restore = (): void => {
-        for (const resident of this.residents.values()) resident.restore?.();
+        for (const resource of this.resources.values()) resource.restore?.();
       };
       this.calls.connect((request) => line.send(request), restore);
     }
@@ -204,11 +204,11 @@ export class Member {
   #tick(elapsed: number): void {
     const line = this.#session?.line;
     this.calls.tick(elapsed);
-    for (const resident of this.residents.values()) resident.tick?.();
+    for (const resource of this.resources.values()) resource.tick?.();
     const isAnswered = line?.silence === 0;
     line?.tick(elapsed);
     this.#silence = line?.silence ?? this.#silence + elapsed;
-    if (this.#silence > this.#patience * 2 ** this.#steals) {
+    if (this.#silence > this.#takeoverAfter * 2 ** this.#steals) {
       this.#silence = 0;
       this.#steals++;
       this.#endSession();

@@ -23,12 +23,12 @@ export interface SharedOptions extends Omit<BrokerOptions, 'clock' | 'history' |
  * await broker.sendToQueue('jobs', 'hello');
  */
 export async function openShared(name: string, options?: SharedOptions): Promise<SharedBroker> {
-  if (check.text(name, 'name') === '') throw new RangeError('name must not be empty');
+  check.nonEmpty(check.text)(name, 'name');
   const { clock, history, seed, ...checks } = BROKER_CHECKS;
   check.options(options, { ...checks, takeoverAfter: check.integer(100, check.MAX_DELAY) });
   const { takeoverAfter = 3000, ...rest } = options ?? {};
 
-  const member = await Member.join({ name, options: rest, patience: takeoverAfter }).catch((cause) => {
+  const member = await Member.join({ name, options: rest, takeoverAfter }).catch((cause) => {
     throw openingError(name, cause);
   });
   const broker = new SharedBroker(member);

@@ -1,11 +1,11 @@
 import type { PipeClient, PipeOptions } from '../engine/pipe.ts';
 import type { Ends } from '../engine/transport.ts';
-import type { WebPipe } from '../web/pipes.ts';
-import type { Member, Resident } from './member.ts';
+import type { WebPipe } from '../net/pipes.ts';
+import type { Member, Resource } from './member.ts';
 import { type News, SOCKET_WINDOW } from './protocol.ts';
 
 /** This tab's end of a socket to the holder. It breaks with the holder, as a socket to a server does. */
-export class TabPipe implements WebPipe, Resident {
+export class TabPipe implements WebPipe, Resource {
   readonly #member: Member;
   readonly #client: PipeClient;
   readonly #options: PipeOptions;
@@ -28,7 +28,7 @@ export class TabPipe implements WebPipe, Resident {
   connect(ends: Ends): Promise<boolean> {
     const accept = (isOpen: boolean): boolean => {
       if (this.#isGone) this.destroy();
-      else if (isOpen) this.#member.residents.set(this.#token, this);
+      else if (isOpen) this.#member.resources.set(this.#token, this);
       return isOpen;
     };
     return this.#member.calls
@@ -97,6 +97,6 @@ export class TabPipe implements WebPipe, Resident {
 
   #forget(): void {
     this.#isGone = true;
-    this.#member.residents.delete(this.#token);
+    this.#member.resources.delete(this.#token);
   }
 }

@@ -13,8 +13,8 @@ export const SOCKET_WINDOW = 256 << 10;
 export type Announcement =
   | { type: 'who' }
   | { type: 'opening'; term: string }
-  /** `deposed` are the terms that it took over from while their tabs were frozen. They may yet wake and speak. */
-  | { type: 'holding'; term: string; deposed: readonly string[]; lines: readonly string[] }
+  /** `fencedOut` are the terms that it took over from while their tabs were frozen. They may yet wake and speak. */
+  | { type: 'holding'; term: string; fencedOut: readonly string[]; lines: readonly string[] }
   /** `tab` is the name of a lock that the tab keeps for as long as it is there. */
   | { type: 'join'; term: string; tab: string; line: string };
 

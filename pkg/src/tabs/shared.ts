@@ -7,12 +7,12 @@ import type { Listener } from '../engine/error-route.ts';
 import type { PipeClient, PipeOptions } from '../engine/pipe.ts';
 import { Explanation } from '../explanation.ts';
 import { Message, type PeekedMessage } from '../message.ts';
+import { OPEN_PIPE, type WebPipe } from '../net/pipes.ts';
 import type { Settings } from '../shovel/options.ts';
 import type { Shovel } from '../shovel/shovel.ts';
 import type { Inspection } from '../types/inspection.ts';
 import type { Body, FieldTable, PublishOptions, RequestOptions } from '../types/message.ts';
 import type { ConsumeOptions, ExchangeOptions, ExchangeType, QueueOptions } from '../types/options.ts';
-import { OPEN_PIPE, type WebPipe } from '../web/pipes.ts';
 import type { SharedConsumer, SharedMessages } from './consumer.ts';
 import { Consumers } from './consumers.ts';
 import { CopiedMessage } from './copies.ts';
@@ -55,7 +55,7 @@ export class SharedBroker implements Record<keyof ChannelMethods, unknown>, Asyn
     this.#member = member;
     this.#declarations = new Declarations(member.calls, (error) => member.errors.report(error));
     this.#consumers = new Consumers(member, this.#declarations);
-    member.residents.set(member.newToken(), this.#declarations).set(member.newToken(), this.#consumers);
+    member.resources.set(member.newToken(), this.#declarations).set(member.newToken(), this.#consumers);
   }
 
   /** Whether it is this one that holds the store at the moment. */

@@ -1,13 +1,13 @@
 import type { Settings } from '../shovel/options.ts';
-import type { Shovel } from '../shovel/shovel.ts';
+import { retryWarning, type Shovel } from '../shovel/shovel.ts';
 import { WEB_HOST } from '../shovel/web-socket.ts';
 import { TakeoverError, unpackError } from './errors.ts';
 import type { Route } from './holder/shovels.ts';
-import type { Member, Resident } from './member.ts';
+import type { Member, Resource } from './member.ts';
 import type { News } from './protocol.ts';
 
 /** This tab's share in a shovel, which runs beside the store and starts again with each new holder. */
-export class TabShovel implements Shovel, Resident {
+export class TabShovel implements Shovel, Resource {
   readonly #member: Member;
   readonly #token: number;
   readonly #route: Route;
@@ -22,7 +22,7 @@ export class TabShovel implements Shovel, Resident {
   static async start(member: Member, settings: Settings): Promise<Shovel> {
     const shovel = new TabShovel(member, settings);
     const token = shovel.#token;
-    await member.calls.make('always', 'startShovel', [token, shovel.#route], () => member.residents.set(token, shovel));
+    await member.calls.make('always', 'startShovel', [token, shovel.#route], () => member.resources.set(token, shovel));
     return shovel;
   }
 
@@ -45,7 +45,7 @@ export class TabShovel implements Shovel, Resident {
 
   readonly close = (): Promise<void> => {
     // It can fail only with its holder, which ends the shovel as well.
-    const forget = (): void => void this.#member.residents.delete(this.#token);
+    const forget = (): void => void this.#member.resources.delete(this.#token);
     this.#closing ??= this.#member.calls.make('never', 'stopShovel', [this.#token]).then(forget, forget);
     return this.#closing;
   };
@@ -84,8 +84,7 @@ export class TabShovel implements Shovel, Resident {
 
   #report(error: Error): void {
     if (this.#onError) this.#member.errors.guard(this.#onError, error);
-    else if (!this.#hasWarned)
-      WEB_HOST.warn(`the shovel from '${this.#route.from.queue}' will try again: ${error.message}`);
+    else if (!this.#hasWarned) WEB_HOST.warn(retryWarning(this.#route.from.queue, error));
     this.#hasWarned = true;
   }
 }

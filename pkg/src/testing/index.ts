@@ -1,11 +1,11 @@
 import type {} from 'expect';
 import type {} from 'vitest';
-import { toPassAudit } from './pass-audit.ts';
-import { toHaveDeadLettered, toHavePublished } from './past.ts';
-import { toHaveNoUnacked, toHaveQueued } from './present.ts';
+import { toPassAudit } from './matchers/audit.ts';
+import { toHaveDeadLettered, toHavePublished } from './matchers/history.ts';
+import { toHaveNoUnacked, toHaveQueued } from './matchers/queues.ts';
 import type { BrokerMatchers } from './types.ts';
 
-export { type AuditRule, audit, type Finding, type FindingDetail } from './audit.ts';
+export { type AuditRule, audit, type Finding, type FindingDetail } from '../audit.ts';
 export { type Exploration, ExploreError, type ExploreOptions, explore } from './explore/explore.ts';
 export { type RecordedFault, type Recording, recording } from './recording.ts';
 export { type TestBrokerOptions, testBroker } from './test-broker.ts';

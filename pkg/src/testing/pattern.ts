@@ -1,9 +1,11 @@
 // Compares a message with a pattern, and says where they first differ.
+
+import { show } from '#test-platform';
+import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { kindOf } from '../errors.ts';
 import type { Message } from '../message.ts';
-import { show } from './show.ts';
 import type { MessagePattern, PropertiesPattern } from './types.ts';
 
 const PROPERTY_NAMES: Record<keyof PropertiesPattern, true> = {
@@ -92,4 +94,13 @@ function isMatch(actual: unknown, expected: unknown): boolean {
 
 function isAsymmetric(value: unknown): value is { asymmetricMatch(actual: unknown): boolean } {
   return typeof Object(value).asymmetricMatch === 'function';
+}
+
+/** Refuses a vhost that the broker does not have, in which nothing would ever be found. */
+export function knownVhost(broker: Broker): check.Check<string> {
+  return (value, what) => {
+    const vhost = check.name(value, what);
+    if (!broker.inspect('vhosts').some(({ name }) => name === vhost)) throw new RangeError(`no vhost '${vhost}'`);
+    return vhost;
+  };
 }

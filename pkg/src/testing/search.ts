@@ -1,18 +1,18 @@
-// Looks through a history for the events that fit a pattern, and gives an account of those that do not.
+// Looks through a history for the events that fit a pattern, and says how the others differ.
+import { show } from '#test-platform';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { showMessage } from '../show.ts';
+import { indent, section, showMessage } from '../show.ts';
 import { EVENT_TYPES, type TraceEvent, type TraceEventType } from '../trace.ts';
-import { MESSAGE_CHECKS, mismatch } from './pattern.ts';
-import { count, explain, indent, lives, section, show } from './show.ts';
+import { knownVhost, MESSAGE_CHECKS, mismatch } from './pattern.ts';
+import { count, explain, showHistories } from './show.ts';
 import type { EventPattern } from './types.ts';
-import { vhostOf } from './verdict.ts';
 
 export const DEATH_REASONS = ['rejected', 'expired', 'maxlen', 'delivery_limit'] as const;
 
 /** The fields of a pattern for events of any type. */
 export function eventChecks(broker: Broker) {
-  return { ...MESSAGE_CHECKS, queue: check.name, times: check.count, vhost: vhostOf(broker) };
+  return { ...MESSAGE_CHECKS, queue: check.name, times: check.count, vhost: knownVhost(broker) };
 }
 
 export function checkEventPattern(broker: Broker, pattern: EventPattern | undefined): EventPattern {
@@ -62,7 +62,7 @@ export class Search {
   }
 
   /** What was expected, what was found, and why the others differ. */
-  account(isNegated: boolean): string {
+  describe(isNegated: boolean): string {
     const { times, ...pattern } = this.#pattern;
     const subject = times === undefined ? 'a message' : count(times, 'message');
     const like = Object.keys(pattern).length > 0 ? ` like ${show(pattern)}` : '';
@@ -74,7 +74,7 @@ export class Search {
     const heading = this.#type.replace(/^./, (letter) => letter.toUpperCase());
     const candidates = section(heading, this.candidates, (event) => this.#showCandidate(event));
     if (this.#type === 'published') return candidates || '\n\nNothing was published.';
-    return this.#deadEnd() + candidates + lives(this.#broker, this.#history);
+    return this.#deadEnd() + candidates + showHistories(this.#broker, this.#history);
   }
 
   #showCandidate(event: TraceEvent): string {

@@ -6,14 +6,12 @@ import { indent, MAX_LISTED, section, showMessage } from '../show.ts';
 import type { TraceEvent } from '../trace.ts';
 import { showRefusals } from '../waiting/refusals.ts';
 
-export { indent, MAX_LISTED, section, show };
-
 export function count(number: number, noun: string): string {
   return `${number === 0 ? 'no' : number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
 /** Each message in `history` that `isShown` accepts an event of, and all that happened to it. */
-export function lives(
+export function showHistories(
   broker: Broker,
   history: TraceEvent[],
   isShown: (event: TraceEvent) => boolean = () => true,

@@ -1,6 +1,6 @@
+import type { AuditRule, Finding } from '../audit.ts';
 import type { TraceEvent, TraceEventType } from '../trace.ts';
 import type { Properties } from '../types/message.ts';
-import type { AuditRule, Finding } from './audit.ts';
 
 export type PropertiesPattern = { [Name in keyof Properties | 'persistent']?: unknown };
 

@@ -7,7 +7,7 @@ import type { TraceEvent } from '../trace.ts';
 import { whileWaiting } from '../waiting/timers.ts';
 import { IDLE_TIMEOUT } from '../waiting/watchdog.ts';
 import { checkEventPattern, Search } from './search.ts';
-import { historyOf, lives, refusals } from './show.ts';
+import { historyOf, refusals, showHistories } from './show.ts';
 import type { EventPattern } from './types.ts';
 
 export interface WaitOptions {
@@ -23,7 +23,7 @@ interface Goal<T> {
   /** Looks again, given the events since the last look. Returns nothing if it is not reached yet. */
   look(events: TraceEvent[]): Promise<{ value: T } | undefined> | { value: T } | undefined;
   /** Why it was not reached, given every event. */
-  account(events: TraceEvent[]): string;
+  describe(events: TraceEvent[]): string;
   cause?: unknown;
 }
 
@@ -68,7 +68,7 @@ function patternGoal(broker: Broker, pattern: EventPattern): Goal<TraceEvent> {
       const value = [...found][(pattern.times ?? 1) - 1];
       return value && { value };
     },
-    account: (events) => new Search(broker, events, pattern).account(false),
+    describe: (events) => new Search(broker, events, pattern).describe(false),
   };
 }
 
@@ -78,7 +78,7 @@ function predicateGoal(broker: Broker, fits: (event: TraceEvent) => unknown): Go
       const value = events.find((event) => fits(event));
       return value && { value };
     },
-    account: (events) => `No event fits ${fits}.${lives(broker, events)}`,
+    describe: (events) => `No event fits ${fits}.${showHistories(broker, events)}`,
   };
 }
 
@@ -95,7 +95,7 @@ function conditionGoal(broker: Broker, condition: () => unknown): Goal<unknown> 
       }
       return undefined;
     },
-    account: (events) => `The condition ${outcome}.${lives(broker, events)}`,
+    describe: (events) => `The condition ${outcome}.${showHistories(broker, events)}`,
   };
   return goal;
 }
@@ -112,7 +112,7 @@ async function reach<T>(broker: Broker, engine: Engine, goal: Goal<T>, timeout: 
   };
   const { promise: givenUp, stop } = giveUp(engine, timeout, (when) => {
     const cause = goal.cause === undefined ? {} : { cause: goal.cause };
-    return new Error(`waitFor() gave up ${when}. ${goal.account(events)}${refusals(broker)}`, cause);
+    return new Error(`waitFor() gave up ${when}. ${goal.describe(events)}${refusals(broker)}`, cause);
   });
   const stopPolling = everyRealTime(POLL_PERIOD, () => wake());
   engine.tracing.add(onEvent);

@@ -1,4 +1,4 @@
-// Who is still at work on a message, as far as can be seen.
+// Finds the handlers and clients that are still at work on a message.
 import { hasFakeTimers } from '#platform';
 import type { Running } from '../engine/deliveries.ts';
 import type { Engine } from '../engine/engine.ts';
@@ -6,8 +6,8 @@ import type { Unfinished } from '../engine/handler-watch.ts';
 import type { Peer } from '../engine/transport.ts';
 import type { ConnectionInfo } from '../types/inspection.ts';
 
-/** How long one who holds a message, and cannot be seen into, may be silent. In real milliseconds. */
-export const DEFAULT_GRACE = 250;
+/** The real milliseconds to wait for a silent client that holds a message, if its handler cannot be followed. */
+const DEFAULT_GRACE = 250;
 
 /** The class's handlers that have not settled, and the bodies of `for await` loops. */
 export function runningHandlers({ deliveries }: Engine): Running[] {

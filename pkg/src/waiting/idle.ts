@@ -57,10 +57,10 @@ export async function untilIdle(engine: Engine, { timeout, mayRun }: Patience): 
   }
 }
 
-/** The activity at which each broker's holders last had their grace and did nothing with it. */
+/** Each broker's count of activity when a grace last ran out. Until that count changes, there is no need to wait again. */
 const graceSpent = new WeakMap<Engine, number>();
 
-/** Gives those who hold messages, and cannot be seen into, real time to show that they are at work. */
+/** Waits a while for clients that hold messages and whose handlers cannot be followed. Returns whether it waited. */
 async function gaveGrace(engine: Engine, shouldStop: () => boolean): Promise<boolean> {
   const { activity } = engine;
   const before = activity.count;

@@ -1,5 +1,5 @@
-// Real timers for those who wait. They keep the process alive, but by a timer that is never due: one that was would
-// look, to `HandlerWatch.mayWakeWithin`, like something that could wake a handler.
+// The real timer behind `idle`, `waitFor` and `explore`. A second timer, which is never due, keeps the process alive.
+// If the first did that, `HandlerWatch.mayWakeWithin` would take it for something that could wake a handler.
 import { afterRealTime, everyRealTime } from '#platform';
 import { MAX_DELAY } from '../check.ts';
 

@@ -7,7 +7,7 @@ import { showRefusals } from './refusals.ts';
 import { Runaway } from './runaway.ts';
 import { whileWaiting } from './timers.ts';
 
-/** Under the five seconds that test runners give a test, so that our account of the problem is the one shown. */
+/** Under the five seconds that test runners give a test, so that the error which names the cause is the one shown. */
 export const IDLE_TIMEOUT = 4000;
 /** How often progress is looked for: at least so many times in the time-out, and at least this often. */
 const LOOKS = 16;

@@ -6,7 +6,7 @@ export interface Route {
   answer(url: URL, protocols: string | Iterable<string> | undefined): object;
 }
 
-interface Interception {
+interface Routing {
   /** The last that takes a URL gets the socket. */
   readonly routes: Route[];
   /** The sockets that routes have made. */
@@ -16,12 +16,12 @@ interface Interception {
 }
 
 // Registered, so that every copy of this module shares one list of routes.
-const INTERCEPTION: unique symbol = Symbol.for('leveret.webSockets');
+const ROUTING: unique symbol = Symbol.for('leveret.webSockets');
 
-function shared(): Interception {
-  const holder = globalThis as { [INTERCEPTION]?: Interception };
-  holder[INTERCEPTION] ??= { routes: [], made: new WeakSet(), wrapped: new WeakMap() };
-  return holder[INTERCEPTION];
+function shared(): Routing {
+  const holder = globalThis as { [ROUTING]?: Routing };
+  holder[ROUTING] ??= { routes: [], made: new WeakSet(), wrapped: new WeakMap() };
+  return holder[ROUTING];
 }
 
 /** Returns a function that removes it. */

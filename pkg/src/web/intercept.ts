@@ -1,9 +1,10 @@
 import { watchHandlers } from '#handler-watch';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
+import type { Interception } from '../net/intercept-options.ts';
+import { localEngineOf } from '../net/pipes.ts';
 import type { SharedBroker } from '../tabs/shared.ts';
 import { addRoute, type Route } from './dialling.ts';
-import { localEngineOf } from './pipes.ts';
 import { PageSocket, type SocketOptions } from './socket.ts';
 import { matcherOf, protocolAt, readUrl, type UrlPattern } from './url.ts';
 
@@ -17,11 +18,6 @@ export interface InterceptOptions {
   grace?: number;
 }
 
-export interface Interception extends Disposable {
-  /** Lets new sockets reach the network again. Those already made stay with the broker. */
-  restore(): void;
-}
-
 /**
  * Makes `new WebSocket(url)` reach `broker` on ports 15674 (STOMP), 15675 (MQTT) and 15670 (AMQP), whatever the host.
  * Any credentials and vhost are accepted, unless the broker was given users. Other sockets are left alone.
@@ -31,8 +27,10 @@ export interface Interception extends Disposable {
  * new Client({ brokerURL: 'wss://rabbit.example.com:15674/ws' }).activate();
  */
 export function intercept(broker: Broker | SharedBroker, options?: InterceptOptions): Interception {
-  const { urls, grace } = check.options(options, { urls: check.listOf(check.anything), grace: check.delay });
-  if (urls?.length === 0) throw new RangeError('urls must not be empty');
+  const { urls, grace } = check.options(options, {
+    urls: check.nonEmpty(check.listOf(check.anything)),
+    grace: check.delay,
+  });
   const matchers = urls?.map((pattern, index) => matcherOf(pattern, `urls[${index}]`));
   const takes = (url: URL): boolean => matchers?.some((fits) => fits(url)) ?? protocolAt(url) !== undefined;
   const restore = startIntercepting(takes, { broker, grace });

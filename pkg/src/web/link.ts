@@ -1,9 +1,10 @@
 import type { Engine } from '../engine/engine.ts';
 import type { PipeClient } from '../engine/pipe.ts';
 import type { Protocol } from '../engine/transport.ts';
+import { localEngineOf, openPipe, type WebPipe } from '../net/pipes.ts';
+import { LOOPBACK } from '../net/services.ts';
 import { CloseCode, isTextual, messagesOf, protocolStartedBy } from '../net/web-messages.ts';
 import { EventQueue } from './event-queue.ts';
-import { localEngineOf, openPipe, type WebPipe } from './pipes.ts';
 import { Steps } from './steps.ts';
 import { portOf } from './url.ts';
 
@@ -139,7 +140,7 @@ export class Link implements PipeClient {
     this.#pipe?.destroy();
     this.#pipe = openPipe(broker, this, { protocol, isWeb: true, grace });
     const answer = this.#pipe.connect({
-      client: { host: '127.0.0.1', port: CLIENT_PORTS.first + (serial % CLIENT_PORTS.count) },
+      client: { host: LOOPBACK, port: CLIENT_PORTS.first + (serial % CLIENT_PORTS.count) },
       server: { host: url.hostname, port: portOf(url) },
     });
     const onAnswer = (isTaken: boolean): void => (isTaken && !this.#isOver ? onConnected() : this.reset());

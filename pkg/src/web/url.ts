@@ -9,12 +9,8 @@ export type UrlPattern = string | URL | RegExp;
 /** As the `WebSocket` constructor reads a URL. Undefined if that would refuse it. */
 export function readUrl(given: unknown): URL | undefined {
   const [text, base] = [String(given), globalThis.document?.baseURI ?? globalThis.location?.href];
-  let url: URL;
-  try {
-    url = new URL(text, base);
-  } catch {
-    return undefined;
-  }
+  if (!URL.canParse(text, base)) return undefined;
+  const url = new URL(text, base);
   url.protocol = url.protocol.replace(/^http/, 'ws');
   return /^wss?:$/.test(url.protocol) && !text.includes('#') ? url : undefined;
 }

@@ -1,16 +1,15 @@
 // The keys that are options of the broker.
+
 import { totalmem } from 'node:os';
+import { DEPRECATED_FEATURES } from '../../release.ts';
 import type { BrokerOptions } from '../../types/options.ts';
 import type { Flags } from '../flags.ts';
-import { either, flag, fraction, integer, type Kind, meaning, size } from '../values.ts';
+import { either, flag, fraction, integer, type Kind, MAX_MEMORY_LIMIT, MIB, meaning, size } from '../values.ts';
 import { readLoginRules } from './access.ts';
 import type { Conf } from './conf.ts';
 import { readMqttOptions, readStompOptions } from './protocols.ts';
 
-const MIB = 2 ** 20;
-const MAX_MEMORY_LIMIT = 2048 * MIB;
 const MAX_CONNECTIONS = 65_536;
-const DEPRECATED = ['transient_nonexcl_queues', 'global_qos', 'queue_master_locator', 'classic_queue_mirroring'];
 
 const memorySize = size(Number.MAX_SAFE_INTEGER, 'a size, such as 512MiB or 2GB');
 
@@ -51,7 +50,7 @@ export function readBrokerOptions(conf: Conf, { rabbitmq, memoryLimit }: Flags):
     maxConnections: connections && Math.min(connections, MAX_CONNECTIONS),
     defaultQueueType: conf.get('default_queue_type', queueType),
     permitDeprecated: Object.fromEntries(
-      DEPRECATED.map((name) => [name, conf.get(`deprecated_features.permit.${name}`, flag)]),
+      DEPRECATED_FEATURES.map((name) => [name, conf.get(`deprecated_features.permit.${name}`, flag)]),
     ),
     ...readLoginRules(conf),
     stomp: readStompOptions(conf),

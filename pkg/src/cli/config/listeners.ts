@@ -1,10 +1,9 @@
 // Which ports are open, from the flags and the keys of each service.
-import { SERVICE_NAMES, type Service, usualPorts } from '../../net/services.ts';
+import { checkWebPath } from '../../net/address.ts';
+import { LOOPBACK, SERVICE_NAMES, type Service, usualPorts } from '../../net/services.ts';
 import { type Flags, pageOrigin } from '../flags.ts';
-import { either, flag, ip, matching, none, type Place, place, port } from '../values.ts';
+import { checkedBy, either, flag, ip, none, type Place, place, port } from '../values.ts';
 import type { Conf } from './conf.ts';
-
-const LOOPBACK = '127.0.0.1';
 
 export interface Listener extends Place {
   service: Service;
@@ -121,7 +120,7 @@ export function readWebOptions(conf: Conf, service: Service, { allowOrigins }: F
   const prefix = service === 'webStomp' ? 'web_stomp' : 'web_mqtt';
   const listed = conf.list(`${prefix}.allow_origins`, pageOrigin);
   return {
-    webPath: conf.get(`${prefix}.ws_path`, matching(/^\/[^\s?#]*$/, 'a path, such as /ws')),
+    webPath: conf.get(`${prefix}.ws_path`, checkedBy(checkWebPath, 'a path, such as /ws')),
     allowOrigins: allowOrigins ?? listed,
   };
 }

@@ -1,9 +1,7 @@
 // The keys of the STOMP and MQTT plugins, other than those of their listeners.
 import type { MqttOptions, StompOptions } from '../../types/options.ts';
-import { either, flag, integer, meaning, name, oneOf } from '../values.ts';
+import { either, flag, integer, MIB, meaning, name, oneOf } from '../values.ts';
 import type { Conf } from './conf.ts';
-
-const MIB = 2 ** 20;
 
 export function readStompOptions(conf: Conf): StompOptions {
   return {

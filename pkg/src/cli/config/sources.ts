@@ -20,8 +20,8 @@ const OTHER_VARIABLES =
 type Environment = Record<string, string | undefined>;
 
 export function loadConf({ config, set }: Flags, env: Environment): Conf {
-  const files = config.length > 0 ? config.flatMap((path) => expandToSome({ path })) : filesFrom(env);
-  const inFiles = files.flatMap((file) => readSettings(file, []));
+  const files = config.length > 0 ? config.flatMap((path) => expandNonEmpty({ path })) : filesFrom(env);
+  const inFiles = files.flatMap((file) => readFile(file, []));
   const inFlags = set.map(([key, value]) => ({ key, value, origin: '--set', directory: '.' }));
   const settings = substitute(inFiles, [...settingsFrom(env), ...otherVariables(env), ...inFlags], env);
   return new Conf(
@@ -34,7 +34,7 @@ function filesFrom({ RABBITMQ_CONFIG_FILE: main, RABBITMQ_CONFIG_FILES: more }: 
   // RabbitMQ lets the extension be left out.
   const path = main && existsSync(`${main}.conf`) ? `${main}.conf` : main;
   return [
-    ...(path ? expandToSome({ path, origin: 'RABBITMQ_CONFIG_FILE' }) : []),
+    ...(path ? expandNonEmpty({ path, origin: 'RABBITMQ_CONFIG_FILE' }) : []),
     ...(more ? expand({ path: more, origin: 'RABBITMQ_CONFIG_FILES' }) : []),
   ];
 }
@@ -66,14 +66,14 @@ function expand({ path, origin }: GivenPath): GivenPath[] {
 }
 
 /** Docker mounts an empty folder in place of a file that is missing, which must not pass for having no settings. */
-function expandToSome(given: GivenPath): GivenPath[] {
+function expandNonEmpty(given: GivenPath): GivenPath[] {
   const files = expand(given);
   if (files.length === 0) throw new Error(`${given.origin ?? '--config'}: ${given.path} has no .conf files`);
   return files;
 }
 
 /** `outer` has the files that include this one. */
-function readSettings(file: GivenPath, outer: string[]): Setting[] {
+function readFile(file: GivenPath, outer: string[]): Setting[] {
   const { path } = file;
   if (outer.includes(resolve(path))) throw new Error(`${file.origin}: ${path} includes itself`);
   const directory = dirname(path);
@@ -81,7 +81,7 @@ function readSettings(file: GivenPath, outer: string[]): Setting[] {
     const origin = `${path}:${line.number}`;
     if ('key' in line) return { key: line.key, value: line.value, origin, directory };
     const included = expand({ path: isAbsolute(line.include) ? line.include : join(directory, line.include), origin });
-    return included.flatMap((each) => readSettings(each, [...outer, resolve(path)]));
+    return included.flatMap((each) => readFile(each, [...outer, resolve(path)]));
   });
 }
 

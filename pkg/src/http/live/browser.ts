@@ -1,11 +1,11 @@
-// One user's way to the ready messages of one queue. `src/wasm/browsing.rs` is the other side.
+// Reads, moves and deletes the ready messages of one queue, as one user. `src/wasm/browsing.rs` is the other side.
 import { randomUUID } from 'node:crypto';
 import type { Core } from '../../engine/core.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { type Message, NOBODY } from '../../message.ts';
 import { HttpError } from '../errors.ts';
 import type { Call } from '../route.ts';
-import { enter } from '../scope.ts';
+import { vhostOf } from '../scope.ts';
 import type { Work } from '../slices.ts';
 
 /** How many ids are asked for in one step. */
@@ -24,7 +24,7 @@ export interface Page {
 /** Does something to a message, and says whether that took it out of the queue. */
 export type Action = (id: number) => boolean;
 
-export class Browser {
+export class QueueBrowser {
   /** Ids start again in a queue that is declared anew, so they mean something only with this. */
   readonly edition: string;
   readonly #engine: Engine;
@@ -33,7 +33,7 @@ export class Browser {
   /** With an `edition`, it refuses a queue that is not the one which that came from. */
   constructor(call: Call<{ vhost: string; name: string }>, edition?: string) {
     this.#engine = call.engine;
-    this.#place = [call.user.name, enter(call), call.params.name];
+    this.#place = [call.user.name, vhostOf(call), call.params.name];
     this.edition = edition ?? `${RUN}-${call.engine.call((core) => core.queueToBrowse(...this.#place))}`;
   }
 

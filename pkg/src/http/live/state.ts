@@ -4,13 +4,12 @@ import { withListings } from '../rows.ts';
 import type { Work } from '../slices.ts';
 import type { User } from '../user.ts';
 
-const whole = (row: object): object => row;
 const first = ([view]: [object, unknown]): object => view;
 
 /** The line that has what a user sees of `broker.inspect()` in one vhost. */
 export function stateLine(site: Site, vhost: string, user: User): Work {
   return withListings(site.engine, function* (open) {
-    const ownedBy = user.unless('monitoring');
+    const ownedBy = user.nameUnless('monitoring');
     const totals = statusOf(site);
     const connectionNames: Record<number, string> = {};
     const parts = {
@@ -18,9 +17,9 @@ export function stateLine(site: Site, vhost: string, user: User): Work {
         Object.assign(totals, { published, ready, unacked });
         return view;
       }),
-      exchanges: open({ part: 'exchanges', vhost }).toJson(whole),
-      queues: open({ part: 'queues', vhost }).toJson(whole),
-      bindings: open({ part: 'bindings', vhost }).toJson(whole),
+      exchanges: open({ part: 'exchanges', vhost }).toJson(),
+      queues: open({ part: 'queues', vhost }).toJson(),
+      bindings: open({ part: 'bindings', vhost }).toJson(),
       connections: open({ part: 'connections', vhost, ownedBy }).toJson(([view, owner]) => {
         connectionNames[view.id] = owner.name;
         return view;

@@ -3,7 +3,7 @@ import { afterRealTime } from '#platform';
 import type { TraceEvent } from '../../trace.ts';
 import { statusOf } from '../lookup.ts';
 import type { Call } from '../route.ts';
-import { enter } from '../scope.ts';
+import { checkVhost } from '../scope.ts';
 import { inSlices } from '../slices.ts';
 import type { User } from '../user.ts';
 import { stateLine } from './state.ts';
@@ -90,7 +90,7 @@ export class Viewer {
 
   async #tick(viewers: number): Promise<void> {
     const user = this.#call.logInAgain();
-    enter({ ...this.#call, user, params: { vhost: this.#vhost } });
+    checkVhost({ ...this.#call, user }, this.#vhost);
     const { now, published, alarm, memoryUsed, memoryLimit } = statusOf(this.#call);
     const share = published - this.#published < BUSY ? QUIET_STATE_SHARE : STATE_SHARE;
     this.#published = published;

@@ -6,7 +6,7 @@ import { list, one } from '../listing.ts';
 import { exchangeNamed } from '../lookup.ts';
 import { type Call, NO_CONTENT, type Route, route } from '../route.ts';
 import { findRows, type Selection } from '../rows.ts';
-import { enter, scopeOf } from '../scope.ts';
+import { scopeOf, vhostOf } from '../scope.ts';
 
 function describe(binding: BindingInfo) {
   return {
@@ -72,7 +72,7 @@ function routesTo(kind: 'q' | 'e'): Route[] {
 
     route('POST', path, 'management', (call) => {
       const [key, table] = [call.body.text('routing_key', ''), call.body.table('arguments', {})];
-      call.user.onChannel(enter(call), (channel) =>
+      call.user.onChannel(vhostOf(call), (channel) =>
         channel[kind === 'q' ? 'bindQueue' : 'bindExchange'](...ends(call), key, table),
       );
       return {

@@ -2,7 +2,7 @@
 import * as check from '../../check.ts';
 import type { BrokerError } from '../../errors.ts';
 import { asHttpError, badRequest, found, isRefusal } from '../errors.ts';
-import { type Action, Browser } from '../live/browser.ts';
+import { type Action, QueueBrowser } from '../live/browser.ts';
 import { preview } from '../message.ts';
 import { type Call, JSON_TYPE, ok, route, streamed } from '../route.ts';
 import type { Work } from '../slices.ts';
@@ -21,7 +21,7 @@ const OF_ONE_MESSAGE = ['NeverDied', 'NotFound', 'QueueFull'];
 function* list(call: OfQueue): Work {
   const skip = check.long(Number(call.query.get('skip') ?? 0), 'skip');
   const limit = check.integer(0, MAX_LIMIT)(Number(call.query.get('limit') ?? DEFAULT_LIMIT), 'limit');
-  const browser = new Browser(call);
+  const browser = new QueueBrowser(call);
   const { end, total, ids } = browser.page(skip, limit);
   yield `{"edition":"${browser.edition}","end":${end},"total":${total},"messages":[`;
   let separator = '';
@@ -35,7 +35,7 @@ function* list(call: OfQueue): Work {
 }
 
 /** Acts on the messages that the body chooses: those with the `ids`, or all whose id is below `end`. */
-function* actOn({ body }: OfQueue, browser: Browser, act: Action): Work {
+function* actOn({ body }: OfQueue, browser: QueueBrowser, act: Action): Work {
   if ('ids' in body.all === 'end' in body.all) throw badRequest('give ids or end, and not both');
   if ('end' in body.all) return yield* browser.each(body.count('end'), act);
   if (Object(body.all.ids).length > MAX_IDS) throw badRequest(`give at most ${MAX_IDS} ids`);
@@ -43,7 +43,7 @@ function* actOn({ body }: OfQueue, browser: Browser, act: Action): Work {
 }
 
 async function move(call: OfQueue) {
-  const browser = new Browser(call, call.body.text('edition'));
+  const browser = new QueueBrowser(call, call.body.text('edition'));
   const to = call.body.all.to === undefined ? undefined : check.name(call.body.all.to, 'to');
   let moved = 0;
   let refusal: BrokerError | undefined;
@@ -72,7 +72,7 @@ export const BROWSING = [
   route('GET', PATH, 'management', (call) => streamed(JSON_TYPE, list(call))),
 
   route('GET', `${PATH}/:id`, 'management', (call) => {
-    const browser = new Browser(call, call.query.get('edition') ?? undefined);
+    const browser = new QueueBrowser(call, call.query.get('edition') ?? undefined);
     const { body } = found(browser.read(check.count(Number(call.params.id), 'id')));
     // Whatever its content type says, a browser must not take it for a page.
     const headers = { 'content-type': 'application/octet-stream', 'cache-control': 'no-store' };
@@ -82,7 +82,7 @@ export const BROWSING = [
   route('POST', `${PATH}/move`, 'management', async (call) => ok(await move(call))),
 
   route('POST', `${PATH}/delete`, 'management', async (call) => {
-    const browser = new Browser(call, call.body.text('edition'));
+    const browser = new QueueBrowser(call, call.body.text('edition'));
     let deleted = 0;
     await call.finish(actOn(call, browser, (id) => browser.drop(id) && ++deleted > 0));
     return ok({ deleted });

@@ -7,7 +7,7 @@ import { scopeOf } from '../scope.ts';
 import type { Work } from '../slices.ts';
 
 /** One in this process has no address, and rabbitmqadmin refuses a whole list for want of one. */
-const peerOf = ({ client }: Owner) => ({ peer_host: client?.host ?? 'unknown', peer_port: client?.port ?? 0 });
+const peerFields = ({ client }: Owner) => ({ peer_host: client?.host ?? 'unknown', peer_port: client?.port ?? 0 });
 
 /** As in RabbitMQ, an alarm has blocked those that publish, and would block the others. */
 function stateOf(site: Site, [{ counters }]: Rows['connections']): string {
@@ -30,7 +30,7 @@ function describeConnection(site: Site, row: Rows['connections']) {
     connected_at: connection.openedAt,
     client_properties: connection.clientProperties,
     user_provided_name: connection.clientProperties.connection_name,
-    ...peerOf(owner),
+    ...peerFields(owner),
     ...owner.server,
   };
 }
@@ -44,7 +44,7 @@ function describeChannel([channel, owner]: Rows['channels']) {
     ...nameChannel(owner, channel.number),
     vhost: channel.vhost,
     state: 'running',
-    connection_details: { name: owner.name, ...peerOf(owner) },
+    connection_details: { name: owner.name, ...peerFields(owner) },
     confirm: channel.confirm,
     transactional: channel.transactional,
     consumer_count: channel.consumers,
@@ -59,7 +59,7 @@ function describeConsumer([consumer, owner]: Rows['consumers']) {
     consumer_tag: consumer.consumerTag,
     queue: { name: consumer.queue, vhost: consumer.vhost },
     channel_details: owner
-      ? { ...nameChannel(owner, consumer.channel), connection_name: owner.name, ...peerOf(owner) }
+      ? { ...nameChannel(owner, consumer.channel), connection_name: owner.name, ...peerFields(owner) }
       : {},
     consumer_timeout: consumer.ackTimeout ?? 0,
     ack_required: !consumer.noAck,
@@ -88,7 +88,7 @@ async function named<P extends 'connections' | 'channels'>(call: Call<{ name: st
   return found(row);
 }
 
-const visible = ({ user }: Call<object>) => ({ ownedBy: user.unless('monitoring') });
+const visible = ({ user }: Call<object>) => ({ ownedBy: user.nameUnless('monitoring') });
 
 function listConnections(call: Call<object>, selection: Omit<Selection, 'part'>): Reply {
   return list(call, { ...selection, part: 'connections' }, (row) => describeConnection(call, row));
@@ -144,6 +144,6 @@ export const CONNECTIONS = [
   route('GET', '/api/consumers/:vhost?', 'management', (call) => {
     const { vhost } = call.params;
     if (vhost !== undefined && !findDefinition(call, 'vhosts', { vhost })) throw notFound();
-    return list(call, { part: 'consumers', vhost, vhostsOf: call.user.unless('administrator') }, describeConsumer);
+    return list(call, { part: 'consumers', vhost, vhostsOf: call.user.nameUnless('administrator') }, describeConsumer);
   }),
 ];

@@ -2,7 +2,7 @@ import { isRecord } from '../../check.ts';
 import { asHttpError, badRequest, isRefusal } from '../errors.ts';
 import { JSON_TYPE, NO_CONTENT, type Reply, route, type Site, streamed } from '../route.ts';
 import { withListings } from '../rows.ts';
-import { enter } from '../scope.ts';
+import { vhostOf } from '../scope.ts';
 
 /** The lists in the definitions of one vhost, whose entries name none. */
 const OF_ONE_VHOST = ['parameters', 'policies', 'exchanges', 'queues', 'bindings'] as const;
@@ -25,7 +25,7 @@ const emptyDefinitions = ({ engine }: Site): Record<string, unknown> => engine.c
 
 /** Writes `outline`, with each of its lists filled in. */
 function exported({ engine }: Site, outline: Record<string, unknown>, vhost?: string): Reply {
-  const describe = vhost === undefined ? (entry: unknown) => entry : withoutVhost;
+  const describe = vhost === undefined ? undefined : withoutVhost;
   const work = withListings(engine, function* (open) {
     // All are opened first, so that no binding is listed without its queue.
     const fields = Object.entries(outline).map(([section, value]) => ({
@@ -51,7 +51,7 @@ export const DEFINITIONS = [
   route('GET', '/api/definitions/:vhost', 'administrator', (call) => {
     const { rabbit_version, rabbitmq_version } = emptyDefinitions(call);
     const lists = Object.fromEntries(OF_ONE_VHOST.map((section) => [section, []]));
-    return exported(call, { rabbit_version, rabbitmq_version, ...lists }, enter(call));
+    return exported(call, { rabbit_version, rabbitmq_version, ...lists }, vhostOf(call));
   }),
 
   route('POST', '/api/definitions/:vhost', 'administrator', (call) => {
@@ -59,6 +59,6 @@ export const DEFINITIONS = [
       const entries = call.body.all[name];
       return [name, Array.isArray(entries) ? entries.map(withoutVhost) : entries];
     });
-    return load(call, Object.fromEntries(lists), enter(call));
+    return load(call, Object.fromEntries(lists), vhostOf(call));
   }),
 ];

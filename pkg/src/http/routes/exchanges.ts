@@ -3,7 +3,7 @@ import { found } from '../errors.ts';
 import { list, one, withStatistics } from '../listing.ts';
 import { exchangeNamed, findExchange } from '../lookup.ts';
 import { type Call, NO_CONTENT, route, stored } from '../route.ts';
-import { enter, scopeOf } from '../scope.ts';
+import { scopeOf, vhostOf } from '../scope.ts';
 
 function describe(exchange: ExchangeInfo) {
   return {
@@ -20,7 +20,7 @@ function describe(exchange: ExchangeInfo) {
 
 /** The exchange that the path names. */
 export function exchangeOf(call: Call<{ vhost: string; name: string }>): ExchangeInfo {
-  return found(findExchange(call, enter(call), exchangeNamed(call.params.name)));
+  return found(findExchange(call, vhostOf(call), exchangeNamed(call.params.name)));
 }
 
 export const EXCHANGES = [
@@ -35,7 +35,7 @@ export const EXCHANGES = [
   }),
 
   route('PUT', '/api/exchanges/:vhost/:name', 'management', (call) => {
-    const [vhost, name, { body }] = [enter(call), exchangeNamed(call.params.name), call];
+    const [vhost, name, { body }] = [vhostOf(call), exchangeNamed(call.params.name), call];
     const existing = findExchange(call, vhost, name);
     call.user.onChannel(vhost, (channel) =>
       channel.declareExchange(name, body.text('type', 'direct'), {

@@ -2,8 +2,8 @@ import { releaseOf } from '../../release.ts';
 import { expiryOf } from '../certificates.ts';
 import { badRequest, notFound } from '../errors.ts';
 import { statusOf } from '../lookup.ts';
-import { type Call, NODE, ok, type Reply, route, type Site } from '../route.ts';
-import { enter } from '../scope.ts';
+import { type Call, NODE, ok, type Reply, route, type Site, timeText } from '../route.ts';
+import { vhostOf } from '../scope.ts';
 import { alarmOf, checkNode } from './nodes.ts';
 
 type Check = (call: Call) => Reply;
@@ -67,8 +67,8 @@ function certificateExpiration({ engine, params }: Call): Reply {
   const expired = [...engine.endpoints].flatMap((endpoint) => {
     const [{ protocol, host, port }, expiry] = [endpoint, expiryOf(endpoint)];
     if (!expiry || expiry.getTime() >= deadline) return [];
-    const when = expiry.toISOString().slice(0, 19).replace('T', ' ');
-    return [{ node: NODE, protocol, interface: host, port, certfile_expires_on: [when] }];
+
+    return [{ node: NODE, protocol, interface: host, port, certfile_expires_on: [timeText(expiry)] }];
   });
   return expired.length === 0 ? passed() : failed('Certificates expiring', { expired });
 }
@@ -123,6 +123,6 @@ export const HEALTH = [
 
   // It publishes nothing, so that it neither shows in the traffic nor uses up a fault that a test has set.
   route('GET', '/api/aliveness-test/:vhost', 'management', (call) =>
-    call.user.onChannel(enter(call), () => alarms(call)),
+    call.user.onChannel(vhostOf(call), () => alarms(call)),
   ),
 ];

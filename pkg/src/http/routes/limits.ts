@@ -3,7 +3,7 @@ import { found } from '../errors.ts';
 import { findDefinition } from '../lookup.ts';
 import { type Call, NO_CONTENT, ok, route, type Site } from '../route.ts';
 import { findRows } from '../rows.ts';
-import { enter, scopeOf } from '../scope.ts';
+import { scopeOf, vhostOf } from '../scope.ts';
 
 /** The parameter that holds a vhost's limits. */
 const KEY = { component: 'vhost-limits', name: 'limits' };
@@ -36,13 +36,13 @@ export const LIMITS = [
   }),
 
   route('PUT', '/api/vhost-limits/:vhost/:name', 'administrator', (call) => {
-    const vhost = enter(call);
+    const vhost = vhostOf(call);
     call.broker.setParameter(KEY.component, KEY.name, { ...limitsOfVhost(call, vhost), ...limitIn(call) }, { vhost });
     return NO_CONTENT;
   }),
 
   route('DELETE', '/api/vhost-limits/:vhost/:name', 'administrator', (call) => {
-    const vhost = enter(call);
+    const vhost = vhostOf(call);
     const limits = limitsOfVhost(call, vhost);
     const rest = without(limits ?? {}, call.params.name);
     if (Object.keys(rest).length > 0) call.broker.setParameter(KEY.component, KEY.name, rest, { vhost });

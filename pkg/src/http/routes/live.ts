@@ -1,10 +1,10 @@
+import { audit, type Finding } from '../../audit.ts';
 import * as check from '../../check.ts';
-import { audit, type Finding } from '../../testing/audit.ts';
 import { watch } from '../live/feed.ts';
 import { Viewer } from '../live/viewer.ts';
 import { preview } from '../message.ts';
 import { ok, route } from '../route.ts';
-import { enter } from '../scope.ts';
+import { vhostOf } from '../scope.ts';
 import { queueOf } from './queues.ts';
 
 const DEFAULT_PEEK = 20;
@@ -14,7 +14,7 @@ const PEEK_BYTES = 50_000;
 
 export const LIVE = [
   route('GET', '/api/live/:vhost', 'management', (call) => {
-    const vhost = enter(call);
+    const vhost = vhostOf(call);
     return (response) => {
       // A client that has left already would never be seen to leave.
       if (response.destroyed) return;
@@ -25,7 +25,7 @@ export const LIVE = [
   }),
 
   route('GET', '/api/live/:vhost/audit', 'management', (call) => {
-    const [vhost, seesAll] = [enter(call), call.user.is('monitoring')];
+    const [vhost, seesAll] = [vhostOf(call), call.user.is('monitoring')];
     // A finding about a client tells of other people's connections.
     const isShown = (finding: Finding): boolean =>
       seesAll ? (finding.vhost ?? vhost) === vhost : finding.vhost === vhost && finding.connection === undefined;
@@ -33,7 +33,7 @@ export const LIVE = [
   }),
 
   route('GET', '/api/live/:vhost/rights/:name', 'management', (call) => {
-    const [vhost, { engine, user, params }] = [enter(call), call];
+    const [vhost, { engine, user, params }] = [vhostOf(call), call];
     const has = (right: string) => engine.call((core) => core.permits(user.name, vhost, right, params.name));
     return ok({ configure: has('configure'), write: has('write'), read: has('read') });
   }),

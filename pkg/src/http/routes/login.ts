@@ -11,7 +11,7 @@ export const LOGIN = [
   }),
 
   route('GET', '/api/login', 'management', async ({ engine, user, finish }) => {
-    const selection = { part: 'definitions', section: 'vhosts', vhostsOf: user.unless('administrator') } as const;
+    const selection = { part: 'definitions', section: 'vhosts', vhostsOf: user.nameUnless('administrator') } as const;
     const names = (await finish(findRows(engine, selection))).map(({ name }) => String(name)).sort();
     const vhosts = names.map((name) => ({ name, permitted: user.hasPermissionsIn(name) }));
     return ok({ name: user.name, tags: user.tags, vhosts });

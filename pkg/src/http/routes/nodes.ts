@@ -1,4 +1,4 @@
-// There is no cluster, so these tell of one node.
+// The paths about nodes. There is no cluster, so there is always exactly one.
 import { availableParallelism } from 'node:os';
 import { releaseOf } from '../../release.ts';
 import { notFound } from '../errors.ts';
@@ -31,13 +31,13 @@ export function clusterName(site: Site): string {
 /** In milliseconds. */
 export const uptimeOf = ({ since }: Site): number => Math.round((process.uptime() - since) * 1000);
 
-/** What blocks publishers, in RabbitMQ's word. A block by `faults` passes for the usual cause of one. */
+/** What blocks publishers, in RabbitMQ's word. A block by `faults` is reported as a memory alarm. */
 export function alarmOf(site: Site): 'memory' | 'disk' | null {
   const { alarm } = statusOf(site);
   return alarm === 'fault' ? 'memory' : alarm;
 }
 
-/** Clients insist on Erlang's, though there is none. */
+/** Clients fail without a version of Erlang, so they are given one. */
 export function versionsOf({ engine }: Site) {
   return {
     rabbitmq_version: releaseOf(engine).version,
@@ -50,10 +50,10 @@ export function versionsOf({ engine }: Site) {
 export function contextsOf({ endpoints }: Site) {
   return endpoints
     .filter(({ protocol }) => /^https?$/.test(protocol))
-    .map(({ ip_address, port }) => ({
+    .map(({ host, port }) => ({
       description: 'RabbitMQ Management',
       path: '/',
-      ip: ip_address,
+      ip: host,
       port: String(port),
     }));
 }

@@ -13,7 +13,7 @@ const onTheNode = (item: object): object => ({ node: NODE, ...item });
 
 async function overview(call: Call<object>) {
   const { engine, user } = call;
-  const [release, whose] = [releaseOf(engine), user.unless('monitoring')];
+  const [release, whose] = [releaseOf(engine), user.nameUnless('monitoring')];
   const { exchanges, queues, consumers } = await call.finish(sumVhosts(engine, whose));
   const clients = await call.finish(countConnections(engine, whose));
   const figures = await call.finish(new Statistics(call, 'vhosts').sum({ vhostsOf: whose }));
@@ -37,7 +37,9 @@ async function overview(call: Call<object>) {
     queue_totals: Object.fromEntries(Object.entries(figures).filter(([name]) => name.startsWith('messages'))),
     object_totals: { ...clients, exchanges, queues, consumers },
     ...(user.is('monitoring') && {
-      listeners: call.endpoints.map(onTheNode),
+      listeners: call.endpoints.map(({ protocol, host, port, tls }) =>
+        onTheNode({ protocol, ip_address: host, port, tls }),
+      ),
       contexts: contextsOf(call).map(onTheNode),
     }),
   };

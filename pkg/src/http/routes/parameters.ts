@@ -2,12 +2,11 @@ import { badRequest, found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { findDefinition } from '../lookup.ts';
 import { type Call, NO_CONTENT, route, stored } from '../route.ts';
-import { enter, scopeOf } from '../scope.ts';
+import { scopeOf, vhostOf } from '../scope.ts';
 
 type ParameterCall = Call<{ component: string; vhost: string; name: string }>;
 
-const asItIs = (entry: object): object => entry;
-const find = (call: ParameterCall) => findDefinition(call, 'parameters', { ...call.params, vhost: enter(call) });
+const find = (call: ParameterCall) => findDefinition(call, 'parameters', { ...call.params, vhost: vhostOf(call) });
 const findGlobal = (call: Call<{ name: string }>) => findDefinition(call, 'global_parameters', call.params);
 
 /** Limits and operator policies are there to cap what a policymaker may do, so they are not a policymaker's to change. */
@@ -24,7 +23,7 @@ export const PARAMETERS = [
   route('GET', '/api/parameters/:component?/:vhost?', 'policymaker', (call) => {
     const { component } = call.params;
     const where = component === undefined ? undefined : { component };
-    return list(call, { part: 'definitions', section: 'parameters', where, ...scopeOf(call) }, asItIs);
+    return list(call, { part: 'definitions', section: 'parameters', where, ...scopeOf(call) });
   }),
 
   route('GET', '/api/parameters/:component/:vhost/:name', 'policymaker', (call) => one(call, found(find(call)))),
@@ -44,7 +43,7 @@ export const PARAMETERS = [
   }),
 
   route('GET', '/api/global-parameters', 'policymaker', (call) =>
-    list(call, { part: 'definitions', section: 'global_parameters' }, asItIs),
+    list(call, { part: 'definitions', section: 'global_parameters' }),
   ),
 
   route('GET', '/api/global-parameters/:name', 'policymaker', (call) => one(call, found(findGlobal(call)))),

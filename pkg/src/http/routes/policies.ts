@@ -2,7 +2,7 @@ import { found } from '../errors.ts';
 import { list, one } from '../listing.ts';
 import { findDefinition, type PolicyRecord } from '../lookup.ts';
 import { type Call, NO_CONTENT, type Route, route, stored } from '../route.ts';
-import { enter, scopeOf } from '../scope.ts';
+import { scopeOf, vhostOf } from '../scope.ts';
 
 function routesFor(operator: boolean): Route[] {
   const base = operator ? '/api/operator-policies' : '/api/policies';
@@ -16,7 +16,7 @@ function routesFor(operator: boolean): Route[] {
     return operator ? { vhost, name, ...value } : entry;
   };
   const find = (call: Call<{ vhost: string; name: string }>) =>
-    findDefinition(call, section, { vhost: enter(call), name: call.params.name, ...parameter });
+    findDefinition(call, section, { vhost: vhostOf(call), name: call.params.name, ...parameter });
 
   return [
     route('GET', `${base}/:vhost?`, 'management', (call) =>
@@ -28,7 +28,7 @@ function routesFor(operator: boolean): Route[] {
     route('PUT', `${base}/:vhost/:name`, writer, (call) => {
       const [{ broker, body }, existing] = [call, find(call)];
       broker.setPolicy(call.params.name, {
-        vhost: enter(call),
+        vhost: vhostOf(call),
         pattern: body.text('pattern'),
         definition: body.table('definition'),
         applyTo: body.text('apply-to', 'all') as PolicyRecord['apply-to'],

@@ -4,7 +4,7 @@ import { found } from '../errors.ts';
 import { list, oneWith, withStatistics } from '../listing.ts';
 import { findQueue } from '../lookup.ts';
 import { type Call, NO_CONTENT, NODE, route, stored } from '../route.ts';
-import { enter, scopeOf } from '../scope.ts';
+import { scopeOf, vhostOf } from '../scope.ts';
 import { depthOf } from '../totals.ts';
 import { consumerDetails } from './connections.ts';
 
@@ -40,7 +40,7 @@ function describe(queue: QueueInfo, { showsDeliveryLimit }: ReleaseFacts) {
 
 /** The queue that the path names. */
 export function queueOf(call: Call<{ vhost: string; name: string }>): QueueInfo {
-  return found(findQueue(call, enter(call), call.params.name));
+  return found(findQueue(call, vhostOf(call), call.params.name));
 }
 
 export const QUEUES = [
@@ -63,7 +63,7 @@ export const QUEUES = [
   }),
 
   route('PUT', '/api/queues/:vhost/:name', 'management', (call) => {
-    const [vhost, { name }, { body }] = [enter(call), call.params, call];
+    const [vhost, { name }, { body }] = [vhostOf(call), call.params, call];
     const existing = findQueue(call, vhost, name);
     call.user.onChannel(vhost, (channel) =>
       channel.declareQueue(name, {

@@ -1,8 +1,8 @@
 import type { ShovelInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
 import { findDefinition } from '../lookup.ts';
-import { type Call, NO_CONTENT, NODE, ok, route, type Site } from '../route.ts';
-import { enter } from '../scope.ts';
+import { type Call, NO_CONTENT, NODE, ok, route, type Site, timeText } from '../route.ts';
+import { scopeOf, vhostOf } from '../scope.ts';
 
 const ENDS = ['src-queue', 'src-exchange', 'src-exchange-key', 'dest-queue', 'dest-exchange', 'dest-exchange-key'];
 
@@ -10,7 +10,7 @@ function describe(site: Site, { vhost, name, state, reason, since, moved, from, 
   const { value } = found(findDefinition(site, 'parameters', { vhost, component: 'shovel', name }));
   return {
     node: NODE,
-    timestamp: new Date(since).toISOString().slice(0, 19).replace('T', ' '),
+    timestamp: timeText(since),
     name,
     vhost,
     type: 'dynamic',
@@ -27,13 +27,14 @@ function describe(site: Site, { vhost, name, state, reason, since, moved, from, 
 }
 
 function find(call: Call<{ vhost: string; name: string }>) {
-  return found(findDefinition(call, 'parameters', { vhost: enter(call), component: 'shovel', name: call.params.name }));
+  return found(
+    findDefinition(call, 'parameters', { vhost: vhostOf(call), component: 'shovel', name: call.params.name }),
+  );
 }
 
 export const SHOVELS = [
   route('GET', '/api/shovels/:vhost?', 'monitoring', (call) => {
-    const { vhost } = call.params;
-    const only = vhost === undefined ? undefined : enter({ ...call, params: { vhost } });
+    const { vhost: only } = scopeOf(call);
     const isShown = (shovel: ShovelInfo): boolean => (only ? shovel.vhost === only : call.user.sees(shovel.vhost));
     const shovels = call.broker.inspect('shovels').filter(isShown);
     return ok(shovels.map((shovel) => describe(call, shovel)));

@@ -1,12 +1,11 @@
-import { badRequest, found, notFound } from '../errors.ts';
+import { found, notFound } from '../errors.ts';
 import { list } from '../listing.ts';
-import { findDefinition } from '../lookup.ts';
+import { checkVhostAndUser, findDefinition } from '../lookup.ts';
 import { type Call, NO_CONTENT, ok, route, stored } from '../route.ts';
 import { findRows } from '../rows.ts';
 import { scopeOf } from '../scope.ts';
 
 const ALL = { part: 'definitions', section: 'topic_permissions' } as const;
-const asItIs = (entry: object): object => entry;
 
 /** One for each exchange. */
 function findAll(call: Call<{ vhost: string; user: string }>) {
@@ -15,15 +14,15 @@ function findAll(call: Call<{ vhost: string; user: string }>) {
 }
 
 export const TOPIC_PERMISSIONS = [
-  route('GET', '/api/topic-permissions', 'administrator', (call) => list(call, ALL, asItIs)),
+  route('GET', '/api/topic-permissions', 'administrator', (call) => list(call, ALL)),
 
   route('GET', '/api/vhosts/:vhost/topic-permissions', 'administrator', (call) =>
-    list(call, { ...ALL, ...scopeOf(call) }, asItIs),
+    list(call, { ...ALL, ...scopeOf(call) }),
   ),
 
   route('GET', '/api/users/:user/topic-permissions', 'administrator', (call) => {
     const { name } = found(findDefinition(call, 'users', { name: call.params.user }));
-    return list(call, { ...ALL, where: { user: name } }, asItIs);
+    return list(call, { ...ALL, where: { user: name } });
   }),
 
   // As in RabbitMQ, the exchange in the path narrows only a DELETE.
@@ -35,8 +34,7 @@ export const TOPIC_PERMISSIONS = [
 
   route('PUT', '/api/topic-permissions/:vhost/:user/:exchange?', 'administrator', async (call) => {
     const [{ broker, body }, { vhost, user }] = [call, call.params];
-    if (!findDefinition(call, 'vhosts', { vhost }) || !findDefinition(call, 'users', { name: user }))
-      throw badRequest('vhost_or_user_not_found');
+    checkVhostAndUser(call, vhost, user);
     const existing = await findAll(call);
     broker.setTopicPermissions(user, vhost, {
       exchange: body.text('exchange'),

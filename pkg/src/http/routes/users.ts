@@ -1,6 +1,6 @@
 import { badRequest, found } from '../errors.ts';
 import { list, one } from '../listing.ts';
-import { findDefinition } from '../lookup.ts';
+import { checkVhostAndUser, findDefinition } from '../lookup.ts';
 import { type Call, NO_CONTENT, ok, route, type Site, stored } from '../route.ts';
 import { scopeOf } from '../scope.ts';
 import type { Work } from '../slices.ts';
@@ -10,7 +10,7 @@ const ALL_USERS = { part: 'definitions', section: 'users' } as const;
 const ALL_PERMISSIONS = { part: 'definitions', section: 'permissions' } as const;
 
 const describeUser = (user: object): object => ({ limits: {}, ...user });
-const asItIs = (entry: object): object => entry;
+
 const findUser = (site: Site, name: string) => findDefinition(site, 'users', { name });
 const userOf = (call: Call<{ user: string }>) => found(findUser(call, call.params.user));
 
@@ -60,22 +60,21 @@ export const USERS = [
     return NO_CONTENT;
   }),
 
-  route('GET', '/api/permissions', 'administrator', (call) => list(call, ALL_PERMISSIONS, asItIs)),
+  route('GET', '/api/permissions', 'administrator', (call) => list(call, ALL_PERMISSIONS)),
 
   route('GET', '/api/vhosts/:vhost/permissions', 'administrator', (call) =>
-    list(call, { ...ALL_PERMISSIONS, ...scopeOf(call) }, asItIs),
+    list(call, { ...ALL_PERMISSIONS, ...scopeOf(call) }),
   ),
 
   route('GET', '/api/users/:user/permissions', 'administrator', (call) =>
-    list(call, { ...ALL_PERMISSIONS, where: { user: userOf(call).name } }, asItIs),
+    list(call, { ...ALL_PERMISSIONS, where: { user: userOf(call).name } }),
   ),
 
   route('GET', '/api/permissions/:vhost/:user', 'administrator', (call) => one(call, found(findPermissions(call)))),
 
   route('PUT', '/api/permissions/:vhost/:user', 'administrator', (call) => {
     const [{ broker, body }, { vhost, user }] = [call, call.params];
-    if (!findDefinition(call, 'vhosts', { vhost }) || !findUser(call, user))
-      throw badRequest('vhost_or_user_not_found');
+    checkVhostAndUser(call, vhost, user);
     const existing = findPermissions(call);
     broker.setPermissions(user, vhost, {
       configure: body.text('configure'),

@@ -3,7 +3,7 @@ import { list, one, withStatistics } from '../listing.ts';
 import { findDefinition } from '../lookup.ts';
 import { NO_CONTENT, NODE, route, stored } from '../route.ts';
 import { findRows, type Rows } from '../rows.ts';
-import { enter } from '../scope.ts';
+import { vhostOf } from '../scope.ts';
 import { depthOf } from '../totals.ts';
 
 function describe([{ name, description, tags, defaultQueueType }, totals]: Rows['vhosts']) {
@@ -21,7 +21,7 @@ function describe([{ name, description, tags, defaultQueueType }, totals]: Rows[
 
 export const VHOSTS = [
   route('GET', '/api/vhosts', 'management', (call) =>
-    list(call, { part: 'vhosts', vhostsOf: call.user.unless('monitoring') }, describe),
+    list(call, { part: 'vhosts', vhostsOf: call.user.nameUnless('monitoring') }, describe),
   ),
 
   route('GET', '/api/vhosts/:vhost', 'administrator', async (call) => {
@@ -42,7 +42,7 @@ export const VHOSTS = [
   }),
 
   route('DELETE', '/api/vhosts/:vhost', 'administrator', (call) => {
-    call.broker.deleteVhost(enter(call));
+    call.broker.deleteVhost(vhostOf(call));
     return NO_CONTENT;
   }),
 ];

@@ -24,7 +24,7 @@ interface Sample {
 }
 
 /** One part's samples. */
-export class Series {
+class Series {
   /** The oldest is first. Each holds until the next. */
   samples: Sample[];
   /** The time between the last two samples, if the last round found a change. */

@@ -76,7 +76,7 @@ export class Candidate {
     this.#waiting = new AbortController();
     return new Promise((resolve) => {
       if (this.#isStopped) return resolve();
-      afterRealTime(this.#store.patience, resolve);
+      afterRealTime(this.#store.takeoverAfter, resolve);
       this.#waiting.signal.onabort = () => resolve();
     });
   }

@@ -20,7 +20,7 @@ const marksOf = (term: string): [string, string] => [`${term}:a`, `${term}:b`];
 /** The chunks of one term. */
 export class FencedChunks extends Chunks {
   /** Whether a change has failed because another tab has taken over. */
-  isDeposed = false;
+  isFencedOut = false;
   readonly #term: string;
   /** The one that the last change added, and then the one that the next will. */
   readonly #marks: [string, string];
@@ -32,7 +32,7 @@ export class FencedChunks extends Chunks {
   }
 
   /** Once this resolves, the other terms that still live can change nothing. If there are none, old marks are cleared. */
-  depose(others: readonly string[]): Promise<void> {
+  fenceOut(others: readonly string[]): Promise<void> {
     if (others.length > 0) return this.change((store) => others.flatMap(marksOf).map((key) => store.put(MARK, key)));
     const [first, last] = marksOf(this.#term);
     return this.drop([IDBKeyRange.bound('', first, false, true), IDBKeyRange.bound(last, [], true)]);
@@ -45,8 +45,8 @@ export class FencedChunks extends Chunks {
     } catch (error) {
       if (!isOverQuota(error)) throw error;
       const store = this.begin();
-      this.isDeposed = (await store.count(this.#marks[1])) > 0;
-      if (this.isDeposed) throw new Error('another tab has taken over');
+      this.isFencedOut = (await store.count(this.#marks[1])) > 0;
+      if (this.isFencedOut) throw new Error('another tab has taken over');
       await super.change(() => ranges.map((range) => store.delete(range)), store);
     }
   }
@@ -75,7 +75,7 @@ export class FencedChunks extends Chunks {
     try {
       await store.add(MARK, mark);
     } catch (error) {
-      this.isDeposed ||= Object(error).name === 'ConstraintError';
+      this.isFencedOut ||= Object(error).name === 'ConstraintError';
       throw error;
     }
   }

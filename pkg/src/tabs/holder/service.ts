@@ -5,6 +5,7 @@ import { engineOf } from '../../engine/door.ts';
 import type { PipeOptions } from '../../engine/pipe.ts';
 import type { Ends } from '../../engine/transport.ts';
 import { Message } from '../../message.ts';
+import { closedBeforeDrained } from '../../shovel/mover.ts';
 import type { Inspection } from '../../types/inspection.ts';
 import type { ConsumeOptions } from '../../types/options.ts';
 import { type Copy, copyOf, NO_BLOCK } from '../copies.ts';
@@ -125,7 +126,7 @@ export class Service extends ChannelMethods {
 
   async drainShovel(token: number): Promise<void> {
     const share = this.#shares.get(token);
-    if (!share) throw new Error('the shovel was closed before its source was empty');
+    if (!share) throw closedBeforeDrained();
     await share.drained();
   }
 

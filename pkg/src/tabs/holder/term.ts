@@ -5,20 +5,20 @@ import { connect } from '../../storage/chunks.ts';
 import { loadDatabase } from '../../storage/database.ts';
 import type { Disk } from '../../storage/disk.ts';
 import type { BrokerOptions } from '../../types/options.ts';
-import { keepTime } from '../line.ts';
+import { startTicking } from '../line.ts';
 import { type Announcement, type Lobby, openLobby, VERSION, whenReleased } from '../protocol.ts';
 import { FencedChunks } from './fence.ts';
-import { Guest } from './guest.ts';
+import { ServedTab } from './served-tab.ts';
 import { Shovels } from './shovels.ts';
 
-/** A frozen guest holds up only its own messages, so it is given this many times as long as a frozen holder. */
-const GUEST_PATIENCE = 3;
+/** Any other frozen tab holds up only its own messages, so it is given this many times as long as a frozen holder. */
+const TAB_TIMEOUT_FACTOR = 3;
 
 export interface Store {
   readonly name: string;
   readonly options: BrokerOptions;
   /** The milliseconds of silence after which a holder counts as frozen. */
-  readonly patience: number;
+  readonly takeoverAfter: number;
 }
 
 /** One tab's time as the holder: it opens the store, and serves every tab, its own included. */
@@ -26,8 +26,8 @@ export class Term {
   readonly #store: Store;
   readonly #prefix: string;
   readonly #id: string;
-  readonly #guests = new Map<string, { guest: Guest; stopWatching(): void }>();
-  #deposed: string[] = [];
+  readonly #tabs = new Map<string, { served: ServedTab; stopWatching(): void }>();
+  #fencedOut: string[] = [];
   #chunks: FencedChunks | undefined;
   #open: { broker: Broker; shovels: Shovels } | undefined;
   #isEnded = false;
@@ -46,7 +46,7 @@ export class Term {
     return this.#open !== undefined;
   }
 
-  /** Resolves when it has been ended or deposed, and rejects if the store cannot be opened or has failed. */
+  /** Resolves when it has been ended or replaced, and rejects if the store cannot be opened or has failed. */
   async run(): Promise<void> {
     await navigator.locks.request(this.#id, async () => {
       if (this.#isEnded) return;
@@ -54,7 +54,7 @@ export class Term {
       try {
         await this.#serve(lobby);
       } catch (error) {
-        if (!this.#chunks?.isDeposed) throw error;
+        if (!this.#chunks?.isFencedOut) throw error;
       } finally {
         lobby.close();
       }
@@ -67,34 +67,34 @@ export class Term {
   }
 
   async #serve(lobby: Lobby): Promise<void> {
-    const { name, options, patience } = this.#store;
+    const { name, options, takeoverAfter } = this.#store;
     this.#announce(lobby);
     const broker = await Broker.around(await startFromStorage(name, options, () => this.#openDisk()), options);
     // No handler runs on this broker, so its only errors are failures, which end the term.
     broker.on('error', () => {});
     this.#open = { broker, shovels: new Shovels(broker) };
     if (!this.#isEnded) this.#announce(lobby);
-    const stopTicking = keepTime(patience, (elapsed) => this.#tick(elapsed));
+    const stopTicking = startTicking(takeoverAfter, (elapsed) => this.#tick(elapsed));
 
     const failure = await Promise.race([this.#ended, engineOf(broker).failure]);
     this.#isEnded = true;
     this.#open = undefined;
     stopTicking();
-    await Promise.all([...this.#guests.keys()].map((tab) => this.#remove(tab)?.dismiss()));
+    await Promise.all([...this.#tabs.keys()].map((tab) => this.#remove(tab)?.dismiss()));
     await broker.close();
     if (failure) throw failure;
   }
 
-  /** Every term takes its lock before it looks for others', so of any two, at least one deposes the other. */
+  /** Every term takes its lock before it looks for others', so of any two, at least one fences the other out. */
   async #openDisk(): Promise<Disk> {
     const chunks = new FencedChunks(await connect(this.#store.name), this.#id);
     this.#chunks = chunks;
     try {
       const { held = [] } = await navigator.locks.query();
-      this.#deposed = held.flatMap(({ name, mode }) =>
+      this.#fencedOut = held.flatMap(({ name, mode }) =>
         mode === 'exclusive' && name?.startsWith(this.#prefix) && name !== this.#id ? [name] : [],
       );
-      await chunks.depose(this.#deposed);
+      await chunks.fenceOut(this.#fencedOut);
     } catch (error) {
       chunks.close();
       throw error;
@@ -104,8 +104,10 @@ export class Term {
 
   #announce(lobby: Lobby): void {
     const term = this.#id;
-    const lines = [...this.#guests.values()].map(({ guest }) => guest.line);
-    lobby.announce(this.#open ? { type: 'holding', term, deposed: this.#deposed, lines } : { type: 'opening', term });
+    const lines = [...this.#tabs.values()].map(({ served }) => served.line);
+    lobby.announce(
+      this.#open ? { type: 'holding', term, fencedOut: this.#fencedOut, lines } : { type: 'opening', term },
+    );
   }
 
   #hear(lobby: Lobby, heard: Announcement, version: unknown): void {
@@ -115,20 +117,20 @@ export class Term {
     const { tab, line } = heard;
     const drop = (): void => this.#remove(tab)?.drop();
     drop();
-    const guest = new Guest(this.#open.broker, this.#open.shovels, line, drop);
-    this.#guests.set(tab, { guest, stopWatching: whenReleased(tab, drop) });
+    const served = new ServedTab(this.#open.broker, this.#open.shovels, line, drop);
+    this.#tabs.set(tab, { served, stopWatching: whenReleased(tab, drop) });
   }
 
   #tick(elapsed: number): void {
-    for (const [tab, { guest }] of this.#guests) {
-      if (guest.tick(elapsed) > GUEST_PATIENCE * this.#store.patience) this.#remove(tab)?.drop();
+    for (const [tab, { served }] of this.#tabs) {
+      if (served.tick(elapsed) > TAB_TIMEOUT_FACTOR * this.#store.takeoverAfter) this.#remove(tab)?.drop();
     }
   }
 
-  #remove(tab: string): Guest | undefined {
-    const entry = this.#guests.get(tab);
-    this.#guests.delete(tab);
+  #remove(tab: string): ServedTab | undefined {
+    const entry = this.#tabs.get(tab);
+    this.#tabs.delete(tab);
     entry?.stopWatching();
-    return entry?.guest;
+    return entry?.served;
   }
 }

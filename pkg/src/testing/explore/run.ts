@@ -1,17 +1,19 @@
 // One run of a test, under one plan of faults.
+
 import { nextTurn, realTime } from '#platform';
 import { catchUncaught } from '#test-platform';
 import type { Broker } from '../../broker.ts';
 import { engineOf } from '../../engine/door.ts';
 import type { Engine } from '../../engine/engine.ts';
-import { followStrikes, type Point, planFault, type Strike, untilQuiet } from '../../strikes.ts';
+import { followStrikes, type Point, planFault, type Strike } from '../../strikes.ts';
 import type { ConnectionInfo } from '../../types/inspection.ts';
+import { untilQuiet } from '../../waiting/expected.ts';
 import { whileWaiting } from '../../waiting/timers.ts';
 import { type Recording, recording } from '../recording.ts';
 import { refusals } from '../show.ts';
 import { type TestBrokerOptions, testBroker } from '../test-broker.ts';
 import type { Fault } from './plan.ts';
-import { expectReturn, isTemporary } from './return.ts';
+import { expectReconnection, isTemporary } from './reconnection.ts';
 import { type Incident, recordFault } from './story.ts';
 
 export type Test = (broker: Broker) => unknown;
@@ -109,13 +111,13 @@ function followFaults(engine: Engine, plan: readonly Fault[]): Map<Strike, Incid
     onRestart(strike, lost) {
       incidents.get(strike)?.lostQueues.push(...lost.filter((queue) => !isTemporary(queue)).map(({ name }) => name));
     },
-    onCut: (connections, isRestart) => expectReturn(engine, connections, isRestart),
+    onCut: (connections, isRestart) => expectReconnection(engine, connections, isRestart),
   });
   for (const fault of plan) planFault(engine, fault);
   return incidents;
 }
 
-/** A fault can leave a test waiting for ever. Whatever it waits in is then made to give up, with its own account. */
+/** A fault can leave a test waiting for ever. Whatever it waits in is then made to give up, with an error of its own. */
 async function unlessStuck(engine: Engine, test: () => unknown, patience: Patience | undefined): Promise<unknown> {
   if (patience === undefined) return test();
   let stopLooking!: () => void;

@@ -18,7 +18,6 @@ const refusals = new Map<Protocol, Route>();
 /** Intercepts until the broker closes, and then refuses sockets to the same ports for good. */
 export function interceptUntilClosed(broker: Broker, options: InterceptOptions): void {
   const { protocols = ['amqp', 'stomp', 'mqtt'], grace } = options;
-  if (protocols.length === 0) throw new RangeError('protocols must not be empty');
   for (const protocol of protocols) {
     if (protocol === 'http') throw new RangeError("in a browser, protocols cannot include 'http'");
     const refusal = refusals.get(protocol) ?? refusing(protocol);

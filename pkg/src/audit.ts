@@ -1,6 +1,7 @@
-import type { wasm_bindgen } from '../../generated/core.js';
-import type { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
+import type { wasm_bindgen } from '../generated/core.js';
+import type { Broker } from './broker.ts';
+import { engineOf } from './engine/door.ts';
+import { indent } from './show.ts';
 
 export type AuditRule = wasm_bindgen.Rule;
 /** What was found, as data: a `kind`, and the names and values that it is about. */
@@ -30,4 +31,9 @@ export interface Finding {
  */
 export function audit(broker: Broker): Finding[] {
   return engineOf(broker).call((core) => core.audit());
+}
+
+export function showFinding({ rule, level, count, vhost = '/', message }: Finding): string {
+  const facts = [level, ...(count > 1 ? [`${count} times`] : []), ...(vhost === '/' ? [] : [`in vhost '${vhost}'`])];
+  return `${rule} (${facts.join(', ')})${indent(message)}`;
 }

@@ -1,7 +1,6 @@
-import type { Broker } from '../broker.ts';
-import * as check from '../check.ts';
-import { engineOf } from '../engine/door.ts';
-import { refusals } from './show.ts';
+import type { Broker } from '../../broker.ts';
+import { engineOf } from '../../engine/door.ts';
+import { refusals } from '../show.ts';
 
 /** What a matcher gives Jest or Vitest. With `pass`, the message is for `.not`. */
 export interface Verdict {
@@ -18,13 +17,4 @@ export function verdict(broker: Broker, pass: boolean, message: () => string): V
 export function asBroker(received: unknown): Broker {
   engineOf(received);
   return received as Broker;
-}
-
-/** Refuses a vhost that the broker does not have, in which nothing would ever be found. */
-export function vhostOf(broker: Broker): check.Check<string> {
-  return (value, what) => {
-    const vhost = check.name(value, what);
-    if (!broker.inspect('vhosts').some(({ name }) => name === vhost)) throw new RangeError(`no vhost '${vhost}'`);
-    return vhost;
-  };
 }

@@ -1,12 +1,13 @@
 // The matchers that look at a broker's queues as they are now.
-import type { Broker } from '../broker.ts';
-import * as check from '../check.ts';
-import { showMessage } from '../show.ts';
-import type { QueueInfo } from '../types/inspection.ts';
-import { MESSAGE_CHECKS, mismatch } from './pattern.ts';
-import { count, historyOf, indent, lives, MAX_LISTED, refusals, section, show } from './show.ts';
-import type { MessagePattern, Scope } from './types.ts';
-import { asBroker, type Verdict, verdict, vhostOf } from './verdict.ts';
+import { show } from '#test-platform';
+import type { Broker } from '../../broker.ts';
+import * as check from '../../check.ts';
+import { indent, MAX_LISTED, section, showMessage } from '../../show.ts';
+import type { QueueInfo } from '../../types/inspection.ts';
+import { knownVhost, MESSAGE_CHECKS, mismatch } from '../pattern.ts';
+import { count, historyOf, refusals, showHistories } from '../show.ts';
+import type { MessagePattern, Scope } from '../types.ts';
+import { asBroker, type Verdict, verdict } from './verdict.ts';
 
 const messagePattern: check.Check<MessagePattern> = (value, what) =>
   check.options<MessagePattern>(check.record(value, what), MESSAGE_CHECKS);
@@ -23,7 +24,7 @@ export function toHaveQueued(
   const { vhost, ready, unacked } = findQueue(
     broker,
     check.name(queue, 'queue'),
-    check.options(scope, { vhost: vhostOf(broker) }).vhost,
+    check.options(scope, { vhost: knownVhost(broker) }).vhost,
   );
   const held = broker.vhost(vhost).peek(queue, { limit: Math.max(patterns.length, MAX_LISTED) });
   const rows = held.map((message, index) => ({
@@ -38,7 +39,7 @@ export function toHaveQueued(
   const listed = differing.length > 0 && rows.length > MAX_LISTED ? differing : rows;
   const details = (): string =>
     section('In the queue', listed, ({ message, difference }) => showMessage(message) + indent(difference)) +
-    lives(broker, historyOf(broker), (event) => event.vhost === vhost);
+    showHistories(broker, historyOf(broker), (event) => event.vhost === vhost);
   return verdict(
     broker,
     pass,
@@ -48,7 +49,7 @@ export function toHaveQueued(
 
 export function toHaveNoUnacked(received: unknown, scope?: Scope): Verdict {
   const broker = asBroker(received);
-  const { vhost } = check.options(scope, { vhost: vhostOf(broker) });
+  const { vhost } = check.options(scope, { vhost: knownVhost(broker) });
   const queues = broker
     .inspect('queues')
     .filter((queue) => queue.unacked > 0 && (vhost ?? queue.vhost) === queue.vhost);
@@ -67,7 +68,7 @@ export function toHaveNoUnacked(received: unknown, scope?: Scope): Verdict {
   const message = (): string => {
     const last = new Map(historyOf(broker).map((event) => [`${event.id} ${event.queue}`, event]));
     const held = new Set([...last.values()].filter(({ type }) => type === 'delivered').map(({ id }) => id));
-    const details = lives(
+    const details = showHistories(
       broker,
       historyOf(broker),
       (event) => held.has(event.id) && queues.some(({ name }) => name === event.queue),

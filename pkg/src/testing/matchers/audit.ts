@@ -1,9 +1,10 @@
-import type { Broker } from '../broker.ts';
-import * as check from '../check.ts';
-import { engineOf } from '../engine/door.ts';
-import { type AuditRule, audit, type Finding } from './audit.ts';
-import { count, indent, MAX_LISTED } from './show.ts';
-import type { AuditOptions, FindingPattern } from './types.ts';
+import { type AuditRule, audit, type Finding, showFinding } from '../../audit.ts';
+import type { Broker } from '../../broker.ts';
+import * as check from '../../check.ts';
+import { engineOf } from '../../engine/door.ts';
+import { MAX_LISTED } from '../../show.ts';
+import { count } from '../show.ts';
+import type { AuditOptions, FindingPattern } from '../types.ts';
 import { asBroker, type Verdict, verdict } from './verdict.ts';
 
 export function toPassAudit(received: unknown, options?: AuditOptions): Verdict {
@@ -40,9 +41,4 @@ function fits(finding: Finding, pattern: AuditRule | FindingPattern): boolean {
   if (typeof pattern === 'string') return finding.rule === pattern;
   const keys = ['rule', 'vhost', 'queue', 'exchange'] as const;
   return keys.every((key) => pattern[key] === undefined || pattern[key] === finding[key]);
-}
-
-export function showFinding({ rule, level, count, vhost = '/', message }: Finding): string {
-  const facts = [level, ...(count > 1 ? [`${count} times`] : []), ...(vhost === '/' ? [] : [`in vhost '${vhost}'`])];
-  return `${rule} (${facts.join(', ')})${indent(message)}`;
 }

@@ -1,13 +1,14 @@
 // After a cut or a restart, `idle` waits for the clients to come back, and their delays cost no real time.
+
 import type { Engine } from '../../engine/engine.ts';
-import { inBackground, untilQuiet } from '../../strikes.ts';
 import type { ConsumerInfo, QueueInfo } from '../../types/inspection.ts';
+import { runExpected, untilQuiet } from '../../waiting/expected.ts';
 
 /** The most timers of a disconnected client that are fired early. A client that polls would have no end of them. */
 const MAX_SKIPS = 50;
 
 /** To be called just before the connections are cut. */
-export function expectReturn(engine: Engine, connections: number[], isRestart: boolean): void {
+export function expectReconnection(engine: Engine, connections: number[], isRestart: boolean): void {
   const consumers = clientsConsumers(engine);
   const queues = consumers.length > 0 ? engine.inspect('queues') : [];
   // Only these must come back to the same queue, since only these queues outlast them.
@@ -18,7 +19,7 @@ export function expectReturn(engine: Engine, connections: number[], isRestart: b
   const task = theirs.size > 0 ? ` to consume from '${[...theirs].join("', '")}'` : '';
   const what = `a client that did not come back${task} after ${isRestart ? 'the restart' : 'its connection was cut'}`;
   const before = { connections: engine.inspect('connections').length, consumers: consumers.length, lasting };
-  inBackground(engine, what, () => untilBack(engine, before));
+  runExpected(engine, what, () => untilReconnected(engine, before));
 }
 
 interface Clients {
@@ -31,7 +32,7 @@ interface Clients {
  * Resolves when the clients have as many connections and consumers as they had. It also does if they have stopped
  * trying, and only publishers or the consumers of temporary queues are missing, since those may connect when next used.
  */
-async function untilBack(engine: Engine, before: Clients): Promise<void> {
+async function untilReconnected(engine: Engine, before: Clients): Promise<void> {
   let hasTicked = false;
   for (let skips = 0; ; skips++) {
     await untilQuiet(engine);

@@ -1,10 +1,11 @@
 // The matchers that read a broker's history.
-import type { Broker } from '../broker.ts';
-import * as check from '../check.ts';
-import type { TraceEvent } from '../trace.ts';
-import { DEATH_REASONS, eventChecks, Search } from './search.ts';
-import { refusals, show } from './show.ts';
-import type { DeadLetteredPattern, EventPattern, PublishedPattern } from './types.ts';
+import { show } from '#test-platform';
+import type { Broker } from '../../broker.ts';
+import * as check from '../../check.ts';
+import type { TraceEvent } from '../../trace.ts';
+import { DEATH_REASONS, eventChecks, Search } from '../search.ts';
+import { refusals } from '../show.ts';
+import type { DeadLetteredPattern, EventPattern, PublishedPattern } from '../types.ts';
 import { asBroker, type Verdict, verdict } from './verdict.ts';
 
 export function toHavePublished(received: unknown, pattern?: PublishedPattern): Verdict {
@@ -30,7 +31,7 @@ function judge(broker: Broker, pattern: EventPattern): Verdict {
   }
   if (found === 0) checkNames(broker, history, pattern);
   const pass = pattern.times === undefined ? found > 0 : found === pattern.times;
-  return verdict(broker, pass, () => search.account(pass));
+  return verdict(broker, pass, () => search.describe(pass));
 }
 
 /** Throws on a queue or an exchange that there has never been a sign of, so that a misspelt name cannot pass. */

@@ -8,7 +8,7 @@ import { Service } from './service.ts';
 import type { Shovels } from './shovels.ts';
 
 /** One tab, as the holder sees it. It runs the tab's calls in order, and answers each once what it did is stored. */
-export class Guest {
+export class ServedTab {
   readonly #broker: Broker;
   readonly #line: Line<Notice, Request>;
   readonly #service: Service;
