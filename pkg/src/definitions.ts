@@ -1,24 +1,16 @@
-import { TextDecoder } from '#platform';
 import { isRecord, wrongType } from './check.ts';
 import { asBytes } from './codec/bytes.ts';
-
-const notUtf8 = (): Error =>
-  new SyntaxError('the definitions are in another encoding, such as UTF-16; save the file as UTF-8');
-
-function decode(bytes: Uint8Array): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw notUtf8();
-  }
-}
+import { asText } from './utf8.ts';
 
 /** A definitions file as plain JSON data, whether it is given as an object, as text or as bytes. */
 export function parseDefinitions(definitions: unknown): unknown {
   const bytes = asBytes(definitions);
-  const text = bytes ? decode(bytes) : isRecord(definitions) ? JSON.stringify(definitions) : definitions;
-  if (typeof text !== 'string') throw wrongType('definitions', 'an object, text or bytes', definitions);
-  if (text.slice(0, 4).includes('\0')) throw notUtf8();
+  const text = bytes ? asText(bytes) : isRecord(definitions) ? JSON.stringify(definitions) : definitions;
+  if (!bytes && typeof text !== 'string') throw wrongType('definitions', 'an object, text or bytes', definitions);
+  // UTF-16 with no byte order mark is valid UTF-8, full of zeros.
+  if (typeof text !== 'string' || text.slice(0, 4).includes('\0')) {
+    throw new SyntaxError('the definitions are in another encoding, such as UTF-16; save the file as UTF-8');
+  }
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ''));
   } catch (error) {

@@ -1,5 +1,7 @@
 // From AMQP field tables to JavaScript values, by amqplib's conventions.
+
 import type { FieldTable, FieldValue } from '../types/message.ts';
+import { asText } from '../utf8.ts';
 import type { Reader } from './reader.ts';
 
 type Original = [value: number, isOriginal: boolean];
@@ -30,7 +32,7 @@ function readValue(reader: Reader, originals: Originals | undefined): FieldValue
   const { view } = reader.block;
   switch (String.fromCharCode(reader.u8())) {
     case 'S':
-      return reader.text(reader.u32());
+      return readLongString(reader);
     case 'b':
       return view.getInt8(reader.skip(1));
     case 't':
@@ -76,6 +78,15 @@ function readValue(reader: Reader, originals: Originals | undefined): FieldValue
     default:
       return null;
   }
+}
+
+/** Some clients send bytes as a long string. If they are not UTF-8 they stay bytes, since decoding would lose them. */
+function readLongString(reader: Reader): string | Uint8Array {
+  const length = reader.u32();
+  const text = reader.text(length);
+  if (!text.includes('\uFFFD')) return text;
+  const bytes = reader.block.bytes.slice(reader.position - length, reader.position);
+  return asText(bytes) ?? bytes;
 }
 
 /** Uses up the first note that matches. Returns its value, if that was a bigint or a date. */

@@ -5,16 +5,16 @@ import { asBytes } from '../codec/bytes.ts';
 import { kindOf } from '../errors.ts';
 import type { Message } from '../message.ts';
 
-/** Headers and properties, with the values that JSON lacks as text and numbers. */
-export function plain(value: unknown): unknown {
+/** Headers and properties, with the values that JSON lacks as text and numbers. `showBytes` is for those that are not UTF-8. */
+export function plain(value: unknown, showBytes: (bytes: Buffer) => string): unknown {
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(plain);
+  if (Array.isArray(value)) return value.map((item) => plain(item, showBytes));
   if (kindOf(value) === 'Date') return Math.floor(Number(value) / 1000);
-  if ('!' in value && value['!'] === 'timestamp' && 'value' in value) return plain(value.value);
+  if ('!' in value && value['!'] === 'timestamp' && 'value' in value) return plain(value.value, showBytes);
   const bytes = asBytes(value);
-  if (bytes) return Buffer.from(bytes).toString(isUtf8(bytes) ? 'utf8' : 'base64');
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item)]));
+  if (bytes) return isUtf8(bytes) ? Buffer.from(bytes).toString() : showBytes(Buffer.from(bytes));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item, showBytes)]));
 }
 
 /** At most `limit` bytes of a body: as text if they are text, cut between characters, and otherwise in Base64. */
@@ -35,7 +35,7 @@ export function preview({ exchange, routingKey, redelivered, properties, body }:
     exchange,
     routingKey,
     redelivered,
-    properties: plain(properties),
+    properties: plain(properties, (bytes) => `0x${bytes.toString('hex')}`),
     body: text,
     encoding: isBase64 ? 'base64' : undefined,
     size: body.length,

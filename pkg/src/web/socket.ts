@@ -1,8 +1,7 @@
-import { TextDecoder } from '#platform';
 import { asBytes } from '../codec/bytes.ts';
 import { kindOf } from '../errors.ts';
 import { CloseCode, chooseSubprotocol, needsSubprotocol, protocolOffered } from '../net/web-messages.ts';
-import { encoder } from '../utf8.ts';
+import { asText, encoder } from '../utf8.ts';
 import { Link, type Outgoing } from './link.ts';
 import { protocolAt, readUrl } from './url.ts';
 
@@ -24,8 +23,6 @@ const CloseEvent =
       Object.assign(this, details);
     }
   };
-
-const strictDecoder = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 export interface SocketOptions {
   /** With none, it is refused. */
@@ -202,12 +199,4 @@ async function readBlob(blob: Blob): Promise<ArrayBuffer> {
     reader.onerror = () => reject(reader.error);
     reader.readAsArrayBuffer(blob);
   });
-}
-
-function asText(bytes: Uint8Array): string | undefined {
-  try {
-    return strictDecoder.decode(bytes);
-  } catch {
-    return undefined;
-  }
 }

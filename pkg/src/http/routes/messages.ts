@@ -48,6 +48,9 @@ function payloadFrom(fields: Fields): string | Buffer {
   return Buffer.from(payload, 'base64');
 }
 
+/** RabbitMQ's words for a header that is not text. */
+const showBytes = (bytes: Buffer): string => `Not UTF-8, base64 is: ${bytes.toString('base64')}`;
+
 function describe(message: Message, left: number, limit: number, wantsBase64: boolean) {
   const { body } = message;
   const { text, isBase64 } = wantsBase64
@@ -55,7 +58,7 @@ function describe(message: Message, left: number, limit: number, wantsBase64: bo
     : excerpt(body, limit);
   const properties = Object.entries(message.properties)
     .filter(([name, value]) => name !== 'headers' || Object.keys(value).length > 0)
-    .map(([name, value]) => [snakeCase(name), plain(value)]);
+    .map(([name, value]) => [snakeCase(name), plain(value, showBytes)]);
   return {
     payload_bytes: body.length,
     redelivered: message.redelivered,
