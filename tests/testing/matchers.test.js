@@ -268,3 +268,16 @@ describe('a mistake in the topology or the pattern does not pass', () => {
     expect(broker).toHavePublished({ properties: { persistent: true }, times: 1 });
   });
 });
+
+test.for(['amqplib', 'the class'])('a failure says so if handlers of %s were still at work', async (client) => {
+  const broker = client === 'amqplib' ? intercepted({ history: true }) : newBroker({ history: true });
+  broker.declareQueue('jobs');
+  if (client === 'amqplib') await (await (await amqp.connect(URL)).createChannel()).consume('jobs', () => {});
+  else broker.consume('jobs', () => {});
+  broker.sendToQueue('jobs', 'resize');
+
+  const failure = () => failureOf(() => expect(broker).toHavePublished({ routingKey: 'done' }));
+  expect(failure()).toContain('Await broker.idle()');
+  await broker.idle();
+  expect(failure()).not.toContain('Await broker.idle()');
+});

@@ -34,22 +34,28 @@ export function ignoreCaller({ handlerWatch, deliveries }: Engine): void {
     body.isWaitingForIdle ||= body.loop !== undefined && functions.includes(body.loop);
 }
 
-/** Like `idle`, but rejects only if it is stuck. */
-export async function untilIdle(engine: Engine, { timeout, mayRun }: Patience): Promise<void> {
-  const watchdog = new Watchdog(engine, timeout);
-  const shouldStop = (): boolean => !engine.isOpen || watchdog.error !== undefined;
-  const isAtWork = (): boolean =>
+/** Whether a handler, a socket or the store has work under way that will end by itself. */
+export function isAtWork(engine: Engine, { timeout = 0, mayRun }: Patience = {}): boolean {
+  return (
     engine.isSyncing ||
     engine.sockets.hasBytesInFlight ||
     engine.expected.size > 0 ||
     runningHandlers(engine).length > (mayRun?.() ?? 0) ||
-    unfinishedWork(engine, Math.max(timeout ?? 0, IDLE_TIMEOUT)).length > 0;
+    unfinishedWork(engine, Math.max(timeout, IDLE_TIMEOUT)).length > 0
+  );
+}
+
+/** Like `idle`, but rejects only if it is stuck. */
+export async function untilIdle(engine: Engine, patience: Patience): Promise<void> {
+  const watchdog = new Watchdog(engine, patience.timeout);
+  const shouldStop = (): boolean => !engine.isOpen || watchdog.error !== undefined;
+
   try {
     for (;;) {
       await engine.scheduler.untilQuiet(shouldStop);
       if (!engine.isOpen) return;
       if (watchdog.error) throw watchdog.error;
-      if (isAtWork()) await engine.activity.next();
+      if (isAtWork(engine, patience)) await engine.activity.next();
       else if (!(await gaveGrace(engine, shouldStop))) return;
     }
   } finally {

@@ -142,7 +142,8 @@ export class Watchdog {
     });
     const lines = [...own, ...new Set(intercepted)];
     if (lines.length === 0) return undefined;
-    const onPurpose = intercepted.length > 0 ? ' If they wait for the test, intercept with { grace: 0 }.' : '';
+    const onPurpose =
+      intercepted.length > 0 ? ' If they wait for the test, give testBroker or intercept { grace: 0 }.' : '';
     return `handlers that have not settled:${list(lines)}\nIf they need longer, pass { timeout }.${onPurpose}`;
   }
 

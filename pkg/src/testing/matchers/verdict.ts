@@ -1,5 +1,6 @@
 import type { Broker } from '../../broker.ts';
 import { engineOf } from '../../engine/door.ts';
+import { isAtWork } from '../../waiting/idle.ts';
 import { refusals } from '../show.ts';
 
 /** What a matcher gives Jest or Vitest. With `pass`, the message is for `.not`. */
@@ -8,9 +9,18 @@ export interface Verdict {
   message(): string;
 }
 
-/** A failure also shows what the broker has refused, since that is so often the cause. */
+const TOO_EARLY = '\n\nHandlers were still at work. Await broker.idle() or broker.advance() before you assert.';
+
+/** A failure also names its two commonest causes: an assertion that came too early, and a refusal by the broker. */
 export function verdict(broker: Broker, pass: boolean, message: () => string): Verdict {
-  return { pass, message: () => message() + refusals(broker) };
+  return { pass, message: () => message() + (isTooEarly(broker) ? TOO_EARLY : '') + refusals(broker) };
+}
+
+function isTooEarly(broker: Broker): boolean {
+  const engine = engineOf(broker);
+  return (
+    isAtWork(engine) || (engine.scheduler.isBusy && broker.inspect('consumers').some(({ unacked }) => unacked > 0))
+  );
 }
 
 /** It may be from either build, so `instanceof` will not do. */
