@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { apiAt } from '../../server/helpers.js';
+import { apiAt, EVERYTHING } from '../../server/helpers.js';
 import { textOf } from '../page.js';
 import { cellsOf, send, startBroker, useConsole } from './support.js';
 
@@ -99,4 +99,26 @@ test('policies and shovels take effect, and definitions go out and come in', asy
   await app.submit();
   await textOf(app.notice).toContain('Imported saved.json');
   expect((await broker.api('GET queues/%2F/old')).body.policy).toBe('cap');
+});
+
+test('the limits of a vhost and of a user are set, changed and removed, but only by an administrator', async () => {
+  const broker = await startBroker();
+  await broker.addUser('ann', ['management'], '%2F', EVERYTHING);
+  const app = await open(broker, '#/%2F/limits');
+  await app.act('Set a vhost limit', { Limit: 'max-queues', 'At most': '0' }, 'Saved max-queues');
+  expect((await broker.api('PUT queues/%2F/jobs', { durable: true })).body.reason).toContain('queue limit');
+  await app.press('Edit max-queues (/)');
+  await app.submit({ 'At most': 'many' });
+  await textOf(app.alert).toContain('Write a whole number');
+  await app.submit({ 'At most': '-1' });
+  await cellsOf(app.rows('Limits of this vhost')).toBe('/ max-queues ∞');
+  await app.act('Delete max-queues (/)', {}, 'Deleted');
+  expect((await broker.api('GET vhost-limits')).body).toEqual([]);
+  await app.act('Set a user limit', { User: 'ann', Limit: 'max-channels', 'At most': '5' }, 'Saved max-channels');
+
+  await app.press('Log out');
+  await app.logIn('ann');
+  await app.follow('Limits');
+  await cellsOf(app.rows('Limits of users')).toBe('ann max-channels 5');
+  expect(await app.page.getByRole('button', { name: 'Edit max-channels (ann)' }).isDisabled()).toBe(true);
 });

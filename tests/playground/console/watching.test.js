@@ -111,3 +111,12 @@ test.each([
     expect.soft(await app.page.evaluate(() => document.documentElement.scrollWidth), hash).toBe(options.viewport.width);
   }
 });
+
+test("what the audit finds in clients is in the page's language", async () => {
+  const broker = await startBroker();
+  const { channel } = await broker.client('billing');
+  await channel.on('error', ignore).consume('missing', ignore).catch(ignore);
+  const app = await open(broker, '#/%2F/problems', { locale: 'zh' });
+  await textOf(app.main).toMatch(/以 404 关闭了 billing 的一个信道.*missing/);
+  expect(await app.main.locator('[lang=en]').count()).toBe(0);
+});

@@ -1,9 +1,12 @@
 <!-- What surrounds every page: who is logged in, in which vhost, and the way to the other pages. -->
 <script lang="ts">
+  import CircleCheck from '@lucide/svelte/icons/circle-check';
   import LogOut from '@lucide/svelte/icons/log-out';
   import User from '@lucide/svelte/icons/user';
+  import { onDestroy } from 'svelte';
   import IconButton from '../forms/IconButton.svelte';
   import Menu from '../forms/Menu.svelte';
+  import Toast from '../forms/Toast.svelte';
   import logo from '../logo.svg';
   import Switches from '../panels/Switches.svelte';
   import { t } from '../text/language.ts';
@@ -11,7 +14,7 @@
   import { address, hrefOf } from './address.svelte.ts';
   import { Polled } from './broker/repeat.svelte.ts';
   import { type Account, session } from './broker/session.svelte.ts';
-  import Notice from './parts/Notice.svelte';
+  import { notice } from './notice.svelte.ts';
   import { w } from './text/words.ts';
   import Vhost from './Vhost.svelte';
 
@@ -36,6 +39,9 @@
     const parts = [address.page === 'graph' ? undefined : address.name, w().pages[address.page], vhost, 'Leveret'];
     document.title = parts.filter(Boolean).join(' · ');
   });
+
+  const clearNotice = () => (notice.words = undefined);
+  onDestroy(clearNotice);
 
   function logOut() {
     session.logOut();
@@ -77,7 +83,11 @@
       <h1 class="nothing">{account ? w().noVhosts : polled.error ? w().noAnswer : w().loading}</h1>
     </main>
   {/if}
-  <Notice />
+  <Toast kind="notice" words={notice.words} onexpire={clearNotice}>
+    {#snippet icon()}
+      <CircleCheck size={16} color="var(--tone)" aria-hidden="true" />
+    {/snippet}
+  </Toast>
 </div>
 
 <style>

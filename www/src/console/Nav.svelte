@@ -7,6 +7,7 @@
   import Gauge from '@lucide/svelte/icons/gauge';
   import Layers from '@lucide/svelte/icons/layers';
   import Rows from '@lucide/svelte/icons/rows-3';
+  import Ruler from '@lucide/svelte/icons/ruler';
   import Scroll from '@lucide/svelte/icons/scroll-text';
   import Server from '@lucide/svelte/icons/server';
   import Shovel from '@lucide/svelte/icons/shovel';
@@ -31,6 +32,7 @@
     problems: TriangleAlert,
     policies: Scroll,
     shovels: Shovel,
+    limits: Ruler,
     users: Users,
     vhosts: Server,
     definitions: FileBraces,

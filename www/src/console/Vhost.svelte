@@ -15,6 +15,7 @@
   import Definitions from './pages/Definitions.svelte';
   import Exchange from './pages/Exchange.svelte';
   import Exchanges from './pages/Exchanges.svelte';
+  import Limits from './pages/Limits.svelte';
   import Overview from './pages/Overview.svelte';
   import Policies from './pages/Policies.svelte';
   import Problems from './pages/Problems.svelte';
@@ -42,6 +43,7 @@
     problems: [Problems],
     policies: [Policies],
     shovels: [Shovels],
+    limits: [Limits],
     users: [Users, User],
     vhosts: [Vhosts],
     definitions: [Definitions],

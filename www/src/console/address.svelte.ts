@@ -12,6 +12,7 @@ export const PAGES = [
   'problems',
   'policies',
   'shovels',
+  'limits',
   'users',
   'vhosts',
   'definitions',

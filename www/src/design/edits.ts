@@ -10,7 +10,7 @@ export interface Ref {
 }
 
 export const DEAD_LETTER = 'x-dead-letter-exchange';
-export const DEAD_LETTER_KEY = 'x-dead-letter-routing-key';
+const DEAD_LETTER_KEY = 'x-dead-letter-routing-key';
 export const ALTERNATE = 'alternate-exchange';
 
 /** What can be connected to what. */

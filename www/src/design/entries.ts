@@ -84,7 +84,7 @@ export function toEntry<Part extends { written?: JsonObject }>(format: Format<Pa
   return { ...written, ...Object.fromEntries(changes) };
 }
 
-export const typeOf = (queue: QueueSpec): string => text(queue.arguments[QUEUE_TYPE], 'classic');
+const typeOf = (queue: QueueSpec): string => text(queue.arguments[QUEUE_TYPE], 'classic');
 
 /** A queue's arguments, with its type wherever its vhost would otherwise make it another. */
 export function typedArguments(queue: QueueSpec, { vhostSettings }: Design): JsonObject {

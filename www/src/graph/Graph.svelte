@@ -14,6 +14,7 @@
   import { untrack } from 'svelte';
   import { TARGETS } from '../design/edits.ts';
   import IconButton from '../forms/IconButton.svelte';
+  import Toast from '../forms/Toast.svelte';
   import { isWide } from '../preferences/screen.ts';
   import { getWorkspace } from '../state/context.ts';
   import type { View } from '../state/view.svelte.ts';
@@ -23,7 +24,6 @@
   import Dots from './Dots.svelte';
   import { frame, MIN_ZOOM, reveal } from './frame.ts';
   import { type Box, MANY_NODES } from './layout.ts';
-  import Remark from './Remark.svelte';
   import { Stage, setStage } from './stage.svelte.ts';
   import Wire from './Wire.svelte';
 
@@ -185,7 +185,7 @@
     <IconButton icon={Plus} label={t().zoomIn} onclick={() => zoom('zoomIn')} />
     <IconButton icon={Maximize} label={t().fit} onclick={fit} />
   </div>
-  <Remark />
+  <Toast kind="remark" words={workspace.remark?.text} onexpire={() => (workspace.remark = undefined)} />
   <svg class="unseen" aria-hidden="true">
     {#each ['wire', 'danger', 'exchange', 'accent', 'consumer'] as colour (colour)}
       <marker

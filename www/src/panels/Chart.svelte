@@ -2,7 +2,7 @@
   import uPlot from 'uplot';
   import { cssValue, theme } from '../preferences/theme.ts';
   import { SPAN } from '../state/series.ts';
-  import { count, duration, roughly } from '../text/format.ts';
+  import { duration, roughly, rounded } from '../text/format.ts';
 
   type Sample = Record<NoInfer<Key> | 'time', number>;
 
@@ -21,7 +21,6 @@
     Math.max(last, first + MIN_SPAN),
   ];
   const timeLabel = (time: number) => (time < 0 ? `−${duration(-1000 * time)}` : `${roughly(time)} s`);
-  const figure = (value: number) => count(value < 10 ? Math.round(value * 10) / 10 : Math.round(value));
 
   interface Props {
     title: string;
@@ -105,7 +104,7 @@
         <li class="row">
           <span class="swatch" style:background="var({colour})"></span>{label}
           {#if now}
-            <b>{figure(now[key])}</b>
+            <b>{rounded(now[key])}</b>
           {/if}
         </li>
       {/each}

@@ -5,10 +5,9 @@
   import { isOfMessage, isTrouble, type MessageData } from '../sources/source.ts';
   import type { Entry } from '../state/journal.ts';
   import type { View } from '../state/view.svelte.ts';
-  import { clockTime, nameOf, readable, timestamp } from '../text/format.ts';
+  import { clockTime, readable } from '../text/format.ts';
   import { t } from '../text/language.ts';
-  import { distinct } from '../text/names.ts';
-  import { placeOf, wordFor } from './describe.ts';
+  import { factsOf, placeOf, wordFor } from './describe.ts';
   import Facts from './Facts.svelte';
   import Inspector from './Inspector.svelte';
   import Reasons from './Reasons.svelte';
@@ -41,7 +40,7 @@
   /** Only dead-lettering changes a message, so the last such step has all that the story tells of. */
   const step = $derived(chosen ?? (isWaiting ? undefined : story.findLast(({ type }) => type === 'dead-lettered')));
   const message = $derived(step && isOfMessage(step) ? step.message : given);
-  const { headers, timestamp: seconds, ...properties } = $derived(message.properties);
+  const { headers } = $derived(message.properties);
 
   const strayed = $derived(story.filter(isOfMessage).findLast(({ type, queue }) => type === 'unroutable' && !queue));
   const why = $derived.by(() => {
@@ -67,15 +66,7 @@
   {#if message.truncated || message.body.length > MAX_BODY}
     <p class="hint">{t().truncated}</p>
   {/if}
-  <Facts
-    facts={[
-      [t().kinds.exchange, nameOf(message.exchange)],
-      [t().fields.routingKey, distinct(message.routingKey)],
-      [t().fields.body, message.encoding],
-      ...Object.entries(properties),
-      ['timestamp', typeof seconds === 'number' ? timestamp(seconds) : seconds],
-    ]}
-  />
+  <Facts facts={[...factsOf(message), [t().fields.body, message.encoding]]} />
   {#if step}
     <p class="hint">{t().asItWas(wordFor(step), clockTime(step.time - view.source.start, 3))}</p>
   {/if}

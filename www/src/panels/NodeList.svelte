@@ -9,10 +9,11 @@
   import type { View } from '../state/view.svelte.ts';
   import { count, nameOf } from '../text/format.ts';
   import { t } from '../text/language.ts';
+  import { byName } from '../text/names.ts';
   import More from './More.svelte';
 
   const PAGE = 100;
-  const byName = new Intl.Collator('en', { numeric: true }).compare;
+
   const readyIn = (node: Node) => (node.kind === 'queue' && !node.absence ? node.ready : undefined);
   const unackedIn = (node: Node) =>
     node.kind === 'consumer' ? node.holding : node.kind === 'queue' && !node.absence ? node.unacked : undefined;

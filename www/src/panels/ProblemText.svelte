@@ -2,7 +2,6 @@
   import Failure from '../forms/Failure.svelte';
   import Prose from '../forms/Prose.svelte';
   import type { Problem } from '../state/problems.ts';
-  import { describeReason } from '../text/errors.ts';
   import { t } from '../text/language.ts';
   import { say } from '../text/phrases.ts';
 
@@ -14,11 +13,11 @@
     <Failure error={problem.error} />
   {:else}
     {const { rule, count, detail, message } = $derived(problem)}
-    {const text = $derived(say(t().problems.findings, detail))}
+    {const cause = $derived('refusal' in detail ? say(t().refusals, detail.refusal) : '')}
     <p><b>{t().problems.rules[rule]}</b> <span class="hint">{count > 1 ? t().problems.times(count) : ''}</span></p>
-    {#if text}
-      <p><Prose text={'refusal' in detail ? `${text} ${describeReason(detail.refusal)}` : text} /></p>
-    {:else}
+    <p><Prose text="{say(t().problems.findings, detail)} {cause ?? ''}" /></p>
+    <!-- The page has no sentence for the rarer refusals. -->
+    {#if cause === undefined}
       <p class="reply" lang="en">{message}</p>
     {/if}
   {/if}

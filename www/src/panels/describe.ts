@@ -1,7 +1,8 @@
-import { type Happening, isOfMessage, type Occurrence } from '../sources/source.ts';
+import { type Happening, isOfMessage, type MessageData, type Occurrence } from '../sources/source.ts';
 import type { Graph } from '../state/graph.ts';
-import { nameOf } from '../text/format.ts';
+import { nameOf, timestamp } from '../text/format.ts';
 import { t } from '../text/language.ts';
+import { distinct } from '../text/names.ts';
 
 /** A word that a newer Leveret wrote into a file stands as it is. */
 const translate = (words: Record<string, string>, key: string): string =>
@@ -44,4 +45,15 @@ export function placeOf(event: Occurrence, graph: Graph): string {
     connection && t().connection(connection),
   ].filter(Boolean);
   return translate(t().faults.kinds, kind) + (details.length > 0 ? ` (${details.join(', ')})` : '');
+}
+
+/** A message's exchange, key and properties, for `Facts`. Its headers are shown apart. */
+export function factsOf({ exchange, routingKey, properties }: MessageData): [string, unknown][] {
+  const { headers: _, timestamp: seconds, ...others } = properties;
+  return [
+    [t().kinds.exchange, nameOf(exchange)],
+    [t().fields.routingKey, distinct(routingKey)],
+    ...Object.entries(others),
+    ['timestamp', typeof seconds === 'number' ? timestamp(seconds) : seconds],
+  ];
 }

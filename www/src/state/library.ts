@@ -107,7 +107,7 @@ function put(id: string, work: Work, name: string, isEdited: boolean): Work {
   return { ...work, name, saved: { id, text: JSON.stringify(work.design) } };
 }
 
-export const addCopy = (work: Work, name: string): Work => put(newId(), work, freeName(name), true);
+const addCopy = (work: Work, name: string): Work => put(newId(), work, freeName(name), true);
 
 /** Keeps what a file or a link has brought, unless it is there already, untouched. */
 export function keepOpened(work: Work, name: string): Work {

@@ -28,7 +28,7 @@ const DEATHS: Record<string, string> = {
 
 const fate = (keeps: boolean): string => (keeps ? ' They pile up in the queue, out of reach.' : '');
 
-export const findings: Partial<Phrases<FindingDetail>> = {
+export const findings: Phrases<FindingDetail> = {
   Unroutable: ({ exchange, keys }) =>
     `Messages with the key ${keys.map(code).join(' or ')} were dropped, and their producer was not told. ${exchange ? 'Add a binding or an alternate exchange' : 'Add a queue of that name'}, or make them mandatory.`,
   DeadLetterExchangeMissing: ({ exchange, keeps }) =>
@@ -43,6 +43,12 @@ export const findings: Partial<Phrases<FindingDetail>> = {
     'A message was requeued again and again. Reject it to a dead-letter exchange, or use a quorum queue with a delivery limit.',
   RetryLoop: () =>
     'A message was rejected again and again, and dead-lettering brought it back each time. Have the consumer read the count in `x-death`, and give up.',
+  ChannelClosed: ({ client, code: reply }) =>
+    `The broker closed a channel of ${code(client)} with ${reply}, which stopped its consumers.`,
+  ConnectionClosed: ({ client, code: reply }) =>
+    `The broker closed the connection of ${code(client)} with ${reply}, which ended all of its channels.`,
+  FrameRefused: ({ client }) => `The broker answered a frame from ${code(client)} with an ERROR, and dropped it.`,
+  ConnectionRefused: ({ code: reply }) => `The broker refused a connection with ${reply}.`,
   RefusedByNewest: ({ release, what, name }) => `RabbitMQ ${release} would refuse the ${what} ${code(name)}.`,
   NacksUncounted: ({ release }) =>
     `RabbitMQ ${release} does not count a nack toward the delivery limit, so there a message would go round for ever. Reject it instead.`,
@@ -50,6 +56,16 @@ export const findings: Partial<Phrases<FindingDetail>> = {
     `RabbitMQ ${release} starts a published \`x-death\` header afresh, so a limit that reads it is never reached.`,
   DeliveryLimitAppears: ({ release, limit }) =>
     `A message failed more than ${limit} times, and RabbitMQ ${release} would drop it. Set a dead-letter exchange or a delivery limit.`,
+  QosTwo: () =>
+    'An MQTT client asked for QoS 2. It gets QoS 1 or, if it publishes in MQTT 5, is disconnected. Use QoS 1, and handle repeats.',
+  SharedSubscription: ({ filter }) =>
+    `An MQTT client subscribed to ${code(filter)}, but there are no shared subscriptions, so nothing arrives. Have the workers share a queue.`,
+  RetainedOnWildcard: ({ filter, topic }) =>
+    `An MQTT client subscribed to ${code(filter)}, and a wildcard does not get the retained message of ${code(topic)}. Subscribe to each topic by its name.`,
+  DotInFilter: ({ filter }) =>
+    `An MQTT client subscribed to ${code(filter)}, and its dots will arrive as slashes. Keep dots out of topics.`,
+  DelayedWillNotRetained: () =>
+    'An MQTT client has a delayed will, which cannot be retained, so later subscribers will miss it. Do without the delay.',
   Discarded: ({ reason }) =>
     `It dropped messages that ${DEATHS[reason] ?? 'died'}. Give it a dead-letter exchange to keep them.`,
   NoConfirms: ({ client }) =>

@@ -5,7 +5,7 @@ import { distinct } from './names.ts';
 
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });
 const compact = new Intl.NumberFormat('en', { notation: 'compact' });
-const UNITS = [
+export const TIME_UNITS = [
   [86_400_000, 'd'],
   [3_600_000, 'h'],
   [60_000, 'min'],
@@ -13,9 +13,12 @@ const UNITS = [
 
 export const count = whole.format;
 export const roughly = compact.format;
+/** With one decimal below ten, and none above. */
+export const rounded = (value: number): string => count(value < 10 ? Math.round(value * 10) / 10 : Math.round(value));
 
 export function duration(ms: number): string {
-  const [size, unit] = UNITS.find(([each]) => ms >= each && ms % each === 0) ?? (ms < 1000 ? [1, 'ms'] : [1000, 's']);
+  const [size, unit] =
+    TIME_UNITS.find(([each]) => ms >= each && ms % each === 0) ?? (ms < 1000 ? [1, 'ms'] : [1000, 's']);
   return `${count(ms / size)} ${unit}`;
 }
 

@@ -31,3 +31,6 @@ export function wrap(text: string, fits: (line: string) => boolean): string[] {
   }
   return lines;
 }
+
+/** Sorts `queue-2` before `queue-10`. */
+export const byName = new Intl.Collator('en', { numeric: true }).compare;

@@ -1,4 +1,4 @@
-// The broker's refusals that a design, a file or a publish can meet. The rest get a general sentence.
+// The broker's refusals that a design, a file, a publish or a client is likely to meet. The rest get a general sentence.
 import type { Complaint, Reason } from 'leveret';
 import { code, isDuration, type Phrases, say, valueTypeOf } from './phrases.ts';
 import { valueTypes } from './why.en.ts';
@@ -95,6 +95,18 @@ export const refusals: Partial<Phrases<Reason>> = {
   Blocked: ({ alarm }) =>
     `Publishers are blocked until the broker has more ${alarm === 'disk' ? 'disk space' : 'memory'}.`,
   QueueFull: ({ queue }) => `A message was refused, as ${named(queue)} is full.`,
+  LoginRefused: ({ user }) => `${code(user)} could not log in. Check the user and the password.`,
+  AuthenticationFailed: ({ user }) => `${code(user)} could not log in. Check the user and the password.`,
+  VhostNotPermitted: ({ vhost, user }) => `${code(user)} has no permissions in the vhost ${code(vhost)}.`,
+  TopicNotPermitted: ({ user, key }) => `The topic permissions of ${code(user)} do not allow the key ${code(key)}.`,
+  NoUser: ({ user }) => `There is no user named ${code(user)}.`,
+  UnknownDeliveryTag: () => 'Acknowledge each message once, on the channel that delivered it.',
+  DeliveredOnOtherChannel: () => 'Acknowledge each message once, on the channel that delivered it.',
+  FrameMaxOutOfRange: ({ least }) => `The client’s \`frameMax\` is out of range. It must be at least ${least}.`,
+  QueueLimit: ({ most }) => `The vhost has reached its limit on queues, which is ${most}.`,
+  VhostConnectionLimit: ({ most }) => `The vhost has reached its limit on connections, which is ${most}.`,
+  UserConnectionLimit: ({ user, most }) => `${code(user)} has reached their limit on connections, which is ${most}.`,
+  UserChannelLimit: ({ user, most }) => `${code(user)} has reached their limit on channels, which is ${most}.`,
   NeverDied: () => 'A message has no `x-death` header to say where it came from.',
   TooMuchUnacked: () => 'It holds more unacknowledged messages than the broker has memory for.',
 };

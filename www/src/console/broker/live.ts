@@ -11,7 +11,7 @@ import { t } from '../../text/language.ts';
 import type { Rows } from './rows.ts';
 import type { Trace } from './watch.svelte.ts';
 
-export const producerId = (connection: number): NodeId => nodeId('producer', String(connection));
+const producerId = (connection: number): NodeId => nodeId('producer', String(connection));
 
 /** One vhost of the running broker, for the graph. Its counts are the broker's, and only its dots are samples. */
 export class Live implements Source {

@@ -3,11 +3,11 @@
   import { isTable } from '../../design/json.ts';
   import Dialog from '../../forms/Dialog.svelte';
   import Failure from '../../forms/Failure.svelte';
+  import { factsOf } from '../../panels/describe.ts';
   import Facts from '../../panels/Facts.svelte';
   import { Worded } from '../../text/errors.ts';
-  import { nameOf, readable, timestamp } from '../../text/format.ts';
+  import { readable } from '../../text/format.ts';
   import { t } from '../../text/language.ts';
-  import { distinct } from '../../text/names.ts';
   import { Refused } from '../broker/http.ts';
   import { choiceOf, deathsOf, type Listed, messagesPath } from '../broker/messages.ts';
   import { session } from '../broker/session.svelte.ts';
@@ -29,7 +29,7 @@
   const props: Props = $props();
   const { message, edition, queue, canRemove, onclose } = untrack(() => ({ ...props }));
   const { vhost } = getPlace();
-  const { headers, timestamp: seconds, ...properties } = message.properties;
+  const { headers } = message.properties;
   const deaths = deathsOf(message);
 
   async function readBody(): Promise<Uint8Array<ArrayBuffer>> {
@@ -60,15 +60,7 @@
   {:catch error}
     <Failure role="alert" {error} />
   {/await}
-  <Facts
-    facts={[
-      [t().kinds.exchange, nameOf(message.exchange)],
-      [t().fields.routingKey, distinct(message.routingKey)],
-      [t().redelivered, message.redelivered || undefined],
-      ...Object.entries(properties),
-      ['timestamp', typeof seconds === 'number' ? timestamp(seconds) : seconds],
-    ]}
-  />
+  <Facts facts={[...factsOf(message), [t().redelivered, message.redelivered || undefined]]} />
   {#if isTable(headers) && Object.keys(headers).length > 0}
     <details open={deaths.length === 0}>
       <summary>{t().fields.headers}</summary>

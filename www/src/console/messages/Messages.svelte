@@ -5,7 +5,6 @@
   import ChevronsLeft from '@lucide/svelte/icons/chevrons-left';
   import ChevronsRight from '@lucide/svelte/icons/chevrons-right';
   import { SvelteSet } from 'svelte/reactivity';
-  import Failure from '../../forms/Failure.svelte';
   import IconButton from '../../forms/IconButton.svelte';
   import { count } from '../../text/format.ts';
   import { t } from '../../text/language.ts';
@@ -22,6 +21,7 @@
   } from '../broker/messages.ts';
   import { Polled } from '../broker/repeat.svelte.ts';
   import type { QueueRow } from '../broker/rows.ts';
+  import Pending from '../parts/Pending.svelte';
   import { getPlace } from '../place.ts';
   import { size } from '../text/format.ts';
   import { w } from '../text/words.ts';
@@ -75,13 +75,7 @@
     {/if}
   </div>
   {#if !page}
-    <div class="nothing">
-      {#if polled.error}
-        <Failure role="alert" error={polled.error} />
-      {:else}
-        {w().loading}
-      {/if}
-    </div>
+    <Pending error={polled.error} />
   {:else if page.total === 0}
     <p class="nothing">{t().noMessages}</p>
   {:else}
@@ -210,7 +204,7 @@
   }
 
   tr,
-  section .nothing {
+  section > :global(.nothing) {
     border-top: 1px solid var(--line);
   }
 

@@ -1,7 +1,6 @@
 <!-- What the audit finds in the vhost's topology, and in what its clients have done. -->
 <script lang="ts">
   import type { Finding } from 'leveret/testing';
-  import Failure from '../../forms/Failure.svelte';
   import Icon from '../../graph/Icon.svelte';
   import More from '../../panels/More.svelte';
   import ProblemText from '../../panels/ProblemText.svelte';
@@ -10,6 +9,7 @@
   import { distinct } from '../../text/names.ts';
   import { Polled } from '../broker/repeat.svelte.ts';
   import Heading from '../parts/Heading.svelte';
+  import Pending from '../parts/Pending.svelte';
   import { getPlace, type PageProps } from '../place.ts';
   import { w } from '../text/words.ts';
 
@@ -50,10 +50,8 @@
       {/each}
     </ul>
     <More count={polled.value.length - limit} onclick={() => (limit += PAGE)} />
-  {:else if polled.error}
-    <Failure class="nothing" role="alert" error={polled.error} />
   {:else}
-    <p class="nothing">{w().loading}</p>
+    <Pending error={polled.error} />
   {/if}
 </section>
 

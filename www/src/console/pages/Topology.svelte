@@ -6,13 +6,12 @@
   import Icon from '../../graph/Icon.svelte';
   import { summaryOf } from '../../graph/summary.ts';
   import Connections from '../../panels/Connections.svelte';
-  import EdgeInspector from '../../panels/EdgeInspector.svelte';
   import Inspector from '../../panels/Inspector.svelte';
   import Legend from '../../panels/Legend.svelte';
   import Log from '../../panels/Log.svelte';
-  import MessageInspector from '../../panels/MessageInspector.svelte';
   import Scope from '../../panels/Scope.svelte';
   import Settings from '../../panels/Settings.svelte';
+  import SidePanel from '../../panels/SidePanel.svelte';
   import Tester from '../../panels/Tester.svelte';
   import { type Node, nameIn } from '../../sources/nodes.ts';
   import { setWorkspace } from '../../state/context.ts';
@@ -32,9 +31,6 @@
     untrack(() => rows),
   );
   const { view } = setWorkspace(new Workspace(live));
-  const selection = $derived(view.selection);
-  const node = $derived(selection?.type === 'node' ? view.whole.nodes.get(selection.id) : undefined);
-  const edge = $derived(selection?.type === 'edge' ? view.topology.edges.get(selection.id) : undefined);
 
   untrack(() => view.topology.nodes.has(name) && view.goTo(name));
 
@@ -77,34 +73,30 @@
     <Scope {view} />
     <SvelteFlowProvider><Graph {view} /></SvelteFlowProvider>
   </div>
-  <section class="side" aria-label={t().details}>
-    {#key selection?.key ?? selection}
-      {#if node}
-        {const href = $derived(pageOf(node))}
-        {const queue = $derived(node.kind === 'queue' && rows.queues.find((each) => each.name === node.name))}
-        <Inspector title={t().kinds[node.kind]} name={nameOf(node.name)}>
-          {#snippet sign()}
-            <Icon kind={node.kind} size={17} />
-          {/snippet}
-          <p class={node.absence ? 'error' : 'hint'}>{node.absence ? t().whyAbsent[node.absence] : summaryOf(node)}</p>
-          {#if queue}
-            <Trouble {queue} />
-            <Settings info={queue} />
-          {/if}
-          {#if href}
-            <a class="button primary" {href}>{w().openPage}</a>
-          {/if}
-          <Connections {view} id={node.id} />
-        </Inspector>
-      {:else if edge}
-        <EdgeInspector {view} {edge} />
-      {:else if selection?.type === 'message'}
-        <MessageInspector {view} id={selection.id} message={selection.message} />
-      {/if}
-    {/key}
-    <Tester {view} />
-    <Legend />
-  </section>
+  <SidePanel {view}>
+    {#snippet inspectNode(node)}
+      {const href = $derived(pageOf(node))}
+      {const queue = $derived(node.kind === 'queue' && rows.queues.find((each) => each.name === node.name))}
+      <Inspector title={t().kinds[node.kind]} name={nameOf(node.name)}>
+        {#snippet sign()}
+          <Icon kind={node.kind} size={17} />
+        {/snippet}
+        <p class={node.absence ? 'error' : 'hint'}>{node.absence ? t().whyAbsent[node.absence] : summaryOf(node)}</p>
+        {#if queue}
+          <Trouble {queue} />
+          <Settings info={queue} />
+        {/if}
+        {#if href}
+          <a class="button primary" {href}>{w().openPage}</a>
+        {/if}
+        <Connections {view} id={node.id} />
+      </Inspector>
+    {/snippet}
+    {#snippet below()}
+      <Tester {view} />
+      <Legend />
+    {/snippet}
+  </SidePanel>
   <div class="log"><Log {view} /></div>
 </div>
 
@@ -129,31 +121,11 @@
     border-top: 1px solid var(--line);
   }
 
-  .side {
-    position: relative;
-    grid-area: side;
-    overflow-y: auto;
-    border-left: 1px solid var(--line);
-
-    > :global(*) {
-      padding: 14px 16px;
-    }
-
-    > :global(* + *) {
-      border-top: 1px solid var(--line);
-    }
-  }
-
   @media (width < 1000px) {
     .topology {
       display: block;
       flex: none;
       contain: none;
-    }
-
-    .side {
-      border-top: 1px solid var(--line);
-      border-left: 0;
     }
   }
 </style>

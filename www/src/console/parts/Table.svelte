@@ -2,12 +2,12 @@
 <script lang="ts" generics="Row">
   import type { Snippet } from 'svelte';
   import { WindowVirtualizer } from 'virtua/svelte';
-  import Failure from '../../forms/Failure.svelte';
   import { count } from '../../text/format.ts';
   import { t } from '../../text/language.ts';
   import { address } from '../address.svelte.ts';
   import { w } from '../text/words.ts';
   import { type Column, matching, sorted } from './columns.ts';
+  import Pending from './Pending.svelte';
 
   interface Props {
     /** A table without one is its page's own, and keeps its search and its order in the address. */
@@ -115,13 +115,7 @@
     {@render tools?.()}
   </div>
   {#if !rows}
-    <div class="nothing">
-      {#if error}
-        <Failure role="alert" {error} />
-      {:else}
-        {w().loading}
-      {/if}
-    </div>
+    <Pending {error} />
   {:else if shown.length === 0}
     <p class="nothing">{search ? t().noMatch : (empty ?? t().emptyGraph)}</p>
   {:else}
@@ -189,7 +183,7 @@
     font-size: 13px;
   }
 
-  section .nothing {
+  section > :global(.nothing) {
     border-top: 1px solid var(--line);
   }
 

@@ -1,5 +1,6 @@
 import type { Snippet } from 'svelte';
 import { count } from '../../text/format.ts';
+import { byName } from '../../text/names.ts';
 import { rate } from '../text/format.ts';
 
 export interface Column<Row> {
@@ -39,16 +40,14 @@ export const rated = <Row>(key: string, label: string, value: (row: Row) => numb
 
 export const minor = <Row>(column: Column<Row>): Column<Row> => ({ ...column, isMinor: true });
 
-const byText = new Intl.Collator('en', { numeric: true }).compare;
-
 /** By the column, and then by the first one. */
 export function sorted<Row>(rows: Row[], column: Column<Row>, first: Column<Row>, isDescending: boolean): Row[] {
   const sign = isDescending ? -1 : 1;
   const keyed = rows.map((row) => ({ row, value: column.value(row) ?? -1, name: String(first.value(row)) }));
   const compare = (one: string | number, other: string | number): number =>
-    typeof one === 'number' && typeof other === 'number' ? one - other : byText(String(one), String(other));
+    typeof one === 'number' && typeof other === 'number' ? one - other : byName(String(one), String(other));
   return keyed
-    .sort((one, other) => sign * compare(one.value, other.value) || byText(one.name, other.name))
+    .sort((one, other) => sign * compare(one.value, other.value) || byName(one.name, other.name))
     .map(({ row }) => row);
 }
 

@@ -16,6 +16,7 @@ export const en = {
     problems: 'Problems',
     policies: 'Policies',
     shovels: 'Shovels',
+    limits: 'Limits',
     users: 'Users',
     vhosts: 'Vhosts',
     definitions: 'Definitions',
@@ -202,6 +203,18 @@ export const en = {
     restarted: (name: string) => `Restarted ${name}.`,
     confirmDelete: (name: string, vhost: string) =>
       `Delete the shovel ${name}, in the vhost ${vhost}? What it has not moved stays where it is.`,
+  },
+  limits: {
+    titles: { vhost: 'Limits of this vhost', user: 'Limits of users' },
+    set: { vhost: 'Set a vhost limit', user: 'Set a user limit' },
+    name: 'Limit',
+    most: 'At most',
+    hint: '0 allows none, and -1 any number. A new limit closes nothing that is already open.',
+    none: 'No limits are set.',
+    confirmDelete: {
+      vhost: (limit: string, vhost: string) => `Remove the limit ${limit} from the vhost ${vhost}?`,
+      user: (limit: string, user: string) => `Remove the limit ${limit} from the user ${user}?`,
+    },
   },
   users: {
     add: 'Add user',

@@ -1,15 +1,8 @@
-import { count } from '../../text/format.ts';
+import { rounded, TIME_UNITS } from '../../text/format.ts';
 import { distinct } from '../../text/names.ts';
 import type { ChannelRow } from '../broker/rows.ts';
 
 const SIZES = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
-const TIMES = [
-  [86_400_000, 'd'],
-  [3_600_000, 'h'],
-  [60_000, 'min'],
-] as const;
-
-const rounded = (value: number): string => count(value < 10 ? Math.round(value * 10) / 10 : Math.round(value));
 
 export const rate = (perSecond: number | undefined): string =>
   perSecond === undefined ? '…' : `${rounded(perSecond)}/s`;
@@ -21,7 +14,7 @@ export function size(bytes: number): string {
 
 /** In whole units of the largest size that it has two of. */
 export function age(ms: number): string {
-  const [length, unit] = TIMES.find(([each]) => ms >= 2 * each) ?? [1000, 's'];
+  const [length, unit] = TIME_UNITS.find(([each]) => ms >= 2 * each) ?? [1000, 's'];
   return `${Math.floor(ms / length)} ${unit}`;
 }
 

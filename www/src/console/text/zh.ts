@@ -16,6 +16,7 @@ export const zh: typeof en = {
     problems: '问题',
     policies: '策略',
     shovels: 'Shovel',
+    limits: '限额',
     users: '用户',
     vhosts: '虚拟主机',
     definitions: '定义文件',
@@ -193,6 +194,18 @@ export const zh: typeof en = {
     restart: (name) => `重启 ${name}`,
     restarted: (name) => `已重启 ${name}。`,
     confirmDelete: (name, vhost) => `删除虚拟主机 ${vhost} 的 Shovel ${name}？尚未转移的消息会留在原处。`,
+  },
+  limits: {
+    titles: { vhost: '此虚拟主机的限额', user: '用户的限额' },
+    set: { vhost: '设置虚拟主机限额', user: '设置用户限额' },
+    name: '限额',
+    most: '上限',
+    hint: '0 表示全部禁止，-1 表示不限。新的限额不会关闭已有的连接或信道。',
+    none: '未设置限额。',
+    confirmDelete: {
+      vhost: (limit, vhost) => `取消虚拟主机 ${vhost} 的限额 ${limit}？`,
+      user: (limit, user) => `取消用户 ${user} 的限额 ${limit}？`,
+    },
   },
   users: {
     add: '添加用户',
