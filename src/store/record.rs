@@ -1,4 +1,4 @@
-//! The log's format, which `docs/durability.md` describes.
+//! The log's format, which `FORMAT.md` describes.
 
 use std::fmt;
 use std::ops::Range;
