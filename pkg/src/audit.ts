@@ -1,6 +1,6 @@
 import type { wasm_bindgen } from '../generated/core.js';
 import type { Broker } from './broker.ts';
-import { engineOf } from './engine/door.ts';
+import { engineOf } from './engine/engine-of.ts';
 import { indent } from './show.ts';
 
 export type AuditRule = wasm_bindgen.Rule;

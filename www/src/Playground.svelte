@@ -9,10 +9,10 @@
   import Header from './panels/Header.svelte';
   import Log from './panels/Log.svelte';
   import Pane from './panels/Pane.svelte';
+  import Playback from './panels/Playback.svelte';
   import Scope from './panels/Scope.svelte';
   import Sidebar from './panels/Sidebar.svelte';
   import Toolbar from './panels/Toolbar.svelte';
-  import Transport from './panels/Transport.svelte';
   import { setWorkspace } from './state/context.ts';
   import { Workspace } from './state/workspace.svelte.ts';
   import { t } from './text/language.ts';
@@ -86,7 +86,7 @@
           </div>
         </div>
       {/key}
-      <Transport />
+      <Playback />
     </div>
     {#key workspace.view}
       <Sidebar view={workspace.view} />

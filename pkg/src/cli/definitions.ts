@@ -1,6 +1,6 @@
 import type { Broker } from '../broker.ts';
 import { parseDefinitions } from '../definitions.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import type { Definitions } from '../types/inspection.ts';
 import { explained, filesIn, type GivenPath, isFolder, read } from './files.ts';
 

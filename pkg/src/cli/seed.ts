@@ -1,6 +1,6 @@
 // What a server has before its first client comes: the default user, and the definitions.
 import type { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { type DefaultUser, GUEST } from './config/access.ts';
 import type { Settings } from './config/settings.ts';
 import { type DefinitionsFile, importFiles } from './definitions.ts';

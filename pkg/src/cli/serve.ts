@@ -1,6 +1,6 @@
 import { version } from '../../../package.json';
 import { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { INTERNAL_ERROR } from '../errors.ts';
 import type { Service } from '../net/services.ts';
 import { listen } from '../node/listen.ts';

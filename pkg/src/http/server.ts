@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { addRoute, createRouter, findRoute } from 'rou3';
 import { version } from '../../../package.json';
 import type { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import type { Endpoint } from '../engine/transport.ts';
 import { peerOf } from '../net/address.ts';
 import { isFromThisMachine } from '../net/origins.ts';

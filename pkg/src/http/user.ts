@@ -1,6 +1,6 @@
 import type { Broker } from '../broker.ts';
 import { type Channel, Connection } from '../channel/connection.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { HttpError, notAuthorised } from './errors.ts';
 
 /** The tags that give each role, and the refusal for a user who has none of them. */

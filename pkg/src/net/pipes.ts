@@ -1,5 +1,5 @@
-import { engineOf } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { type FarEnd, Pipe, type PipeClient, type PipeOptions } from '../engine/pipe.ts';
 import type { Ends } from '../engine/transport.ts';
 

@@ -1,7 +1,7 @@
 import { everyRealTime } from '#platform';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { Pipe } from '../engine/pipe.ts';
 import { endpointOf } from '../net/endpoint.ts';
 import { INTERCEPT_CHECKS, type Interception, type InterceptOptions } from '../net/intercept-options.ts';

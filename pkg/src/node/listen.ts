@@ -1,7 +1,7 @@
 import type { TlsOptions } from 'node:tls';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import type { Endpoint } from '../engine/transport.ts';
 import { type Address, checkHostName, checkWebPath } from '../net/address.ts';
 import { endpointOf } from '../net/endpoint.ts';

@@ -1,7 +1,7 @@
 import type { IncomingMessage, Server } from 'node:http';
 import type { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import type { FarEnd, PipeClient, PipeOptions } from '../engine/pipe.ts';
 import type { Endpoint, Ends } from '../engine/transport.ts';
 import { LOOPBACK } from '../net/services.ts';

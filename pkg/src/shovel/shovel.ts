@@ -1,6 +1,6 @@
 import type { Broker } from '../broker.ts';
 import { Instance } from '../engine/core.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import type { Dial, Endpoint } from './endpoint.ts';
 import { localEndpoint } from './local.ts';
 import { Mover } from './mover.ts';

@@ -1,5 +1,5 @@
 import type { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { releaseOf } from '../release.ts';
 import type { TraceEvent } from '../trace.ts';
 import type { Definitions } from '../types/inspection.ts';

@@ -1,7 +1,7 @@
 // The words of a failed assertion.
 import { show } from '#test-platform';
 import type { Broker } from '../broker.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { indent, MAX_LISTED, section, showMessage } from '../show.ts';
 import type { TraceEvent } from '../trace.ts';
 import { showRefusals } from '../waiting/refusals.ts';

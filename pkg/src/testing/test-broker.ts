@@ -1,7 +1,7 @@
 import { interceptUntilClosed } from '#test-platform';
 import { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { engineOf } from '../engine/door.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import { BROKER_CHECKS } from '../engine/start.ts';
 import { INTERCEPT_CHECKS, type InterceptOptions } from '../net/intercept-options.ts';
 import { usualPorts } from '../net/services.ts';

@@ -1,8 +1,8 @@
 import { everyRealTime } from '#platform';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { engineOf } from '../engine/door.ts';
 import type { Engine } from '../engine/engine.ts';
+import { engineOf } from '../engine/engine-of.ts';
 import type { TraceEvent } from '../trace.ts';
 import { whileWaiting } from '../waiting/timers.ts';
 import { IDLE_TIMEOUT } from '../waiting/watchdog.ts';

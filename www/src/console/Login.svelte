@@ -3,7 +3,7 @@
   import Failure from '../forms/Failure.svelte';
   import logo from '../logo.svg';
   import Switches from '../panels/Switches.svelte';
-  import { Worded } from '../text/errors.ts';
+  import { TranslatedError } from '../text/errors.ts';
   import { Refused } from './broker/http.ts';
   import { session } from './broker/session.svelte.ts';
   import { w } from './text/words.ts';
@@ -24,7 +24,7 @@
       await session.logIn(user, password);
     } catch (thrown) {
       const why = thrown instanceof Refused && thrown.isOfLogin && (thrown.lacksTag ? 'noTag' : 'refused');
-      error = why ? new Worded(() => w().login[why]) : thrown;
+      error = why ? new TranslatedError(() => w().login[why]) : thrown;
     }
     isBusy = false;
   }

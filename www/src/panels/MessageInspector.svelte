@@ -42,10 +42,10 @@
   const message = $derived(step && isOfMessage(step) ? step.message : given);
   const { headers } = $derived(message.properties);
 
-  const strayed = $derived(story.filter(isOfMessage).findLast(({ type, queue }) => type === 'unroutable' && !queue));
+  const unroutable = $derived(story.filter(isOfMessage).findLast(({ type, queue }) => type === 'unroutable' && !queue));
   const why = $derived.by(() => {
-    if (!strayed) return undefined;
-    const { exchange, routingKey, properties } = strayed.message;
+    if (!unroutable) return undefined;
+    const { exchange, routingKey, properties } = unroutable.message;
     void view.topology;
     try {
       const answer = view.source.explain?.({ exchange, routingKey, headers: (properties.headers ?? {}) as JsonObject });

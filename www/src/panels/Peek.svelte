@@ -7,20 +7,23 @@
   const LIMIT = 50;
 
   const { view, queue }: { view: View; queue: string } = $props();
-  let messages = $state.raw<MessageData[]>([]);
-  let error = $state.raw<unknown>();
   let refusal = $state.raw<unknown>();
 
-  $effect(() => {
+  const { messages = [], error } = $derived.by((): { messages?: MessageData[]; error?: unknown } => {
     void view.snapshot;
-    view.source.peek?.(queue, LIMIT).then(
-      (found) => ([messages, error] = [found, undefined]),
-      (thrown) => (error = thrown),
-    );
+    try {
+      return { messages: view.source.peek?.(queue, LIMIT) };
+    } catch (thrown) {
+      return { error: thrown };
+    }
   });
 
-  async function purge() {
-    await view.act(() => view.source.purge?.(queue)).catch((thrown) => (refusal = thrown));
+  function purge() {
+    try {
+      view.act(() => view.source.purge?.(queue));
+    } catch (thrown) {
+      refusal = thrown;
+    }
   }
 </script>
 

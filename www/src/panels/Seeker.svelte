@@ -1,11 +1,11 @@
 <!-- The place in a recording, with a mark where each fault struck. -->
 <script lang="ts">
-  import type { Occurrence } from '../sources/source.ts';
+  import type { SourceEvent } from '../sources/source.ts';
   import type { View } from '../state/view.svelte.ts';
   import { count } from '../text/format.ts';
   import { t } from '../text/language.ts';
 
-  const { view, timeline }: { view: View; timeline: Occurrence[] } = $props();
+  const { view, timeline }: { view: View; timeline: SourceEvent[] } = $props();
   const played = $derived(view.snapshot.played ?? 0);
   const marks = $derived(
     timeline.flatMap(({ type }, index) => (type === 'fault' ? [(index + 1) / timeline.length] : [])),

@@ -6,8 +6,8 @@
   import Faults from './Faults.svelte';
   import Legend from './Legend.svelte';
   import NodeInspector from './NodeInspector.svelte';
+  import RouteTester from './RouteTester.svelte';
   import SidePanel from './SidePanel.svelte';
-  import Tester from './Tester.svelte';
 
   const { view }: { view: View } = $props();
   const workspace = getWorkspace();
@@ -32,7 +32,7 @@
       <Faults {view} />
     {/if}
     {#if view.source.explain}
-      <Tester {view} />
+      <RouteTester {view} />
     {/if}
     {#if !isInspecting}
       <Legend />

@@ -1,4 +1,4 @@
-import { type Happening, isOfMessage, type MessageData, type Occurrence } from '../sources/source.ts';
+import { isOfMessage, type MessageData, type SourceEvent, type TracedEvent } from '../sources/source.ts';
 import type { Graph } from '../state/graph.ts';
 import { nameOf, timestamp } from '../text/format.ts';
 import { t } from '../text/language.ts';
@@ -8,10 +8,10 @@ import { distinct } from '../text/names.ts';
 const translate = (words: Record<string, string>, key: string): string =>
   (Object.hasOwn(words, key) && words[key]) || key;
 
-export const wordFor = (event: Occurrence): string =>
+export const wordFor = (event: SourceEvent): string =>
   t().events[isOfMessage(event) && event.returned ? 'returned' : event.type];
 
-function pathOf(event: Happening, { nodes }: Graph): string {
+function pathOf(event: TracedEvent, { nodes }: Graph): string {
   const { type, queue, queues = [], message, reason, redelivered } = event;
   const [exchange, here] = [nameOf(message.exchange), queue && nameOf(queue)];
   const actor = nodes.get(event.actor ?? '')?.name ?? event.consumerTag;
@@ -35,7 +35,7 @@ function pathOf(event: Happening, { nodes }: Graph): string {
 }
 
 /** Where an event happened, such as `jobs → worker`. */
-export function placeOf(event: Occurrence, graph: Graph): string {
+export function placeOf(event: SourceEvent, graph: Graph): string {
   if (event.type === 'gone') return `${nameOf(event.name)} (${t().absences[event.absence]})`;
   if (event.type !== 'fault') return pathOf(event, graph);
   const { kind, lost, queue, connection } = event;

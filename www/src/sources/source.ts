@@ -17,7 +17,7 @@ export interface MessageData {
 }
 
 /** A trace event as plain data. */
-export interface Happening extends Omit<TraceEvent, 'message' | 'reason'> {
+export interface TracedEvent extends Omit<TraceEvent, 'message' | 'reason'> {
   message: MessageData;
   reason?: string;
   /** The producer or the consumer that took part. */
@@ -27,7 +27,7 @@ export interface Happening extends Omit<TraceEvent, 'message' | 'reason'> {
 }
 
 /** A queue or an exchange has deleted itself. */
-export interface Departure {
+export interface Deletion {
   type: 'gone';
   time: number;
   name: string;
@@ -47,13 +47,14 @@ export interface Fault {
   lost?: string;
 }
 
-export type Occurrence = Happening | Departure | Fault;
+export type SourceEvent = TracedEvent | Deletion | Fault;
 
-export const isOfMessage = <Given extends Occurrence>(event: Given): event is Given & Happening => 'message' in event;
+export const isOfMessage = <Given extends SourceEvent>(event: Given): event is Given & TracedEvent =>
+  'message' in event;
 
 const ROUTINE = ['published', 'routed', 'delayed', 'delivered', 'acked'];
 
-export const isTrouble = ({ type }: Occurrence): boolean => !ROUTINE.includes(type);
+export const isTrouble = ({ type }: SourceEvent): boolean => !ROUTINE.includes(type);
 
 export interface Totals {
   published: number;
@@ -96,7 +97,7 @@ export interface Clock {
 
 /** A run whose events are all known beforehand. */
 export interface Recording {
-  readonly timeline: Occurrence[];
+  readonly timeline: SourceEvent[];
   /** Why the test failed. */
   readonly failure?: string;
   /** Goes to where this many events have been played. The listener hears only the last of them. */
@@ -118,15 +119,15 @@ export interface Source {
   /** A source without one goes at its own pace. */
   readonly clock?: Clock;
   readonly recording?: Recording;
-  listener: (event: Occurrence) => void;
+  listener: (event: SourceEvent) => void;
   read(): Snapshot;
-  peek?(queue: string, limit: number): Promise<MessageData[]>;
+  peek?(queue: string, limit: number): MessageData[];
   /** Of every vhost. */
   terms?(): Term[];
   /** Of every vhost. */
   audit?(): Finding[];
   explain?(message: Outgoing): Explained;
-  publish?(message: Outgoing, body: string): Promise<void>;
-  purge?(queue: string): Promise<void>;
+  publish?(message: Outgoing, body: string): void;
+  purge?(queue: string): void;
   close(): void;
 }

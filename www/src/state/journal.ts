@@ -1,11 +1,11 @@
-import { isOfMessage, type MessageData, type Occurrence } from '../sources/source.ts';
+import { isOfMessage, type MessageData, type SourceEvent } from '../sources/source.ts';
 
 const MAX_EVENTS = 5000;
 /** They read well on both the light and the dark background. */
 const COLOURS = ['#2f8fef', '#ef4b5f', '#e8a013', '#17b28a', '#a566f0', '#ee6fb7', '#1db2cf', '#8aa82c'];
 const MAX_KEYS = 1000;
 
-export type Entry = Occurrence & { serial: number };
+export type Entry = SourceEvent & { serial: number };
 
 /** The latest events or, given a recording's, all of them. */
 export class Journal {
@@ -15,12 +15,12 @@ export class Journal {
   readonly #capacity: number;
   #count = 0;
 
-  constructor(recorded: Occurrence[] = []) {
+  constructor(recorded: SourceEvent[] = []) {
     this.#capacity = Math.max(recorded.length, MAX_EVENTS);
     for (const event of recorded) this.add(event);
   }
 
-  add(event: Occurrence): void {
+  add(event: SourceEvent): void {
     this.entries.push({ ...event, serial: this.#count++ });
     if (this.entries.length > this.#capacity * 1.2) this.entries = this.entries.slice(-this.#capacity);
     if (isOfMessage(event)) this.colourOf(event.message);

@@ -1,10 +1,10 @@
 import { type NodeId, nodeId } from '../design/kinds.ts';
 import { edgeId, type Link, linkOf } from '../sources/nodes.ts';
-import { type Happening, isOfMessage, type Occurrence } from '../sources/source.ts';
+import { isOfMessage, type SourceEvent, type TracedEvent } from '../sources/source.ts';
 
 /** A message on its way along an edge. */
 export interface Dot {
-  event: Happening;
+  event: TracedEvent;
   edge: string;
   start: number;
   isBackwards: boolean;
@@ -48,7 +48,7 @@ export class Traffic {
     this.#arrivals.clear();
   }
 
-  add(event: Occurrence): void {
+  add(event: SourceEvent): void {
     if (this.dots.length >= MAX_DOTS || !isOfMessage(event)) return;
     const { type, actor } = event;
     const exchange = nodeId('exchange', event.message.exchange);
@@ -89,11 +89,11 @@ export class Traffic {
     }
   }
 
-  #timeAt({ id }: Happening, node: NodeId): number {
+  #timeAt({ id }: TracedEvent, node: NodeId): number {
     return this.#arrivals.get(`${id} ${node}`) ?? this.now;
   }
 
-  #travel(event: Happening, link: Link | undefined, isBackwards = false): void {
+  #travel(event: TracedEvent, link: Link | undefined, isBackwards = false): void {
     if (!link) return;
     const [from, to] = isBackwards ? [link.to, link.from] : [link.from, link.to];
     const start = this.#timeAt(event, from);
@@ -102,7 +102,7 @@ export class Traffic {
     this.#arrivals.set(`${event.id} ${to}`, start + HOP_TIME);
   }
 
-  #flash(event: Happening, node: NodeId, word: Flash['word']): void {
+  #flash(event: TracedEvent, node: NodeId, word: Flash['word']): void {
     const start = this.#timeAt(event, node);
     // One at a time on a node, so that they can be read.
     if (this.flashes.some((flash) => flash.node === node && Math.abs(flash.start - start) < FLASH_TIME * 0.8)) return;

@@ -250,9 +250,9 @@ export class View {
   }
 
   /** Shows at once what the user has just done. */
-  async act(action: () => unknown): Promise<void> {
+  act(action: () => void): void {
     this.#isFrozen = false;
-    await action();
+    action();
     this.read();
   }
 

@@ -4,7 +4,7 @@ import { t } from './language.ts';
 import { say } from './phrases.ts';
 
 /** An error that has a sentence of its own, in the language of the moment. Its `message` is what its source said. */
-export class Worded extends Error {
+export class TranslatedError extends Error {
   readonly words: () => string;
 
   constructor(words: () => string, reply = '') {
@@ -50,7 +50,7 @@ export function describeReason(reason: Reason | undefined): string {
 export function describeError(error: unknown, isBeside = false): { text: string; reply?: string } {
   if (error instanceof Mistake) return { text: describeFlaw(error.flaw, isBeside) };
   const reply = error instanceof Error ? error.message : String(error);
-  if (error instanceof Worded) return { text: error.words(), reply };
+  if (error instanceof TranslatedError) return { text: error.words(), reply };
   if (error instanceof BrokerError) return { text: describeReason(error.reason), reply };
   return { text: t().errors.unknown, reply };
 }

@@ -1,6 +1,6 @@
 import { afterRealTime } from '#platform';
 import type { Broker } from '../../broker.ts';
-import { engineOf } from '../../engine/door.ts';
+import { engineOf } from '../../engine/engine-of.ts';
 import type { TraceEvent } from '../../trace.ts';
 import { preview } from '../message.ts';
 import type { Site } from '../route.ts';

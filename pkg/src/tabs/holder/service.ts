@@ -1,7 +1,7 @@
 import type { Broker } from '../../broker.ts';
 import { Link } from '../../channel/link.ts';
 import { ChannelMethods } from '../../channel/methods.ts';
-import { engineOf } from '../../engine/door.ts';
+import { engineOf } from '../../engine/engine-of.ts';
 import type { PipeOptions } from '../../engine/pipe.ts';
 import type { Ends } from '../../engine/transport.ts';
 import { Message } from '../../message.ts';

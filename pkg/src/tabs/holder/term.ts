@@ -1,5 +1,5 @@
 import { Broker } from '../../broker.ts';
-import { engineOf } from '../../engine/door.ts';
+import { engineOf } from '../../engine/engine-of.ts';
 import { startFromStorage } from '../../engine/start.ts';
 import { connect } from '../../storage/chunks.ts';
 import { loadDatabase } from '../../storage/database.ts';

@@ -3,8 +3,8 @@
 import { nextTurn, realTime } from '#platform';
 import { catchUncaught } from '#test-platform';
 import type { Broker } from '../../broker.ts';
-import { engineOf } from '../../engine/door.ts';
 import type { Engine } from '../../engine/engine.ts';
+import { engineOf } from '../../engine/engine-of.ts';
 import { followStrikes, type Point, planFault, type Strike } from '../../strikes.ts';
 import type { ConnectionInfo } from '../../types/inspection.ts';
 import { untilQuiet } from '../../waiting/expected.ts';

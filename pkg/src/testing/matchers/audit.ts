@@ -1,7 +1,7 @@
 import { type AuditRule, audit, type Finding, showFinding } from '../../audit.ts';
 import type { Broker } from '../../broker.ts';
 import * as check from '../../check.ts';
-import { engineOf } from '../../engine/door.ts';
+import { engineOf } from '../../engine/engine-of.ts';
 import { MAX_LISTED } from '../../show.ts';
 import { count } from '../show.ts';
 import type { AuditOptions, FindingPattern } from '../types.ts';

@@ -1,5 +1,5 @@
 import type { Broker } from '../../broker.ts';
-import { engineOf } from '../../engine/door.ts';
+import { engineOf } from '../../engine/engine-of.ts';
 import { isAtWork } from '../../waiting/idle.ts';
 import { refusals } from '../show.ts';
 

@@ -1,7 +1,7 @@
 // What the test kit needs of a browser.
 import { inspect } from 'loupe';
 import type { Broker } from '../../broker.ts';
-import { engineOf } from '../../engine/door.ts';
+import { engineOf } from '../../engine/engine-of.ts';
 import type { Protocol } from '../../engine/transport.ts';
 import type { InterceptOptions } from '../../net/intercept-options.ts';
 import { MAX_BODY } from '../../show.ts';

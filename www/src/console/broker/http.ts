@@ -1,7 +1,7 @@
 // One request to the HTTP API of the broker that serves the page.
 import type { Reason } from 'leveret';
 import { toJson } from '../../design/json.ts';
-import { describeReason, Worded } from '../../text/errors.ts';
+import { describeReason, TranslatedError } from '../../text/errors.ts';
 import { w } from '../text/words.ts';
 
 export interface Request {
@@ -14,7 +14,7 @@ export interface Request {
 }
 
 /** The broker answered, and said no. */
-export class Refused extends Worded {
+export class Refused extends TranslatedError {
   readonly status: number;
   /** It was the login that failed, as opposed to a permission. */
   readonly isOfLogin: boolean;
@@ -60,7 +60,7 @@ export async function send(authorization: string, path: string[], request: Reque
     return response;
   } catch (error) {
     if (error instanceof Refused) throw error;
-    throw new Worded(() => (method === 'GET' || path[0] === 'login' ? w().noAnswer : w().noAnswerToChange));
+    throw new TranslatedError(() => (method === 'GET' || path[0] === 'login' ? w().noAnswer : w().noAnswerToChange));
   } finally {
     clearTimeout(timer);
   }

@@ -4,8 +4,8 @@ import { toFields } from '../../design/json.ts';
 import { type NodeId, nodeId } from '../../design/kinds.ts';
 import { Topology, withBroker } from '../../design/topology.ts';
 import { exchangeNode, type Node, queueNode } from '../../sources/nodes.ts';
-import { Sightings } from '../../sources/sightings.ts';
-import type { Explained, Happening, Outgoing, Snapshot, Source } from '../../sources/source.ts';
+import { SeenRoutes } from '../../sources/seen-routes.ts';
+import type { Explained, Outgoing, Snapshot, Source, TracedEvent } from '../../sources/source.ts';
 import { Tally } from '../../sources/tally.ts';
 import { t } from '../../text/language.ts';
 import type { Rows } from './rows.ts';
@@ -20,7 +20,7 @@ export class Live implements Source {
   readonly vhost: string;
   readonly start: number;
   listener: Source['listener'] = () => {};
-  readonly #sightings = new Sightings();
+  readonly #seenRoutes = new SeenRoutes();
   readonly #tally = new Tally();
   /** When each producer that may be newer than the state was last heard. Its routes are kept until a state has it. */
   readonly #heard = new Map<NodeId, number>();
@@ -47,12 +47,12 @@ export class Live implements Source {
       const event = { ...each, actor: this.#actorOf(each) };
       this.#hasOwnProducer ||= event.actor === producerId(0);
       if (event.type === 'published' && event.actor) this.#heard.set(event.actor, event.time);
-      this.#sightings.note(event);
+      this.#seenRoutes.note(event);
       this.listener(event);
     }
   }
 
-  #actorOf({ type, connection = 0, consumerTag, queue }: Happening): NodeId | undefined {
+  #actorOf({ type, connection = 0, consumerTag, queue }: TracedEvent): NodeId | undefined {
     if (consumerTag === undefined) return type === 'published' ? producerId(connection) : undefined;
     // An event does not name its channel.
     const consumer = this.#rows.consumers.find(
@@ -87,7 +87,7 @@ export class Live implements Source {
       elapsed: inspection.totals.now - this.start,
       nodes,
       bindings: inspection.bindings,
-      links: this.#sightings.keep([...nodes, ...awaited]),
+      links: this.#seenRoutes.keep([...nodes, ...awaited]),
       totals: this.#tally.count(queues, inspection.totals.published),
       every: this.#every,
     };

@@ -33,7 +33,7 @@ export interface ConsumerRow extends ConsumerInfo {
   stuckFor: number | undefined;
 }
 
-/** Why messages are piling up, the gravest kind first. */
+/** Why messages are piling up, the most severe kind first. */
 export type Trouble = { kind: 'stuck'; consumer: ConsumerRow } | { kind: 'unconsumed' | 'slow' | 'dead' };
 
 export interface QueueRow extends QueueInfo {
@@ -170,10 +170,10 @@ export function rowsOf(inspection: Inspection, addresses: Record<number, string>
   return { inspection, publishRate, deliverRate, queues, exchanges, connections, channels, consumers };
 }
 
-const GRAVITY: Trouble['kind'][] = ['dead', 'slow', 'unconsumed', 'stuck'];
+const SEVERITY: Trouble['kind'][] = ['dead', 'slow', 'unconsumed', 'stuck'];
 
 /** Higher is worse: a queue that is filling up, and then by the kind of its trouble and by its depth. */
-export function gravityOf({ trouble, growth, ready }: QueueRow): number {
+export function severityOf({ trouble, growth, ready }: QueueRow): number {
   if (!trouble) return 0;
-  return (growth > 0 ? GRAVITY.length : 0) + GRAVITY.indexOf(trouble.kind) + 2 - 1 / (ready + 1);
+  return (growth > 0 ? SEVERITY.length : 0) + SEVERITY.indexOf(trouble.kind) + 2 - 1 / (ready + 1);
 }

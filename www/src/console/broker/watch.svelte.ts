@@ -1,5 +1,5 @@
 import type { Inspection, Totals } from 'leveret';
-import type { Happening } from '../../sources/source.ts';
+import type { TracedEvent } from '../../sources/source.ts';
 import { Refused } from './http.ts';
 import { Meter } from './meter.ts';
 import { repeat } from './repeat.svelte.ts';
@@ -10,7 +10,7 @@ export type Pulse = Pick<Totals, 'now' | 'alarm' | 'memoryUsed' | 'memoryLimit'>
 
 export interface Trace {
   every: number;
-  events: Happening[];
+  events: TracedEvent[];
 }
 
 type Line =

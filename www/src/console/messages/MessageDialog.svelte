@@ -5,7 +5,7 @@
   import Failure from '../../forms/Failure.svelte';
   import { factsOf } from '../../panels/describe.ts';
   import Facts from '../../panels/Facts.svelte';
-  import { Worded } from '../../text/errors.ts';
+  import { TranslatedError } from '../../text/errors.ts';
   import { readable } from '../../text/format.ts';
   import { t } from '../../text/language.ts';
   import { Refused } from '../broker/http.ts';
@@ -15,7 +15,7 @@
   import { w } from '../text/words.ts';
   import Body from './Body.svelte';
   import Death from './Death.svelte';
-  import Disposal from './Disposal.svelte';
+  import MessageActions from './MessageActions.svelte';
 
   interface Props {
     message: Listed;
@@ -38,7 +38,7 @@
       const response = await session.request([...messagesPath(vhost, queue), `${message.id}`], { query: { edition } });
       return new Uint8Array(await response.arrayBuffer());
     } catch (error) {
-      throw error instanceof Refused && error.status === 404 ? new Worded(() => w().messages.left) : error;
+      throw error instanceof Refused && error.status === 404 ? new TranslatedError(() => w().messages.left) : error;
     }
   }
 
@@ -69,7 +69,7 @@
   {/if}
   {#if canRemove}
     <div class="row wrap">
-      <Disposal
+      <MessageActions
         {queue}
         queues={props.queues}
         choice={choiceOf(edition, [message])}

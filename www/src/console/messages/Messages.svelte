@@ -26,7 +26,7 @@
   import { size } from '../text/format.ts';
   import { w } from '../text/words.ts';
   import Death from './Death.svelte';
-  import Disposal from './Disposal.svelte';
+  import MessageActions from './MessageActions.svelte';
   import MessageDialog from './MessageDialog.svelte';
 
   const LIMIT = 20;
@@ -71,7 +71,12 @@
   <div class="tools row wrap">
     <h2 class="grow">{w().messages.title}</h2>
     {#if page && canRemove}
-      <Disposal queue={name} {queues} choice={choice(page)} labels={w().messages[chosen.length > 0 ? 'some' : 'all']} />
+      <MessageActions
+        queue={name}
+        {queues}
+        choice={choice(page)}
+        labels={w().messages[chosen.length > 0 ? 'some' : 'all']}
+      />
     {/if}
   </div>
   {#if !page}

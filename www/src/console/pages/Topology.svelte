@@ -9,10 +9,10 @@
   import Inspector from '../../panels/Inspector.svelte';
   import Legend from '../../panels/Legend.svelte';
   import Log from '../../panels/Log.svelte';
+  import RouteTester from '../../panels/RouteTester.svelte';
   import Scope from '../../panels/Scope.svelte';
   import Settings from '../../panels/Settings.svelte';
   import SidePanel from '../../panels/SidePanel.svelte';
-  import Tester from '../../panels/Tester.svelte';
   import { type Node, nameIn } from '../../sources/nodes.ts';
   import { setWorkspace } from '../../state/context.ts';
   import { Workspace } from '../../state/workspace.svelte.ts';
@@ -93,7 +93,7 @@
       </Inspector>
     {/snippet}
     {#snippet below()}
-      <Tester {view} />
+      <RouteTester {view} />
       <Legend />
     {/snippet}
   </SidePanel>

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { t } from '../../text/language.ts';
-  import { gravityOf, type QueueRow } from '../broker/rows.ts';
+  import { type QueueRow, severityOf } from '../broker/rows.ts';
   import { w } from '../text/words.ts';
   import { type Column, counted, minor, rated } from './columns.ts';
   import GraphLink from './GraphLink.svelte';
@@ -11,7 +11,7 @@
   const { queues, title, empty }: { queues: QueueRow[]; title?: string; empty?: string } = $props();
   const columns: Column<QueueRow>[] = $derived([
     { key: 'name', label: t().fields.name, value: (row) => row.name, cell: named, width: 'minmax(0, 1.5fr)' },
-    { key: 'state', label: w().state, value: gravityOf, cell: trouble, isDescending: true },
+    { key: 'state', label: w().state, value: severityOf, cell: trouble, isDescending: true },
     counted('ready', t().columns.ready, (row) => row.ready),
     counted('unacked', t().columns.unacked, (row) => row.unacked),
     counted('consumers', w().pages.consumers, (row) => row.consumers),

@@ -1,6 +1,6 @@
 import { type NodeId, nodeId } from '../../design/kinds.ts';
 import type { Node } from '../nodes.ts';
-import type { Happening, MessageData } from '../source.ts';
+import type { MessageData, TracedEvent } from '../source.ts';
 
 const SETTLING = ['acked', 'rejected', 'requeued'];
 
@@ -26,7 +26,7 @@ export class Counts {
     return messages;
   }
 
-  add({ type, id, message, actor, queue, queues = [] }: Happening): void {
+  add({ type, id, message, actor, queue, queues = [] }: TracedEvent): void {
     // A history keeps only its last events, so it may settle what it never shows delivered.
     const bump = (counts: Map<NodeId, number>, node: NodeId | undefined, by: number) =>
       node && counts.set(node, Math.max((counts.get(node) ?? 0) + by, 0));

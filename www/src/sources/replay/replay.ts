@@ -4,19 +4,19 @@ import { toFields } from '../../design/json.ts';
 import type { Design } from '../../design/schema.ts';
 import { Topology } from '../../design/topology.ts';
 import { Outline, termsOf } from '../outline.ts';
-import { actorOf } from '../sightings.ts';
+import { actorOf } from '../seen-routes.ts';
 import {
   type Clock,
   isOfMessage,
   type MessageData,
-  type Occurrence,
   type Recording,
   type Snapshot,
   type Source,
+  type SourceEvent,
   type Term,
 } from '../source.ts';
-import { Cast } from './cast.ts';
 import { Counts } from './counts.ts';
+import { Participants } from './participants.ts';
 import type { Run } from './run.ts';
 
 /** A test is over in a moment, or skips hours. Gaps between events are kept within these, to be watchable. */
@@ -39,14 +39,14 @@ export class Replay implements Source, Clock, Recording {
   readonly vhosts: string[];
   readonly vhost: string;
   readonly start: number;
-  readonly timeline: Occurrence[];
+  readonly timeline: SourceEvent[];
   readonly failure?: string;
   readonly explain?: Source['explain'];
   readonly audit?: Source['audit'];
   listener: Source['listener'] = () => {};
   elapsed = 0;
   readonly #model?: Broker;
-  readonly #cast: Cast;
+  readonly #participants: Participants;
   readonly #streams: Set<string>;
   /** When each event of the timeline is played. */
   readonly #cues: number[] = [];
@@ -62,12 +62,12 @@ export class Replay implements Source, Clock, Recording {
     this.vhosts = [...new Set([...busy, vhost, ...(design?.queues.map((queue) => queue.vhost) ?? [])])];
     this.start = timeline[0]?.time ?? 0;
     this.failure = run.failure;
-    this.timeline = timeline.flatMap((event): Occurrence[] => {
+    this.timeline = timeline.flatMap((event): SourceEvent[] => {
       if (!isOfMessage(event)) return [event];
       return event.vhost === vhost ? [{ ...event, actor: actorOf(event) }] : [];
     });
 
-    this.#cast = new Cast([], [], names);
+    this.#participants = new Participants([], [], names);
     this.#streams = new Set();
     if (design?.vhosts.includes(vhost)) {
       const [model, outline] = [modelOf(design), new Outline(design, vhost)];
@@ -76,7 +76,11 @@ export class Replay implements Source, Clock, Recording {
       const findings = audit(model);
       this.#model = model;
       this.audit = () => findings;
-      this.#cast = new Cast(outline.nodes(model.inspect('exchanges').filter(isHere), queues), outline.bindings, names);
+      this.#participants = new Participants(
+        outline.nodes(model.inspect('exchanges').filter(isHere), queues),
+        outline.bindings,
+        names,
+      );
       this.#streams = new Set(queues.filter(({ type }) => type === 'stream').map(({ name }) => name));
       this.explain = ({ exchange, routingKey, headers }) =>
         model.vhost(vhost).explain(exchange, routingKey, { headers: toFields(headers) });
@@ -88,12 +92,12 @@ export class Replay implements Source, Clock, Recording {
       at += Math.min(Math.max(event.time - time, MIN_GAP), MAX_GAP);
       time = event.time;
       this.#cues.push(at);
-      if (isOfMessage(event)) this.#cast.add(event);
+      if (isOfMessage(event)) this.#participants.add(event);
     }
   }
 
-  #playNext(): Occurrence {
-    const event = this.timeline[this.#played++] as Occurrence;
+  #playNext(): SourceEvent {
+    const event = this.timeline[this.#played++] as SourceEvent;
     if (isOfMessage(event)) this.#counts.add(event);
     return event;
   }
@@ -127,15 +131,15 @@ export class Replay implements Source, Clock, Recording {
   }
 
   read(): Snapshot {
-    const nodes = [...this.#cast.nodes.values()].map((node) => this.#counts.fill(node));
+    const nodes = [...this.#participants.nodes.values()].map((node) => this.#counts.fill(node));
     const queues = nodes.filter((node) => node.kind === 'queue');
     const sum = (count: 'ready' | 'unacked') => queues.reduce((total, queue) => total + queue[count], 0);
     const { published, acked } = this.#counts;
     return {
       elapsed: this.elapsed,
       nodes,
-      bindings: this.#cast.bindings,
-      links: this.#cast.sightings.keep(nodes),
+      bindings: this.#participants.bindings,
+      links: this.#participants.seenRoutes.keep(nodes),
       totals: { published, acked, ready: sum('ready'), unacked: sum('unacked') },
       every: 1,
       played: this.#played,
@@ -150,7 +154,7 @@ export class Replay implements Source, Clock, Recording {
       .flatMap(({ vhost, message, queues = [] }) => [message.exchange, ...queues].map((text) => ({ vhost, text })));
   }
 
-  async peek(queue: string, limit: number): Promise<MessageData[]> {
+  peek(queue: string, limit: number): MessageData[] {
     return [...this.#counts.waiting(queue)].slice(0, limit).map(([traceId, message]) => ({ ...message, traceId }));
   }
 

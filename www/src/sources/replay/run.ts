@@ -7,11 +7,11 @@ import { Mistake } from '../../design/mistake.ts';
 import { choice, parse, record, table } from '../../design/parse.ts';
 import { type Design, RELEASES } from '../../design/schema.ts';
 import { EVENT_TYPES } from '../../text/en.ts';
-import type { Fault, Happening, Occurrence } from '../source.ts';
+import type { Fault, SourceEvent, TracedEvent } from '../source.ts';
 
 export interface Run {
   /** Faults are among the events, where they struck. */
-  timeline: Occurrence[];
+  timeline: SourceEvent[];
   design?: Design;
   failure?: string;
   /** Connections' names, by id. */
@@ -76,7 +76,7 @@ const File = v.object({
 export const isRun = (file: Json): boolean => Array.isArray(file) || (isTable(file) && 'events' in file);
 
 /** A newer Leveret may have more types of event. */
-const isKnown = (event: { type: string }): event is Happening => EVENT_TYPES.includes(event.type as TraceEventType);
+const isKnown = (event: { type: string }): event is TracedEvent => EVENT_TYPES.includes(event.type as TraceEventType);
 
 export function parseRun(file: Json): Run {
   const { rabbitmq, definitions, events, faults, connections, error } = parse(
@@ -86,7 +86,7 @@ export function parseRun(file: Json): Run {
   const struck = Map.groupBy(faults, ({ at }) => Math.min(at, events.length));
   const faultsAt = (index: number) => (struck.get(index) ?? []).map((fault): Fault => ({ ...fault, type: 'fault' }));
   const timeline = [
-    ...events.flatMap((event, index): Occurrence[] => [...faultsAt(index), ...(isKnown(event) ? [event] : [])]),
+    ...events.flatMap((event, index): SourceEvent[] => [...faultsAt(index), ...(isKnown(event) ? [event] : [])]),
     ...faultsAt(events.length),
   ];
   if (timeline.length === 0) throw new Mistake({ kind: 'no-events' });

@@ -5,12 +5,12 @@ import { type NodeId, nodeId } from '../../design/kinds.ts';
 import type { Design } from '../../design/schema.ts';
 import { Topology, withBroker, without } from '../../design/topology.ts';
 import { Outline, termsOf } from '../outline.ts';
-import { Sightings } from '../sightings.ts';
-import type { Clock, Happening, MessageData, Outgoing, Snapshot, Source, Term } from '../source.ts';
+import { SeenRoutes } from '../seen-routes.ts';
+import type { Clock, MessageData, Outgoing, Snapshot, Source, Term, TracedEvent } from '../source.ts';
 import { Tally } from '../tally.ts';
 import { Auditor } from './auditor.ts';
 import { Consumer, consumeOptions } from './consumer.ts';
-import { Departures } from './departures.ts';
+import { Deletions } from './deletions.ts';
 import { optionsOf, Producer } from './producer.ts';
 
 const MEMORY_LIMIT = 64 * 2 ** 20;
@@ -65,8 +65,8 @@ export class Simulation implements Source, Clock {
   /** Who has which connection. */
   readonly #actors = new Map<number, NodeId>();
   readonly #tally = new Tally();
-  #sightings = new Sightings();
-  #departures!: Departures;
+  #seenRoutes = new SeenRoutes();
+  #deletions!: Deletions;
   #outline!: Outline;
   #auditor!: Auditor;
   #design: Design;
@@ -140,7 +140,7 @@ export class Simulation implements Source, Clock {
     this.#design = design;
     this.#auditor = new Auditor(this.#broker, findings);
     this.#outline = new Outline(design, this.vhost);
-    this.#departures = new Departures(this.#inspect('queues'), this.#inspect('exchanges'));
+    this.#deletions = new Deletions(this.#inspect('queues'), this.#inspect('exchanges'));
     for (const spec of consumers.filter(({ name }) => !this.#consumers.has(name))) {
       const isExclusive = queueIn(design, spec.queue)?.exclusive;
       const connection = isExclusive ? this.#topology.owner(this.vhost) : this.#connect(nodeId('consumer', spec.name));
@@ -169,16 +169,16 @@ export class Simulation implements Source, Clock {
 
   /** Draws the routes that the design implies before any message takes them, so that the picture holds still. */
   #foresee(): void {
-    const sightings = new Sightings();
+    const seenRoutes = new SeenRoutes();
     const publishes = (from: NodeId, exchange: string) =>
-      sightings.add({ kind: 'publish', from, to: nodeId('exchange', exchange) });
+      seenRoutes.add({ kind: 'publish', from, to: nodeId('exchange', exchange) });
     for (const { spec, node } of this.#producers.values()) {
       if (spec.exchange !== null) publishes(node.id, spec.exchange);
-      if (spec.exchange === '') for (const key of spec.keys) sightings.addDefault(key);
-      if (typeof spec.properties.replyTo === 'string') sightings.addDefault(spec.properties.replyTo);
+      if (spec.exchange === '') for (const key of spec.keys) seenRoutes.addDefault(key);
+      if (typeof spec.properties.replyTo === 'string') seenRoutes.addDefault(spec.properties.replyTo);
     }
     for (const { spec, node } of this.#consumers.values()) if (spec.behaviour === 'reply') publishes(node.id, '');
-    this.#sightings = sightings;
+    this.#seenRoutes = seenRoutes;
   }
 
   #pace(rate: number): void {
@@ -191,7 +191,7 @@ export class Simulation implements Source, Clock {
   #publisher: NodeId | undefined;
 
   readonly #onTrace = (trace: TraceEvent): void => {
-    const event: Happening = { ...trace, message: dataOf(trace.message) };
+    const event: TracedEvent = { ...trace, message: dataOf(trace.message) };
     if (trace.consumerTag !== undefined) event.actor = nodeId('consumer', trace.consumerTag);
     else if (trace.type === 'published') event.actor = this.#actors.get(trace.connection ?? 0);
     else if (trace.type === 'unroutable' && this.#publisher) {
@@ -201,7 +201,7 @@ export class Simulation implements Source, Clock {
       );
     }
     this.#publisher = trace.type === 'published' ? event.actor : undefined;
-    this.#sightings.note(event);
+    this.#seenRoutes.note(event);
     this.listener(event);
   };
 
@@ -230,11 +230,11 @@ export class Simulation implements Source, Clock {
       // An expiry can give a consumer work, which may be due before anything else.
       this.#now = Math.min(this.#now + Math.max(this.untilNextEvent() ?? ms, 1), end);
       const lag = this.#now - this.#broker.now();
-      const mayDepart = this.#departures.areAwaited && this.untilNextExpiry() === 0;
+      const maySelfDelete = this.#deletions.areAwaited && this.untilNextExpiry() === 0;
       if (lag >= this.#grain || this.#now === end) await this.#broker.advance(lag);
       if (!this.#isOpen) return;
       this.#run();
-      if (mayDepart) this.#noteDepartures(this.#inspect('queues'), this.#inspect('exchanges'));
+      if (maySelfDelete) this.#noteDeletions(this.#inspect('queues'), this.#inspect('exchanges'));
     }
   }
 
@@ -248,8 +248,8 @@ export class Simulation implements Source, Clock {
     return time === undefined ? undefined : Math.max(time - this.#now, 0);
   }
 
-  #noteDepartures(queues: Inspection['queues'], exchanges: Inspection['exchanges']): void {
-    for (const departure of this.#departures.find(queues, exchanges, this.#broker.now())) this.listener(departure);
+  #noteDeletions(queues: Inspection['queues'], exchanges: Inspection['exchanges']): void {
+    for (const deletion of this.#deletions.find(queues, exchanges, this.#broker.now())) this.listener(deletion);
   }
 
   audit(): Finding[] {
@@ -262,23 +262,23 @@ export class Simulation implements Source, Clock {
 
   read(): Snapshot {
     const [queues, exchanges] = [this.#inspect('queues'), this.#inspect('exchanges')];
-    this.#noteDepartures(queues, exchanges);
+    this.#noteDeletions(queues, exchanges);
     const nodes = [
       ...[...this.#producers.values()].map(({ node }) => node),
-      ...this.#outline.nodes(exchanges, queues, this.#departures.absences),
+      ...this.#outline.nodes(exchanges, queues, this.#deletions.absences),
       ...[...this.#consumers.values()].map(({ node }) => node),
     ];
     return {
       elapsed: this.elapsed,
       nodes,
       bindings: this.#outline.bindings,
-      links: this.#sightings.keep(nodes),
+      links: this.#seenRoutes.keep(nodes),
       totals: this.#tally.count(queues, this.#broker.inspect('totals').published),
       every: this.#every,
     };
   }
 
-  async peek(queue: string, limit: number): Promise<MessageData[]> {
+  peek(queue: string, limit: number): MessageData[] {
     return this.#topology.use(this.vhost, (channel) =>
       channel.peek(queue, { limit }).map((message) => ({ ...dataOf(message), traceId: message.traceId })),
     );
@@ -288,12 +288,12 @@ export class Simulation implements Source, Clock {
     return this.#broker.vhost(this.vhost).explain(exchange, routingKey, { headers: toFields(headers) });
   }
 
-  async publish({ exchange, routingKey, headers }: Outgoing, body: string): Promise<void> {
+  publish({ exchange, routingKey, headers }: Outgoing, body: string): void {
     this.#broker.vhost(this.vhost).publish(exchange, routingKey, body, { headers: toFields(headers) });
     this.#run();
   }
 
-  async purge(queue: string): Promise<void> {
+  purge(queue: string): void {
     this.#topology.use(this.vhost, (channel) => channel.purgeQueue(queue));
     this.#run();
   }

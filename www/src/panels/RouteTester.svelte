@@ -74,9 +74,9 @@
     headers = parseTable(typed);
   }
 
-  async function publish() {
+  function publish() {
     try {
-      await view.act(() => message && view.source.publish?.(message, body));
+      view.act(() => message && view.source.publish?.(message, body));
       refusal = undefined;
     } catch (thrown) {
       refusal = thrown;

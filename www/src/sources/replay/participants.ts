@@ -2,17 +2,17 @@ import type { BindingInfo } from 'leveret';
 import type { NodeId } from '../../design/kinds.ts';
 import { t } from '../../text/language.ts';
 import { bareExchange, bareQueue, type ExchangeNode, type Node, type QueueNode } from '../nodes.ts';
-import { Sightings } from '../sightings.ts';
-import type { Happening } from '../source.ts';
+import { SeenRoutes } from '../seen-routes.ts';
+import type { TracedEvent } from '../source.ts';
 
 const keyOf = ({ source, destinationType, destination, routingKey }: BindingInfo): string =>
   JSON.stringify([source, destinationType, destination, routingKey]);
 
 /** All that takes part in a run: the topology that was saved, and whatever else its events show. */
-export class Cast {
+export class Participants {
   readonly nodes: Map<NodeId, Node>;
   readonly bindings: BindingInfo[];
-  readonly sightings = new Sightings();
+  readonly seenRoutes = new SeenRoutes();
   readonly #bound: Set<string>;
   readonly #names: Map<number, string>;
 
@@ -38,10 +38,10 @@ export class Cast {
     return this.#prove(bareQueue(name));
   }
 
-  add(event: Happening): void {
+  add(event: TracedEvent): void {
     const { type, vhost, queue, message, actor, connection = 0, consumerTag, hops = [] } = event;
     const client = this.#names.get(connection);
-    this.sightings.note(event);
+    this.seenRoutes.note(event);
     if (actor && consumerTag !== undefined) {
       const name = client && consumerTag.startsWith('amq.ctag') ? client : consumerTag;
       this.#prove({ kind: 'consumer', id: actor, name, queue: queue ?? null, holding: 0, done: 0 });

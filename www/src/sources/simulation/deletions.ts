@@ -1,7 +1,7 @@
 import type { ExchangeInfo, QueueInfo } from 'leveret';
 import { type NodeId, nodeId } from '../../design/kinds.ts';
 import type { Absence } from '../nodes.ts';
-import type { Departure } from '../source.ts';
+import type { Deletion } from '../source.ts';
 
 type Declared = QueueInfo | ExchangeInfo;
 
@@ -10,7 +10,7 @@ const idOf = (info: Declared): NodeId => nodeId(isQueue(info) ? 'queue' : 'excha
 const expires = (info: Declared): boolean => isQueue(info) && 'expires' in info.settings;
 
 /** Watches the queues and exchanges that can delete themselves, of which a broker gives no notice. */
-export class Departures {
+export class Deletions {
   readonly absences = new Map<NodeId, Absence>();
   /** As each was last seen. */
   #watched = new Map<NodeId, Declared>();
@@ -24,7 +24,7 @@ export class Departures {
   }
 
   /** Those that have gone since it was last asked. */
-  find(queues: QueueInfo[], exchanges: ExchangeInfo[], time: number): Departure[] {
+  find(queues: QueueInfo[], exchanges: ExchangeInfo[], time: number): Deletion[] {
     const before = this.#watched;
     const mortal = [...queues, ...exchanges].filter((info) => info.autoDelete || expires(info));
     this.#watched = new Map(mortal.map((info) => [idOf(info), info]));

@@ -5,7 +5,7 @@
   import Undo from '@lucide/svelte/icons/undo-2';
   import type { Reason } from 'leveret';
   import { untrack } from 'svelte';
-  import { describeReason, Worded } from '../../text/errors.ts';
+  import { describeReason, TranslatedError } from '../../text/errors.ts';
   import { t } from '../../text/language.ts';
   import { code } from '../../text/phrases.ts';
   import { exchangeIn } from '../broker/http.ts';
@@ -46,7 +46,8 @@
   async function move(to?: string) {
     const { count } = asked;
     const { moved, reason, detail } = await send<{ moved: number; reason?: string; detail?: Reason }>('move', to);
-    if (reason !== undefined) throw new Worded(() => `${w().messages.partly(moved)} ${describeReason(detail)}`, reason);
+    if (reason !== undefined)
+      throw new TranslatedError(() => `${w().messages.partly(moved)} ${describeReason(detail)}`, reason);
     ondone?.();
     return () => w().messages.moved(moved, count - moved);
   }
