@@ -40,6 +40,31 @@ test('a request that has been answered does not count as a consumer', async () =
   expect(ready).toBe(1);
 });
 
+test("clients of listen that come and go do not keep the process's promises slow, until idle is called", async () => {
+  const areHooked = await run(`
+    import { executionAsyncId } from 'node:async_hooks';
+    import { listen } from 'leveret/node';
+    import { allowed } from './fence.cjs';
+    const broker = new Broker();
+    const { url, port } = await listen(broker, { port: 0 });
+    allowed.add(port);
+    // A promise has an id only while there are hooks.
+    const isHooked = () => Promise.resolve().then(() => executionAsyncId() !== 0);
+    let whileConnected;
+    for (let visit = 0; visit < 12; visit++) {
+      const connection = await amqp.connect(url, { noDelay: true });
+      const channel = await connection.createChannel();
+      for (let read = 0; read < 100; read++) await channel.checkExchange('amq.topic');
+      whileConnected = await isHooked();
+      await connection.close();
+    }
+    await amqp.connect(url);
+    await broker.idle();
+    console.log(JSON.stringify([whileConnected, await isHooked()]));
+    process.exit();`);
+  expect(areHooked).toEqual([false, true]);
+});
+
 test('10,000 brokers that are dropped without close leave memory flat', { timeout: 300_000 }, async () => {
   const [early, late] = await run(`
     async function churn(count) {

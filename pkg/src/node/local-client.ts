@@ -13,6 +13,10 @@ import { canFollowScopes } from './scopes.ts';
 const TRIAL_TIME = 5000;
 const TRIAL_READS = 1000;
 
+/** The reads on trial since `idle` was last called. A broker's clients share them, or churn would never end the trial. */
+const trialReads = new WeakMap<Engine, number>();
+const readsOf = (engine: Engine): number => trialReads.get(engine) ?? 0;
+
 /** The other end of an accepted socket, if that is in this process. */
 export function findOtherEnd(accepted: Socket): Socket | undefined {
   if (!canFollowScopes) return undefined;
@@ -34,8 +38,8 @@ export function watchLocalClient(
   client: Socket,
   accepted: Socket,
 ): Pick<Transport, 'onWaiting' | 'hasBytesInFlight'> {
-  let release: (() => void) | undefined = watchHandlers(engine);
-  let readsLeft = TRIAL_READS;
+  let release = readsOf(engine) < TRIAL_READS ? watchHandlers(engine) : undefined;
+  let isOnTrial = true;
   const stop = (): void => {
     endTrial();
     release?.();
@@ -50,7 +54,10 @@ export function watchLocalClient(
     const read = (): void => {
       hasRoom = push.call(client, chunk, encoding);
     };
-    if (--readsLeft === 0) stop();
+    if (release && isOnTrial) {
+      trialReads.set(engine, readsOf(engine) + 1);
+      if (readsOf(engine) >= TRIAL_READS) stop();
+    }
     engine.activity.note();
     if (engine.handlerWatch && release) engine.handlerWatch.deliver(name, read);
     else read();
@@ -60,7 +67,8 @@ export function watchLocalClient(
   return {
     onWaiting() {
       endTrial();
-      readsLeft = Number.POSITIVE_INFINITY;
+      isOnTrial = false;
+      trialReads.delete(engine);
       if (release) return;
       release = watchHandlers(engine);
       // So that the watch knows the connection before its next delivery.
