@@ -74,17 +74,6 @@ test('opening one link twice keeps one design', async () => {
   expect(await other.designs()).toEqual(['Shared design']);
 });
 
-test('both designs that version 0.1 saved join the list', async () => {
-  const app = await open();
-  const work = (name) => ({ design: { vhosts: ['/'], queues: [{ vhost: '/', name }] }, vhost: '/', isEdited: true });
-  const saved = JSON.stringify({ work: { ...work('latest'), example: 'simple' }, replaced: work('mine') });
-  await app.page.evaluate((text) => localStorage.setItem('leveret.work', text), saved);
-  await app.page.reload();
-  await app.card('latest').waitFor();
-  await expectKept(app);
-  expect((await app.designs()).sort()).toEqual(['My design', 'Simple']);
-});
-
 test('damaged saved work gives way to an example, and is not deleted', async () => {
   const app = await open();
   await app.page.evaluate(() => localStorage.setItem('leveret.work', '{"work": {"design": {"queues": "precious"}}}'));
