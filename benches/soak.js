@@ -1,118 +1,157 @@
-// Connection churn, slow consumers, expiry and storage, all at once: is memory flat, and is every message accounted for?
+// Every protocol at once, with connection churn, slow consumers, expiry, storage and restarts. It fails if a message that
+// was confirmed is lost, or if memory grows.
 import assert from 'node:assert/strict';
-import { mkdtemp, readdir, rm, stat } from 'node:fs/promises';
+import { readdirSync, statSync } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseArgs } from 'node:util';
-import amqplib from 'amqplib';
-import { Broker } from 'leveret';
-import { listen } from 'leveret/node';
+import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { report } from './support/report.js';
+import { inAnotherProcess, inThisProcess, KEYS, TTL } from './support/soak/brokers.js';
+import { ofAmqp, ofClass, ofMqtt, ofStomp, ofWebMqtt, ofWebStomp } from './support/soak/clients.js';
 
-const SAMPLES = 6;
+/** The restarts in each period of the run. A restart would hide a leak in the broker, so they come late. */
+const RESTARTS = [0, 0, 0, 0, 4, 4];
+/** The most that memory may grow after the first period, as a factor. */
+const MAX_GROWTH = 1.3;
 const BURST = 200;
-const QUEUES = ['classic', 'quorum'];
-const ignore = () => {};
+/** Publishers wait while this many are outstanding, so that a backlog is not taken for a leak. */
+const MAX_BACKLOG = 5000;
+const NOTHING = { ready: 0, unacked: 0, memoryUsed: 0, connections: 0 };
 
-/** The messages that no consumer has settled yet. */
-class Ledger {
-  published = 0;
+class Soak {
+  confirmed = 0;
   connections = 0;
+  restarts = 0;
+  /** The messages that no consumer has acked, but for those whose publisher gave up on a confirm. */
   outstanding = new Set();
+  #lastId = 0;
+  #open;
+  /** A promise of the broker, which is replaced as soon as a restart begins. */
+  broker;
 
-  issue() {
-    this.outstanding.add(++this.published);
-    return this.published;
+  constructor(open) {
+    this.#open = open;
+    this.broker = open();
+  }
+
+  async restart() {
+    this.restarts++;
+    this.broker = this.broker.then(({ stop }) => stop()).then(this.#open);
+    await this.broker;
+  }
+
+  /** Connects, uses the client, and leaves. Only a restart may make that fail. */
+  async visit(connect, use) {
+    const { broker } = this;
+    try {
+      const client = await connect(await broker);
+      const lost = client.closed.then(() => assert.fail(`the broker ended a connection ${connect.name}`));
+      await Promise.race([use(client), lost]);
+      // Every other one leaves without a word.
+      await Promise.race([++this.connections % 2 ? client.close() : client.cut(), client.closed]);
+    } catch (error) {
+      if (broker === this.broker) throw error;
+    }
+  }
+
+  async publish(connect) {
+    const unconfirmed = new Set();
+    const send = async (client) => {
+      const id = ++this.#lastId;
+      for (const set of [this.outstanding, unconfirmed]) set.add(id);
+      await client.send(KEYS[id % KEYS.length], String(id).padEnd(100 + ((id * 37) % 2000)));
+      unconfirmed.delete(id);
+      this.confirmed++;
+    };
+    await this.visit(connect, (client) => Promise.all(Array.from({ length: BURST }, () => send(client))));
+    for (const id of unconfirmed) this.outstanding.delete(id);
+  }
+
+  /** Takes its time, rejects some, and leaves with others unacked. */
+  consumeSlowly(connect, queues) {
+    return this.visit(connect, async (client) => {
+      let isLeaving = false;
+      const work = async (body) => {
+        await sleep(2);
+        if (!isLeaving) return Number(body) % 7 !== 0 && this.#take(body);
+      };
+      for (const queue of queues) await client.consume(queue, work);
+      await sleep(100);
+      isLeaving = true;
+    });
+  }
+
+  consumeDeadLetters() {
+    return this.visit(ofAmqp, async (client) => {
+      await client.consume('dead', (body) => this.#take(body), 1000);
+      await sleep(TTL);
+    });
+  }
+
+  #take(body) {
+    this.outstanding.delete(Number(body));
+    return true;
   }
 }
 
-async function visit(url, ledger, use) {
-  const connection = await amqplib.connect(url, { noDelay: true });
-  await use(await connection.on('error', ignore).createConfirmChannel());
-  // Every other one leaves without a word.
-  if (++ledger.connections % 2) await connection.close();
-  else connection.connection.stream.destroy(new Error('gone'));
+/** A function that gives each of `items` in turn. */
+function inTurn(items) {
+  let turn = 0;
+  return () => items[turn++ % items.length];
 }
 
-const publish = (ledger) => async (channel) => {
-  for (let count = 0; count < BURST; count++) {
-    const id = ledger.issue();
-    const options = { messageId: String(id), persistent: true, expiration: id % 5 === 0 ? 5 : undefined };
-    channel.sendToQueue(QUEUES[id % QUEUES.length], Buffer.alloc(100 + ((id * 37) % 2000)), options);
-  }
-  await channel.waitForConfirms();
-};
+function sizeOf(directory) {
+  const logs = readdirSync(directory).filter((name) => name.endsWith('.log'));
+  return logs.reduce((sum, name) => sum + (statSync(join(directory, name), { throwIfNoEntry: false })?.size ?? 0), 0);
+}
 
-/** Takes its time, rejects some, and leaves with others unacked. */
-const consumeSlowly = (ledger) => async (channel) => {
-  let isLeaving = false;
-  async function work(message) {
-    await sleep(2);
-    if (isLeaving) return;
-    const id = Number(message.properties.messageId);
-    if (id % 7 === 0) return channel.reject(message, false);
-    ledger.outstanding.delete(id);
-    channel.ack(message);
-  }
-  await channel.prefetch(20);
-  for (const queue of QUEUES) await channel.consume(queue, work);
-  await sleep(100);
-  isLeaving = true;
-};
+async function run(title, start, ownClients, seconds) {
+  const directory = await mkdtemp(join(tmpdir(), 'leveret-soak-'));
+  const soak = new Soak(() => start(directory));
+  const status = async () => (await soak.broker).status();
+  const ofQueues = [...ownClients, ofAmqp, ofStomp, ofWebStomp];
+  const publisher = inTurn([...ofQueues, ofMqtt, ofWebMqtt]);
+  const [worker, device] = [inTurn(ofQueues), inTurn([ofMqtt, ofWebMqtt])];
+  const publish = () => (soak.outstanding.size < MAX_BACKLOG ? soak.publish(publisher()) : sleep(10));
+  const work = () => soak.consumeSlowly(worker(), ['classic', 'quorum']);
+  const resumeSession = () => soak.consumeSlowly((broker) => device()(broker, 'device'), ['device']);
+  await resumeSession();
 
-async function sizeOf(directory) {
-  const names = (await readdir(directory)).filter((name) => name.endsWith('.log'));
-  const sizes = names.map((name) =>
-    stat(join(directory, name)).then(
-      ({ size }) => size,
-      () => 0,
-    ),
-  );
-  return (await Promise.all(sizes)).reduce((sum, size) => sum + size, 0);
+  let isOn = true;
+  const roles = [publish, publish, work, work, resumeSession, () => soak.consumeDeadLetters()];
+  const clients = roles.map(async (role) => {
+    while (isOn) await role();
+  });
+  const rows = [];
+  const period = seconds / RESTARTS.length;
+  for (const count of RESTARTS) {
+    for (let part = 0; part <= count; part++) {
+      if (part > 0) await soak.restart();
+      await sleep((period * 1000) / (count + 1));
+    }
+    const { confirmed, connections, restarts } = soak;
+    const sizes = { 'memory, MB': (await status()).rss / 1e6, 'disk, MB': sizeOf(directory) / 1e6 };
+    rows.push({ seconds: (rows.length + 1) * period, confirmed, connections, restarts, ...sizes });
+  }
+  isOn = false;
+  await Promise.all(clients);
+  for (let left = 100; left > 0 && !isDeepStrictEqual((await status()).held, NOTHING); left--) {
+    await soak.consumeDeadLetters();
+  }
+
+  report(`Soak: ${title}`, rows);
+  assert.deepEqual((await status()).held, NOTHING);
+  assert.deepEqual([...soak.outstanding], [], 'confirmed messages were lost');
+  const memory = rows.map((row) => row['memory, MB']);
+  assert.ok(Math.max(...memory) < MAX_GROWTH * memory[0], 'memory has grown');
+  await (await soak.broker).stop();
+  await rm(directory, { recursive: true });
 }
 
 export default async function () {
   const { seconds } = parseArgs({ options: { seconds: { type: 'string', default: '60' } } }).values;
-  const directory = await mkdtemp(join(tmpdir(), 'leveret-soak-'));
-  const [broker, ledger] = [await Broker.open(directory), new Ledger()];
-  const { url } = await listen(broker, { port: 0 });
-  const toDead = { messageTtl: 200, deadLetterExchange: '', deadLetterRoutingKey: 'dead' };
-  for (const type of QUEUES) broker.declareQueue(type, { type, ...toDead });
-  broker.declareQueue('dead');
-  broker.consume('dead', (message) => {
-    ledger.outstanding.delete(Number(message.properties.messageId));
-    broker.ack(message);
-  });
-
-  const end = Date.now() + seconds * 1000;
-  const clients = [publish, publish, consumeSlowly, consumeSlowly].map(async (role) => {
-    while (Date.now() < end) await visit(url, ledger, role(ledger));
-  });
-  const rows = [];
-  while (rows.length < SAMPLES) {
-    await sleep((seconds * 1000) / SAMPLES);
-    globalThis.gc();
-    const { published, connections } = ledger;
-    const [memory, disk] = [process.memoryUsage.rss(), await sizeOf(directory)];
-    rows.push({
-      seconds: ((rows.length + 1) * seconds) / SAMPLES,
-      published,
-      connections,
-      'memory, MB': memory / 1e6,
-      'disk, MB': disk / 1e6,
-    });
-  }
-  await Promise.all(clients);
-  await sleep(5 * toDead.messageTtl);
-  await broker.idle();
-
-  const { ready, unacked, memoryUsed } = broker.inspect('totals');
-  assert.deepEqual(
-    [ledger.outstanding.size, ready, unacked, memoryUsed, broker.inspect('connections')],
-    [0, 0, 0, 0, []],
-  );
-  report('Soak: the broker and its clients in one process. Every message was acked or dead-lettered', rows);
-  await broker.close();
-  await rm(directory, { recursive: true });
+  await run("a broker in its clients' process, which is closed and opened again", inThisProcess, [ofClass], seconds);
+  await run('a broker in a process of its own, which is killed and started again', inAnotherProcess, [], seconds);
 }

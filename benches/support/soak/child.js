@@ -1,0 +1,6 @@
+// The process that `inAnotherProcess` starts.
+import { inThisProcess } from './brokers.js';
+
+const { urls, status } = await inThisProcess(process.argv[2]);
+process.on('message', () => process.send(status())).on('disconnect', process.exit);
+process.send(urls);
