@@ -1,27 +1,15 @@
 import { execFile, spawn } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
-import { cache, run } from '../../scripts/shell.js';
+import { pythonWith } from '../support/python.js';
 import { through } from './doors.js';
 
 const cwd = join(import.meta.dirname, 'python');
-const requirements = join(cwd, 'requirements.txt');
-const venv = join(
-  cache,
-  `leveret-python-${createHash('sha256').update(readFileSync(requirements)).digest('hex').slice(0, 8)}`,
-);
-const python = join(venv, 'bin/python');
-
+let python;
 beforeAll(() => {
-  const marker = join(venv, 'installed');
-  if (existsSync(marker) && existsSync(python)) return;
-  run('python3', ['-m', 'venv', '--clear', venv]);
-  run(python, ['-m', 'pip', 'install', '--quiet', '--disable-pip-version-check', '--requirement', requirements]);
-  writeFileSync(marker, '');
+  python = pythonWith(join(cwd, 'requirements.txt'));
 });
 
 const environment = (url) => ({ ...process.env, BROKER_URL: url, PYTHONDONTWRITEBYTECODE: '1' });
@@ -46,11 +34,7 @@ through('listen', () => {
     expect(broker).toHaveQueued('to-python', 0);
   });
 
-  test('a Celery worker runs a chain, retries, and answers a ping', { timeout: 120_000 }, async ({
-    broker,
-    url,
-    signal,
-  }) => {
+  test('a Celery worker runs a chain, retries, and answers a ping', async ({ broker, url, signal }) => {
     const args = ['-m', 'celery', '--app=tasks', 'worker', '--pool=solo', '--hostname=worker@test', '--loglevel=error'];
     const worker = spawn(python, args, { cwd, env: environment(url), stdio: ['ignore', 'ignore', 'inherit'] });
     const exited = once(worker, 'exit');
