@@ -1,8 +1,20 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
-const project = (name, options) => ({ test: { name, include: [`tests/${name}/**/*.test.js`], ...options } });
-const packed = { globalSetup: 'tests/packaging/pack.js', testTimeout: 180_000, hookTimeout: 180_000 };
+/** The time-outs only end a test that hangs, so they are far above what a test takes on a busy machine. */
+const project = (name, seconds, options) => ({
+  test: {
+    name,
+    include: [`tests/${name}/**/*.test.js`],
+    testTimeout: seconds * 1000,
+    hookTimeout: seconds * 1000,
+    expect: { poll: { timeout: (seconds * 1000) / 3 } },
+    ...options,
+  },
+});
+/** For files that change nothing global. A process for each would take longer to start than its tests take. */
+const shared = { isolate: false };
+const packed = { globalSetup: 'tests/packaging/pack.js' };
 
 /** The files of the conformance suite whose expectations depend on the release of RabbitMQ. */
 const conformance = new URL('tests/conformance/', import.meta.url);
@@ -12,27 +24,27 @@ const byRelease = readdirSync(conformance, { recursive: true })
   )
   .map((file) => `tests/conformance/${file}`);
 const conformanceAs = (release) =>
-  project(`conformance-${release}`, { include: byRelease, env: { LEVERET_RABBITMQ: release }, testTimeout: 60_000 });
+  project(`conformance-${release}`, 60, { include: byRelease, env: { LEVERET_RABBITMQ: release }, ...shared });
 
 export default defineConfig({
   test: {
     projects: [
-      project('api', { testTimeout: 30_000 }),
-      project('conformance', { testTimeout: 60_000 }),
+      project('api', 60),
+      project('conformance', 60, shared),
       conformanceAs('3.13'),
       conformanceAs('4.3'),
-      project('server', { testTimeout: 60_000 }),
-      project('storage', { testTimeout: 120_000, hookTimeout: 120_000 }),
-      project('tabs', { testTimeout: 120_000, hookTimeout: 120_000 }),
-      project('playground', { testTimeout: 120_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000 } } }),
-      project('packaging', packed),
-      project('testing', packed),
-      project('web', packed),
-      project('clients', { testTimeout: 60_000 }),
+      project('server', 60),
+      project('storage', 120),
+      project('tabs', 120),
+      project('playground', 120),
+      project('packaging', 180, packed),
+      project('testing', 180, packed),
+      project('web', 180, packed),
+      project('clients', 60),
       // Needs Bun, Deno and Firefox, and builds the package again from git, so `npm test` leaves it out.
-      project('platforms', { include: ['tests/**/*.platforms.js'], ...packed }),
+      project('platforms', 180, { include: ['tests/**/*.platforms.js'], ...packed }),
       // Needs the RabbitMQ that RABBITMQ_URL names, so `npm test` leaves it out.
-      project('reference', { include: ['tests/**/*.reference.js'], testTimeout: 120_000, hookTimeout: 120_000 }),
+      project('reference', 120, { include: ['tests/**/*.reference.js'] }),
     ],
   },
 });

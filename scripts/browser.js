@@ -4,7 +4,9 @@ import { chromium } from 'playwright-core';
 import which from 'which';
 import { run, runTool, say } from './shell.js';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
+/** The headless shell is Chromium without its toolbars, which take longer to start than most tests do. */
+const HEADLESS_SHELL = 'chromium-headless-shell';
+const NAMES = [HEADLESS_SHELL, 'chromium', 'chromium-browser', 'google-chrome'];
 
 const findBrowser = () =>
   NAMES.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ??
@@ -24,7 +26,7 @@ export function installBrowser() {
     say("no Chromium on PATH, so installing Debian's");
     const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
     run('apt-get', ['update', '-q'], { env });
-    run('apt-get', ['install', '-qy', '--no-install-recommends', 'chromium'], { env });
+    run('apt-get', ['install', '-qy', '--no-install-recommends', HEADLESS_SHELL], { env });
   } else {
     say("no Chromium on PATH, so installing Playwright's, for this user alone");
     runTool('playwright-core', ['install', '--no-shell', 'chromium']);

@@ -1,4 +1,5 @@
 // Every test that needs only the build and a browser. Arguments go to Vitest, and then Rust's tests are left out.
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import config from '../vitest.config.js';
 import { installBrowser } from './browser.js';
@@ -25,4 +26,6 @@ say('testing the package');
 // Left set, it would have the conformance suite test RabbitMQ and not Leveret.
 const { RABBITMQ_URL: _, ...env } = process.env;
 const projects = config.test.projects.map(({ test }) => test.name).filter((name) => !APART.includes(name));
-runTool('vitest', ['run', ...projects.map((name) => `--project=${name}`), ...filters], { env });
+// On two cores Vitest would take one worker, though most tests spend their time waiting for another process.
+const workers = `--maxWorkers=${Math.max(2, availableParallelism() - 1)}`;
+runTool('vitest', ['run', workers, ...projects.map((name) => `--project=${name}`), ...filters], { env });

@@ -55,6 +55,6 @@ export async function inProcess(main, flags = []) {
   // Joined, so that the test runner does not take it for an import of this file's.
   const source = ['import', `{ Broker } from 'leveret'; await (${main})(Broker);`].join(' ');
   const args = [...flags, '--input-type=module', '--eval', source];
-  const { stdout } = await promisify(execFile)(process.execPath, args, { timeout: 25_000 });
+  const { stdout } = await promisify(execFile)(process.execPath, args, { timeout: 55_000 });
   return stdout.trim();
 }

@@ -55,7 +55,7 @@ test.for(examples('js browser'))('$place runs in a page', async ({ code }, { sig
   page.on('console', (entry) => entry.type() === 'log' && output.push(entry.text()));
   page.on('pageerror', (error) => output.push(error));
   await page.goto(await serve(app, '.'));
-  await expect.poll(() => output, { timeout: 60_000 }).toEqual(promisesOf(code));
+  await expect.poll(() => output).toEqual(promisesOf(code));
 });
 
 test.for(PAGES)('the links of %s lead somewhere', (page) => {

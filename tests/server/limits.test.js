@@ -1,5 +1,5 @@
 // Each test has a broker in a process of its own, which dies if it passes a cap on memory.
-import { test as base, vi } from 'vitest';
+import { test as base } from 'vitest';
 import { Client } from '../conformance/protocol/client.js';
 import { body, bytes, header, message, method, table, u16, u32 } from '../conformance/protocol/frames.js';
 import { FREE_PORTS, start } from './command.js';
@@ -58,7 +58,6 @@ async function capped({ expect, onTestFinished }, { heap = 32, wasm = 64, args =
 }
 
 const test = base.concurrent;
-vi.setConfig({ testTimeout: 30_000 });
 
 test('a client that keeps the broker waiting is dropped on time', async (context) => {
   // The minute that a request has passes in ten seconds.

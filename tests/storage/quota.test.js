@@ -55,8 +55,7 @@ const DRAINS = {
 };
 const drain = (run, way) => run(`() => ({ ${DRAINS[way]} }).${way}()`);
 
-const takesMessagesAgain = (run) =>
-  expect.poll(() => run(fill, { most: 10 }), { timeout: 20_000 }).toEqual({ confirmed: 10 });
+const takesMessagesAgain = (run) => expect.poll(() => run(fill, { most: 10 })).toEqual({ confirmed: 10 });
 
 describe.each([
   ['in a private window', 2e6, 20, {}],

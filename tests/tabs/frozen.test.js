@@ -21,7 +21,7 @@ async function newPage(send) {
   }
   async function goto(url) {
     await send('Page.navigate', { url }, sessionId);
-    await expect.poll(() => evaluate('typeof openShared'), { timeout: 40_000 }).toBe('function');
+    await expect.poll(() => evaluate('typeof openShared')).toBe('function');
   }
   return { evaluate, goto, setState: (state) => send('Page.setWebLifecycleState', { state }, sessionId) };
 }

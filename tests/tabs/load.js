@@ -65,5 +65,5 @@ export async function expectNothingLost(tabs, earlier) {
     expect(Number(number)).toBeGreaterThan(last.get(name) ?? -1);
     last.set(name, Number(number));
   }
-  await expect.poll(async () => new Set(await idsIn('done')).size, { timeout: 40_000 }).toBe(stored.size);
+  await expect.poll(async () => new Set(await idsIn('done')).size).toBe(stored.size);
 }

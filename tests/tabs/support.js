@@ -15,7 +15,7 @@ class Tab {
 
   /** Waits until a function gives something truthy there. */
   async until(condition, ...args) {
-    await expect.poll(() => this.run(condition, ...args), { timeout: 40_000, interval: 20 }).toBeTruthy();
+    await expect.poll(() => this.run(condition, ...args), { interval: 20 }).toBeTruthy();
   }
 
   /** Opens the shared broker, as the global `broker`. */

@@ -30,7 +30,7 @@ export const inDropOrder = (type, dropped) => (type === 'quorum' && !since('4.2.
 export const contents = async (channel, queue) => bodies(await drain(channel, queue));
 
 /** For an effect that no reply waits for, such as a hop between two queues. */
-export const eventually = (read) => expect.poll(read, { interval: 10, timeout: 10_000 });
+export const eventually = (read) => expect.poll(read, { interval: 10 });
 
 export const reachesDepth = (channel, queue, count) => eventually(() => depth(channel, queue)).toBe(count);
 

@@ -3,8 +3,6 @@ import { payloads } from './clients.js';
 import { IS_OLD_PLUGIN, lasting, test, VERSIONS } from './fixtures.js';
 import * as packets from './packets.js';
 
-const PATIENTLY = { timeout: 10_000 };
-
 test.for([4, 5])('at level %i a session keeps subscriptions and messages', async (protocolVersion, { mqtt }) => {
   const options = { ...lasting('a'), protocolVersion };
   const [first, publisher] = [await mqtt(options), await mqtt()];
@@ -36,7 +34,7 @@ test('a session with no subscription is not kept, and a clean one goes with its 
   await clean.subscribe('a');
   await clean.subscribe('b', { qos: 0 });
   await clean.vanish();
-  for (const topic of ['a', 'b']) await expect.poll(() => publisher.publish(topic, 'x'), PATIENTLY).toBe(0x10);
+  for (const topic of ['a', 'b']) await expect.poll(() => publisher.publish(topic, 'x')).toBe(0x10);
   expect(await queue('mqtt-subscription-cleanqos1')).toBeUndefined();
 });
 
@@ -46,7 +44,7 @@ test('what was not acknowledged comes again, in order and marked', async ({ mqtt
   for (const payload of ['1', '2', '3']) await publisher.publish('t', payload);
   const [, [, , , , high, low]] = await careless.take(3);
   careless.socket.end(packets.puback(high * 256 + low));
-  await expect.poll(() => queue('mqtt-subscription-aqos1'), PATIENTLY).toMatchObject({ messageCount: 2 });
+  await expect.poll(() => queue('mqtt-subscription-aqos1')).toMatchObject({ messageCount: 2 });
   await publisher.publish('t', '4');
 
   const messages = await (await mqtt(lasting('a'))).take(3);
@@ -167,7 +165,7 @@ test.skipIf(IS_OLD_PLUGIN)(
       ['back', 2, 60],
     ]) {
       await (await device(id, delay, expiry)).vanish();
-      await expect.poll(() => queue(`mqtt-will-${id}`), PATIENTLY).toMatchObject({ messageCount: 1 });
+      await expect.poll(() => queue(`mqtt-will-${id}`)).toMatchObject({ messageCount: 1 });
     }
     await device('back', 2, 60);
     await device('replaced', 1, 60);
@@ -190,7 +188,7 @@ test('a takeover that starts afresh leaves the delayed will to be published', as
   await watcher.subscribe('gone');
   await mqtt({ ...lasting('a'), will: { topic: 'gone', payload: 'x', properties: { willDelayInterval: 2 } } });
   await mqtt({ clientId: 'a' });
-  await expect.poll(() => queue('mqtt-will-a'), PATIENTLY).toMatchObject({ messageCount: 1 });
+  await expect.poll(() => queue('mqtt-will-a')).toMatchObject({ messageCount: 1 });
   await target.pass(2000);
   expect(payloads([await watcher.next()])).toEqual(['x']);
 });

@@ -56,7 +56,7 @@ describe('a failure', () => {
     expect(message).toMatch(/^the broker restarted [^;]*lost, and queue 'jobs' was not durable; then/);
   });
 
-  test('that took the whole wait to see is not waited for in full a second time', { timeout: 30_000 }, async () => {
+  test('that took the whole wait to see is not waited for in full a second time', async () => {
     const waited = [];
     const body = (broker) =>
       supervising(false)(broker).catch((error) => {
