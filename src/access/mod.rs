@@ -127,7 +127,7 @@ impl Access {
         cx.save(&|| topic.describe());
         cx.announce("topic.permission.created", &|| topic.describe().definition);
         cx.memory.charge(Use::Declarations, topic.footprint());
-        let topics = self.topics.entry((topic.vhost.clone(), topic.user.clone())).or_default();
+        let topics = self.topics.get_or_default((topic.vhost.clone(), topic.user.clone()));
         match topics.iter_mut().find(|each| each.exchange == topic.exchange) {
             Some(old) => cx.memory.refund(Use::Declarations, std::mem::replace(old, topic).footprint()),
             None => topics.push(topic),

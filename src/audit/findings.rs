@@ -1,6 +1,6 @@
 //! A list of findings, in which each thing is found once and counted.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use super::{Detail, Finding, Level, Rule};
 use crate::message::{Map, sorted};
@@ -36,23 +36,21 @@ impl Findings {
 
     /// Where the finding about `subject` is, and will stay. `describe` makes it if it is new.
     pub fn index_of(&mut self, rule: Rule, subject: &[&[u8]], describe: &dyn Fn() -> Finding) -> usize {
-        let (key, room) = (self.found.hasher().hash_one((rule, subject)), &mut self.room[rule as usize]);
-        if let Some(index) = self.found.get_index_of(&key) {
-            index
-        } else if *room > 0 {
-            *room -= 1;
-            self.found.insert_full(key, describe()).0
-        } else {
-            let unlisted = self.found.entry(rule as u64);
-            let index = unlisted.index();
-            unlisted.or_insert_with(|| Finding::new(rule, Detail::Unlisted));
-            index
-        }
+        let mut hasher = self.found.hasher();
+        (rule, subject).hash(&mut hasher);
+        let (key, room) = (hasher.finish(), &mut self.room[rule as usize]);
+        let is_listed = *room > 0 || self.found.contains_key(&key);
+        let key = if is_listed { key } else { rule as u64 };
+        self.found.get_index_of(&key).unwrap_or_else(|| {
+            *room = room.saturating_sub(1);
+            self.found.insert(key, if is_listed { describe() } else { Finding::new(rule, Detail::Unlisted) });
+            self.found.len() - 1
+        })
     }
 
     #[inline]
     pub fn add_at(&mut self, index: usize, count: u64) -> &mut Finding {
-        let finding = &mut self.found[index];
+        let finding = self.found.value_at(index);
         finding.count += count;
         finding
     }
@@ -72,6 +70,6 @@ impl Findings {
             count: finding.count.max(1),
             ..finding.clone()
         };
-        order.into_iter().map(|(.., index)| finish(&self.found[index])).collect()
+        order.into_iter().map(|(.., index)| finish(&self.found.entries()[index].1)).collect()
     }
 }

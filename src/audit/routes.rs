@@ -114,7 +114,7 @@ impl<'a> Reach<'a> {
                 leading.insert(id);
             }
             if let Some(alternate) = alternate_of(topology, id) {
-                falling_back.entry(alternate).or_default().push(id);
+                falling_back.get_or_default(alternate).push(id);
             }
         }
         let mut visited = 0;

@@ -182,7 +182,7 @@ impl Shovelling<'_> {
         shovel.retry_at = cx.clock.now.saturating_add(spec.reconnect_delay);
         shovel.enter(State::Terminated, Some(refusal), cx);
         let source = shovel.channels[0];
-        while let Some((_, &consumer)) = self.0.connections.channel(source).ok().and_then(|each| each.consumers.first())
+        while let Some(&(_, consumer)) = self.0.connections.channel(source).ok().and_then(|each| each.consumers.first())
         {
             self.0.remove_consumer(consumer);
         }

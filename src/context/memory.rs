@@ -85,6 +85,7 @@ impl Memory {
         self.set(purpose, self.used_for(purpose) - bytes as u64);
     }
 
+    #[inline(never)]
     pub fn set(&mut self, purpose: Use, bytes: u64) {
         self.uses[purpose as usize] = bytes;
         self.allowance = self.limit.min(PUBLISHING_CEILING.saturating_sub(self.uses.iter().sum()));

@@ -75,7 +75,7 @@ impl Hash for Lookalike<'_> {
     }
 }
 
-impl indexmap::Equivalent<Rc<Binding>> for Lookalike<'_> {
+impl hashbrown::Equivalent<Rc<Binding>> for Lookalike<'_> {
     fn equivalent(&self, other: &Rc<Binding>) -> bool {
         let mut pairs = self.0.arguments.fields().zip(other.arguments.fields());
         self.0.identity_in_json() == other.identity_in_json()
@@ -114,7 +114,7 @@ impl<K> Default for Filed<K> {
 
 impl<K: Hash + Eq> Filed<K> {
     pub fn insert(&mut self, key: K, binding: &Rc<Binding>) {
-        self.0.entry(key).or_default().insert(Rc::clone(binding));
+        self.0.get_or_default(key).insert(Rc::clone(binding));
     }
 
     pub fn remove(&mut self, key: &K, binding: &Binding) {

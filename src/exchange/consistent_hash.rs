@@ -54,7 +54,8 @@ impl Ring {
     }
 
     pub fn remove(&mut self, binding: &Binding) {
-        let Some((index, _)) = self.placed.shift_remove_full(&binding.destination) else { return };
+        let Some(index) = self.placed.get_index_of(&binding.destination) else { return };
+        self.placed.retain(|&destination| destination != binding.destination);
         self.destinations.remove(index);
         let freed = self.ends.remove(index) - self.ends[..index].last().unwrap_or(&0);
         self.ends[index..].iter_mut().for_each(|end| *end -= freed);

@@ -1,6 +1,6 @@
 //! Header matching. Bindings are filed under the fields that they need, so a message meets only likely ones.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::Hasher;
 use std::rc::Rc;
 
 use super::{Binding, Filed, HeaderMiss, Visit, Why};
@@ -86,7 +86,7 @@ impl Index {
     /// Fields that match have the same digest. Others may too: `holds` decides.
     #[inline(always)]
     fn digest(&self, key: &[u8], untyped: Field<'_>) -> u64 {
-        let mut hasher = self.filed.0.hasher().build_hasher();
+        let mut hasher = self.filed.0.hasher();
         hasher.write(key);
         let number = match untyped {
             Field::Text(bytes) => {

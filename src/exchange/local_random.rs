@@ -17,8 +17,10 @@ impl Default for Picker {
 
 impl Picker {
     pub fn route(&self, bindings: &Bindings, visit: Visit<'_>) {
-        if !bindings.is_empty() {
-            visit(&bindings[self.0.borrow_mut().u32(..bindings.len() as u32) as usize]);
+        if !bindings.is_empty()
+            && let Some(binding) = bindings.get_index(self.0.borrow_mut().u32(..bindings.len() as u32) as usize)
+        {
+            visit(binding);
         }
     }
 }

@@ -48,7 +48,8 @@ impl ExchangeSpec {
 
     /// A topic, direct or other exchange that the broker makes for itself.
     pub fn built_in(kind: &str, internal: bool) -> ValidSpec {
-        let router = Router::new(kind, Fields::default()).expect("a built-in exchange is of a known type");
+        // Not `expect`, which would bring the `Debug` form of every refusal into the wasm.
+        let Ok(router) = Router::new(kind, Fields::default()) else { unreachable!("{kind} is a known type") };
         ValidSpec { router, spec: Self { kind: kind.into(), durable: true, internal, ..Self::default() } }
     }
 

@@ -89,7 +89,7 @@ impl Striker<'_> {
             allows.extend([CutBefore, RestartBefore]);
         }
         if self.reach(Step::Assign, channel, Some(queue), Some(&message), allows).is_some() || is_slow {
-            *self.plan.withheld.entry(id).or_default() += 1;
+            *self.plan.withheld.get_or_default(id) += 1;
             self.connections.withhold_last(id);
         }
     }
@@ -103,7 +103,9 @@ impl Striker<'_> {
     /// For the delivery whose notice has just been taken.
     #[cold]
     pub fn on_deliver(mut self, id: ConsumerId, entry: Entry) {
-        self.plan.assigned.entry(id).and_modify(|count| *count = count.saturating_sub(1));
+        if let Some(count) = self.plan.assigned.get_mut(&id) {
+            *count = count.saturating_sub(1);
+        }
         let Some((channel, queue)) = self.connections.consumer(id).map(|each| (each.channel, each.queue)) else {
             return;
         };

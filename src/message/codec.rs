@@ -112,14 +112,14 @@ pub trait Put {
     }
 
     /// Cuts at 255 bytes, so that the length can never disagree with what follows it.
-    #[inline]
+    #[inline(never)]
     fn put_short(&mut self, bytes: &[u8]) {
         let length = u8::try_from(bytes.len()).unwrap_or(u8::MAX);
         self.put_u8(length);
         self.put(&bytes[..length.into()]);
     }
 
-    #[inline]
+    #[inline(never)]
     fn put_long(&mut self, bytes: &[u8]) {
         self.put_u32(bytes.len() as u32);
         self.put(bytes);

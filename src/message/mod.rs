@@ -7,23 +7,29 @@ mod entry;
 mod field;
 mod head;
 mod json;
+mod map;
 pub mod mqtt;
 mod name;
 mod phrase;
+mod positions;
 mod properties;
 mod record;
+mod set;
 mod table;
 
 pub use codec::{Malformed, Put, Reader};
-pub use collections::{Map, Set, seed_hashers, shrink_if_sparse, sorted, stable_hash};
+pub use collections::{shrink_if_sparse, sorted, stable_hash};
 pub use entry::Entry;
 pub use field::{Array, Field, Width};
 pub use head::{Layout, Traits};
+pub use map::Map;
 pub use name::{Key, Name, Resource, text};
 pub use phrase::Text;
-pub(crate) use phrase::{phrase, phrases};
+pub(crate) use phrase::{phrase, phrases, subject};
+pub use positions::seed_hashers;
 pub use properties::{Properties, Property};
 pub use record::{Message, Parts};
+pub use set::Set;
 pub use table::{Fields, Table};
 
 /// Milliseconds: a span, or a moment counted from the Unix epoch.

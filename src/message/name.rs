@@ -20,6 +20,7 @@ impl Name {
 }
 
 impl From<&str> for Name {
+    #[inline(never)]
     fn from(name: &str) -> Self {
         Self(name.into())
     }
@@ -77,7 +78,7 @@ impl Hash for Key<'_> {
     }
 }
 
-impl indexmap::Equivalent<Name> for Key<'_> {
+impl hashbrown::Equivalent<Name> for Key<'_> {
     #[inline]
     fn equivalent(&self, name: &Name) -> bool {
         *self == Key(name.as_bytes())

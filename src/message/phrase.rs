@@ -39,13 +39,19 @@ macro_rules! phrases {
 /// Makes a variant, with `into()` called on each subject.
 macro_rules! phrase {
     ($phrase:ident::$variant:ident { $($field:ident $(: $value:expr)?),* $(,)? }) => {
-        $phrase::$variant { $($field: $crate::message::phrase!(@value $field $($value)?).into()),* }
+        $phrase::$variant { $($field: $crate::message::subject($crate::message::phrase!(@value $field $($value)?))),* }
     };
     (@value $field:ident) => { $field };
     (@value $field:ident $value:expr) => { $value };
 }
 
 pub(crate) use {phrase, phrases};
+
+/// Not inlined, or each of the hundreds of subjects would have its own code to copy a string.
+#[inline(never)]
+pub fn subject<T>(value: impl Into<T>) -> T {
+    value.into()
+}
 
 /// A subject that is a name, or any other text.
 pub type Text = String;

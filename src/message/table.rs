@@ -111,12 +111,14 @@ impl Table {
     }
 
     /// Appends a field, whether or not its key is there already.
+    #[inline(never)]
     pub fn push(&mut self, key: &[u8], value: Field<'_>) {
         self.0.put_short(key);
         value.write(&mut self.0);
     }
 
     #[must_use]
+    #[inline(never)]
     pub fn with<'a>(mut self, key: &str, value: impl Into<Field<'a>>) -> Self {
         self.push(key.as_bytes(), value.into());
         self

@@ -206,7 +206,7 @@ impl Queue {
     /// A `get` (`None`), or a consumer that is being cancelled, holds that many more unacked messages.
     pub(super) fn add_other_holder(&mut self, holder: Option<ConsumerId>, messages: u32) {
         if self.rules().tracks_holders && messages > 0 {
-            *self.consumers.held_by_others.entry(holder).or_default() += messages;
+            *self.consumers.held_by_others.get_or_default(holder) += messages;
         }
     }
 

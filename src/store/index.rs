@@ -58,7 +58,7 @@ impl QueueIndex {
     }
 
     fn insert(&mut self, offset: u64, slot: Slot) -> Option<Removed> {
-        let page = self.pages.entry(offset / PAGE).or_default();
+        let page = self.pages.get_or_default(offset / PAGE);
         match search(page, offset) {
             Ok(index) => {
                 let replaced = mem::replace(&mut page[index], slot);
@@ -118,7 +118,7 @@ impl Index {
     pub fn insert(&mut self, added: Added, body_size: u32, place: Place, shared: Option<u64>) -> Option<Removed> {
         let Added { queue, offset, time, returns, lane, .. } = added;
         let slot = Slot { place, time, body_size, returns, lane, low: (offset % PAGE) as u8 };
-        self.queues.entry(queue).or_default();
+        self.queues.get_or_default(queue);
         self.change(queue, |index| {
             let replaced = index.insert(offset, slot);
             if let Some(shared) = shared {

@@ -26,11 +26,11 @@ impl Shared {
     /// Returns where it was before.
     pub fn put(&mut self, id: u64, place: Place) -> Option<Place> {
         self.unlinked.push(id);
-        self.messages.entry(id).or_default().place.replace(place)
+        self.messages.get_or_default(id).place.replace(place)
     }
 
     pub fn link(&mut self, id: u64) {
-        self.messages.entry(id).or_default().links += 1;
+        self.messages.get_or_default(id).links += 1;
     }
 
     pub fn unlink(&mut self, id: u64) {

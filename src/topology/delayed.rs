@@ -75,7 +75,7 @@ impl Topology {
         for id in self.vhost_ids().collect::<Vec<_>>() {
             self.drop_all_retained(id, cx);
         }
-        for (&id, delayed) in &mut self.delayed {
+        for (&id, delayed) in self.delayed.iter_mut() {
             while !delayed.waiting.is_empty() {
                 delayed.remove_next(cx);
             }

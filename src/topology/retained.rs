@@ -96,7 +96,7 @@ impl Topology {
         cx.erase(&|| Retained::identify(&vhost.name, &key));
         cx.timers.set(timer(index), &mut dropped.expires_at, NEVER);
         // The last one has moved into the gap.
-        if let Some((_, &Retained { expires_at, .. })) = vhost.retained.get_index(index) {
+        if let Some(&(_, Retained { expires_at, .. })) = vhost.retained.entries().get(index) {
             cx.timers.set(timer(vhost.retained.len()), &mut { expires_at }, NEVER);
             cx.timers.set(timer(index), &mut { NEVER }, expires_at);
         }

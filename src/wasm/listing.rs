@@ -3,9 +3,9 @@
 use slotmap::{DefaultKey, SlotMap};
 use wasm_bindgen::prelude::*;
 
+use super::admin::table;
 use super::{Core, from_handle, to_handle, to_js};
 use crate::context::VhostCounts;
-use crate::message::Table;
 use crate::observe::{Listing, Next, Query, read_figures};
 use crate::refusal::refusal;
 
@@ -18,8 +18,7 @@ pub type Listings = SlotMap<DefaultKey, Listing>;
 impl Core {
     #[wasm_bindgen(js_name = openListing)]
     pub fn open_listing(&mut self, query: JsValue) -> Result<f64, JsValue> {
-        let query: Table = serde_wasm_bindgen::from_value(query)?;
-        let listing = Listing::new(Query::read(&query)?, self.broker());
+        let listing = Listing::new(Query::read(&table(query)?)?, self.broker());
         if self.listings.values().chain([&listing]).map(Listing::footprint).sum::<usize>() > MAX_MEMORY {
             return Err(refusal!(TooManyListings).into());
         }

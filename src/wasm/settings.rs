@@ -2,24 +2,70 @@
 
 use std::rc::Rc;
 
-use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
+use super::admin::table;
 use super::panic;
 use super::time::system_time;
 use crate::audit::{Level, Upgrade};
 use crate::broker::Options;
 use crate::context::{Config, MqttConfig, StompConfig};
-use crate::message::{Millis, Table, seed_hashers};
+use crate::message::{Field, Millis, Table, seed_hashers};
 use crate::queue::Kind;
 use crate::release::{Feature, Release};
+
+/// A value that the host has checked already. Reading it by hand takes a tenth of the code that serde would.
+trait Setting {
+    fn read(field: Field<'_>) -> Self;
+}
+
+impl Setting for bool {
+    fn read(field: Field<'_>) -> Self {
+        field.as_bool().unwrap_or_default()
+    }
+}
+
+impl Setting for u64 {
+    fn read(field: Field<'_>) -> Self {
+        field.as_count().unwrap_or_default()
+    }
+}
+
+impl Setting for String {
+    fn read(field: Field<'_>) -> Self {
+        field.as_str().unwrap_or_default().into()
+    }
+}
+
+impl Setting for Table {
+    fn read(field: Field<'_>) -> Self {
+        field.as_table().unwrap_or_default().to_table()
+    }
+}
+
+impl<T: Setting> Setting for Vec<T> {
+    fn read(field: Field<'_>) -> Self {
+        field.as_array().unwrap_or_default().map(T::read).collect()
+    }
+}
+
+impl<T: Setting> Setting for Option<T> {
+    fn read(field: Field<'_>) -> Self {
+        (!matches!(field, Field::Void)).then(|| T::read(field))
+    }
+}
 
 /// Declares the struct, and from the same fields the TypeScript interface that the host's values are checked against.
 macro_rules! settings {
     ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {
-        #[derive(Deserialize)]
         pub struct Settings {
             $($(#[$doc])* pub $field: $type,)*
+        }
+
+        impl From<&Table> for Settings {
+            fn from(given: &Table) -> Self {
+                Self { $($field: Setting::read(given.get(stringify!($field)).unwrap_or(Field::Void)),)* }
+            }
         }
 
         #[wasm_bindgen(typescript_custom_section)]
@@ -36,7 +82,7 @@ settings! {
     /// Where a manual clock starts. Without it, the clock is the system's.
     manual_time: Option<Millis>,
     memory_limit: u64,
-    history: usize,
+    history: u64,
     ignore_redeclare: bool,
     /// The name of a release of RabbitMQ.
     release: Option<String>,
@@ -63,7 +109,7 @@ impl Settings {
     /// Also prepares the instance, since every way to start a core begins here.
     pub fn read(value: JsValue) -> Result<Self, JsValue> {
         panic::keep_messages();
-        let settings: Self = serde_wasm_bindgen::from_value(value)?;
+        let settings = Self::from(&table(value)?);
         seed_hashers(settings.entropy);
         Ok(settings)
     }
@@ -94,7 +140,7 @@ impl Settings {
             upgrade,
             seed,
             memory_limit,
-            history,
+            history: history as usize,
             ignore_redeclare,
             ..Options::default()
         }

@@ -2,17 +2,17 @@
 
 use wasm_bindgen::prelude::*;
 
+use super::admin::table;
 use super::layout::{SocketOrigin, SocketProtocol, SocketStatus};
 use super::{Core, from_handle, to_handle};
 use crate::connection::Address;
-use crate::message::Table;
 use crate::mqtt;
 use crate::session::{Origin, Status, Transport};
 use crate::{amqp, stomp};
 
 /// From `{ host, port }`.
 fn address(value: JsValue) -> Option<Address> {
-    let fields: Table = serde_wasm_bindgen::from_value(value).ok()?;
+    let fields = table(value).ok()?;
     Some(Address { host: fields.get("host")?.as_str()?.into(), port: fields.get("port")?.as_count()?.try_into().ok()? })
 }
 

@@ -67,7 +67,7 @@ impl Broker {
                 Change::Parameter(parameter) => self.put_parameter(parameter),
                 Change::Policy { vhost, policy } => {
                     let vhost = self.topology.vhost_id(&vhost)?;
-                    policies.entry(vhost).or_default().push((policy.name().clone(), policy.operator));
+                    policies.get_or_default(vhost).push((policy.name().clone(), policy.operator));
                     self.topology.put_policy(vhost, *policy, &mut self.cx);
                 }
                 Change::Exchange { vhost, name, spec } => {

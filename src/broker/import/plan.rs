@@ -239,7 +239,7 @@ impl<'a> Planner<'a> {
     fn put_vhost(&mut self, name: &str, spec: VhostSpec) -> Result<()> {
         Vhost::check_name(name)?;
         let (existing, is_planned) = (self.existing_vhost(name), self.vhosts.contains_key(name.as_bytes()));
-        self.vhosts.entry(name.into()).or_default().default_queue_type = self.broker.topology.default_queue_type(&spec);
+        self.vhosts.get_or_default(name.into()).default_queue_type = self.broker.topology.default_queue_type(&spec);
         if is_planned || existing.is_none_or(|vhost| vhost.spec != spec) {
             let is_new = existing.is_none() && !is_planned;
             let (count, bytes) = if is_new { Broker::cost_of_new_vhost() } else { (0, 0) };

@@ -99,8 +99,8 @@ impl Listing {
             return;
         };
         if let (Some(user), Some(vhost)) = (&query.vhosts_of, listed.vhost()) {
-            let permitted = self.permitted.entry(vhost.clone());
-            if !*permitted.or_insert_with(|| broker.access.permissions(user, vhost).is_some()) {
+            let permitted = || broker.access.permissions(user, vhost).is_some();
+            if !*self.permitted.get_or_insert_with(vhost.clone(), permitted) {
                 return;
             }
         }

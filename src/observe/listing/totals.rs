@@ -48,12 +48,12 @@ impl Tally {
             match row.look_up(broker, self).map(|listed| listed.part) {
                 Some(Part::Exchange(_, exchange)) => {
                     let (vhost, published) = (exchange.vhost, exchange.published);
-                    let totals = self.totals.entry(vhost).or_default();
+                    let totals = self.totals.get_or_default(vhost);
                     totals.exchanges += 1;
                     totals.published += published;
                 }
                 Some(Part::Queue(queue)) => {
-                    let totals = self.totals.entry(queue.vhost).or_default();
+                    let totals = self.totals.get_or_default(queue.vhost);
                     totals.queues += 1;
                     totals.consumers += queue.consumers.len() as u64;
                     totals.ready += queue.ready as u64;
