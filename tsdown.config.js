@@ -26,11 +26,15 @@ const entry = {
   web: 'pkg/src/web/index.ts',
 };
 
+/** The core stays one file, which loads sooner than a dozen, and the other entries import it from there. */
+const codeSplitting = { groups: [{ name: 'core', test: (id) => id === resolve(entry.index) }] };
+
 export default defineConfig([
   build('node', {
     entry,
     format: { esm: { entry: { ...entry, cli: 'pkg/src/cli/main.ts' } }, cjs: {} },
     outputOptions: {
+      codeSplitting,
       // Jest cannot run `import()` without a flag.
       dynamicImportInCjs: false,
       // Editors read these from the types. The code keeps its names and lines, for stack traces.
@@ -50,9 +54,9 @@ export default defineConfig([
       'vitest.browser': entry.vitest,
       'web.browser': entry.web,
     },
-    // browser.js stays one file that needs no other, and the rest import the core from it.
+    // So that browser.js is that file itself, and needs no other.
     inputOptions: { preserveEntrySignatures: 'allow-extension' },
-    outputOptions: { codeSplitting: { groups: [{ name: 'core', test: (id) => id === resolve(entry.index) }] } },
+    outputOptions: { codeSplitting },
     format: 'esm',
     minify,
     dts: false,

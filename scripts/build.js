@@ -2,14 +2,13 @@
 //
 //   --quick       an unoptimised core with its debug checks on, and no playground
 //   --if-missing  only if there is no build yet: a git dependency needs one, and a contributor's `npm install` does not
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { unlessFresh } from './fresh.js';
-import { wrapGlue } from './glue.js';
 import { installPackages, installWasmTools, WASM } from './setup.js';
 import { root, run, runTool } from './shell.js';
-import { optimise, RUST_FLAGS } from './wasm.js';
+import { RUST_FLAGS } from './wasm.js';
 
 const { values: flags } = parseArgs({ options: { quick: { type: 'boolean' }, 'if-missing': { type: 'boolean' } } });
 const profile = flags.quick ? 'quick' : 'release';
@@ -23,17 +22,7 @@ function buildCore() {
 
   const bound = join(root, 'target/bindgen');
   run(join(tools, 'wasm-bindgen'), ['--target', 'no-modules', '--out-dir', bound, compiled]);
-  const wasm = join(bound, 'leveret_bg.wasm');
-  if (!flags.quick) optimise(wasm);
-
-  const read = (name) => readFileSync(join(bound, name), 'utf8');
-  const { source, declarations } = wrapGlue(read('leveret.js'), read('leveret.d.ts'));
-  const generated = join(root, 'pkg/generated');
-  mkdirSync(generated, { recursive: true });
-  writeFileSync(join(generated, 'core.js'), source);
-  writeFileSync(join(generated, 'core.d.ts'), declarations);
-  // In a process of its own, since it needs packages that may only just have been installed.
-  run(process.execPath, ['scripts/inline.js', wasm, join(generated, 'wasm'), profile]);
+  run(process.execPath, ['scripts/generate.js', bound, profile]);
 }
 
 function build() {
@@ -42,10 +31,7 @@ function build() {
     'src',
     'Cargo.toml',
     'Cargo.lock',
-    'scripts/glue.js',
-    'scripts/inline.js',
-    'scripts/split.js',
-    'scripts/wasm.js',
+    ...['generate', 'wasm', 'divide', 'glue', 'split', 'inline'].map((name) => `scripts/${name}.js`),
     'pkg/generated',
   ];
   unlessFresh({ name: 'core', files: core, settings: profile }, buildCore);

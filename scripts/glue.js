@@ -3,13 +3,23 @@
 const ENUM = /const (\w+) = Object\.freeze\(\{.*?\}\);/gs;
 
 /** A method of a class in the glue: its first line, and its body. */
-const METHOD = /^( {8}\w.*\{\n)((?: {12}.*\n)*)(?= {8}\})/gm;
+const METHOD = /^( {8}\w.*\{\n)((?: {12}.*\n)*) {8}\}\n/gm;
 
 /** Has each method pass what it throws through `explain`, which knows a trap from a refusal. */
-function catchTraps(classes) {
-  // An object goes with its instance, and after a trap could not be freed, so it needs no finalizer.
-  const unfinalized = classes.replace(/^ *\w+Finalization\.register.*\n/gm, '');
-  return unfinalized.replace(METHOD, '$1try {\n$2} catch (error) { throw explain(error); }\n');
+const catchTraps = (classes) => classes.replace(METHOD, '$1try {\n$2} catch (error) { throw explain(error); }\n}\n');
+
+/** An object goes with its instance, and after a trap could not be freed, so nothing frees one. */
+const withoutFreeing = (glue) =>
+  glue
+    .replace(METHOD, (method, head) => (/^ *(free|__destroy_into_raw)\(/.test(head) ? '' : method))
+    .replace(/^ *\w+Finalization\.register.*\n|^ *const \w+Finalization = [^;]*;\n|^.*Symbol\.dispose.*\n/gm, '');
+
+/** Has the methods that are in parts look for their functions among those that have been linked. */
+function callParts(glue, parts) {
+  const exported = Object.values(parts).flatMap((part) => WebAssembly.Module.exports(new WebAssembly.Module(part)));
+  return glue.replace(/wasm\.(\w+)/g, (call, used) =>
+    exported.some(({ name }) => name === used) ? `linked.${used}` : call,
+  );
 }
 
 function between(text, start, end) {
@@ -22,24 +32,34 @@ function between(text, start, end) {
 const withCamelCasePhrases = (types) =>
   types.replace(/\| \{ kind: .*/g, (variant) => variant.replace(/_([a-z])/g, (_, letter) => letter.toUpperCase()));
 
-/** From the output of `--target no-modules`, the source of an ES module and of its declarations. */
-export function wrapGlue(glue, types) {
-  const classes = between(glue, 'class Core', 'exports.Shovel = Shovel');
-  const body = catchTraps(classes) + between(glue, 'exports.Shovel = Shovel', 'async function __wbg_load');
+/** From the output of `--target no-modules`, the text of an ES module and of its declarations, by their paths. */
+export function wrapGlue(glue, types, { coreName, parts, methods }) {
+  const code = callParts(withoutFreeing(glue), parts);
+  const classes = between(code, 'class Core', 'exports.Shovel = Shovel');
+  const body = catchTraps(classes) + between(code, 'exports.Shovel = Shovel', 'async function __wbg_load');
   // Enums belong to no instance, so they move out of the factory.
   const enums = [...body.matchAll(ENUM)];
   return {
-    source: `import { TextDecoder, TextEncoder } from '#platform';
+    'core.js': `import { TextDecoder, TextEncoder } from '#platform';
 ${enums.map(([declaration]) => `export ${declaration}`).join('\n')}
 export function bind(module, explain) {
 const exports = {};
 ${body.replace(ENUM, '')}
-return { Core, Shovel, memory: __wbg_finalize_init(new WebAssembly.Instance(module, __wbg_get_imports()), module).memory };
+const [imports, parts, linked] = [__wbg_get_imports(), new Set(), {}];
+function link(part) {
+if (!parts.has(part)) Object.assign(linked, new WebAssembly.Instance(part, { ...imports, '${coreName}': wasm }).exports);
+parts.add(part);
+}
+Core.prototype.link = link;
+return { Core, Shovel, link, memory: __wbg_finalize_init(new WebAssembly.Instance(module, imports), module).memory };
 }
 `,
-    declarations: `export ${withCamelCasePhrases(between(types, 'declare namespace', 'declare type InitInput'))}
+    'core.d.ts': `export ${withCamelCasePhrases(between(types, 'declare namespace', 'declare type InitInput'))
+      .replace(/^ *(free|\[Symbol\.dispose\])\(\): void;\n/gm, '')
+      .replace('class Core {', '$&\nlink(part: WebAssembly.Module): void;')}
 ${enums.map(([, name]) => `export import ${name} = wasm_bindgen.${name};`).join('\n')}
-export function bind(module: WebAssembly.Module, explain: (error: unknown) => unknown): { Core: typeof wasm_bindgen.Core; Shovel: typeof wasm_bindgen.Shovel; memory: WebAssembly.Memory };
+export interface PartMethods ${JSON.stringify(methods)}
+export function bind(module: WebAssembly.Module, explain: (error: unknown) => unknown): { Core: typeof wasm_bindgen.Core; Shovel: typeof wasm_bindgen.Shovel; link(part: WebAssembly.Module): void; memory: WebAssembly.Memory };
 `,
   };
 }

@@ -1,32 +1,23 @@
-// Puts a wasm file into a module, packed once for each platform; a bundle keeps only the one that it uses. Packed first,
+// Puts a piece of wasm into a module, packed once for each platform: `#packed/NAME` leads to the right one. Packed first,
 // it survives Base64 and gzip at its packed size, where plain it would come out two thirds larger.
-//
-//   node scripts/inline.js WASM MODULE_WITHOUT_EXTENSION PROFILE
-import { readFileSync, writeFileSync } from 'node:fs';
 import { brotliCompressSync, constants } from 'node:zlib';
 import * as zstd from '@bokuweb/zstd-wasm';
 import { split } from './split.js';
 
-const [source, target, profile] = process.argv.slice(2);
-const isQuick = profile === 'quick';
-const { bytes: streams, layout } = split(readFileSync(source));
-
 await zstd.init();
-const packed = {
-  BROTLI: brotliCompressSync(streams, { params: { [constants.BROTLI_PARAM_QUALITY]: isQuick ? 1 : 11 } }),
-  ZSTD: Buffer.from(zstd.compress(streams, isQuick ? 1 : 22)),
-};
-writeFileSync(
-  `${target}.js`,
-  `export const BROTLI = '${packed.BROTLI.toString('base64')}';
-export const ZSTD = '${packed.ZSTD.toString('base64')}';
-export const LAYOUT = ${JSON.stringify(layout)};
+
+/** Returns the text of each file, by its path. */
+export function inline(name, wasm, isQuick) {
+  const { bytes, layout } = split(wasm);
+  const source = (packed) =>
+    `export default ${JSON.stringify({ name, layout, base64: Buffer.from(packed).toString('base64') })};\n`;
+  const params = { [constants.BROTLI_PARAM_QUALITY]: isQuick ? 1 : 11 };
+  return {
+    [`brotli/${name}.js`]: source(brotliCompressSync(bytes, { params })),
+    [`zstd/${name}.js`]: source(zstd.compress(bytes, isQuick ? 1 : 22)),
+    [`brotli/${name}.d.ts`]: `import type { Piece } from '../../src/engine/piece.ts';
+declare const piece: Piece<'${name}'>;
+export default piece;
 `,
-);
-writeFileSync(
-  `${target}.d.ts`,
-  `export const BROTLI: string;
-export const ZSTD: string;
-export const LAYOUT: { streamOf: number[]; starts: number[]; end: number };
-`,
-);
+  };
+}

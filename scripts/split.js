@@ -22,6 +22,7 @@ const STREAM_OF = Array.from(
   (_, opcode) => 1 + GROUPS.findIndex(([first, last]) => first <= opcode && opcode <= last),
 );
 
+/** Zero if there is none. */
 function endOfCode(wasm) {
   let at = 8;
   while (at < wasm.length) {
@@ -32,7 +33,7 @@ function endOfCode(wasm) {
     at += size;
     if (section === CODE_SECTION) return at;
   }
-  throw new Error('the wasm has no code section');
+  return 0;
 }
 
 /** The streams end to end, then the rest of the file as it was; and the layout that joining them needs. */

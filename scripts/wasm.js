@@ -16,7 +16,6 @@ export function optimise(path) {
   runTool('wasm-opt', [
     '-O2',
     '--strip-producers',
-    '--strip-target-features',
     '--one-caller-inline-max-function-size=30',
     '--reorder-functions-by-name',
     path,

@@ -1,5 +1,7 @@
+import AUDIT from '#packed/audit';
 import type { wasm_bindgen } from '../generated/core.js';
 import type { Broker } from './broker.ts';
+import { withPart } from './engine/core.ts';
 import { engineOf } from './engine/engine-of.ts';
 import { indent } from './show.ts';
 
@@ -30,7 +32,7 @@ export interface Finding {
  * Errors come first. It works after clients have closed.
  */
 export function audit(broker: Broker): Finding[] {
-  return engineOf(broker).call((core) => core.audit());
+  return engineOf(broker).call((core) => withPart(core, AUDIT).audit());
 }
 
 export function showFinding({ rule, level, count, vhost = '/', message }: Finding): string {

@@ -1,7 +1,7 @@
-import { unpackWasm } from '#wasm';
-import { bind, type wasm_bindgen } from '../../generated/core.js';
+import CORE from '#packed/core';
+import { bind, type PartMethods, type wasm_bindgen } from '../../generated/core.js';
 import { BrokerFailure } from '../errors.ts';
-import { join } from './join.ts';
+import { compile, type Piece } from './piece.ts';
 
 export {
   End,
@@ -15,24 +15,33 @@ export {
   SocketStatus,
 } from '../../generated/core.js';
 
-export type Core = wasm_bindgen.Core;
+type Part = keyof PartMethods;
+
+/** Lacks the methods that are in parts. */
+export type Core = Omit<wasm_bindgen.Core, PartMethods[Part][number]>;
+export type CoreWith<Name extends Part> = Core & Pick<wasm_bindgen.Core, PartMethods[Name][number]>;
 export type ShovelCore = wasm_bindgen.Shovel;
 export type Settings = wasm_bindgen.Settings;
 
-let module: WebAssembly.Module | undefined;
+/** Gives a core the methods that are in a part, if it has not got them yet. */
+export function withPart<Name extends Part>(core: Core, part: Piece<Name>): CoreWith<Name> {
+  core.link(compile(part));
+  return core as CoreWith<Name>;
+}
 
 /** Each broker has an instance to itself, because dropping one is the only way that wasm gives memory back. */
 export class Instance {
   readonly Core: typeof wasm_bindgen.Core;
+  /** Only for an instance that was made with its part. */
   readonly Shovel: typeof wasm_bindgen.Shovel;
   readonly memory: WebAssembly.Memory;
   /** Called at the first trap, before the call that trapped throws. */
   onTrap: ((failure: BrokerFailure) => void) | undefined;
   #failure: BrokerFailure | undefined;
 
-  constructor() {
-    module ??= new WebAssembly.Module(join(unpackWasm()));
-    const bound = bind(module, (error) => this.#explain(error));
+  constructor(part?: Piece<'shovel'>) {
+    const bound = bind(compile(CORE), (error) => this.#explain(error));
+    if (part) bound.link(compile(part));
     this.Core = bound.Core;
     this.Shovel = bound.Shovel;
     this.memory = bound.memory;
@@ -56,5 +65,3 @@ function isTrap(error: unknown): error is Error {
   const { name } = Object(error);
   return name === 'RuntimeError' || name === 'RangeError';
 }
-
-export const instantiate = (): Instance => new Instance();

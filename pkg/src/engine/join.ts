@@ -1,13 +1,19 @@
-import { LAYOUT } from '../../generated/wasm.js';
+export interface Layout {
+  /** By opcode, the stream of its operand, or 0 if that is among the opcodes. */
+  readonly streamOf: readonly number[];
+  readonly starts: readonly number[];
+  /** From here on, the bytes are as they were in the file. */
+  readonly end: number;
+}
 
 /** The stream of loads and stores, whose alignment stays among the opcodes. */
 const OFFSETS = 1;
 
 /** Makes the wasm file again from the streams that scripts/split.js sorted it into. */
-export function join(streams: Uint8Array): Uint8Array<ArrayBuffer> {
-  const { end } = LAYOUT;
-  const streamOf = Uint8Array.from(LAYOUT.streamOf);
-  const cursors = Int32Array.from(LAYOUT.starts);
+export function join(streams: Uint8Array, layout: Layout): Uint8Array<ArrayBuffer> {
+  const { end } = layout;
+  const streamOf = Uint8Array.from(layout.streamOf);
+  const cursors = Int32Array.from(layout.starts);
   const wasm = new Uint8Array(streams.length);
   wasm.set(streams.subarray(end), end);
 

@@ -5,7 +5,7 @@ import { asBytes } from '../codec/bytes.ts';
 import { checkRelease, checkSwitches } from '../release.ts';
 import { type Disk, openingError } from '../storage/disk.ts';
 import type { BrokerOptions, MqttOptions, StompOptions } from '../types/options.ts';
-import { instantiate, type Settings } from './core.ts';
+import { Instance, type Settings } from './core.ts';
 import { Engine } from './engine.ts';
 
 const [MIB, GIB] = [2 ** 20, 2 ** 30];
@@ -113,14 +113,14 @@ export function settingsFrom(options: BrokerOptions | undefined): Settings {
 
 export function startEmpty(options: BrokerOptions | undefined): Engine {
   const settings = settingsFrom(options);
-  const instance = instantiate();
+  const instance = new Instance();
   return new Engine(instance, new instance.Core(settings), settings.manual_time !== undefined);
 }
 
 export function startFromSnapshot(snapshot: unknown, options: BrokerOptions | undefined): Engine {
   const [bytes, settings] = [asBytes(snapshot), settingsFrom(options)];
   if (!bytes) throw check.wrongType('snapshot', 'bytes', snapshot);
-  const instance = instantiate();
+  const instance = new Instance();
   try {
     return new Engine(instance, instance.Core.restore(settings, bytes), settings.manual_time !== undefined);
   } catch (cause) {
@@ -138,7 +138,7 @@ export async function startFromStorage(
   let disk: Disk | undefined;
   try {
     disk = await open(location);
-    const instance = instantiate();
+    const instance = new Instance();
     const core = instance.Core.open(settings, disk, disk.segmentSize, disk.capacity);
     const engine = new Engine(instance, core, settings.manual_time !== undefined, disk);
     disk.onCapacity = (bytes) => engine.boundary.inBackground(() => engine.call((core) => core.setCapacity(bytes)));

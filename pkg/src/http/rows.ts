@@ -1,5 +1,7 @@
 // The core's lists, read a row at a time. `src/observe/listing` is the other side.
+import HTTP from '#packed/http';
 import { nextTurn } from '#platform';
+import { type CoreWith, withPart } from '../engine/core.ts';
 import type { Engine } from '../engine/engine.ts';
 import type {
   BindingInfo,
@@ -95,19 +97,19 @@ export class Listing<P extends Part> {
 
   constructor(engine: Engine, { figures = [], ...query }: Query<P>) {
     this.#engine = engine;
-    this.#id = engine.call((core) => core.openListing({ ...query, figures: figures.join(' ') }));
+    this.#id = this.#call((core) => core.openListing({ ...query, figures: figures.join(' ') }));
     this.#figureCount = figures.length;
   }
 
   /** For a sort by a rate, which the core does not know. It must come before anything is read. */
   setRate(id: number, rate: number): void {
-    this.#engine.call((core) => core.setRate(this.#id, id, rate));
+    this.#call((core) => core.setRate(this.#id, id, rate));
   }
 
   /** Filters and sorts, if that is still to be done. */
   *count(): Work<Counts> {
     for (;;) {
-      const counts: Counts | undefined = this.#engine.call((core) => core.prepareListing(this.#id));
+      const counts: Counts | undefined = this.#call((core) => core.prepareListing(this.#id));
       if (counts) return counts;
       yield;
     }
@@ -127,7 +129,7 @@ export class Listing<P extends Part> {
 
   /** Of the row that is being visited or described. */
   figures(): Figures {
-    const [id = 0, ...values] = this.#engine.call((core) => core.rowFigures(this.#id));
+    const [id = 0, ...values] = this.#call((core) => core.rowFigures(this.#id));
     return { id, values };
   }
 
@@ -136,7 +138,7 @@ export class Listing<P extends Part> {
     yield* this.count();
     const row = { id: 0, values: new Array<number>(this.#figureCount).fill(0) };
     for (;;) {
-      const numbers = this.#engine.call((core) => core.nextFigures(this.#id));
+      const numbers = this.#call((core) => core.nextFigures(this.#id));
       if (numbers === undefined) return;
       for (let place = 0; place < numbers.length; onRow(row)) {
         row.id = numbers[place++] as number;
@@ -150,7 +152,7 @@ export class Listing<P extends Part> {
   *toSamples(metric: string): Work {
     yield* this.count();
     for (;;) {
-      const text = this.#engine.call((core) => core.nextSamples(this.#id, metric));
+      const text = this.#call((core) => core.nextSamples(this.#id, metric));
       if (text === undefined) return;
       yield text;
     }
@@ -159,14 +161,18 @@ export class Listing<P extends Part> {
   /** A long one is freed over the next turns. */
   close(): void {
     this.#engine.boundary.inBackground(() => {
-      if (!this.#engine.call((core) => core.closeListing(this.#id))) nextTurn(() => this.close());
+      if (!this.#call((core) => core.closeListing(this.#id))) nextTurn(() => this.close());
     });
+  }
+
+  #call<T>(command: (core: CoreWith<'http'>) => T): T {
+    return this.#engine.call((core) => command(withPart(core, HTTP)));
   }
 
   *#read(toText: (row: Rows[P]) => string | undefined): Work {
     yield* this.count();
     for (;;) {
-      const row: Rows[P] | null | undefined = this.#engine.call((core) => core.nextRow(this.#id));
+      const row: Rows[P] | null | undefined = this.#call((core) => core.nextRow(this.#id));
       if (row === undefined) return;
       yield row === null ? undefined : toText(row);
     }

@@ -1,9 +1,8 @@
 import { decompress } from 'fzstd';
-import { ZSTD } from '../../generated/wasm.js';
 
 /** A browser's own decompression is asynchronous, and `new Broker()` is not. */
-export function unpackWasm(): Uint8Array<ArrayBuffer> {
-  const binary = atob(ZSTD);
+export function unpack(base64: string): Uint8Array<ArrayBuffer> {
+  const binary = atob(base64);
   return decompress(
     new Uint8Array(binary.length).map((_, index) => binary.charCodeAt(index)),
   ) as Uint8Array<ArrayBuffer>;

@@ -1,6 +1,5 @@
 import { brotliDecompressSync } from 'node:zlib';
-import { BROTLI } from '../../generated/wasm.js';
 
-export function unpackWasm(): Uint8Array<ArrayBuffer> {
-  return brotliDecompressSync(Buffer.from(BROTLI, 'base64'), { chunkSize: 1 << 20 });
+export function unpack(base64: string): Uint8Array<ArrayBuffer> {
+  return brotliDecompressSync(Buffer.from(base64, 'base64'), { chunkSize: 1 << 20 });
 }

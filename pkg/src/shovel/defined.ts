@@ -1,4 +1,5 @@
 // The shovels that parameters define and that name another host. The core runs the others by itself.
+import SHOVEL from '#packed/shovel';
 import { MAX_DELAY } from '../check.ts';
 import { Instance } from '../engine/core.ts';
 import type { Engine } from '../engine/engine.ts';
@@ -65,7 +66,7 @@ export class DefinedShovels {
     const engine = this.#engine;
     const { id, vhost, name, value } = shovel;
     // In an instance of its own, so that the messages on their way take none of the broker's memory.
-    const core = new Instance().Shovel.defined({ ...shovel, isStream: this.#readsStream(shovel) });
+    const core = new Instance(SHOVEL).Shovel.defined({ ...shovel, isStream: this.#readsStream(shovel) });
     const report = (state: ShovelInfo['state'], reason?: string): void =>
       engine.boundary.inBackground(() =>
         engine.call((broker) => broker.reportShovel(id, state, reason, core.moved(), core.nextOffset())),

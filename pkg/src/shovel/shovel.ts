@@ -1,3 +1,4 @@
+import SHOVEL from '#packed/shovel';
 import type { Broker } from '../broker.ts';
 import { Instance } from '../engine/core.ts';
 import { engineOf } from '../engine/engine-of.ts';
@@ -38,7 +39,7 @@ export function startShovel(broker: Broker, settings: Settings, host: Host): Sho
     else if (isFirst) host.warn(retryWarning(from.queue, error));
   };
   // In an instance of its own, so that the messages on their way take none of the broker's memory.
-  const instance = new Instance();
+  const instance = new Instance(SHOVEL);
   const core = new instance.Shovel(routeOf(settings, engine.hasStorage));
   const mover = new Mover(core, { source, target, reconnectDelay, maxReconnectDelay, report });
 

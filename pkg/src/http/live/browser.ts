@@ -1,6 +1,7 @@
 // Reads, moves and deletes the ready messages of one queue, as one user. `src/wasm/browsing.rs` is the other side.
 import { randomUUID } from 'node:crypto';
-import type { Core } from '../../engine/core.ts';
+import HTTP from '#packed/http';
+import { type CoreWith, withPart } from '../../engine/core.ts';
 import type { Engine } from '../../engine/engine.ts';
 import { type Message, NOBODY } from '../../message.ts';
 import { HttpError } from '../errors.ts';
@@ -34,19 +35,21 @@ export class QueueBrowser {
   constructor(call: Call<{ vhost: string; name: string }>, edition?: string) {
     this.#engine = call.engine;
     this.#place = [call.user.name, vhostOf(call), call.params.name];
-    this.edition = edition ?? `${RUN}-${call.engine.call((core) => core.queueToBrowse(...this.#place))}`;
+    this.edition =
+      edition ?? `${RUN}-${call.engine.call((core) => withPart(core, HTTP).queueToBrowse(...this.#place))}`;
   }
 
   /** The queue and the permission are looked up each time, since either may go between two steps. */
-  #call<T>(command: (core: Core, queue: number) => T): T {
-    return this.#engine.call((core) => {
+  #call<T>(command: (core: CoreWith<'http'>, queue: number) => T): T {
+    return this.#engine.call((plain) => {
+      const core = withPart(plain, HTTP);
       const queue = core.queueToBrowse(...this.#place);
       if (this.edition === `${RUN}-${queue}`) return command(core, queue);
       throw new HttpError(409, 'conflict', 'the queue has been declared anew, or the broker has restarted');
     });
   }
 
-  #batch(fill: (core: Core, queue: number) => number) {
+  #batch(fill: (core: CoreWith<'http'>, queue: number) => number) {
     return this.#call((core, queue) => this.#engine.boundary.wasm.batches.copy(fill(core, queue)));
   }
 

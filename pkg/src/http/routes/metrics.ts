@@ -1,5 +1,7 @@
 // Prometheus's text format. A name that RabbitMQ's plugin has means here what it means there.
+import HTTP from '#packed/http';
 import { version } from '../../../../package.json';
+import { withPart } from '../../engine/core.ts';
 import { releaseOf } from '../../release.ts';
 import { statusOf } from '../lookup.ts';
 import { NODE, route, type Site, streamed } from '../route.ts';
@@ -72,7 +74,7 @@ function info(name: string, help: string, labels: Record<string, string>): strin
 }
 
 function brokerFigures({ engine }: Site, names: string[]): number[] {
-  return [...engine.call((core) => core.brokerFigures(names.join(' ')))];
+  return [...engine.call((core) => withPart(core, HTTP).brokerFigures(names.join(' ')))];
 }
 
 function* sizeHistogram(site: Site): Work {

@@ -1,6 +1,8 @@
+import AUDIT from '#packed/audit';
 import { type AuditRule, audit, type Finding, showFinding } from '../../audit.ts';
 import type { Broker } from '../../broker.ts';
 import * as check from '../../check.ts';
+import { withPart } from '../../engine/core.ts';
 import { engineOf } from '../../engine/engine-of.ts';
 import { MAX_LISTED } from '../../show.ts';
 import { count } from '../show.ts';
@@ -27,7 +29,7 @@ export function toPassAudit(received: unknown, options?: AuditOptions): Verdict 
 
 /** Refuses a misspelt rule, and a pattern that names nothing, which would ignore everything. */
 function patternFor(broker: Broker): check.Check<AuditRule | FindingPattern> {
-  const rule = check.oneOf<AuditRule>(...engineOf(broker).call((core) => core.auditRules()));
+  const rule = check.oneOf<AuditRule>(...engineOf(broker).call((core) => withPart(core, AUDIT).auditRules()));
   return (value, what) => {
     if (typeof value === 'string') return rule(value, what);
     const checks = { rule, vhost: check.name, queue: check.name, exchange: check.name };
