@@ -56,7 +56,7 @@ return { Core, Shovel, link, memory: __wbg_finalize_init(new WebAssembly.Instanc
 `,
     'core.d.ts': `export ${withCamelCasePhrases(between(types, 'declare namespace', 'declare type InitInput'))
       .replace(/^ *(free|\[Symbol\.dispose\])\(\): void;\n/gm, '')
-      .replace('class Core {', '$&\nlink(part: WebAssembly.Module): void;')}
+      .replace('class Core {', '$&\nlink(part: object): void;')}
 ${enums.map(([, name]) => `export import ${name} = wasm_bindgen.${name};`).join('\n')}
 export interface PartMethods ${JSON.stringify(methods)}
 export function bind(module: WebAssembly.Module, explain: (error: unknown) => unknown): { Core: typeof wasm_bindgen.Core; Shovel: typeof wasm_bindgen.Shovel; link(part: WebAssembly.Module): void; memory: WebAssembly.Memory };
