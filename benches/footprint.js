@@ -1,4 +1,4 @@
-// What it costs to have a broker at all: time to load and start, memory, and bytes to download.
+// What it costs to have a broker at all: time to make one, memory, and bytes to download.
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { root } from '../scripts/shell.js';
@@ -11,17 +11,6 @@ async function timed(action) {
   await action();
   return performance.now() - start;
 }
-
-export function firstDelivery() {
-  return timed(async () => {
-    const broker = new (await import('leveret')).Broker();
-    broker.declareQueue('q');
-    broker.sendToQueue('q', 'hello');
-    await new Promise((resolve) => broker.consume('q', resolve));
-  });
-}
-
-export const amqplibImport = () => timed(() => import('amqplib'));
 
 export async function newBroker() {
   const { Broker } = await import('leveret');
@@ -64,8 +53,6 @@ export async function bigImport() {
 export default function () {
   const fresh = (name, runs) => median(Array.from({ length: runs }, () => isolated(import.meta.url, name)));
   report('Footprint', [
-    { measure: 'import to first delivery, ms', value: fresh('firstDelivery', 9) },
-    { measure: 'importing amqplib, for comparison, ms', value: fresh('amqplibImport', 9) },
     { measure: '`new Broker()` once loaded, ms', value: fresh('newBroker', 1) },
     { measure: 'the process with a million 100 B messages queued, MB', value: fresh('millionMessages', 1) },
     { measure: 'importing 10,000 queues and 50,000 bindings, ms', value: fresh('bigImport', 3) },

@@ -1,8 +1,11 @@
-// How soon the command serves a client, and what idle connections cost it.
+// How soon a test gets its first message, how soon the command serves a client, and what idle connections cost it.
+// `npm run bench -- startup import` runs only the first.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import amqplib from 'amqplib';
 import { startRabbitMQ } from '../scripts/rabbitmq.js';
+import { firstDeliveries } from './support/first-delivery.js';
+import { chosen } from './support/measure.js';
 import { median, report } from './support/report.js';
 import { AUTHORIZATION, leveretServer, using } from './support/servers.js';
 
@@ -54,11 +57,20 @@ async function idleConnections(server) {
   return [before, after];
 }
 
-export default async function () {
+async function measureCommand() {
   report('From start to the first login', [
     { Program: 'leveret', ms: await medianOf(() => timeToServe(leveretServer)) },
     { Program: 'Node, running nothing', ms: await medianOf(timeOfBareNode) },
     { Program: 'RabbitMQ', ms: await timeToServe(startRabbitMQ) },
   ]);
   report('Memory of leveret with idle connections, a channel on each', await using(leveretServer, idleConnections));
+}
+
+const SECTIONS = {
+  import: () => report('From import to the first delivery', firstDeliveries()),
+  command: measureCommand,
+};
+
+export default async function () {
+  for (const name of chosen(Object.keys(SECTIONS))) await SECTIONS[name]();
 }
