@@ -60,8 +60,10 @@ impl Positions {
     #[inline(never)]
     pub fn swap_remove(&mut self, position: usize) {
         let hash = self.hashes.swap_remove(position);
-        let entry = self.table.find_entry(spread(hash), |&each| each as usize == position);
-        entry.ok().expect("every entry is in the table").remove();
+        match self.table.find_entry(spread(hash), |&each| each as usize == position) {
+            Ok(entry) => entry.remove(),
+            Err(_) => unreachable!("every entry is in the table"),
+        };
         if let Some(&moved) = self.hashes.get(position) {
             let last = self.table.find_mut(spread(moved), |&each| each as usize == self.hashes.len());
             *last.expect("every entry is in the table") = position as u32;
