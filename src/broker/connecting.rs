@@ -28,7 +28,7 @@ impl Broker {
             return Err(refusal!(RefusingConnections));
         }
         let most = self.options.caps.connections;
-        if self.connections.connections().len() >= most {
+        if self.connections.client_count() >= most {
             return Err(refusal!(ConnectionLimit { most }));
         }
         self.cx.memory.check_room(Use::Declarations, peer.footprint() as u64)?;

@@ -12,9 +12,6 @@ test('input past each limit is refused within a cap on memory and time, and the 
     const broker = new Broker();
     const connection = broker.connect();
     const send = (body, headers) => broker.sendToQueue('q', body, { headers });
-    const forEver = (act) => () => {
-      for (let times = 0; times < 1e7; times++) act();
-    };
     // Small to hold, and 2^60 values to write out.
     const doubling = Array.from({ length: 60 }).reduce((inner) => [inner, inner], 0);
     broker.declareQueue('q');
@@ -29,8 +26,9 @@ test('input past each limit is refused within a cap on memory and time, and the 
         ),
       () => broker.declareQueue('x'.repeat(2 ** 20)),
       () => broker.declareQueue('x', { messageTtl: 2 ** 50 }),
-      forEver(() => connection.channel()),
-      forEver(() => broker.connect()),
+      () => {
+        for (;;) connection.channel();
+      },
     ]) {
       try {
         act();
@@ -49,10 +47,16 @@ test('input past each limit is refused within a cap on memory and time, and the 
       'at most 255 bytes',
       'value_too_large',
       'at most 2047 channels',
-      'the limit of 65536 connections',
       '1',
     ].map((text) => expect.stringContaining(text)),
   );
+});
+
+test('connections past the limit are refused, and the broker carries on', () => {
+  const broker = open();
+  for (let count = 0; count < 65_536; count++) broker.connect();
+  expect(() => broker.connect()).toThrow('the limit of 65536 connections');
+  expect(broker.declareQueue('q').queue).toBe('q');
 });
 
 test.for([0, 100, 1 << 20])('at memoryLimit, %i-byte messages have not taken much more than it', async (size) => {

@@ -48,8 +48,8 @@ fn a_connection_past_the_cap_is_refused() {
     let mut rig = capped(Caps { connections: 2, ..Caps::default() });
     let login = rig.broker().log_in(b"guest", b"guest", true).unwrap();
     let outcomes =
-        [(); 2].map(|()| refusal(rig.sessions.command().connect(login.clone(), "/", rig.outbox, Peer::default())));
-    assert_eq!(outcomes, ["", "NOT_ALLOWED - the limit of 2 connections is reached"]);
+        [(); 3].map(|()| refusal(rig.sessions.command().connect(login.clone(), "/", rig.outbox, Peer::default())));
+    assert_eq!(outcomes, ["", "", "NOT_ALLOWED - the limit of 2 connections is reached"]);
 }
 
 #[test]
