@@ -10,6 +10,15 @@ use crate::mqtt;
 use crate::session::{Origin, Status, Transport};
 use crate::{amqp, stomp};
 
+#[wasm_bindgen]
+extern "C" {
+    /// The `Copier` of `pkg/src/engine/transport.ts`.
+    pub type Copier;
+
+    #[wasm_bindgen(method)]
+    fn copy(this: &Copier, bytes: &[u8]) -> js_sys::Uint8Array;
+}
+
 /// From `{ host, port }`.
 fn address(value: JsValue) -> Option<Address> {
     let fields = table(value).ok()?;
@@ -107,16 +116,16 @@ impl Core {
 
     /// Returns the bytes to send, if any. `socketStatus` then says what to do with the socket.
     #[wasm_bindgen(js_name = pollSocket)]
-    pub fn poll_socket(&mut self, socket: f64) -> Option<js_sys::Uint8Array> {
+    pub fn poll_socket(&mut self, socket: f64, copier: &Copier) -> Option<js_sys::Uint8Array> {
         // An ack time-out runs from the delivery.
         self.tick();
         let mut output = None;
-        self.socket_status =
-            match self.sockets.poll(&mut self.sessions, from_handle(socket), |bytes| output = Some(bytes.into())) {
-                Status::Read => SocketStatus::Read,
-                Status::Pause => SocketStatus::Pause,
-                Status::HangUp => SocketStatus::HangUp,
-            };
+        let send = |bytes: &[u8]| output = Some(copier.copy(bytes));
+        self.socket_status = match self.sockets.poll(&mut self.sessions, from_handle(socket), send) {
+            Status::Read => SocketStatus::Read,
+            Status::Pause => SocketStatus::Pause,
+            Status::HangUp => SocketStatus::HangUp,
+        };
         output
     }
 

@@ -37,6 +37,22 @@ test('a consumer that stops reading is sent no more, and gets the rest in order 
   for (const index of range(COUNT)) expect(Number((await client.next()).body)).toBe(index);
 });
 
+test('what waits to be sent to a stuck consumer is not changed by what is sent to others', async () => {
+  const { broker, port, url } = await serve();
+  const [COUNT, SIZE] = [200, 100 * KIB];
+  const bodyOf = (queue, index) => `${queue} ${index}`.padEnd(SIZE, queue);
+  const [stuck, reading] = [await openChannel(port), (await connect(url)).channel];
+  for (const queue of ['stuck', 'reading']) broker.declareQueue(queue);
+  await stuck.call('basic.consume', { queue: 'stuck', noAck: true });
+
+  for (const index of range(COUNT)) {
+    for (const queue of ['stuck', 'reading']) broker.sendToQueue(queue, bodyOf(queue, index));
+    expect(String((await reading.get('reading')).content) === bodyOf('reading', index)).toBe(true);
+  }
+  expect(broker.checkQueue('stuck').messageCount).toBeGreaterThan(0);
+  for (const index of range(COUNT)) expect(String((await stuck.next()).body) === bodyOf('stuck', index)).toBe(true);
+});
+
 test('what a stuck consumer cannot take goes to one that reads', async () => {
   const { broker, port, url } = await serve();
   broker.declareQueue('jobs');

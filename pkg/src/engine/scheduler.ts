@@ -60,13 +60,16 @@ export class Scheduler {
     return this.#isScheduled || this.#yielding > 0;
   }
 
-  /** Runs soon: in a microtask or, if the budget is spent, in the next turn of the event loop. */
+  /**
+   * Runs soon: in a microtask or, if the budget is spent, in the next turn of the event loop. So it does in a burst
+   * from the network, which is answered in a few large writes.
+   */
   schedule(): void {
     this.#isHalted = false;
     if (this.#isScheduled) return;
     this.#isScheduled = true;
     // A promise, because test runners fake `queueMicrotask`.
-    if (this.#spend(RUN_COST)) nextTurn(this.#onScheduled);
+    if (this.#spend(RUN_COST) || this.#served.sockets.isMidBurst) nextTurn(this.#onScheduled);
     else Promise.resolve().then(this.#onScheduled);
   }
 

@@ -2,7 +2,7 @@ import { everyRealTime, realTime } from '#platform';
 import type { Activity } from './activity.ts';
 import type { Boundary } from './boundary.ts';
 import { type Core, SocketOrigin, SocketProtocol, SocketStatus } from './core.ts';
-import type { Peer, Port, Transport } from './transport.ts';
+import { type Peer, type Port, TO_NEW_BUFFER, type Transport } from './transport.ts';
 
 /** The most sockets that are served before other work has its turn. */
 const ROUND = 16;
@@ -30,6 +30,8 @@ interface Socket {
 export class Sockets {
   /** Whether a client in this process may dial at any moment. */
   isIntercepting = false;
+  /** Whether the bytes that are being received have more behind them. */
+  isMidBurst = false;
   bytesSent = 0;
   readonly #boundary: Boundary;
   readonly #activity: Activity;
@@ -73,15 +75,17 @@ export class Sockets {
     this.#stopTicking ??= keepTicking(new WeakRef(this));
     const call = (command: (core: Core) => void): void => this.#call(socket, command);
     const flush = (): void => boundary.inBackground(() => this.#poll(id));
-    const receive = (bytes: Uint8Array): void => {
+    const receive = (bytes: Uint8Array, hasMore = false): void => {
       if (socket.delayed) {
         socket.delayed.push(() => receive(bytes));
         return;
       }
+      this.isMidBurst = hasMore;
       call((core) => {
         core.receive(id, bytes);
         this.#noteTraffic(core);
       });
+      this.isMidBurst = false;
     };
     return {
       id,
@@ -154,7 +158,7 @@ export class Sockets {
     const { transport, delayed } = socket;
     this.#boundary.flushAcks();
     const { core } = this.#boundary.wasm;
-    const bytes = core.pollSocket(id);
+    const bytes = core.pollSocket(id, transport.copier ?? TO_NEW_BUFFER);
     const status = core.socketStatus();
     this.#boundary.finishFaults?.();
     if (!this.#sockets.has(id)) return;
@@ -251,7 +255,7 @@ export class Sockets {
       this.#boundary.inBackground(() => {
         const { core } = this.#boundary.wasm;
         core.setWritable(id, true);
-        const bytes = core.pollSocket(id);
+        const bytes = core.pollSocket(id, transport.copier ?? TO_NEW_BUFFER);
         if (bytes) transport.write(bytes);
       });
       // A core that has trapped can say no goodbye.

@@ -1,8 +1,17 @@
 // A transport is one byte duplex with back-pressure: `Transport` is the half that the broker calls, and `Port` is the
 // half that calls the broker. TCP, memory and anything else that carries bytes need no more than these.
 
+/** Copies what the broker has written out of wasm's memory. */
+export interface Copier {
+  copy(view: Uint8Array): Uint8Array;
+}
+
+export const TO_NEW_BUFFER: Copier = { copy: (view) => new Uint8Array(view) };
+
 /** The way to one client. */
 export interface Transport {
+  /** Makes the bytes that `write` is given, if the transport has something better for them than a new buffer. */
+  readonly copier?: Copier;
   /** Returns false if it can take no more until it calls `Port.drained`. */
   write(bytes: Uint8Array): boolean;
   /** Whether the broker wants more of the client's bytes. */
@@ -23,7 +32,8 @@ export interface Transport {
 export interface Port {
   /** The core's handle for the socket. */
   readonly id: number;
-  receive(bytes: Uint8Array): void;
+  /** `hasMore` says that more is likely to follow in this turn of the event loop, so the answer can wait for that. */
+  receive(bytes: Uint8Array, hasMore?: boolean): void;
   /** It keeps this many bytes for the next `receive`. Returns false if it may not, and the broker then closes it. */
   withhold(size: number): boolean;
   /** It can take more again. */

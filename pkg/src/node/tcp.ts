@@ -5,12 +5,18 @@ import type { Transport } from '../engine/transport.ts';
 import type { Address } from '../net/address.ts';
 import { LINGER, type Serving, TLS_DEFAULTS } from '../net/serving.ts';
 import { type ClientOptions, Clients } from './clients.ts';
+import { WriteBuffer } from './write-buffer.ts';
+
+/** The most that Node reads from a socket at once. */
+const FULL_READ = 64 << 10;
+
+const writeBuffer = new WriteBuffer();
 
 export async function serveTcp(engine: Engine, address: Address, options: ClientOptions): Promise<Serving> {
   const { tls } = address;
   const accept = (socket: Socket): void => {
     const port = clients.accept(socket, transportOf(socket));
-    if (port) socket.on('data', port.receive);
+    if (port) socket.on('data', (bytes) => port.receive(bytes, bytes.length >= FULL_READ));
   };
   const server: Server = tls
     ? (await import('node:tls')).createServer({ ...TLS_DEFAULTS, noDelay: true, ...tls }, accept)
@@ -21,8 +27,14 @@ export async function serveTcp(engine: Engine, address: Address, options: Client
 
 export function transportOf(socket: Socket): Transport {
   return {
-    // A write larger than the stream's own limit returns false even when the kernel took all of it.
-    write: (bytes) => socket.write(bytes) || socket.writableLength === 0,
+    copier: writeBuffer,
+    write(bytes) {
+      const hasRoom = socket.write(bytes);
+      if (socket.writableLength > 0) return hasRoom;
+      // The kernel took all of it, even if it was larger than the stream's own limit.
+      writeBuffer.giveBack(bytes);
+      return true;
+    },
     setReading: (on) => (on ? socket.resume() : socket.pause()),
     end() {
       const cancel = afterRealTime(LINGER, () => socket.destroy());
