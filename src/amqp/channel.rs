@@ -50,9 +50,7 @@ impl Channel {
 
     #[inline]
     pub fn begin_publish(&mut self, exchange: &[u8], routing_key: &[u8], mandatory: bool) {
-        self.draft.begin();
-        self.draft.put(exchange);
-        self.draft.put(routing_key);
+        self.draft.begin(exchange, routing_key);
         self.layout =
             Layout { exchange: exchange.len() as u8, routing_key: routing_key.len() as u8, ..Layout::default() };
         (self.mandatory, self.expecting) = (mandatory, Expecting::Header);

@@ -9,7 +9,7 @@ use super::frame::HEARTBEAT_FRAME;
 use super::handshake::Handshake;
 use super::method::{MethodId, NO_METHOD};
 use super::output::Frames;
-use crate::connection::{self, Offer};
+use crate::connection::Offer;
 use crate::message::{Map, Set, Table};
 use crate::refusal::Refusal;
 use crate::session::{Ended, Protocol, Sessions, Socket, Stage, write_notices};
@@ -62,11 +62,11 @@ impl Protocol for Connection {
         self.write_confirms(sessions);
     }
 
-    fn write_delivery(&mut self, offer: &Offer<'_>, channel: &connection::Channel) {
+    fn write_delivery(&mut self, offer: &Offer<'_>, channel: u16, tag: u64) {
         let &Offer { ref message, redelivered, consumer, .. } = offer;
-        let (tag, exchange, routing_key) = (channel.unacked.upcoming_tag(), message.exchange(), message.routing_key());
+        let (exchange, routing_key) = (message.exchange(), message.routing_key());
         let deliver = Reply::Deliver { consumer_tag: &consumer.options.tag, tag, redelivered, exchange, routing_key };
-        self.socket.outgoing.content(channel.number, deliver, message);
+        self.socket.outgoing.content(channel, deliver, message);
     }
 
     fn on_ended(&mut self, sessions: &mut Sessions, ended: Ended) {

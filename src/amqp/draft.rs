@@ -35,25 +35,34 @@ impl Draft {
     }
 
     #[inline]
-    pub fn begin(&mut self) {
+    pub fn begin(&mut self, exchange: &[u8], routing_key: &[u8]) {
         self.bytes = self.arriving.spare.take();
+        self.grow(|bytes| {
+            bytes.put_few(exchange);
+            bytes.put_few(routing_key);
+        });
+    }
+
+    /// Counts the room that `change` adds to the buffer.
+    #[inline]
+    fn grow(&mut self, change: impl FnOnce(&mut Vec<u8>)) {
+        let before = self.bytes.capacity();
+        change(&mut self.bytes);
+        self.arriving.size.update(|size| size + (self.bytes.capacity() - before));
     }
 
     #[inline]
-    pub fn put(&mut self, bytes: &[u8]) {
-        let before = self.bytes.capacity();
-        self.bytes.put(bytes);
-        self.arriving.size.update(|size| size + (self.bytes.capacity() - before));
+    pub fn put(&mut self, more: &[u8]) {
+        self.grow(|bytes| bytes.put(more));
     }
 
     /// Makes room for `more` of a body, after which `remaining` bytes are still to come. The buffer doubles, but not
     /// past the body's end, or a large message would take twice its size from the limit on buffers.
     #[inline]
     pub fn reserve(&mut self, more: usize, remaining: usize) {
-        let (length, before) = (self.bytes.len(), self.bytes.capacity());
-        if length > MAX_SPARE && before - length < more {
-            self.bytes.reserve_exact(length.clamp(more, more + remaining));
-            self.arriving.size.update(|size| size + (self.bytes.capacity() - before));
+        let length = self.bytes.len();
+        if length > MAX_SPARE && self.bytes.capacity() - length < more {
+            self.grow(|bytes| bytes.reserve_exact(length.clamp(more, more + remaining)));
         }
     }
 

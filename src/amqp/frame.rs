@@ -85,7 +85,7 @@ impl<'a> Frame<'a> {
 #[inline]
 pub fn write(out: &mut Vec<u8>, kind: u8, channel: u16, payload: impl FnOnce(&mut Vec<u8>)) {
     let [high, low] = channel.to_be_bytes();
-    out.put(&[kind, high, low]);
+    out.put_array([kind, high, low]);
     out.put_nested(payload);
     out.put_u8(END);
 }

@@ -11,7 +11,7 @@ use super::output::Frames;
 use super::{Reply, Request};
 use crate::connection::OnTimeout;
 use crate::ids::ConnectionId;
-use crate::message::Malformed;
+use crate::message::{Malformed, Map};
 use crate::refusal::{Refusal, Result, refusal, violation};
 use crate::session::{Confirms, Protocol, Sessions, Stage};
 
@@ -114,7 +114,7 @@ impl Connection {
         frame: Frame<'_>,
     ) -> Result<(), Fault> {
         let number = frame.channel;
-        let channel = self.channels.get_mut(&number);
+        let channel = find(&mut self.channels, number);
         let (id, arguments) = match (frame.method(), channel) {
             (_, Some(channel))
                 if matches!(channel.expecting, Expecting::Header | Expecting::Body(_) | Expecting::Excess { .. }) =>
@@ -153,7 +153,7 @@ impl Connection {
         number: u16,
         request: Request<'_>,
     ) -> Result<()> {
-        let Some(channel) = self.channels.get_mut(&number) else {
+        let Some(channel) = find(&mut self.channels, number) else {
             return match request {
                 Request::ChannelOpen { .. } => self.open_channel(sessions, connection, number),
                 _ => Err(violation!(ChannelError, "expected 'channel.open'")),
@@ -188,6 +188,16 @@ impl Connection {
         self.channels.insert(number, Channel::new(id, number, on_timeout, self.arriving.clone()));
         self.socket.outgoing.method(number, Reply::ChannelOpenOk { id: Long(b"") });
         Ok(())
+    }
+}
+
+/// Clients mostly number their channels in the order that they open them, and then no hash is needed to find one.
+#[inline]
+fn find(channels: &mut Map<u16, Channel>, number: u16) -> Option<&mut Channel> {
+    let place = usize::from(number).wrapping_sub(1);
+    match channels.get_index(place) {
+        Some((&found, _)) if found == number => Some(&mut channels[place]),
+        _ => channels.get_mut(&number),
     }
 }
 

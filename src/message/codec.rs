@@ -88,6 +88,9 @@ pub trait Put {
     /// A copy of unknown size is a call out of wasm. One of a known size is a store or two.
     fn put_array<const N: usize>(&mut self, bytes: [u8; N]);
 
+    /// Like `put`, for a name or the like, which is mostly short enough to be copied in a few words.
+    fn put_few(&mut self, bytes: &[u8]);
+
     /// Writes a long string whose length is known only once `contents` has run.
     fn put_nested(&mut self, contents: impl FnOnce(&mut Self));
 
@@ -116,7 +119,7 @@ pub trait Put {
     fn put_short(&mut self, bytes: &[u8]) {
         let length = u8::try_from(bytes.len()).unwrap_or(u8::MAX);
         self.put_u8(length);
-        self.put(&bytes[..length.into()]);
+        self.put_few(&bytes[..length.into()]);
     }
 
     #[inline(never)]
@@ -135,6 +138,18 @@ impl Put for Vec<u8> {
     #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.extend_from_slice(bytes);
+    }
+
+    #[inline(never)]
+    fn put_few(&mut self, bytes: &[u8]) {
+        let (words, rest) = bytes.as_chunks::<4>();
+        let (Some(&last), ..=8) = (bytes.last_chunk::<4>(), words.len()) else { return self.put(bytes) };
+        for &word in words {
+            self.put_array(word);
+        }
+        // The last word overlaps the one before it.
+        self.truncate(self.len() + rest.len() - 4);
+        self.put_array(last);
     }
 
     #[inline]

@@ -9,7 +9,7 @@ use super::packet::{
 use super::properties::{REASON_STRING, put_strings};
 use super::reason::{Fault, Reason};
 use super::session::Session;
-use crate::connection::{Channel, Offer};
+use crate::connection::Offer;
 use crate::message::{Malformed, Put, Reader};
 use crate::refusal::{Cause, Refusal, ReplyCode, refusal, violation};
 use crate::session::{Ended, Protocol, Sessions, Socket, Stage};
@@ -60,8 +60,8 @@ impl Protocol for Connection {
         self.write_deliveries(sessions);
     }
 
-    fn write_delivery(&mut self, offer: &Offer<'_>, channel: &Channel) {
-        self.deliver(offer, channel.unacked.upcoming_tag());
+    fn write_delivery(&mut self, offer: &Offer<'_>, _: u16, tag: u64) {
+        self.deliver(offer, tag);
     }
 
     fn on_ended(&mut self, sessions: &mut Sessions, ended: Ended) {

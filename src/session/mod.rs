@@ -287,14 +287,14 @@ impl Sessions {
             }
             // A run of one consumer's acks needs only one dispatch, unless a fault or another consumer comes between.
             let Broker { faults, connections, cx, .. } = &*broker;
-            if faults.plan.is_some()
+            if index + 1 == count
+                || faults.plan.is_some()
                 || connections.may_unpark()
                 || (!cx.pending.is_empty() && connections.outboxes.next_consumer(outbox) != consumer)
             {
                 finish_command(broker);
             }
         }
-        finish_command(broker);
     }
 
     /// Hands the disk what has been delivered, so that it comes back as redelivered if the process is killed.

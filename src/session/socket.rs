@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{Ended, Outgoing, Sessions};
 use crate::access::Login;
-use crate::connection::{Address, Channel, Offer, Peer};
+use crate::connection::{Address, Offer, Peer};
 use crate::context::{Figure, Happening, LogEntry, Use};
 use crate::ids::{ConnectionId, OutboxId};
 use crate::message::{Millis, Name, Table};
@@ -31,8 +31,8 @@ pub trait Protocol {
     /// Writes the notices that there is room for, and the confirms that are due.
     fn write_pending(&mut self, sessions: &mut Sessions);
 
-    /// For `write_notices`. The delivery is about to get the channel's upcoming tag.
-    fn write_delivery(&mut self, offer: &Offer<'_>, channel: &Channel);
+    /// For `write_notices`. The delivery is about to get `tag`, on the channel of that number.
+    fn write_delivery(&mut self, offer: &Offer<'_>, channel: u16, tag: u64);
 
     /// For `write_notices`.
     fn on_ended(&mut self, sessions: &mut Sessions, ended: Ended);

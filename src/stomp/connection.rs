@@ -10,7 +10,7 @@ use super::parser::Parser;
 use super::queues::Declared;
 use super::receipts::Receipts;
 use super::transactions::Transactions;
-use crate::connection::{Channel, Offer};
+use crate::connection::Offer;
 use crate::context::Figure;
 use crate::ids::ChannelId;
 use crate::message::{Name, text};
@@ -78,8 +78,8 @@ impl Protocol for Connection {
         write_notices(self, sessions);
     }
 
-    fn write_delivery(&mut self, offer: &Offer<'_>, channel: &Channel) {
-        self.write_message(offer, channel.unacked.upcoming_tag());
+    fn write_delivery(&mut self, offer: &Offer<'_>, _: u16, tag: u64) {
+        self.write_message(offer, tag);
     }
 
     fn on_ended(&mut self, sessions: &mut Sessions, ended: Ended) {
