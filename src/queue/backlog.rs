@@ -295,8 +295,7 @@ fn wait_in_line<B: Backlog>(
     queue.count_in(entry.message.body_size(), entry.time);
     let lane = entry.lane;
     let waiting = if entry.stored && cx.memory.should_page_out() {
-        cx.memory.release(&entry.message);
-        Waiting::OnDisk { offset: entry.offset }
+        Waiting::paged_out(entry, &mut cx.memory)
     } else {
         Waiting::InMemory(entry)
     };

@@ -82,8 +82,7 @@ impl Queue {
         let waiting = match waiting {
             // It was read into the room that is kept for consumers, which dead letters must not use up.
             Waiting::InMemory(entry) if entry.stored && !cx.memory.has_room_to_copy() => {
-                cx.memory.release(&entry.message);
-                Waiting::OnDisk { offset: entry.offset }
+                Waiting::paged_out(entry, &mut cx.memory)
             }
             waiting => waiting,
         };

@@ -1,7 +1,7 @@
 //! A message that waits in a queue: in memory or, where there is storage, on disk alone.
 
 use super::Queue;
-use crate::context::{Context, Dropped, EventKind};
+use crate::context::{Context, Dropped, EventKind, Memory};
 use crate::message::{Entry, Millis};
 use crate::refusal::{Refusal, refusal};
 use crate::store::{State, Store, Stub};
@@ -20,6 +20,12 @@ pub enum Ready<'a> {
 }
 
 impl Waiting {
+    /// Lets go of the copy in memory of an entry that storage has too.
+    pub(super) fn paged_out(entry: Entry, memory: &mut Memory) -> Self {
+        memory.release(&entry.message);
+        Self::OnDisk { offset: entry.offset }
+    }
+
     #[inline]
     pub fn as_ready(&self) -> Ready<'_> {
         match self {
