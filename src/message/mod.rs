@@ -28,7 +28,7 @@ pub use phrase::Text;
 pub(crate) use phrase::{phrase, phrases, subject};
 pub use positions::seed_hashers;
 pub use properties::{Properties, Property};
-pub use record::{Message, Parts};
+pub use record::{Blank, Message, Parts};
 pub use set::Set;
 pub use table::{Fields, Table};
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use triomphe::{Arc, HeaderSlice};
+use triomphe::{Arc, HeaderSlice, UniqueArc};
 
 use super::head::{Head, Traits};
 use super::properties::PERSISTENT;
@@ -38,6 +38,26 @@ impl Parts<'_> {
         bytes.put(self.notes.0);
         bytes.put(self.body);
         Message::new(layout, &bytes)
+    }
+}
+
+/// Room for a message, so that a large one can be written straight to where it will stay.
+pub struct Blank(UniqueArc<HeaderSlice<Head, [u8]>>);
+
+impl Blank {
+    pub fn new(size: usize) -> Self {
+        // This compiles to one fill, where `repeat_n` would be a loop over the bytes.
+        let shared = Arc::from_header_and_iter(Head::default(), (0..size).map(|_| 0));
+        Self(Arc::try_unique(shared).unwrap_or_else(|_| unreachable!("nothing else has it yet")))
+    }
+
+    pub fn bytes(&mut self) -> &mut [u8] {
+        &mut self.0.slice
+    }
+
+    pub fn into_message(mut self, layout: Layout, traits: Traits) -> Message {
+        self.0.header = Head { layout, traits, ..Head::default() };
+        Message(self.0.shareable())
     }
 }
 

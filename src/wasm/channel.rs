@@ -241,12 +241,7 @@ impl Core {
         length: usize,
         edition: u32,
     ) -> Result<JsValue, JsValue> {
-        let message = self.inbox.message(
-            Layout { exchange, routing_key, properties, notes },
-            length,
-            edition,
-            self.sessions.broker(),
-        )?;
+        let message = self.inbox.message(Layout { exchange, routing_key, properties, notes }, length, edition)?;
         to_js(&explain(&mut self.sessions.command(), from_handle(channel), &message)?)
     }
 }

@@ -3,7 +3,7 @@
 use std::ptr;
 
 use crate::broker::Broker;
-use crate::message::{Fields, Layout, Malformed, Message, Traits};
+use crate::message::{Blank, Fields, Layout, Malformed, Message, Traits};
 use crate::refusal::{Refusal, Result, refusal};
 
 /// Room for two names, a header frame's worth of properties, and a small body.
@@ -15,17 +15,15 @@ const NAME_SIZE: usize = 256;
 
 pub struct Inbox {
     bytes: Box<[u8]>,
-    /// For a message that `bytes` has no room for. It keeps its size, since zeroing it costs as much as a copy.
-    large: Vec<u8>,
-    /// The size of the next message's body, if it is there.
-    large_body: Option<u64>,
+    /// The next message, if `bytes` has no room for its body.
+    large: Option<Result<Blank>>,
     /// The edition of the properties that were checked last, and what the check found.
     checked: Option<(u32, Traits)>,
 }
 
 impl Inbox {
     pub fn new() -> Self {
-        Self { bytes: vec![0; SIZE + NAME_SIZE].into(), large: Vec::new(), large_body: None, checked: None }
+        Self { bytes: vec![0; SIZE + NAME_SIZE].into(), large: None, checked: None }
     }
 
     pub fn address(&mut self) -> *mut u8 {
@@ -34,30 +32,28 @@ impl Inbox {
 
     /// Returns where a large body goes, or null if it is too large to publish at all.
     pub fn reserve_body(&mut self, envelope: usize, body: u64, broker: &Broker) -> *mut u8 {
-        self.large_body = Some(body);
-        if broker.check_body_size(body).is_err() {
-            return ptr::null_mut();
+        match self.large.insert(broker.check_body_size(body).map(|()| Blank::new(envelope + body as usize))) {
+            Ok(blank) => {
+                let (start, body) = blank.bytes().split_at_mut(envelope);
+                start.copy_from_slice(&self.bytes[..envelope]);
+                body.as_mut_ptr()
+            }
+            Err(_) => ptr::null_mut(),
         }
-        if self.large.len() < envelope + body as usize {
-            self.large = vec![0; (envelope + body as usize).next_multiple_of(64 << 10)];
-        }
-        self.large[..envelope].copy_from_slice(&self.bytes[..envelope]);
-        self.large[envelope..].as_mut_ptr()
     }
 
     /// The host changes `edition` whenever it writes other properties, so the same ones are checked only once.
     #[inline(always)]
-    pub fn message(&mut self, layout: Layout, length: usize, edition: u32, broker: &Broker) -> Result<Message> {
-        let source = match self.large_body.take() {
-            Some(size) => broker.check_body_size(size).map(|()| &*self.large)?,
-            None => &self.bytes,
-        };
-        let bytes = &source[..length];
+    pub fn message(&mut self, layout: Layout, length: usize, edition: u32) -> Result<Message> {
+        let large = self.large.take().transpose()?;
         let traits = match self.checked {
             Some((checked, traits)) if checked == edition => traits,
-            _ => self.checked.insert((edition, Traits::of(layout, bytes).map_err(malformed)?)).1,
+            _ => self.checked.insert((edition, Traits::of(layout, &self.bytes).map_err(malformed)?)).1,
         };
-        Ok(Message::with_traits(layout, traits, bytes))
+        Ok(match large {
+            Some(blank) => blank.into_message(layout, traits),
+            None => Message::with_traits(layout, traits, &self.bytes[..length]),
+        })
     }
 
     pub fn table(&self, length: usize) -> Result<Fields<'_>> {

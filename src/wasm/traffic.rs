@@ -63,7 +63,7 @@ impl Core {
     ) -> i32 {
         let channel = from_handle(channel);
         let layout = Layout { exchange, routing_key, properties, notes };
-        let outcome = self.inbox.message(layout, length, edition, self.sessions.broker()).and_then(|message| {
+        let outcome = self.inbox.message(layout, length, edition).and_then(|message| {
             self.sessions.publish_now(channel, message, mandatory, || {
                 // The message may have a deadline, and wait behind those that handlers are now acking.
                 self.is_batch_timed = true;
