@@ -31,14 +31,13 @@ const STORED = {
 const ENTRY = `
   import { Broker } from 'leveret';
   import { batchOf } from './support/features.js';
-  import { copiesAlone } from './support/floor.js';
-  import { loads, SIZES } from './support/loads.js';
+  import { floorOf, loads } from './support/loads.js';
   import { peers } from './support/peers.js';
   import { nanosEach } from './support/rounds.js';
 
   const time = (batch) => batch && nanosEach(batch, () => performance.now());
   globalThis.measures = {
-    floor: (load) => time(SIZES[load] && copiesAlone(...SIZES[load])),
+    floor: (load) => time(floorOf(load)),
     load: async (load, peer) => time(await loads[load](peers[peer]())),
     feature: async (name) => time(await batchOf(name)),
     async stored(size, count) {

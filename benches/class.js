@@ -1,6 +1,5 @@
 // The Broker class beside the JavaScript brokers that people test with.
-import { copiesAlone } from './support/floor.js';
-import { loads, SERVICES, SIZES } from './support/loads.js';
+import { floorOf, loads, SERVICES } from './support/loads.js';
 import { bestOfTurns, chosen, isolated } from './support/measure.js';
 import { peers } from './support/peers.js';
 import { ratio, report } from './support/report.js';
@@ -12,7 +11,10 @@ export async function measure(load, name) {
   return nanosEach(await loads[load](await peers[name]()));
 }
 
-export const floor = (load) => SIZES[load] && nanosEach(copiesAlone(...SIZES[load]));
+export function floor(load) {
+  const batch = floorOf(load);
+  return batch && nanosEach(batch);
+}
 
 export default async function () {
   const rows = [];
@@ -40,6 +42,7 @@ export default async function () {
     {
       'vs smqp': ratio(mean('smqp'), mean('Leveret')),
       'vs mock-amqplib': ratio(mean('mock-amqplib'), mean('Leveret')),
+      'the floor vs mock-amqplib': ratio(mean('mock-amqplib'), mean('floor')),
     },
   ]);
 }

@@ -16,3 +16,16 @@ export function copiesAlone(size, batch) {
     return read;
   };
 }
+
+/** Turns a batch of values into JSON in one buffer, and reads each back `copies` times. */
+export function jsonAlone(make, copies, batch) {
+  const [encoder, decoder, held] = [new TextEncoder(), new TextDecoder(), new Uint8Array(CHUNK)];
+  let sent = 0;
+  return () => {
+    for (const end = sent + batch; sent < end; sent++) {
+      const { written } = encoder.encodeInto(JSON.stringify(make(sent)), held);
+      for (let copy = 0; copy < copies; copy++) JSON.parse(decoder.decode(held.subarray(0, written)));
+    }
+    return batch;
+  };
+}

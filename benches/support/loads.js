@@ -1,5 +1,6 @@
 // The in-process loads. Each sets a broker up, and returns a function that runs one batch and says how many messages
 // it published. Every delivery is read and acked, and a batch fails unless the right number arrived.
+import { copiesAlone, jsonAlone } from './floor.js';
 
 const BATCH = 1000;
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -75,7 +76,7 @@ const order = (id) => ({
  * queues with a dead-letter exchange.
  */
 function service(type, bindings, { keys = ['k'], copies = 1, isAsync = false } = {}) {
-  return async (peer) => {
+  const load = async (peer) => {
     let [sent, handled] = [0, 0];
     const handle = (message) => {
       const { tenant, attempt } = message.properties.headers;
@@ -104,6 +105,7 @@ function service(type, bindings, { keys = ['k'], copies = 1, isAsync = false } =
       return BATCH;
     };
   };
+  return Object.assign(load, { copies });
 }
 
 const EVENTS = ['placed', 'paid', 'shipped'];
@@ -178,13 +180,19 @@ async function outOfOrder(peer) {
 }
 
 /** The plainest loads: the size of a body, and how many are in flight. */
-export const SIZES = {
+const SIZES = {
   'one queue, 100 B': [100, BATCH],
   'body of 16 B': [16, BATCH],
   'body of 1 KiB': [1 << 10, BATCH],
   'body of 64 KiB': [64 << 10, 100],
   'body of 1 MiB': [1 << 20, 10],
 };
+
+/** What a load costs with no broker at all, where that is known. */
+export function floorOf(load) {
+  if (load in SERVICES) return jsonAlone(order, SERVICES[load].copies, BATCH);
+  return SIZES[load] && copiesAlone(...SIZES[load]);
+}
 
 export const loads = {
   ...SERVICES,
