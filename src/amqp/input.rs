@@ -195,8 +195,8 @@ impl Connection {
 #[inline]
 fn find(channels: &mut Map<u16, Channel>, number: u16) -> Option<&mut Channel> {
     let place = usize::from(number).wrapping_sub(1);
-    match channels.get_index(place) {
-        Some((&found, _)) if found == number => Some(&mut channels[place]),
+    match channels.entries().get(place) {
+        Some(&(found, _)) if found == number => Some(channels.value_at(place)),
         _ => channels.get_mut(&number),
     }
 }
