@@ -10,7 +10,7 @@ export interface Dot {
   isBackwards: boolean;
 }
 
-/** A word that appears over a node when something befalls a message there. */
+/** A word that appears over a node when something happens to a message there. */
 interface Flash {
   node: NodeId;
   word: 'returned' | 'unroutable' | 'delayed' | 'requeued' | 'rejected' | 'expired' | 'dropped';

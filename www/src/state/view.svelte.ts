@@ -84,7 +84,7 @@ export class View {
   });
   readonly problems: Problem[] = $derived(errorsFirst([...refusalsIn(this.whole), ...this.#found]));
 
-  /** How grave each node's worst problem is. */
+  /** The level of each node's worst problem. */
   readonly levels = $derived(new Map(this.problems.toReversed().map(({ node, level }) => [node, level])));
 
   /** Why only a part of the graph is on show. */

@@ -14,40 +14,36 @@ export class Participants {
   readonly bindings: BindingInfo[];
   readonly seenRoutes = new SeenRoutes();
   readonly #bound: Set<string>;
-  readonly #names: Map<number, string>;
 
-  constructor(nodes: Node[], bindings: BindingInfo[], names: Map<number, string>) {
+  constructor(nodes: Node[], bindings: BindingInfo[]) {
     this.nodes = new Map(nodes.map((node) => [node.id, node]));
     this.bindings = [...bindings];
     this.#bound = new Set(bindings.map(keyOf));
-    this.#names = names;
   }
 
   /** An event proves that a node existed, even one that the page's own broker could not declare. */
-  #prove<Found extends Node>(blank: Found): Found {
+  #ensure<Found extends Node>(blank: Found): Found {
     const known = this.nodes.get(blank.id);
     if (!known || known.absence) this.nodes.set(blank.id, blank);
     return this.nodes.get(blank.id) as Found;
   }
 
   #exchange(name: string): ExchangeNode {
-    return this.#prove(bareExchange(name));
+    return this.#ensure(bareExchange(name));
   }
 
   #queue(name: string): QueueNode {
-    return this.#prove(bareQueue(name));
+    return this.#ensure(bareQueue(name));
   }
 
   add(event: TracedEvent): void {
     const { type, vhost, queue, message, actor, connection = 0, consumerTag, hops = [] } = event;
-    const client = this.#names.get(connection);
+
     this.seenRoutes.note(event);
     if (actor && consumerTag !== undefined) {
-      const name = client && consumerTag.startsWith('amq.ctag') ? client : consumerTag;
-      this.#prove({ kind: 'consumer', id: actor, name, queue: queue ?? null, holding: 0, done: 0 });
+      this.#ensure({ kind: 'consumer', id: actor, name: consumerTag, queue: queue ?? null, holding: 0, done: 0 });
     } else if (actor) {
-      const name = client ?? t().connection(connection);
-      this.#prove({ kind: 'producer', id: actor, name, sent: 0 });
+      this.#ensure({ kind: 'producer', id: actor, name: t().connection(connection), sent: 0 });
     }
     // A dead letter that is unroutable in its queue found no exchange at all.
     if (['published', 'delayed', 'unroutable'].includes(type) && queue === undefined) this.#exchange(message.exchange);

@@ -49,12 +49,12 @@ export class Replay implements Source, Clock, Recording {
   readonly #participants: Participants;
   readonly #streams: Set<string>;
   /** When each event of the timeline is played. */
-  readonly #cues: number[] = [];
+  readonly #playTimes: number[] = [];
   #counts: Counts;
   #played = 0;
 
   constructor(run: Run, wanted?: string) {
-    const { timeline, design, names } = run;
+    const { timeline, design } = run;
     const busy = [...new Set(timeline.filter(isOfMessage).map((event) => event.vhost))];
     const vhost = wanted ?? busy[0] ?? '/';
     this.run = run;
@@ -67,7 +67,7 @@ export class Replay implements Source, Clock, Recording {
       return event.vhost === vhost ? [{ ...event, actor: actorOf(event) }] : [];
     });
 
-    this.#participants = new Participants([], [], names);
+    this.#participants = new Participants([], []);
     this.#streams = new Set();
     if (design?.vhosts.includes(vhost)) {
       const [model, outline] = [modelOf(design), new Outline(design, vhost)];
@@ -79,7 +79,6 @@ export class Replay implements Source, Clock, Recording {
       this.#participants = new Participants(
         outline.nodes(model.inspect('exchanges').filter(isHere), queues),
         outline.bindings,
-        names,
       );
       this.#streams = new Set(queues.filter(({ type }) => type === 'stream').map(({ name }) => name));
       this.explain = ({ exchange, routingKey, headers }) =>
@@ -91,7 +90,7 @@ export class Replay implements Source, Clock, Recording {
     for (const event of this.timeline) {
       at += Math.min(Math.max(event.time - time, MIN_GAP), MAX_GAP);
       time = event.time;
-      this.#cues.push(at);
+      this.#playTimes.push(at);
       if (isOfMessage(event)) this.#participants.add(event);
     }
   }
@@ -103,7 +102,7 @@ export class Replay implements Source, Clock, Recording {
   }
 
   async advance(ms: number): Promise<void> {
-    this.elapsed = Math.min(this.elapsed + ms, this.#cues.at(-1) ?? 0);
+    this.elapsed = Math.min(this.elapsed + ms, this.#playTimes.at(-1) ?? 0);
     while (this.untilNextEvent() === 0) this.listener(this.#playNext());
   }
 
@@ -114,12 +113,12 @@ export class Replay implements Source, Clock, Recording {
     }
     while (this.#played < played - 1) this.#playNext();
     if (played > 0) this.listener(this.#playNext());
-    this.elapsed = this.#cues[played - 1] ?? 0;
+    this.elapsed = this.#playTimes[played - 1] ?? 0;
   }
 
   #until(index: number): number | undefined {
-    const cue = this.#cues[index];
-    return cue === undefined ? undefined : Math.max(cue - this.elapsed, 0);
+    const time = this.#playTimes[index];
+    return time === undefined ? undefined : Math.max(time - this.elapsed, 0);
   }
 
   untilNextEvent(): number | undefined {

@@ -14,8 +14,6 @@ export interface Run {
   timeline: SourceEvent[];
   design?: Design;
   failure?: string;
-  /** Connections' names, by id. */
-  names: Map<number, string>;
 }
 
 const text = v.optional(v.string());
@@ -52,7 +50,7 @@ const Event = v.object({
   ),
 });
 
-const Struck = v.object({
+const RecordedFault = v.object({
   kind: v.string(),
   /** The index of the first event after it. */
   at: v.number(),
@@ -68,8 +66,8 @@ const File = v.object({
   rabbitmq: v.optional(choice(RELEASES)),
   definitions: v.optional(record),
   events: v.array(Event),
-  faults: v.optional(v.array(Struck), []),
-  connections: v.optional(v.array(v.object({ id: v.number(), name: text })), []),
+  faults: v.optional(v.array(RecordedFault), []),
+
   error: text,
 });
 
@@ -79,10 +77,7 @@ export const isRun = (file: Json): boolean => Array.isArray(file) || (isTable(fi
 const isKnown = (event: { type: string }): event is TracedEvent => EVENT_TYPES.includes(event.type as TraceEventType);
 
 export function parseRun(file: Json): Run {
-  const { rabbitmq, definitions, events, faults, connections, error } = parse(
-    File,
-    Array.isArray(file) ? { events: file } : file,
-  );
+  const { rabbitmq, definitions, events, faults, error } = parse(File, Array.isArray(file) ? { events: file } : file);
   const struck = Map.groupBy(faults, ({ at }) => Math.min(at, events.length));
   const faultsAt = (index: number) => (struck.get(index) ?? []).map((fault): Fault => ({ ...fault, type: 'fault' }));
   const timeline = [
@@ -94,6 +89,5 @@ export function parseRun(file: Json): Run {
     timeline,
     design: definitions && readDefinitions(definitions, rabbitmq).design,
     failure: error,
-    names: new Map(connections.flatMap(({ id, name }) => (name ? [[id, name]] : []))),
   };
 }

@@ -2,7 +2,7 @@ import type { Broker } from 'leveret';
 import { type AuditRule, audit, type Finding } from 'leveret/testing';
 
 /** These judge how the page's own producers and consumers are written. A refusal shows on its node while it lasts. */
-const NOT_THE_DESIGNS: AuditRule[] = ['refused', 'no-confirms', 'not-persistent', 'churn', 'polling'];
+const ABOUT_CLIENTS: AuditRule[] = ['refused', 'no-confirms', 'not-persistent', 'churn', 'polling'];
 
 const keyOf = ({ vhost, queue, exchange, detail }: Finding): string =>
   JSON.stringify([vhost, queue, exchange, { ...detail, keys: undefined }]);
@@ -28,6 +28,6 @@ export class Auditor {
       .map((finding) => ({ ...finding, count: finding.count - (this.#before.get(keyOf(finding)) ?? 0) }))
       .filter(({ count }) => count > 0);
     const all = new Map([...this.#standing, ...since].map((finding) => [keyOf(finding), finding]));
-    return [...all.values()].filter(({ rule }) => !NOT_THE_DESIGNS.includes(rule));
+    return [...all.values()].filter(({ rule }) => !ABOUT_CLIENTS.includes(rule));
   }
 }

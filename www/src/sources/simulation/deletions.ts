@@ -26,8 +26,8 @@ export class Deletions {
   /** Those that have gone since it was last asked. */
   find(queues: QueueInfo[], exchanges: ExchangeInfo[], time: number): Deletion[] {
     const before = this.#watched;
-    const mortal = [...queues, ...exchanges].filter((info) => info.autoDelete || expires(info));
-    this.#watched = new Map(mortal.map((info) => [idOf(info), info]));
+    const deletable = [...queues, ...exchanges].filter((info) => info.autoDelete || expires(info));
+    this.#watched = new Map(deletable.map((info) => [idOf(info), info]));
     return [...before]
       .filter(([id]) => !this.#watched.has(id))
       .map(([id, info]) => {

@@ -21,8 +21,8 @@ const SAMPLINGS = [1, 7, 31, 127, 251, 509, 2039, 8191, 65_521];
 /** After this many real milliseconds, the simulation falls behind rather than hold up the page. */
 const MAX_TURN = 40;
 
-/** Moving the broker's clock takes a turn of the event loop, so in heavy traffic it trails the agenda by up to this. */
-const MAX_GRAIN = 20;
+/** Moving the broker's clock takes a turn of the event loop, so in heavy traffic it may lag by this much. */
+const MAX_LAG = 20;
 
 const dataOf = (message: Message) => message.toJSON() as unknown as MessageData;
 
@@ -33,7 +33,7 @@ export interface Loss {
 }
 
 /** Throws what a broker says to a design, if it says no to any of it. Otherwise, returns its audit. */
-function rehearse(design: Design): Finding[] {
+function checkDesign(design: Design): Finding[] {
   return withBroker(design.rabbitmq, (broker) => {
     const topology = new Topology(broker);
     topology.follow(design);
@@ -72,12 +72,12 @@ export class Simulation implements Source, Clock {
   #design: Design;
   #every = 1;
   #isOpen = true;
-  /** The agenda's time, on which producers and consumers are due. */
+  /** The simulation's time, by which producers and consumers are due. */
   #now: number;
-  #grain = 1;
+  #allowedLag = 1;
 
   constructor(design: Design, vhost: string) {
-    const findings = rehearse(design);
+    const findings = checkDesign(design);
     this.vhost = vhost;
     this.#design = design;
     this.#broker = new Broker({ rabbitmq: design.rabbitmq, clock: 'manual', seed: 1, memoryLimit: MEMORY_LIMIT });
@@ -93,7 +93,7 @@ export class Simulation implements Source, Clock {
 
   /** Changes what is running. If the broker refuses any of the design, it throws and nothing changes. */
   apply(design: Design): Loss[] {
-    const findings = rehearse(design);
+    const findings = checkDesign(design);
     const queues = this.#inspect('queues');
     const isDeletion = design.queues.length < this.#design.queues.length;
     const changed = isDeletion ? [] : without(this.#design.queues, design.queues);
@@ -154,8 +154,8 @@ export class Simulation implements Source, Clock {
       this.#producers.set(spec.name, producer);
       producer.follow(spec, now);
     }
-    this.#foresee();
-    this.#pace(producers.reduce((total, { rate }) => total + rate, 0));
+    this.#addImpliedRoutes();
+    this.#adaptToRate(producers.reduce((total, { rate }) => total + rate, 0));
     this.#run();
   }
 
@@ -168,7 +168,7 @@ export class Simulation implements Source, Clock {
   }
 
   /** Draws the routes that the design implies before any message takes them, so that the picture holds still. */
-  #foresee(): void {
+  #addImpliedRoutes(): void {
     const seenRoutes = new SeenRoutes();
     const publishes = (from: NodeId, exchange: string) =>
       seenRoutes.add({ kind: 'publish', from, to: nodeId('exchange', exchange) });
@@ -181,8 +181,8 @@ export class Simulation implements Source, Clock {
     this.#seenRoutes = seenRoutes;
   }
 
-  #pace(rate: number): void {
-    this.#grain = Math.min(Math.ceil(rate / TRACED_RATE), MAX_GRAIN);
+  #adaptToRate(rate: number): void {
+    this.#allowedLag = Math.min(Math.ceil(rate / TRACED_RATE), MAX_LAG);
     this.#every = SAMPLINGS.find((every) => rate / every <= TRACED_RATE) ?? Math.max(...SAMPLINGS);
     this.#broker.on('trace', this.#onTrace, { every: this.#every });
   }
@@ -231,7 +231,7 @@ export class Simulation implements Source, Clock {
       this.#now = Math.min(this.#now + Math.max(this.untilNextEvent() ?? ms, 1), end);
       const lag = this.#now - this.#broker.now();
       const maySelfDelete = this.#deletions.areAwaited && this.untilNextExpiry() === 0;
-      if (lag >= this.#grain || this.#now === end) await this.#broker.advance(lag);
+      if (lag >= this.#allowedLag || this.#now === end) await this.#broker.advance(lag);
       if (!this.#isOpen) return;
       this.#run();
       if (maySelfDelete) this.#noteDeletions(this.#inspect('queues'), this.#inspect('exchanges'));
