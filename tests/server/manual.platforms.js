@@ -31,8 +31,8 @@ test("the example of rabbitmq.conf adds its user, and gives the page's warning",
   expect(warningsIn((await stop()).stderr)).toEqual(warningsIn(session.code));
 });
 
-test("the management API answers its page's requests", async () => {
-  const { commands, printed } = transcript(blocksOf('docs/management.md')[0]);
+test.for(['management', 'console'])('the requests in docs/%s.md get the answers shown', async (page) => {
+  const { commands, printed } = transcript(blocksOf(`docs/${page}.md`)[0]);
   const { httpUrl } = await start(FREE_PORTS);
   const script = commands.join('\n').replaceAll('localhost:15672', httpUrl);
   const { stdout } = await promisify(execFile)('sh', ['-ec', script], { env: { ...process.env, no_proxy: '*' } });
