@@ -13,8 +13,8 @@ import { ofAmqp, ofClass, ofMqtt, ofStomp, ofWebMqtt, ofWebStomp } from './suppo
 
 /** The restarts in each period of the run. A restart would hide a leak in the broker, so they come late. */
 const RESTARTS = [0, 0, 0, 0, 4, 4];
-/** The most that memory may grow after the first period, as a factor. */
-const MAX_GROWTH = 1.3;
+/** The MB by which the memory in use may pass that of the first period. Reading the log at a restart takes some. */
+const MAX_GROWTH = { steady: 20, restarted: 80 };
 const BURST = 200;
 /** Publishers wait while this many are outstanding, so that a backlog is not taken for a leak. */
 const MAX_BACKLOG = 5000;
@@ -132,7 +132,8 @@ async function run(title, start, ownClients, seconds) {
       await sleep((period * 1000) / (count + 1));
     }
     const { confirmed, connections, restarts } = soak;
-    const sizes = { 'memory, MB': (await status()).rss / 1e6, 'disk, MB': sizeOf(directory) / 1e6 };
+    const { live, rss } = await status();
+    const sizes = { 'in use, MB': live / 1e6, 'resident, MB': rss / 1e6, 'disk, MB': sizeOf(directory) / 1e6 };
     rows.push({ seconds: (rows.length + 1) * period, confirmed, connections, restarts, ...sizes });
   }
   isOn = false;
@@ -144,8 +145,10 @@ async function run(title, start, ownClients, seconds) {
   report(`Soak: ${title}`, rows);
   assert.deepEqual((await status()).held, NOTHING);
   assert.deepEqual([...soak.outstanding], [], 'confirmed messages were lost');
-  const memory = rows.map((row) => row['memory, MB']);
-  assert.ok(Math.max(...memory) < MAX_GROWTH * memory[0], 'memory has grown');
+  for (const row of rows) {
+    const growth = row['in use, MB'] - rows[0]['in use, MB'];
+    assert.ok(growth < MAX_GROWTH[row.restarts ? 'restarted' : 'steady'], `memory has grown by ${growth} MB`);
+  }
   await (await soak.broker).stop();
   await rm(directory, { recursive: true });
 }

@@ -1,6 +1,7 @@
 // The broker under the soak, on a store. Each function gives `{ urls, status(), stop() }`.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { Broker } from 'leveret';
 import { listen } from 'leveret/node';
 
@@ -26,11 +27,15 @@ export async function inThisProcess(directory) {
   const broker = await Broker.open(directory);
   declare(broker);
   const { url, stompUrl, mqttUrl, webStompUrl, webMqttUrl } = await listen(broker, PORTS);
-  function status() {
+  async function status() {
+    // Buffers are freed a turn after they are collected.
     globalThis.gc();
+    await setImmediate();
+    globalThis.gc();
+    const { rss, heapUsed, external } = process.memoryUsage();
     const { ready, unacked, memoryUsed } = broker.inspect('totals');
     const connections = broker.inspect('connections').length;
-    return { rss: process.memoryUsage.rss(), held: { ready, unacked, memoryUsed, connections } };
+    return { rss, live: heapUsed + external, held: { ready, unacked, memoryUsed, connections } };
   }
   return { broker, urls: { url, stompUrl, mqttUrl, webStompUrl, webMqttUrl }, status, stop: () => broker.close() };
 }

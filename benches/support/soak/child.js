@@ -2,5 +2,5 @@
 import { inThisProcess } from './brokers.js';
 
 const { urls, status } = await inThisProcess(process.argv[2]);
-process.on('message', () => process.send(status())).on('disconnect', process.exit);
+process.on('message', async () => process.send(await status())).on('disconnect', process.exit);
 process.send(urls);
