@@ -125,6 +125,9 @@ impl<B: Backlog> Contents for B {
         if !queue.may_dispatch(cx) {
             return;
         }
+        if queue.is_at_rest() {
+            return self.on_dispatched(queue);
+        }
         if !queue.retries.is_empty() {
             release_retries(self, queue, cx);
         }

@@ -175,6 +175,15 @@ impl Queue {
         self.settings.is_timed || self.has_deadlines || !self.retries.is_empty()
     }
 
+    /// Whether a dispatch would find nothing to do: no consumer to serve, nothing to drop, and no timer to move.
+    #[inline]
+    fn is_at_rest(&self) -> bool {
+        self.consumers.rotation.current().is_none()
+            && !self.depends_on_time()
+            && !self.exceeds_limits(0, 0)
+            && self.expiry_due.min(self.dead_letters.retry_at()) == NEVER
+    }
+
     /// Whether it would be past a limit with that many more messages and bytes.
     #[inline]
     pub fn exceeds_limits(&self, messages: usize, bytes: usize) -> bool {
