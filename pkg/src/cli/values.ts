@@ -1,5 +1,6 @@
 // The kinds of value that flags and configuration files have.
 import { isIP } from 'node:net';
+import { RANGES } from '../ranges.ts';
 
 export interface Kind<T> {
   /** Finishes the sentence "It must be …". */
@@ -16,8 +17,7 @@ export interface Place {
   origin?: string;
 }
 
-export const MIB = 2 ** 20;
-export const MAX_MEMORY_LIMIT = 2048 * MIB;
+export const [, MAX_MEMORY_LIMIT] = RANGES.memoryLimit;
 
 const within = (value: number, least: number, most: number) => (value >= least && value <= most ? value : undefined);
 

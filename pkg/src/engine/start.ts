@@ -2,13 +2,14 @@
 import { openDisk } from '#platform';
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
+import { RANGES } from '../ranges.ts';
 import { checkRelease, checkSwitches } from '../release.ts';
 import { type Disk, openingError } from '../storage/disk.ts';
 import type { BrokerOptions, MqttOptions, StompOptions } from '../types/options.ts';
 import { Instance, type Settings } from './core.ts';
 import { Engine } from './engine.ts';
 
-const [MIB, GIB] = [2 ** 20, 2 ** 30];
+const DEFAULT_MEMORY_LIMIT = 2 ** 30;
 const DEFAULT_HISTORY = 10_000;
 const SEEDED_TIME = Date.UTC(2025, 0, 1);
 
@@ -31,7 +32,7 @@ const STOMP_CHECKS: check.Checks<StompOptions> = {
   defaultNackRequeue: check.flag,
   implicitConnect: check.flag,
   hideServerInfo: check.flag,
-  maxFrameSize: check.integer(1, 512 * MIB),
+  maxFrameSize: check.integer(...RANGES.stompFrameSize),
 };
 
 const MQTT_CHECKS: check.Checks<MqttOptions> = {
@@ -39,11 +40,11 @@ const MQTT_CHECKS: check.Checks<MqttOptions> = {
   disconnectOnUnauthorized: check.flag,
   vhost: check.name,
   exchange: check.name,
-  prefetch: check.integer(1, 0xffff),
+  prefetch: check.integer(...RANGES.mqttPrefetch),
   // MQTT's own way to say for ever.
   maxSessionExpiry: (value, what) => (value === Infinity ? 0xffff_ffff : check.long(value, what)),
-  maxConnectSize: check.integer(1, 256 * MIB - 1),
-  maxPacketSize: check.integer(1, 256 * MIB - 1),
+  maxConnectSize: check.integer(...RANGES.mqttPacketSize),
+  maxPacketSize: check.integer(...RANGES.mqttPacketSize),
   topicAliasMaximum: check.short,
   durableQueueType: check.oneOf('classic', 'quorum'),
 };
@@ -55,14 +56,14 @@ export const BROKER_CHECKS: check.Checks<BrokerOptions> = {
   clock: check.oneOf('system', 'manual'),
   history: (value, what) => (typeof value === 'boolean' ? Number(value) * DEFAULT_HISTORY : check.long(value, what)),
   seed: check.count,
-  memoryLimit: check.integer(1, 2 * GIB),
+  memoryLimit: check.integer(...RANGES.memoryLimit),
   redeclare: check.oneOf('refuse', 'ignore'),
-  maxMessageSize: check.integer(1, 512 * MIB),
+  maxMessageSize: check.integer(...RANGES.maxMessageSize),
   consumerTimeout: check.integer(1, Number.MAX_SAFE_INTEGER),
   heartbeat: check.short,
-  frameMax: check.integer(4096, 128 * MIB),
+  frameMax: check.integer(...RANGES.frameMax),
   channelMax: check.integer(1, 0xffff),
-  maxConnections: check.integer(0, 65_536),
+  maxConnections: check.integer(...RANGES.maxConnections),
   defaultQueueType: check.oneOf('classic', 'quorum', 'stream'),
   loopbackUsers: check.listOf(check.name),
   anonymousLogin: checkAnonymousLogin,
@@ -76,7 +77,7 @@ export function settingsFrom(options: BrokerOptions | undefined): Settings {
     clock,
     history = 0,
     seed,
-    memoryLimit = GIB,
+    memoryLimit = DEFAULT_MEMORY_LIMIT,
     redeclare,
     rabbitmq,
     permitDeprecated = {},

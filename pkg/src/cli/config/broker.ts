@@ -1,24 +1,26 @@
 // The keys that are options of the broker.
 
 import { totalmem } from 'node:os';
+import { RANGES } from '../../ranges.ts';
 import { DEPRECATED_FEATURES } from '../../release.ts';
 import type { BrokerOptions } from '../../types/options.ts';
 import type { Flags } from '../flags.ts';
-import { either, flag, fraction, integer, type Kind, MAX_MEMORY_LIMIT, MIB, meaning, size } from '../values.ts';
+import { either, flag, fraction, integer, type Kind, MAX_MEMORY_LIMIT, meaning, size } from '../values.ts';
 import { readLoginRules } from './access.ts';
 import type { Conf } from './conf.ts';
 import { readMqttOptions, readStompOptions } from './protocols.ts';
 
-const MAX_CONNECTIONS = 65_536;
+const [, MAX_CONNECTIONS] = RANGES.maxConnections;
+const [MIN_FRAME, MAX_FRAME] = RANGES.frameMax;
 
 const memorySize = size(Number.MAX_SAFE_INTEGER, 'a size, such as 512MiB or 2GB');
 
 /** Here alone, RabbitMQ takes `KB` and `MB` for powers of two. */
 const frameSize: Kind<number> = {
-  wanted: `0, or a number from 4096 to ${128 * MIB}`,
+  wanted: `0, or a number from ${MIN_FRAME} to ${MAX_FRAME}`,
   read(text) {
-    const bytes = text === '0' ? 0 : size(128 * MIB, '').read(text.replace(/(?<=[km])b$/i, 'ib'));
-    return bytes && bytes < 4096 ? undefined : bytes;
+    const bytes = text === '0' ? 0 : size(MAX_FRAME, '').read(text.replace(/(?<=[km])b$/i, 'ib'));
+    return bytes && bytes < MIN_FRAME ? undefined : bytes;
   },
 };
 
@@ -41,7 +43,7 @@ export function readBrokerOptions(conf: Conf, { rabbitmq, memoryLimit }: Flags):
   return {
     rabbitmq,
     memoryLimit: memoryLimit ?? watermark,
-    maxMessageSize: conf.get('max_message_size', integer(1, 512 * MIB)),
+    maxMessageSize: conf.get('max_message_size', integer(...RANGES.maxMessageSize)),
     consumerTimeout: conf.get('consumer_timeout', integer(1)),
     heartbeat: conf.get('heartbeat', integer(0, 0xffff)),
     // Zero is no limit. Clients then choose their own size of frame, and the usual offer suits them as well.
