@@ -57,7 +57,6 @@ function share(core, part, source) {
   const exported = new Set(exportsOf(core).map(({ name }) => name));
   const wanted = (items) => items.filter(({ module, base }) => module === source && !exported.has(base));
   for (const { name, base } of wanted(functionsOf(part))) core.addFunctionExport(name, base);
-  for (const { name, base } of wanted(tablesOf(part))) core.addTableExport(name, base);
   for (const { name, base } of wanted(globalsOf(part))) core.addGlobalExport(name, base);
 }
 
@@ -68,6 +67,8 @@ function share(core, part, source) {
 export function divide(wasm) {
   const coreName = createHash('sha256').update(wasm).digest('hex').slice(0, 8);
   const core = readWithExportsOf('core', wasm);
+  // First, or a function in the table that only a part calls would be taken for dead, and emptied.
+  for (const { name } of tablesOf(core)) core.addTableExport(name, `table${name}`);
   removeUnused(core);
   const parts = PARTS.map((name) => {
     const part = readWithExportsOf(name, wasm);
