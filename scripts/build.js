@@ -8,7 +8,7 @@ import { parseArgs } from 'node:util';
 import { unlessFresh } from './fresh.js';
 import { installPackages, installWasmTools, WASM } from './setup.js';
 import { root, run, runTool } from './shell.js';
-import { RUST_FLAGS } from './wasm.js';
+import { LINK_FLAGS, RUST_FLAGS } from './wasm.js';
 
 const { values: flags } = parseArgs({ options: { quick: { type: 'boolean' }, 'if-missing': { type: 'boolean' } } });
 const profile = flags.quick ? 'quick' : 'release';
@@ -16,7 +16,8 @@ const profile = flags.quick ? 'quick' : 'release';
 function buildCore() {
   const tools = installWasmTools();
   const env = { ...process.env, CARGO_ENCODED_RUSTFLAGS: RUST_FLAGS.join('\x1f') };
-  run('cargo', ['rustc', '--lib', '--crate-type', 'cdylib', '--profile', profile, '--target', WASM], { env });
+  const library = ['--lib', '--crate-type', 'cdylib', '--profile', profile, '--target', WASM];
+  run('cargo', ['rustc', ...library, '--', ...LINK_FLAGS], { env });
   const metadata = run('cargo', ['metadata', '--no-deps', '--format-version=1'], { stdio: 'pipe' });
   const compiled = join(JSON.parse(metadata).target_directory, WASM, profile, 'leveret.wasm');
 

@@ -6,7 +6,7 @@ use super::{Broker, Faults, Shovelling, Totals};
 use crate::access::{GUEST, Limit, Permissions, Secret, TopicPermissions, User};
 use crate::definition::{Defined, OPERATOR_POLICY, SHOVEL, Section, Stored};
 use crate::exchange::ExchangeSpec;
-use crate::message::{Name, Table};
+use crate::message::{Boxed, Name, Table, boxed};
 use crate::queue::Role;
 use crate::refusal::{Result, refusal};
 use crate::topology::{
@@ -208,34 +208,34 @@ impl Broker {
     }
 
     /// One list of a definitions file, made an entry at a time. What belongs to a connection is left out.
-    pub fn describe(&self, section: Section) -> Box<dyn Iterator<Item = Stored> + '_> {
+    pub fn describe(&self, section: Section) -> Boxed<'_, Stored> {
         let Self { access, topology, queues, .. } = self;
         let parameters = topology.parameters.in_section(section).map(|parameter| parameter.describe());
         match section {
-            Section::Users => Box::new(access.describe_users()),
-            Section::Vhosts => Box::new(topology.vhosts().map(Vhost::describe)),
-            Section::Permissions => Box::new(access.describe_permissions()),
-            Section::TopicPermissions => Box::new(access.all_topics().map(|topic| topic.describe())),
-            Section::GlobalParameters => Box::new(parameters),
+            Section::Users => boxed(access.describe_users()),
+            Section::Vhosts => boxed(topology.vhosts().map(Vhost::describe)),
+            Section::Permissions => boxed(access.describe_permissions()),
+            Section::TopicPermissions => boxed(access.all_topics().map(|topic| topic.describe())),
+            Section::GlobalParameters => boxed(parameters),
             Section::Parameters | Section::Policies => {
                 let policies = topology.vhosts().flat_map(move |vhost| {
                     let policies =
                         vhost.policies().filter(move |each| each.operator == (section == Section::Parameters));
                     policies.map(|policy| policy.describe(&vhost.name))
                 });
-                Box::new(policies.chain(parameters))
+                boxed(policies.chain(parameters))
             }
             Section::Exchanges => {
                 let listed = topology.exchanges().filter(|&(id, _)| topology.is_listed(id));
-                Box::new(listed.map(|(id, _)| topology.describe_exchange(id)))
+                boxed(listed.map(|(id, _)| topology.describe_exchange(id)))
             }
             Section::Queues | Section::DeletedQueues => {
                 let role = if section == Section::Queues { Role::Ordinary } else { Role::Deleted };
-                Box::new(queues.iter().filter(move |queue| queue.role == role).map(|queue| queue.describe(None)))
+                boxed(queues.iter().filter(move |queue| queue.role == role).map(|queue| queue.describe(None)))
             }
-            Section::Bindings => Box::new(topology.listed_bindings().map(|binding| topology.describe_binding(binding))),
-            Section::Retained => Box::new(topology.vhosts().flat_map(Vhost::describe_retained)),
-            Section::Clock => Box::new([self.describe_clock()].into_iter()),
+            Section::Bindings => boxed(topology.listed_bindings().map(|binding| topology.describe_binding(binding))),
+            Section::Retained => boxed(topology.vhosts().flat_map(Vhost::describe_retained)),
+            Section::Clock => boxed([self.describe_clock()].into_iter()),
         }
     }
 }

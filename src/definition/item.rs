@@ -8,8 +8,9 @@ pub struct Item<'a>(pub Fields<'a>);
 
 impl<'a> Item<'a> {
     /// `null` is the same as leaving it out.
+    #[inline(never)]
     pub fn get(self, key: &str) -> Option<Field<'a>> {
-        self.0.get(key).filter(|value| *value != Field::Void)
+        self.0.get(key).filter(|value| !matches!(value, Field::Void))
     }
 
     fn read<T>(self, key: &str, wanted: &str, read: impl FnOnce(Field<'a>) -> Option<T>) -> Result<Option<T>> {

@@ -1,6 +1,14 @@
-//! Hashing and sorting, in forms that repeat from run to run and keep the wasm small.
+//! Hashing, sorting and iterating, in forms that repeat from run to run and keep the wasm small.
 
 use std::collections::{BinaryHeap, VecDeque};
+use std::iter::{self, FromFn};
+
+/// Any iterator. A `Box<dyn Iterator>` would have the code of `next` three times, for `nth` and `advance_by` too.
+pub type Boxed<'a, T> = FromFn<Box<dyn FnMut() -> Option<T> + 'a>>;
+
+pub fn boxed<'a, T>(mut items: impl Iterator<Item = T> + 'a) -> Boxed<'a, T> {
+    iter::from_fn(Box::new(move || items.next()))
+}
 
 /// The same in every run and every version: the store checksums with it, and consistent hashing places keys by it.
 pub fn stable_hash(bytes: &[u8]) -> u64 {

@@ -18,7 +18,7 @@ mod set;
 mod table;
 
 pub use codec::{Malformed, Put, Reader};
-pub use collections::{shrink_if_sparse, sorted, stable_hash};
+pub use collections::{Boxed, boxed, shrink_if_sparse, sorted, stable_hash};
 pub use entry::Entry;
 pub use field::{Array, Field, Width};
 pub use head::{Layout, Traits};

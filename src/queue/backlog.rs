@@ -9,7 +9,7 @@ use super::settings::Overflow;
 use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Verdict};
 use crate::context::{Context, Dropped, EventKind, Memory, Site, Timer};
-use crate::message::death::Reason;
+use crate::message::{Boxed, death::Reason};
 use crate::message::{Entry, Message, Millis, NEVER};
 use crate::refusal::Result;
 use crate::store::{State, Stub};
@@ -43,7 +43,7 @@ pub trait Backlog {
     fn unpop(&mut self, entry: Entry);
     /// For an entry that a consumer gave up.
     fn requeue(&mut self, queue: &mut Queue, entry: Entry, verdict: Verdict, cx: &mut Context);
-    fn iter(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+    fn iter(&self, skip: usize) -> Boxed<'_, Ready<'_>>;
     fn find(&self, offset: u64) -> Option<Ready<'_>>;
     /// Takes a message out from wherever it stands.
     fn remove(&mut self, offset: u64, memory: &mut Memory) -> Option<Waiting>;
@@ -61,7 +61,7 @@ pub trait Backlog {
 }
 
 impl<B: Backlog> Contents for B {
-    fn ready(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
+    fn ready(&self, skip: usize) -> Boxed<'_, Ready<'_>> {
         self.iter(skip)
     }
 

@@ -7,7 +7,7 @@ use super::settings::Precedence;
 use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Verdict};
 use crate::context::{Context, Memory};
-use crate::message::{Entry, Message};
+use crate::message::{Boxed, Entry, Message, boxed};
 use crate::refusal::{Result, refusal};
 
 pub const RULES: Rules = Rules {
@@ -103,8 +103,8 @@ impl Backlog for Classic {
         self.unpop(entry);
     }
 
-    fn iter(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
-        Box::new(self.0.iter(skip))
+    fn iter(&self, skip: usize) -> Boxed<'_, Ready<'_>> {
+        boxed(self.0.iter(skip))
     }
 
     fn find(&self, offset: u64) -> Option<Ready<'_>> {

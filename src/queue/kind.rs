@@ -10,7 +10,7 @@ use super::{Queue, Ready, Waiting, classic, quorum, stream};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Presenter, Verdict};
 use crate::context::{Context, Dropped, Memory, Site};
 use crate::ids::ChannelId;
-use crate::message::{Entry, Field, Fields, Message};
+use crate::message::{Boxed, Entry, Field, Fields, Message};
 use crate::refusal::{Result, refusal};
 use crate::release::Release;
 use crate::store::Stub;
@@ -122,7 +122,7 @@ impl<'a> Arrival<'a> {
 /// A queue's ready messages, and all that its kind does with them.
 pub trait Contents {
     /// In the order that they would be delivered, less the first `skip`.
-    fn ready(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_>;
+    fn ready(&self, skip: usize) -> Boxed<'_, Ready<'_>>;
 
     fn find_ready(&self, offset: u64) -> Option<Ready<'_>>;
 

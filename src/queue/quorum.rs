@@ -10,7 +10,7 @@ use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Verdict};
 use crate::context::{Context, Memory, Use};
 use crate::ids::ChannelId;
-use crate::message::death::Reason;
+use crate::message::{Boxed, boxed, death::Reason};
 use crate::message::{Entry, Message, Millis, NEVER, Set, death, shrink_if_sparse};
 use crate::refusal::{Result, refusal};
 use crate::release::{Priorities, Release};
@@ -222,19 +222,19 @@ impl Backlog for Quorum {
         }
     }
 
-    fn iter(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
+    fn iter(&self, skip: usize) -> Boxed<'_, Ready<'_>> {
         let requeued = self.requeued.iter().skip(skip).map(Waiting::as_ready);
         let skip = skip.saturating_sub(self.requeued.len());
         let (Priorities::TwoLevels, Some(normal), Some(high)) = (self.priorities, self.lanes.get(0), self.lanes.get(1))
         else {
-            return Box::new(requeued.chain(self.lanes.iter(skip)));
+            return boxed(requeued.chain(self.lanes.iter(skip)));
         };
         let mut lanes = [normal, high].map(|lane| lane.iter(&mut 0).peekable());
         let in_turn = (self.turn..).map_while(move |turn| {
             let [normal, high] = lanes.each_mut().map(|lane| lane.peek().copied());
             lanes[lane_in_turn(turn, normal, high)].next()
         });
-        Box::new(requeued.chain(in_turn.skip(skip)))
+        boxed(requeued.chain(in_turn.skip(skip)))
     }
 
     fn find(&self, offset: u64) -> Option<Ready<'_>> {

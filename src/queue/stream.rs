@@ -12,7 +12,9 @@ use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Verdict};
 use crate::context::{Context, Dropped, EventKind, Memory, Site, Timer};
 use crate::ids::ConsumerId;
-use crate::message::{Entry, Field, Fields, Message, Millis, NEVER, Parts, Property, Table, death, phrase};
+use crate::message::{
+    Boxed, Entry, Field, Fields, Message, Millis, NEVER, Parts, Property, Table, boxed, death, phrase,
+};
 use crate::refusal::{Complaint, Result, refusal};
 use crate::store::Stub;
 
@@ -182,8 +184,8 @@ impl Stream {
 }
 
 impl Contents for Stream {
-    fn ready(&self, skip: usize) -> Box<dyn Iterator<Item = Ready<'_>> + '_> {
-        Box::new(self.0.offsets().skip(skip).filter_map(|offset| self.0.get(offset)))
+    fn ready(&self, skip: usize) -> Boxed<'_, Ready<'_>> {
+        boxed(self.0.offsets().skip(skip).filter_map(|offset| self.0.get(offset)))
     }
 
     fn find_ready(&self, offset: u64) -> Option<Ready<'_>> {

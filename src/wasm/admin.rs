@@ -3,12 +3,13 @@
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
+use super::values::table;
 use super::{Core, to_js};
 use crate::access::{Login, Right, Secret, User};
 use crate::broker::Broker;
 use crate::connection::Party;
 use crate::definition::{Defined, Item, OPERATOR_POLICY, Section};
-use crate::message::{Name, Table};
+use crate::message::Name;
 use crate::observe::{Export, Inspector, Outline};
 use crate::queue::Kind;
 use crate::refusal::{Result, refusal};
@@ -16,13 +17,6 @@ use crate::topology::{ParameterKey, PolicySpec, Vhost, VhostSpec};
 
 fn names(names: &[String]) -> Vec<Name> {
     names.iter().map(|name| name.as_str().into()).collect()
-}
-
-pub(super) fn table(json: JsValue) -> Result<Table> {
-    serde_wasm_bindgen::from_value(json).map_err(|error| {
-        let detail = String::from(JsValue::from(error).unchecked_into::<js_sys::Error>().message());
-        refusal!(NotDefinitions { detail })
-    })
 }
 
 pub(super) fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsValue> {

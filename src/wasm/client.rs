@@ -2,8 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::admin::table;
 use super::time::system_time;
+use super::values::{from_js, table};
 use crate::client;
 use crate::definition::{Item, SHOVEL};
 use crate::refusal::Result;
@@ -33,8 +33,8 @@ pub struct Shovel(client::Shovel);
 #[wasm_bindgen]
 impl Shovel {
     #[wasm_bindgen(constructor)]
-    pub fn new(route: JsValue) -> Result<Shovel, JsValue> {
-        Ok(Self(client::Shovel::new(serde_wasm_bindgen::from_value(route)?)))
+    pub fn new(route: JsValue) -> Result<Shovel, JsError> {
+        Ok(Self(client::Shovel::new(from_js(route)?)))
     }
 
     /// For one of the core's `remoteShovels`, with `isStream` added.
@@ -60,8 +60,8 @@ impl Shovel {
         self.0.is_finished()
     }
 
-    pub fn open(&mut self, end: End, login: JsValue) -> Result<(), JsValue> {
-        self.0.open(end.into(), serde_wasm_bindgen::from_value(login)?);
+    pub fn open(&mut self, end: End, login: JsValue) -> Result<(), JsError> {
+        self.0.open(end.into(), from_js(login)?);
         Ok(())
     }
 

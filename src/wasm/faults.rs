@@ -2,13 +2,14 @@
 
 use wasm_bindgen::prelude::*;
 
+use super::values::from_js;
 use super::{Core, to_js};
 
 #[wasm_bindgen]
 impl Core {
     #[wasm_bindgen(js_name = planFault)]
-    pub fn plan_fault(&mut self, fault: JsValue) -> Result<(), JsValue> {
-        let fault = serde_wasm_bindgen::from_value(fault)?;
+    pub fn plan_fault(&mut self, fault: JsValue) -> Result<(), JsError> {
+        let fault = from_js(fault)?;
         self.sessions.command().faults.plan.get_or_insert_default().add(fault);
         Ok(())
     }

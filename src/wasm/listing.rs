@@ -3,7 +3,7 @@
 use slotmap::{DefaultKey, SlotMap};
 use wasm_bindgen::prelude::*;
 
-use super::admin::table;
+use super::values::table;
 use super::{Core, from_handle, to_handle, to_js};
 use crate::context::VhostCounts;
 use crate::observe::{Listing, Next, Query, read_figures};

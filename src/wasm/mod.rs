@@ -24,6 +24,7 @@ mod storage;
 mod time;
 mod traffic;
 mod types;
+mod values;
 mod wire;
 
 use std::mem;

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use wasm_bindgen::prelude::*;
 
-use super::admin::table;
 use super::panic;
 use super::time::system_time;
+use super::values::table;
 use crate::audit::{Level, Upgrade};
 use crate::broker::Options;
 use crate::context::{Config, MqttConfig, StompConfig};

@@ -2,8 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::admin::table;
 use super::layout::{SocketOrigin, SocketProtocol, SocketStatus};
+use super::values::table;
 use super::{Core, from_handle, to_handle};
 use crate::connection::Address;
 use crate::mqtt;

@@ -13,7 +13,7 @@ use crate::connection::{Party, State};
 use crate::definition::{Defined, Section};
 use crate::exchange::{Binding, Destination};
 use crate::ids::{self, ChannelId, ConnectionId, ConsumerId, ExchangeId, QueueId, VhostId};
-use crate::message::Name;
+use crate::message::{Boxed, Name, boxed};
 use crate::topology::Vhost;
 
 /// There may be a million, so none is larger than an id.
@@ -116,10 +116,10 @@ pub fn candidates(query: &Query, broker: &Broker) -> Vec<Row> {
     rows
 }
 
-fn vhost_ids<'a>(query: &Query, broker: &'a Broker) -> Box<dyn Iterator<Item = VhostId> + 'a> {
+fn vhost_ids<'a>(query: &Query, broker: &'a Broker) -> Boxed<'a, VhostId> {
     match &query.vhost {
-        Some(name) => Box::new(broker.topology.vhost_id(name).into_iter()),
-        None => Box::new(broker.topology.vhost_ids()),
+        Some(name) => boxed(broker.topology.vhost_id(name).into_iter()),
+        None => boxed(broker.topology.vhost_ids()),
     }
 }
 
@@ -127,10 +127,10 @@ fn vhosts<'a>(query: &Query, broker: &'a Broker) -> impl Iterator<Item = &'a Vho
     vhost_ids(query, broker).map(|id| &broker.topology[id])
 }
 
-fn exchange_ids<'a>(query: &Query, broker: &'a Broker) -> Box<dyn Iterator<Item = ExchangeId> + 'a> {
+fn exchange_ids<'a>(query: &Query, broker: &'a Broker) -> Boxed<'a, ExchangeId> {
     match query.vhost {
-        Some(_) => Box::new(vhosts(query, broker).flat_map(|vhost| vhost.exchanges.values().copied())),
-        None => Box::new(broker.topology.exchanges().map(|(id, _)| id)),
+        Some(_) => boxed(vhosts(query, broker).flat_map(|vhost| vhost.exchanges.values().copied())),
+        None => boxed(broker.topology.exchanges().map(|(id, _)| id)),
     }
 }
 
