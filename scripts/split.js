@@ -11,9 +11,9 @@ const GROUPS = Object.values({
   loadsAndStores: [0x28, 0x3e],
   branches: [0x0c, 0x0d],
   calls: [0x10, 0x10],
-  localReads: [0x20, 0x20],
-  localWrites: [0x21, 0x22],
-  constants: [0x41, 0x42],
+  locals: [0x20, 0x22],
+  constants: [0x41, 0x41],
+  wideConstants: [0x42, 0x42],
 });
 
 /** By opcode, the stream of its operand, or 0 if that stays among the opcodes. */
@@ -36,24 +36,24 @@ function endOfCode(wasm) {
   return 0;
 }
 
-/** The streams end to end, then the rest of the file as it was; and the layout that joining them needs. */
+/** The streams, then the rest of the file as it was; and the layout that joining them needs once they are end to end. */
 export function split(wasm) {
-  const opcodes = [];
-  const streams = [opcodes, ...GROUPS.map(() => [])];
+  const [opcodes, alignments] = [[], []];
+  const streams = [opcodes, ...GROUPS.map(() => []), alignments];
   const end = endOfCode(wasm);
   let at = 0;
   while (at < end) {
     const stream = STREAM_OF[wasm[at]];
     opcodes.push(wasm[at++]);
     if (stream === 0) continue;
-    if (stream === 1) opcodes.push(wasm[at++]);
+    if (stream === 1) alignments.push(wasm[at++]);
     do streams[stream].push(wasm[at]);
     while (wasm[at++] > 0x7f);
   }
 
   const starts = streams.map((_, index) => streams.slice(0, index).reduce((sum, { length }) => sum + length, 0));
   return {
-    bytes: Buffer.concat([...streams.map((stream) => Buffer.from(stream)), wasm.subarray(at)]),
+    streams: [...streams, wasm.subarray(at)].map((stream) => Buffer.from(stream)),
     layout: { streamOf: STREAM_OF, starts, end: at },
   };
 }

@@ -18,8 +18,8 @@ test('it holds the build, the playground, the README and the licences, and no mo
   expect(await readdir(join(installed, 'pkg/dist/www'))).toContain('index.html');
 });
 
-test.for(CORE_ENTRIES)('the core, as %s, is under 425 KB gzipped', (file) => {
-  expect(gzippedSize(join(installed, 'pkg/dist', file))).toBeLessThan(425_000);
+test.for(CORE_ENTRIES)('the core, as %s, is under 350 KB gzipped', (file) => {
+  expect(gzippedSize(join(installed, 'pkg/dist', file))).toBeLessThan(350_000);
 });
 
 test('publint finds nothing', async () => {

@@ -6,7 +6,7 @@ export interface Layout {
   readonly end: number;
 }
 
-/** The stream of loads and stores, whose alignment stays among the opcodes. */
+/** The stream of loads and stores, whose alignments are in the last stream. */
 const OFFSETS = 1;
 
 /** Makes the wasm file again from the streams that scripts/split.js sorted it into. */
@@ -17,12 +17,12 @@ export function join(streams: Uint8Array, layout: Layout): Uint8Array<ArrayBuffe
   const wasm = new Uint8Array(streams.length);
   wasm.set(streams.subarray(end), end);
 
-  for (let from = 0, to = 0; to < end; ) {
+  for (let from = 0, to = 0, alignment = cursors.at(-1) as number; to < end; ) {
     const opcode = streams[from++] as number;
     wasm[to++] = opcode;
     const stream = streamOf[opcode] as number;
     if (stream === 0) continue;
-    if (stream === OFFSETS) wasm[to++] = streams[from++] as number;
+    if (stream === OFFSETS) wasm[to++] = streams[alignment++] as number;
     let cursor = cursors[stream] as number;
     do wasm[to++] = streams[cursor] as number;
     while ((streams[cursor++] as number) > 0x7f);
