@@ -55,7 +55,7 @@ impl Ring {
 
     pub fn remove(&mut self, binding: &Binding) {
         let Some(index) = self.placed.get_index_of(&binding.destination) else { return };
-        self.placed.retain(|&destination| destination != binding.destination);
+        self.placed.shift_remove_index(index);
         self.destinations.remove(index);
         let freed = self.ends.remove(index) - self.ends[..index].last().unwrap_or(&0);
         self.ends[index..].iter_mut().for_each(|end| *end -= freed);

@@ -225,6 +225,12 @@ impl<'a> From<&'a Name> for Field<'a> {
     }
 }
 
+impl<T: Into<Self>> From<Option<T>> for Field<'_> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Void, Into::into)
+    }
+}
+
 impl fmt::Display for Field<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

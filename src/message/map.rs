@@ -80,6 +80,12 @@ impl<K, V> Map<K, V> {
         })
     }
 
+    /// Keeps the order, at a cost for each later entry.
+    pub fn shift_remove_index(&mut self, position: usize) -> (K, V) {
+        self.positions.shift_remove(position);
+        self.entries.remove(position)
+    }
+
     /// Empties it, and keeps its room.
     pub fn drain(&mut self, all: RangeFull) -> vec::Drain<'_, (K, V)> {
         self.positions.clear();
@@ -88,9 +94,17 @@ impl<K, V> Map<K, V> {
 
     /// Keeps the order of what is left.
     pub fn retain(&mut self, mut keep: impl FnMut(&K, &mut V) -> bool) {
-        let mut kept = Vec::with_capacity(self.len());
-        self.entries.retain_mut(|(key, value)| *kept.push_mut(keep(key, value)));
-        self.positions.retain(&kept);
+        let mut kept = 0;
+        self.positions.retain(&mut |position| {
+            let (key, value) = &mut self.entries[position];
+            let is_kept = keep(key, value);
+            if is_kept {
+                self.entries.swap(kept, position);
+                kept += 1;
+            }
+            is_kept
+        });
+        self.entries.truncate(kept);
     }
 
     pub fn clear(&mut self) {
@@ -239,7 +253,8 @@ mod tests {
                     map.retain(|each, _| each % 7 != key % 7);
                     list.retain(|(each, _)| each % 7 != key % 7);
                 }
-                (10..400, _) => assert_eq!(map.swap_remove(&key), position.map(|at| list.swap_remove(at).1)),
+                (10..100, Some(at)) => assert_eq!(map.shift_remove_index(at), list.remove(at)),
+                (100..400, _) => assert_eq!(map.swap_remove(&key), position.map(|at| list.swap_remove(at).1)),
                 (_, Some(at)) => assert_eq!(map.insert(key, step), Some(std::mem::replace(&mut list[at].1, step))),
                 (_, None) => list.push((key, *map.get_or_insert_with(key, || step))),
             }

@@ -1,11 +1,10 @@
 //! The hash table of a `Map`. It knows nothing of keys or values, so one copy of its code serves every map.
 
-use std::mem;
 use std::sync::OnceLock;
 
 use foldhash::SharedSeed;
 use foldhash::fast::FoldHasher;
-use hashbrown::HashTable;
+use hashbrown::hash_table::{HashTable, OccupiedEntry};
 
 static SEED: OnceLock<SharedSeed> = OnceLock::new();
 
@@ -52,32 +51,38 @@ impl Positions {
     pub fn push(&mut self, hash: u32) -> usize {
         let position = self.hashes.len();
         self.hashes.push(hash);
-        self.table.insert_unique(spread(hash), position as u32, |&other| spread(self.hashes[other as usize]));
+        self.add_to_table(position);
         position
     }
 
     /// Removes an entry, and moves the last one to its position.
     #[inline(never)]
     pub fn swap_remove(&mut self, position: usize) {
-        let hash = self.hashes.swap_remove(position);
-        match self.table.find_entry(spread(hash), |&each| each as usize == position) {
-            Ok(entry) => entry.remove(),
-            Err(_) => unreachable!("every entry is in the table"),
-        };
-        if let Some(&moved) = self.hashes.get(position) {
-            let last = self.table.find_mut(spread(moved), |&each| each as usize == self.hashes.len());
-            *last.expect("every entry is in the table") = position as u32;
+        let last = self.hashes.len() - 1;
+        self.slot_of(position).remove();
+        if position < last {
+            *self.slot_of(last).into_mut() = position as u32;
         }
+        self.hashes.swap_remove(position);
     }
 
-    /// `kept` has a flag for each entry.
+    /// Removes an entry, and moves each later one up.
+    pub fn shift_remove(&mut self, position: usize) {
+        self.slot_of(position).remove();
+        for later in position + 1..self.hashes.len() {
+            *self.slot_of(later).into_mut() -= 1;
+        }
+        self.hashes.remove(position);
+    }
+
+    /// Asks about each position once, in order.
     #[inline(never)]
-    pub fn retain(&mut self, kept: &[bool]) {
-        if kept.contains(&false) {
+    pub fn retain(&mut self, keep: &mut dyn FnMut(usize) -> bool) {
+        let mut positions = 0..;
+        self.hashes.retain(|_| positions.next().is_some_and(&mut *keep));
+        if self.hashes.len() < self.table.len() {
             self.table.clear();
-            for (hash, _) in mem::take(&mut self.hashes).into_iter().zip(kept).filter(|(_, kept)| **kept) {
-                self.push(hash);
-            }
+            (0..self.hashes.len()).for_each(|position| self.add_to_table(position));
         }
     }
 
@@ -85,5 +90,15 @@ impl Positions {
     pub fn clear(&mut self) {
         self.table.clear();
         self.hashes.clear();
+    }
+
+    fn add_to_table(&mut self, position: usize) {
+        let hash_of = |&position: &u32| spread(self.hashes[position as usize]);
+        self.table.insert_unique(hash_of(&(position as u32)), position as u32, hash_of);
+    }
+
+    fn slot_of(&mut self, position: usize) -> OccupiedEntry<'_, u32> {
+        let slot = self.table.find_entry(spread(self.hashes[position]), |&each| each as usize == position);
+        slot.unwrap_or_else(|_| unreachable!("every entry is in the table"))
     }
 }

@@ -43,6 +43,11 @@ impl<T> Set<T> {
         self.0.swap_remove_index(self.len().checked_sub(1)?).map(|(item, ())| item)
     }
 
+    /// Keeps the order, at a cost for each later item.
+    pub fn shift_remove_index(&mut self, position: usize) -> T {
+        self.0.shift_remove_index(position).0
+    }
+
     /// Keeps the order of what is left.
     pub fn retain(&mut self, mut keep: impl FnMut(&T) -> bool) {
         self.0.retain(|item, ()| keep(item));

@@ -1,10 +1,9 @@
 //! What only an administrator does: vhosts, users, policies, definitions, inspection and faults.
 
-use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
-use super::values::table;
-use super::{Core, to_js};
+use super::Core;
+use super::values::{list, table, to_js};
 use crate::access::{Login, Right, Secret, User};
 use crate::broker::Broker;
 use crate::connection::Party;
@@ -17,14 +16,6 @@ use crate::topology::{ParameterKey, PolicySpec, Vhost, VhostSpec};
 
 fn names(names: &[String]) -> Vec<Name> {
     names.iter().map(|name| name.as_str().into()).collect()
-}
-
-pub(super) fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsValue> {
-    let array = js_sys::Array::new();
-    for item in items {
-        array.push(&to_js(&item)?);
-    }
-    Ok(array.into())
 }
 
 #[wasm_bindgen]

@@ -2,8 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::admin::list;
-use super::{Core, to_js};
+use super::Core;
+use super::values::{list, to_js};
 use crate::audit::{Detail, Rule};
 
 #[wasm_bindgen(typescript_custom_section)]

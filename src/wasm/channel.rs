@@ -2,7 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::{Core, from_handle, to_handle, to_js};
+use super::values::to_js;
+use super::{Core, from_handle, to_handle};
 use crate::access::Login;
 use crate::broker::Broker;
 use crate::connection::{ConsumeOptions, Peer};

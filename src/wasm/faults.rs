@@ -2,8 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::values::from_js;
-use super::{Core, to_js};
+use super::Core;
+use super::values::{from_js, to_js};
 
 #[wasm_bindgen]
 impl Core {

@@ -3,8 +3,8 @@
 use slotmap::{DefaultKey, SlotMap};
 use wasm_bindgen::prelude::*;
 
-use super::values::table;
-use super::{Core, from_handle, to_handle, to_js};
+use super::values::{table, to_js};
+use super::{Core, from_handle, to_handle};
 use crate::context::VhostCounts;
 use crate::observe::{Listing, Next, Query, read_figures};
 use crate::refusal::refusal;

@@ -2,7 +2,8 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::{Core, to_js};
+use super::Core;
+use super::values::to_js;
 use crate::refusal::refusal;
 
 #[wasm_bindgen]

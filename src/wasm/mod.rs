@@ -29,7 +29,6 @@ mod wire;
 
 use std::mem;
 
-use serde::Serialize;
 use slotmap::Key;
 use wasm_bindgen::prelude::*;
 
@@ -41,6 +40,7 @@ use self::layout::SocketStatus;
 use self::listing::Listings;
 use self::settings::Settings;
 use self::time::TimeSource;
+use self::values::to_js;
 use crate::broker::Broker;
 use crate::context::MAX_TIME;
 use crate::ids::{self, OutboxId};
@@ -220,10 +220,6 @@ impl From<Refusal> for JsValue {
         let cause = to_js(&refusal).unwrap_or_default();
         js_sys::Array::of3(&(refusal.code() as u16).into(), &refusal.to_string().into(), &cause).into()
     }
-}
-
-fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
-    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
 }
 
 /// From here up, the low 52 bits of a float are a whole number, which saves a slow conversion in each call.

@@ -2,7 +2,7 @@
 
 use wasm_bindgen::prelude::*;
 
-use super::admin::list;
+use super::values::list;
 use super::{Core, from_handle, to_handle};
 use crate::broker::Shovelling;
 use crate::definition::SHOVEL;
@@ -12,10 +12,6 @@ use crate::refusal::{Result, refusal};
 use crate::shovel::{Shovel, State};
 use crate::topology::ParameterKey;
 
-fn with_optional<'a>(table: Table, key: &str, value: Option<impl Into<Field<'a>>>) -> Table {
-    table.with(key, value.map_or(Field::Void, Into::into))
-}
-
 #[wasm_bindgen]
 impl Core {
     /// As `ShovelInfo` has them.
@@ -23,15 +19,15 @@ impl Core {
         list(self.broker().shovels.all.values().map(|shovel| {
             let Shovel { parameter, spec, state, failure, since, moved, .. } = shovel;
             let reason = failure.as_ref().map(|refusal| refusal.cause().to_string());
-            let status = Table::default()
+            Table::default()
                 .with("vhost", &parameter.key.vhost)
                 .with("name", &parameter.key.name)
                 .with("state", state.name())
                 .with("since", since.cast_signed())
-                .with("moved", moved.cast_signed());
-            let status = with_optional(status, "from", spec.as_ref().map(|spec| &*spec.source.shown));
-            let status = with_optional(status, "to", spec.as_ref().map(|spec| &*spec.target.shown));
-            with_optional(status, "reason", reason.as_deref())
+                .with("moved", moved.cast_signed())
+                .with("from", spec.as_ref().map(|spec| &*spec.source.shown))
+                .with("to", spec.as_ref().map(|spec| &*spec.target.shown))
+                .with("reason", reason.as_deref())
         }))
     }
 
@@ -47,10 +43,11 @@ impl Core {
                 .with("name", &parameter.key.name)
                 .with("value", parameter.value())
                 .with("isTrusted", parameter.is_trusted)
-                .with("cluster", broker.topology.parameters.cluster_name());
-            let entry = with_optional(entry, "sourceVhost", spec.source.local_vhost.as_ref());
-            let entry = with_optional(entry, "targetVhost", spec.target.local_vhost.as_ref());
-            Some(with_optional(entry, "nextOffset", parameter.next_offset.get().map(u64::cast_signed)))
+                .with("cluster", broker.topology.parameters.cluster_name())
+                .with("sourceVhost", spec.source.local_vhost.as_ref())
+                .with("targetVhost", spec.target.local_vhost.as_ref())
+                .with("nextOffset", parameter.next_offset.get().map(u64::cast_signed));
+            Some(entry)
         }))
     }
 

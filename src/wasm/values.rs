@@ -1,16 +1,29 @@
-//! Reads the host's JSON-like values.
+//! JSON-like values, to and from the host.
 //!
 //! serde-wasm-bindgen writes them. Its reader takes several times the wasm, much of it to quote a value of the wrong type.
 
 use std::fmt;
 
 use js_sys::{Array, Object};
+use serde::Serialize;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeOwned, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor};
 use wasm_bindgen::prelude::*;
 
 use crate::message::Table;
 use crate::refusal::{Refusal, refusal};
+
+pub fn to_js(value: &impl Serialize) -> Result<JsValue, JsValue> {
+    Ok(value.serialize(&serde_wasm_bindgen::Serializer::json_compatible())?)
+}
+
+pub fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsValue> {
+    let array = Array::new();
+    for item in items {
+        array.push(&to_js(&item)?);
+    }
+    Ok(array.into())
+}
 
 pub fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, Unreadable> {
     T::deserialize(Value(value))
