@@ -2,7 +2,9 @@
 //! changes nothing.
 
 mod plan;
+mod routes;
 mod settings;
+mod users;
 
 use std::mem;
 
