@@ -29,6 +29,15 @@ const entry = {
 /** The core stays one file, which loads sooner than a dozen, and the other entries import it from there. */
 const codeSplitting = { groups: [{ name: 'core', test: (id) => id === resolve(entry.index) }] };
 
+/** One character outside ASCII has V8 decode the whole file, wasm and all, to two bytes a character. */
+const asciiOnly = {
+  name: 'ascii-only',
+  renderChunk: (code, { fileName }) =>
+    /\.c?js$/.test(fileName)
+      ? code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+      : null,
+};
+
 export default defineConfig([
   build('node', {
     entry,
@@ -40,6 +49,7 @@ export default defineConfig([
       // Editors read these from the types. The code keeps its names and lines, for stack traces.
       comments: { jsdoc: false },
     },
+    plugins: [asciiOnly],
     dts: true,
     // `ws` would look for two native modules, which the bundlers of users then fail to find.
     env: { WS_NO_BUFFER_UTIL: true, WS_NO_UTF_8_VALIDATE: true },
