@@ -7,13 +7,32 @@ import binaryen from 'binaryen';
 export const METHODS = {
   audit: ['audit', 'auditRules'],
   http: [
-    ...['openListing', 'prepareListing', 'nextRow', 'setRate', 'rowFigures', 'nextFigures', 'nextSamples'],
-    ...['closeListing', 'brokerFigures', 'queueToBrowse', 'readyOffsets', 'showReady', 'moveReady', 'dropReady'],
+    'openListing',
+    'prepareListing',
+    'nextRow',
+    'setRate',
+    'rowFigures',
+    'nextFigures',
+    'nextSamples',
+    'closeListing',
+    'brokerFigures',
+    'queueToBrowse',
+    'readyOffsets',
+    'showReady',
+    'moveReady',
+    'dropReady',
+    'findDefinition',
+    'emptyDefinitions',
+    'setUserLimits',
+    'restartShovel',
+    'status',
+    'logRefusedLogin',
+    'hasPermissionsIn',
   ],
 };
 
-/** The class `Shovel` is one too. */
-const PARTS = [...Object.keys(METHODS), 'shovel'];
+/** The class `Shovel` is a part too, and so is the static method `repair`. */
+const PARTS = [...Object.keys(METHODS), 'shovel', 'repair'];
 
 const EMPTY_MODULE = Uint8Array.of(0, ...Buffer.from('asm'), 1, 0, 0, 0);
 
@@ -22,7 +41,7 @@ function homeOf(name) {
   // An object goes with its instance, so the code that would free one is needed nowhere.
   if (/^__wbg_\w+_free$/.test(name)) return undefined;
   const [owner, method] = name.split('_');
-  return PARTS.find((part) => owner === part || METHODS[part]?.includes(method)) ?? 'core';
+  return PARTS.find((part) => [owner, method].includes(part) || METHODS[part]?.includes(method)) ?? 'core';
 }
 
 const list = (length, at) => Array.from({ length }, (_, index) => at(index));

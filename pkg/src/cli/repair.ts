@@ -1,6 +1,7 @@
 // Salvaging a damaged directory. Each step ends in a rename, so a run that is cut short is finished by the next.
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import REPAIR from '#packed/repair';
 import { Instance } from '../engine/core.ts';
 import { settingsFrom } from '../engine/start.ts';
 import { Files, segmentNames, syncDirectory, UNFINISHED_REPAIR } from '../storage/files.ts';
@@ -60,7 +61,7 @@ async function salvage(directory: string): Promise<boolean> {
 
 async function copy(from: Files, to: Files): Promise<string[]> {
   try {
-    const losses = new Instance().Core.repair(settingsFrom({}), from, to, to.segmentSize);
+    const losses = new Instance(REPAIR).Core.repair(settingsFrom({}), from, to, to.segmentSize);
     await to.sync();
     return losses;
   } finally {

@@ -32,14 +32,14 @@ export function withPart<Name extends Part>(core: Core, part: Piece<Name>): Core
 /** Each broker has an instance to itself, because dropping one is the only way that wasm gives memory back. */
 export class Instance {
   readonly Core: typeof wasm_bindgen.Core;
-  /** Only for an instance that was made with its part. */
   readonly Shovel: typeof wasm_bindgen.Shovel;
   readonly memory: WebAssembly.Memory;
   /** Called at the first trap, before the call that trapped throws. */
   onTrap: ((failure: BrokerFailure) => void) | undefined;
   #failure: BrokerFailure | undefined;
 
-  constructor(part?: Piece<'shovel'>) {
+  /** `Shovel` and `Core.repair` work only in an instance that is given their part. */
+  constructor(part?: Piece<'shovel' | 'repair'>) {
     const bound = bind(compile(CORE), (error) => this.#explain(error));
     if (part) bound.link(compile(part));
     this.Core = bound.Core;

@@ -1,5 +1,7 @@
 // What the routes look up in the broker.
 
+import HTTP from '#packed/http';
+import { withPart } from '../engine/core.ts';
 import type { ExchangeInfo, JsonObject, QueueInfo, Totals } from '../types/inspection.ts';
 import type { Policy, QueueType } from '../types/options.ts';
 import { badRequest } from './errors.ts';
@@ -30,7 +32,7 @@ export function findDefinition<Section extends keyof Sections>(
   section: Section,
   { vhost = '', component = '', name = '' }: { vhost?: string; component?: string; name?: string },
 ): Sections[Section] | undefined {
-  return engine.call((core) => core.findDefinition(section, vhost, component, name)) ?? undefined;
+  return engine.call((core) => withPart(core, HTTP).findDefinition(section, vhost, component, name)) ?? undefined;
 }
 
 /** For a request that sets permissions, where RabbitMQ answers 400 and not 404. */
@@ -41,7 +43,8 @@ export function checkVhostAndUser(site: Site, vhost: string, user: string): void
 }
 
 /** The broker's totals, except the two that would take a walk over every queue. */
-export const statusOf = ({ engine }: Site): Omit<Totals, 'ready' | 'unacked'> => engine.call((core) => core.status());
+export const statusOf = ({ engine }: Site): Omit<Totals, 'ready' | 'unacked'> =>
+  engine.call((core) => withPart(core, HTTP).status());
 
 export function findQueue({ engine }: Site, vhost: string, name: string): QueueInfo | undefined {
   return engine.call((core) => core.inspectOne('queues', vhost, name)) ?? undefined;

@@ -1,5 +1,7 @@
+import HTTP from '#packed/http';
 import type { Broker } from '../broker.ts';
 import { type Channel, Connection } from '../channel/connection.ts';
+import { withPart } from '../engine/core.ts';
 import { engineOf } from '../engine/engine-of.ts';
 import { HttpError, notAuthorised } from './errors.ts';
 
@@ -28,7 +30,7 @@ export class User {
     const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(Buffer.from(encoded, 'base64').toString()) ?? [];
     const engine = engineOf(broker);
     const tags: string[] | null = engine.call((core) => core.logIn(name, password, isLocal));
-    if (!tags && encoded) engine.call((core) => core.logRefusedLogin(name, peer, isLocal));
+    if (!tags && encoded) engine.call((core) => withPart(core, HTTP).logRefusedLogin(name, peer, isLocal));
     if (!tags) throw new HttpError(401, 'not_authorized', 'Login failed', CHALLENGE);
     this.name = name;
     this.tags = tags;
@@ -45,7 +47,7 @@ export class User {
   }
 
   hasPermissionsIn(vhost: string): boolean {
-    return engineOf(this.#broker).call((core) => core.hasPermissionsIn(this.name, vhost));
+    return engineOf(this.#broker).call((core) => withPart(core, HTTP).hasPermissionsIn(this.name, vhost));
   }
 
   /** Whether the vhost's queues, exchanges and the like are listed for this user. */

@@ -1,4 +1,6 @@
+import HTTP from '#packed/http';
 import { isRecord } from '../../check.ts';
+import { withPart } from '../../engine/core.ts';
 import { asHttpError, badRequest, isRefusal } from '../errors.ts';
 import { JSON_TYPE, NO_CONTENT, type Reply, route, type Site, streamed } from '../route.ts';
 import { withListings } from '../rows.ts';
@@ -21,7 +23,8 @@ function load({ broker }: Site, definitions: object, vhost?: string): Reply {
   }
 }
 
-const emptyDefinitions = ({ engine }: Site): Record<string, unknown> => engine.call((core) => core.emptyDefinitions());
+const emptyDefinitions = ({ engine }: Site): Record<string, unknown> =>
+  engine.call((core) => withPart(core, HTTP).emptyDefinitions());
 
 /** Writes `outline`, with each of its lists filled in. */
 function exported({ engine }: Site, outline: Record<string, unknown>, vhost?: string): Reply {

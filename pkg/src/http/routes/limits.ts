@@ -1,3 +1,5 @@
+import HTTP from '#packed/http';
+import { withPart } from '../../engine/core.ts';
 import type { JsonObject } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
 import { findDefinition } from '../lookup.ts';
@@ -21,7 +23,7 @@ const without = (limits: object, name: string): object =>
 const limitIn = ({ params, body }: Call<{ name: string }>): object => ({ [params.name]: body.all.value ?? null });
 
 function setUserLimits({ engine }: Site, user: string, limits: object): void {
-  engine.call((core) => core.setUserLimits(user, limits));
+  engine.call((core) => withPart(core, HTTP).setUserLimits(user, limits));
 }
 
 export function addUserLimits(site: Site, user: string, limits: object): void {

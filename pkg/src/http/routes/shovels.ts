@@ -1,3 +1,5 @@
+import HTTP from '#packed/http';
+import { withPart } from '../../engine/core.ts';
 import type { ShovelInfo } from '../../types/inspection.ts';
 import { found } from '../errors.ts';
 import { findDefinition } from '../lookup.ts';
@@ -51,7 +53,7 @@ export const SHOVELS = [
 
   route('DELETE', '/api/shovels/vhost/:vhost/:name/restart', 'policymaker', (call) => {
     const { vhost, name } = find(call);
-    call.engine.define((core) => core.restartShovel(vhost, name));
+    call.engine.define((core) => withPart(core, HTTP).restartShovel(vhost, name));
     return NO_CONTENT;
   }),
 ];
