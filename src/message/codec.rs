@@ -115,7 +115,7 @@ pub trait Put {
     }
 
     /// Cuts at 255 bytes, so that the length can never disagree with what follows it.
-    #[inline(never)]
+    #[inline]
     fn put_short(&mut self, bytes: &[u8]) {
         let length = u8::try_from(bytes.len()).unwrap_or(u8::MAX);
         self.put_u8(length);
