@@ -10,6 +10,7 @@ mod dead_letters;
 mod delivery_model;
 mod hostile_bytes;
 mod limits;
+mod map_model;
 mod memory;
 mod patterns;
 mod retries;
