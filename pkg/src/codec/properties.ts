@@ -157,10 +157,10 @@ export function readProperties(reader: Reader, originals: Originals | undefined)
   properties.headers = flags & 0x2000 ? readTable(reader, reader.u32(), originals) : {};
   if (flags & 0x1000) properties.deliveryMode = reader.u8();
   if (flags & 0x0800) properties.priority = reader.u8();
-  if (flags & 0x0400) properties.correlationId = reader.id();
+  if (flags & 0x0400) properties.correlationId = reader.shortText();
   if (flags & 0x0200) properties.replyTo = reader.shortText();
   if (flags & 0x0100) properties.expiration = reader.shortText();
-  if (flags & 0x0080) properties.messageId = reader.id();
+  if (flags & 0x0080) properties.messageId = reader.shortText();
   if (flags & 0x0040) properties.timestamp = reader.u64();
   if (flags & 0x0020) properties.type = reader.shortText();
   if (flags & 0x0010) properties.userId = reader.shortText();

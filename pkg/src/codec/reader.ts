@@ -1,4 +1,3 @@
-import { decoder } from '../utf8.ts';
 import type { Block } from './block.ts';
 import { decodeName } from './names.ts';
 
@@ -44,12 +43,6 @@ export class Reader {
 
   shortText(): string {
     return this.text(this.u8());
-  }
-
-  /** Short text that differs in every message, so that keeping it would only crowd out the names that do repeat. */
-  id(): string {
-    const length = this.u8();
-    return decoder.decode(new Uint8Array(this.block.buffer, this.skip(length), length));
   }
 
   /** A copy. */
