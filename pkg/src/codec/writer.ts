@@ -4,23 +4,13 @@ import { encoder } from '../utf8.ts';
 /** Past this many characters, the platform's encoder is faster than a loop. */
 const SHORT = 24;
 
-/**
- * Writes AMQP's primitive types straight into wasm's memory.
- *
- * One message's properties are mostly the last one's, so a string that is already where it should go is passed over.
- */
+/** Writes AMQP's primitive types straight into wasm's memory. */
 export class Writer {
   readonly bytes: Uint8Array;
   readonly view: DataView;
   position = 0;
   /** Where writing must stop. The buffer goes on far enough for any name. */
   #limit = 0;
-  /** The strings that the last pass wrote, in order, and where each starts and ends. A long one's start is negated. */
-  readonly #strings: unknown[] = [''];
-  readonly #spans: number[] = [];
-  #count = 0;
-  /** How many of those strings have not been written over. */
-  #intact = 0;
   /** A view for the encoder to write into. It is kept, because making one takes as long as the encoding. */
   #target: Uint8Array;
   #targetStart = 0;
@@ -30,12 +20,10 @@ export class Writer {
     this.view = new DataView(buffer, start, length);
   }
 
-  /** Starts a pass. `isIntact` says that nothing has written over the last one, from `position` on. */
-  begin(position: number, room: number, isIntact: boolean): void {
+  /** Moves to `position`, from where `room` bytes may be written. */
+  begin(position: number, room: number): void {
     this.position = position;
     this.#limit = position + room;
-    this.#intact = isIntact ? this.#count : 0;
-    this.#count = 0;
   }
 
   /** Checks that `size` more bytes fit, and returns where they go. */
@@ -85,34 +73,15 @@ export class Writer {
   }
 
   shortText(value: unknown, what: string): void {
-    if (this.#passOver(value, this.position)) return;
     const start = this.reserve(1);
     this.name(value, what);
     this.view.setUint8(start, this.reserve(0) - start - 1);
-    this.#note(value, start);
   }
 
   longText(value: string): void {
-    if (this.#passOver(value, -this.position)) return;
     const start = this.beginLong();
     if (!this.text(value)) throw tooLarge();
     this.endLong(start);
-    this.#note(value, -start);
-  }
-
-  #passOver(value: unknown, start: number): boolean {
-    const index = this.#count;
-    if (index >= this.#intact || this.#spans[2 * index] !== start || this.#strings[index] !== value) return false;
-    this.position = this.#spans[2 * index + 1] as number;
-    this.#count = index + 1;
-    return true;
-  }
-
-  #note(value: unknown, start: number): void {
-    const index = this.#count++;
-    this.#strings[index] = value;
-    this.#spans[2 * index] = start;
-    this.#spans[2 * index + 1] = this.position;
   }
 
   longBytes(value: Uint8Array): void {

@@ -63,8 +63,8 @@ export class Inbox {
     if (this.#out.bytes[0] === undefined) this.#attach();
   }
 
-  #writerAt(position: number, isIntact: boolean): Writer {
-    this.#out.begin(position, MAX_TABLE, isIntact);
+  #writerAt(position: number): Writer {
+    this.#out.begin(position, MAX_TABLE);
     this.#properties.fields.takeOriginals();
     this.#propertiesStart = NOWHERE;
     return this.#out;
@@ -75,7 +75,7 @@ export class Inbox {
     if (table === undefined) return 0;
     if (this.#isWriting) throw reentered();
     this.#reattach();
-    const out = this.#writerAt(this.#scratch, false);
+    const out = this.#writerAt(this.#scratch);
     this.#isWriting = true;
     try {
       this.#properties.fields.write(table, what);
@@ -133,7 +133,7 @@ export class Inbox {
     this.#propertiesStart = NOWHERE;
     this.#isWriting = true;
     try {
-      if (!this.#properties.gather(options, isJson) || !isIntact) this.#encode(start, isIntact);
+      if (!this.#properties.gather(options, isJson) || !isIntact) this.#encode(start);
     } finally {
       this.#isWriting = false;
     }
@@ -141,8 +141,8 @@ export class Inbox {
     this.isMandatory = this.#properties.isMandatory;
   }
 
-  #encode(start: number, isIntact: boolean): void {
-    const out = this.#writerAt(start, isIntact);
+  #encode(start: number): void {
+    const out = this.#writerAt(start);
     const { fields } = this.#properties;
     this.edition = (this.edition + 1) & 0x3fff_ffff;
     this.#properties.write();
