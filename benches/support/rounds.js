@@ -1,5 +1,7 @@
 import { median } from './report.js';
 
+/** The engine compiles on other threads for about this long, and their time would count too. */
+const WARM_UP_ROUNDS = 3;
 const ROUNDS = 5;
 const ROUND_MS = 120;
 
@@ -9,10 +11,10 @@ export function cpuTime() {
   return (user + system) / 1000;
 }
 
-/** Nanoseconds for each operation: the median of several rounds, after one to warm up. `batch` says how many it did. */
+/** Nanoseconds for each operation: the median of several rounds, once warm. `batch` says how many it did. */
 export async function nanosEach(batch, clock = cpuTime) {
   const rounds = [];
-  for (let round = 0; round <= ROUNDS; round++) {
+  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
     const start = clock();
     let operations = 0;
     do {
@@ -20,5 +22,5 @@ export async function nanosEach(batch, clock = cpuTime) {
     } while (clock() - start < ROUND_MS);
     rounds.push(((clock() - start) * 1e6) / operations);
   }
-  return median(rounds.slice(1));
+  return median(rounds.slice(WARM_UP_ROUNDS));
 }
