@@ -83,7 +83,8 @@ function noteWasmMemories() {
   WebAssembly.Instance = class extends WebAssembly.Instance {
     constructor(...args) {
       super(...args);
-      memories.push(new WeakRef(this.exports.memory));
+      // A part has none, since it shares the core's.
+      if (this.exports.memory) memories.push(new WeakRef(this.exports.memory));
     }
   };
   globalThis.wasmBytes = () => memories.reduce((sum, memory) => sum + (memory.deref()?.buffer.byteLength ?? 0), 0);
