@@ -35,7 +35,8 @@ const newTab = useTabs(async (url) => {
   const [address, exited] = [addressOf(browser), once(browser, 'exit')];
   const send = await connectTo(await address);
   async function close() {
-    browser.kill();
+    // A signal would end only Debian's wrapper script. The browser may go before it answers, so that is not awaited.
+    send('Browser.close');
     await exited;
     await rm(directory, { recursive: true, maxRetries: 5 });
   }
