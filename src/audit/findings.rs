@@ -39,13 +39,17 @@ impl Findings {
         let mut hasher = self.found.hasher();
         (rule, subject).hash(&mut hasher);
         let (key, room) = (hasher.finish(), &mut self.room[rule as usize]);
-        let is_listed = *room > 0 || self.found.contains_key(&key);
-        let key = if is_listed { key } else { rule as u64 };
-        self.found.get_index_of(&key).unwrap_or_else(|| {
-            *room = room.saturating_sub(1);
-            self.found.insert(key, if is_listed { describe() } else { Finding::new(rule, Detail::Unlisted) });
-            self.found.len() - 1
-        })
+        if let Some(index) = self.found.get_index_of(&key) {
+            return index;
+        } else if *room > 0 {
+            *room -= 1;
+            self.found.insert(key, describe());
+        } else if let Some(unlisted) = self.found.get_index_of(&(rule as u64)) {
+            return unlisted;
+        } else {
+            self.found.insert(rule as u64, Finding::new(rule, Detail::Unlisted));
+        }
+        self.found.len() - 1
     }
 
     #[inline]

@@ -9,8 +9,8 @@ use super::settings::Overflow;
 use super::{Arrival, Queue, Ready, Waiting};
 use crate::connection::{Channel, Connections, ConsumeOptions, Cursor, Verdict};
 use crate::context::{Context, Dropped, EventKind, Memory, Site, Timer};
-use crate::message::{Boxed, death::Reason};
-use crate::message::{Entry, Message, Millis, NEVER};
+use crate::message::death::Reason;
+use crate::message::{Boxed, Entry, Message, Millis, NEVER};
 use crate::refusal::Result;
 use crate::store::{State, Stub};
 
