@@ -31,7 +31,7 @@ const OPTIONS = {
   set: TEXTS,
   rabbitmq: TEXT,
   data: TEXT,
-  definitions: TEXT,
+  definitions: TEXTS,
   'remote-shovels': SWITCH,
   'memory-limit': TEXT,
   'log-level': TEXT,
@@ -69,7 +69,7 @@ export interface Flags {
   set: [key: string, value: string][];
   rabbitmq: RabbitMQRelease | undefined;
   data: string | undefined;
-  definitions: string | undefined;
+  definitions: string[] | undefined;
   remoteShovels: boolean;
   memoryLimit: number | undefined;
   logLevel: LogSettings['level'] | undefined;

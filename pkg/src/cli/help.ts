@@ -8,7 +8,7 @@ Usage: leveret [options]
 The broker:
   --config PATH          rabbitmq.conf, or a folder of .conf files; may be repeated
   --set KEY=VALUE        one key of rabbitmq.conf; may be repeated
-  --definitions PATH     imports RabbitMQ's definitions.json, or a folder of such files, at the start
+  --definitions PATH     imports RabbitMQ's definitions.json, or a folder of such files; may be repeated
   --remote-shovels       also runs the shovels in definitions that name another host
   --data DIR             keeps durable queues and persistent messages here (default: memory only)
   --rabbitmq RELEASE     behaves as RabbitMQ 3.13, 4.2 or 4.3 (default 4.2)

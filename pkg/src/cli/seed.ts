@@ -24,8 +24,7 @@ export function seed(broker: Broker, files: readonly DefinitionsFile[], settings
     const listsGuest = files.some(({ contents }) => contents?.users?.some(({ name }) => name === GUEST));
     // A file with no users opens its vhosts to `guest`, but here another file says who may do what.
     if (listsGuest) for (const vhost of addedWithout(GUEST)) broker.clearPermissions(GUEST, vhost);
-    // A `guest` with another password is one that somebody chose to have.
-    else if (canLogIn(broker, GUEST, GUEST)) broker.deleteUser(GUEST);
+    else deleteGuest(broker, 'the definitions list the users');
   }
   if (!user) return;
   if (!canLogIn(broker, user.name, user.password)) {
@@ -42,13 +41,20 @@ const vhostsOf = (broker: Broker): string[] => broker.inspect('vhosts').map(({ n
 const canLogIn = (broker: Broker, name: string, password: string): boolean =>
   engineOf(broker).call((core) => core.logIn(name, password, true)) !== null;
 
+function deleteGuest(broker: Broker, why: string): void {
+  // A `guest` with another password is one that somebody chose to have.
+  if (!canLogIn(broker, GUEST, GUEST)) return;
+  broker.deleteUser(GUEST);
+  engineOf(broker).log.write('info', 'guest-deleted', `deleted user '${GUEST}', as ${why}`, { user: GUEST });
+}
+
 /** It takes the place of the `guest` that a new broker has. */
 function addDefaultUser(broker: Broker, { name, password, tags, vhost, permissions, origin }: DefaultUser): void {
   // As one import, so that a wrong pattern leaves a store as it was.
   const definitions = { users: [{ name, password, tags }], permissions: [{ user: name, vhost, ...permissions }] };
   explained('add the default user', () => broker.importDefinitions(definitions), origin);
   if (name !== GUEST) {
-    if (canLogIn(broker, GUEST, GUEST)) broker.deleteUser(GUEST);
+    deleteGuest(broker, `'${name}' is the default user`);
   } else if (vhost !== '/') {
     broker.clearPermissions(GUEST, '/');
   }

@@ -75,6 +75,17 @@ test("definitions that list users say who has access, in all of a folder's files
   ]);
 });
 
+test('each --definitions is imported, in order, and the log says why `guest` has gone', async () => {
+  const folder = folderWith({
+    'users.json': { users: [{ name: 'ann', password: PASSWORD, tags: ['administrator'] }] },
+    'access.json': { permissions: [{ user: 'ann', vhost: 'shop', ...EVERYTHING }] },
+  });
+  const flags = ['users.json', 'access.json'].flatMap((name) => ['--definitions', join(folder, name)]);
+  const server = await start([...FREE_PORTS, ...flags]);
+  expect(await grantsAt(server)).toEqual(['ann shop']);
+  expect((await server.stop()).stderr).toContain("[info] deleted user 'guest', as the definitions list the users");
+});
+
 test('a shovel from another host runs only with --remote-shovels', async () => {
   const { broker, url } = await serve();
   broker.declareQueue('jobs');

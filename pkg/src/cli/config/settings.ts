@@ -69,7 +69,7 @@ function readDefinitionPaths(conf: Conf, { definitions }: Flags): GivenPath[] {
   // Another source is refused, since to start without its users would leave `guest` in their place.
   const backend = oneOf('local_filesystem', 'rabbit_definitions_import_local_filesystem');
   conf.get('definitions.import_backend', definitions ? text : backend);
-  return definitions ? [{ path: definitions }] : [...new Map(paths.map((each) => [each.path, each])).values()];
+  return definitions?.map((path) => ({ path })) ?? [...new Map(paths.map((each) => [each.path, each])).values()];
 }
 
 function readLogSettings(conf: Conf, { logLevel, logFormat }: Flags): LogSettings {
