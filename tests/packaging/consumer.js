@@ -5,7 +5,7 @@ import { inject } from 'vitest';
 import { root } from '../../scripts/shell.js';
 
 /** Without what npm and Vitest tell their children, which a user's shell would not have. */
-const shellEnv = {
+export const shellEnv = {
   ...Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^(npm_|VITEST|NODE_ENV|FORCE_COLOR)/.test(name)),
   ),

@@ -1,5 +1,8 @@
-import { beforeAll, describe, expect, test } from 'vitest';
-import { consumer } from './consumer.js';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { consumer, shellEnv } from './consumer.js';
 import { APP, OUTCOME } from './fixtures.js';
 
 let app;
@@ -17,6 +20,15 @@ test('leveret/node takes a broker from either build', async () => {
 
 test('the command is installed', async () => {
   expect((await app.run('node_modules/.bin/leveret', ['--help'])).stdout).toContain('--definitions');
+});
+
+test('a signal to npx alone stops the command that it runs', async () => {
+  const options = { cwd: app.directory, env: shellEnv, detached: true };
+  const npx = spawn('npx', ['leveret', '--port', '0', '--no-http'], options);
+  onTestFinished(() => npx.stderr.readableEnded || process.kill(-npx.pid, 'SIGKILL'));
+  await once(npx.stdout, 'data');
+  npx.kill('SIGTERM');
+  expect(await text(npx.stderr)).toContain('[info] stopping on');
 });
 
 describe.for([

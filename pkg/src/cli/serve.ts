@@ -15,7 +15,7 @@ import type { Flags } from './flags.ts';
 import { Printer } from './log/printer.ts';
 import { counted, messageOf } from './output.ts';
 import { seed } from './seed.ts';
-import { nextSignal } from './signals.ts';
+import { nextStop } from './signals.ts';
 
 /** In the order that they are printed in. */
 const LABELS: Record<Service, string> = {
@@ -43,7 +43,7 @@ export async function serve(conf: Conf, flags: Flags): Promise<boolean> {
 }
 
 async function run(settings: Settings, printer: Printer): Promise<void> {
-  const stopped = nextSignal();
+  const stopped = nextStop();
   // Files first, so that a mistake in one is found before the store is touched.
   const files = settings.definitions.flatMap(readDefinitions);
   const secured = await Promise.all(settings.listeners.map(({ tls }) => tls && loadTls(tls)));
@@ -75,8 +75,8 @@ async function run(settings: Settings, printer: Printer): Promise<void> {
     engine.log.write('info', 'started', 'Server startup complete');
     printer.start();
     console.log(`Leveret is ready\n${table(urls)}`);
-    const signal = await Promise.race([stopped, failed]);
-    if (signal) engine.log.write('info', 'stopping', `stopping on ${signal}`);
+    const reason = await Promise.race([stopped, failed]);
+    if (reason) engine.log.write('info', 'stopping', `stopping on ${reason}`);
   } finally {
     await broker.close();
   }
