@@ -195,6 +195,18 @@ test("they find a queue in the vhost that a client's URL named", async () => {
   expect(broker).toHaveQueued('orders', 1, { vhost: 'shop' });
 });
 
+test('a failure names the vhost of each message, once there are several', () => {
+  const broker = shop();
+  broker.sendToQueue('invoices', 'one');
+  const failures = () => [
+    failureOf(() => expect(broker).toHavePublished({ body: 'two' })),
+    failureOf(() => expect(broker).toHaveDeadLettered()),
+  ];
+  for (const failure of failures()) expect(failure).toContain("one with key 'invoices' on ''\n");
+  broker.addVhost('billing');
+  for (const failure of failures()) expect(failure).toContain("one with key 'invoices' on '' in vhost '/'\n");
+});
+
 test('they work on a broker from the other build', () => {
   const broker = new (createRequire(import.meta.url)('leveret').Broker)({ history: true });
   broker.declareQueue('orders');

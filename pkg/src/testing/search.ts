@@ -2,10 +2,10 @@
 import { show } from '#test-platform';
 import type { Broker } from '../broker.ts';
 import * as check from '../check.ts';
-import { indent, section, showMessage } from '../show.ts';
+import { indent, section } from '../show.ts';
 import { EVENT_TYPES, type TraceEvent, type TraceEventType } from '../trace.ts';
 import { knownVhost, MESSAGE_CHECKS, mismatch } from './pattern.ts';
-import { count, explain, showHistories } from './show.ts';
+import { count, explain, showHistories, showMessageOf } from './show.ts';
 import type { EventPattern } from './types.ts';
 
 export const DEATH_REASONS = ['rejected', 'expired', 'maxlen', 'delivery_limit'] as const;
@@ -82,7 +82,7 @@ export class Search {
     const isLost =
       event.type === 'published' && (this.#strayed(event) || this.#routes.get(event.id)?.type === 'unroutable');
     const route = isLost ? explain(this.#broker, event) : undefined;
-    return `${difference ? '✗' : '✓'} ${showMessage(event.message)}${indent(difference)}${indent(route)}`;
+    return `${difference ? '✗' : '✓'} ${showMessageOf(this.#broker, event)}${indent(difference)}${indent(route)}`;
   }
 
   #deadEnd(): string {

@@ -10,6 +10,11 @@ export function count(number: number, noun: string): string {
   return `${number === 0 ? 'no' : number} ${noun}${number === 1 ? '' : 's'}`;
 }
 
+/** With its vhost if there are several, since a test that publishes to the wrong one would have no other clue. */
+export function showMessageOf(broker: Broker, { message, vhost }: TraceEvent): string {
+  return showMessage(message) + (broker.inspect('vhosts').length > 1 ? ` in vhost '${vhost}'` : '');
+}
+
 /** Each message in `history` that `isShown` accepts an event of, and all that happened to it. */
 export function showHistories(
   broker: Broker,
@@ -25,7 +30,7 @@ export function showHistories(
       .slice(-MAX_LISTED)
       .map((event) => `${showTime(event.time - first.time)}  ${showEvent(broker, event)}`);
     if (events.length > MAX_LISTED) steps.unshift(`… and ${count(events.length - MAX_LISTED, 'event')} before these`);
-    return showMessage(first.message) + indent(steps.join('\n'));
+    return showMessageOf(broker, first) + indent(steps.join('\n'));
   });
 }
 
