@@ -43,11 +43,18 @@ test("the guide's first example passes", async ({ signal }) => {
   expect(JSON.parse(stdout)).toMatchObject({ numPassedTests: 1 });
 });
 
-test("the guide's exploration finds what the guide says", async ({ signal }) => {
+test("the guide's exploration reports what the guide says, with its cause and without its whole history", async ({
+  signal,
+}) => {
   const guide = await readFile(new URL('../../docs/testing.md', import.meta.url), 'utf8');
   const [, example, story] = guide.match(/```js\n(import \{ explore .*?)```\n\n```\n(.*?)\n/s);
   await writeFile(join(app.directory, 'explored.test.mjs'), example);
-  await expect(app.run('vitest', ['run', 'explored', '--testTimeout=60000'], { env, signal })).rejects.toThrow(story);
+  const { message } = await app
+    .run('vitest', ['run', 'explored', '--reporter=verbose', '--testTimeout=60000'], { env, signal })
+    .then(expect.unreachable, (error) => error);
+  expect(message).toContain(story);
+  expect(message).toMatch(/Caused by: .*AssertionError/);
+  expect(message).not.toContain('history:');
 });
 
 test('any failure of a test from leveret/vitest shows what the broker refused', async ({ signal }) => {

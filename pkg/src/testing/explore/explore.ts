@@ -54,6 +54,12 @@ export class ExploreError extends Error {
     // Not enumerable, or a test runner would print all of it.
     Object.defineProperty(this, 'history', { value: { ...recording, error } });
   }
+
+  /** Without `history`. Vitest reports this in place of all the error's properties, which it takes enumerable or not. */
+  toJSON(): Pick<ExploreError, 'name' | 'message' | 'seed' | 'replay'> {
+    const { name, message, seed, replay } = this;
+    return { name, message, seed, replay };
+  }
 }
 
 /** The least that a run may be still before it counts as stuck, in real milliseconds. */
