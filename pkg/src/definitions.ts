@@ -11,6 +11,7 @@ export function parseDefinitions(definitions: unknown): unknown {
   if (typeof text !== 'string' || text.slice(0, 4).includes('\0')) {
     throw new SyntaxError('the definitions are in another encoding, such as UTF-16; save the file as UTF-8');
   }
+  if (!bytes && /\.json$/i.test(text)) throw new TypeError("definitions must be a file's contents, not its path");
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ''));
   } catch (error) {

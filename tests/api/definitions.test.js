@@ -114,6 +114,7 @@ describe('a wrong file is refused whole', () => {
     [/not a definitions file/, { name: 'some-package', version: '1.0.0' }],
     [/not valid JSON/, text.slice(0, -10)],
     [/not valid JSON/, ''],
+    [/contents, not its path/, './definitions.json'],
     [/UTF-16/, Buffer.from(`\uFEFF${text}`, 'utf16le')],
     [/UTF-8/, Buffer.from(text, 'latin1')],
     [/object/, '[]'],
