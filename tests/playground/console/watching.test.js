@@ -118,5 +118,6 @@ test("what the audit finds in clients is in the page's language", async () => {
   await channel.on('error', ignore).consume('missing', ignore).catch(ignore);
   const app = await open(broker, '#/%2F/problems', { locale: 'zh' });
   await textOf(app.main).toMatch(/以 404 关闭了 billing 的一个信道.*missing/);
+  expect(await app.main.getByRole('img', { name: '连接' }).count()).toBe(1);
   expect(await app.main.locator('[lang=en]').count()).toBe(0);
 });

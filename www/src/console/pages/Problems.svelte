@@ -1,5 +1,6 @@
 <!-- What the audit finds in the vhost's topology, and in what its clients have done. -->
 <script lang="ts">
+  import Cable from '@lucide/svelte/icons/cable';
   import type { Finding } from 'leveret/testing';
   import Icon from '../../graph/Icon.svelte';
   import More from '../../panels/More.svelte';
@@ -40,6 +41,7 @@
               {/if}
             {/each}
             {#if connection}
+              <Cable size={15} role="img" aria-label={w().connection} />
               <a class="whole" href={place.href('connections', connection.id)}>{distinct(connection.title)}</a>
             {/if}
           </p>

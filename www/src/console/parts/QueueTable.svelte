@@ -11,7 +11,7 @@
   const { queues, title, empty }: { queues: QueueRow[]; title?: string; empty?: string } = $props();
   const columns: Column<QueueRow>[] = $derived([
     { key: 'name', label: t().fields.name, value: (row) => row.name, cell: named, width: 'minmax(0, 1.5fr)' },
-    { key: 'state', label: w().state, value: severityOf, cell: trouble, isDescending: true },
+    { key: 'state', label: w().state, value: severityOf, cell: trouble, width: 'minmax(0, 1.3fr)', isDescending: true },
     counted('ready', t().columns.ready, (row) => row.ready),
     counted('unacked', t().columns.unacked, (row) => row.unacked),
     counted('consumers', w().pages.consumers, (row) => row.consumers),

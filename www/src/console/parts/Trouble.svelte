@@ -26,7 +26,7 @@
           {#if owner}
             {w().onConnection} <a href={place.href('connections', owner.id)}>{distinct(owner.title)}</a>
           {/if}
-          {w().stuckFor(age(stuckFor))}
+          <span class="since">{w().stuckFor(age(stuckFor))}</span>
         </span>
       {/if}
     </span>
@@ -52,5 +52,9 @@
 
   .who {
     display: block;
+  }
+
+  .since {
+    white-space: nowrap;
   }
 </style>
