@@ -2,10 +2,13 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { root } from '../../scripts/shell.js';
 import { blocksOf } from '../packaging/manual.js';
 import { FREE_PORTS, start } from './command.js';
-import { as, confWith, warningsIn } from './configuration/support.js';
-import { connect } from './helpers.js';
+import { as, confWith, folderWith, portOf, warningsIn } from './configuration/support.js';
+import { connect, temporaryDirectory } from './helpers.js';
+
+const execute = promisify(execFile);
 
 /** A `console` block, as the commands that are typed and the text that they print. */
 function transcript({ code }) {
@@ -17,11 +20,24 @@ function transcript({ code }) {
   };
 }
 
-test('the server starts as its page shows', async () => {
+test("the server starts as its page shows, and the page's client finds its order after a kill", async () => {
   const withoutPorts = (text) => text.replace(/:\d+/g, '').trim();
-  const { printed } = transcript(blocksOf('docs/server.md')[0]);
-  const { output } = await start(FREE_PORTS);
-  expect(withoutPorts(output.stdout)).toBe(withoutPorts(printed));
+  const [session, client] = blocksOf('docs/server.md');
+  const data = temporaryDirectory();
+  for (const printed of ['0 waiting\n', '1 waiting\n']) {
+    const { url, output, stop } = await start([...FREE_PORTS, '--data', data]);
+    expect(withoutPorts(output.stdout)).toBe(withoutPorts(transcript(session).printed));
+    const code = client.code.replace(':5672', `:${portOf(url)}`);
+    expect((await execute(process.execPath, ['--input-type=module', '-e', code], { cwd: root })).stdout).toBe(printed);
+    await stop('SIGKILL');
+  }
+});
+
+test("the server's example of a file of users lets its user in, and not guest", async () => {
+  const { code } = blocksOf('docs/server.md').find(({ kind }) => kind === 'json');
+  const { url } = await start([...FREE_PORTS, '--definitions', folderWith({ 'users.json': code })]);
+  await (await connect(as(url, 'app', 'change me'))).channel.assertQueue('orders');
+  await expect(connect(url)).rejects.toThrow('403');
 });
 
 test("the example of rabbitmq.conf adds its user, and gives the page's warning", async () => {
@@ -35,6 +51,6 @@ test.for(['management', 'console'])('the requests in docs/%s.md get the answers 
   const { commands, printed } = transcript(blocksOf(`docs/${page}.md`)[0]);
   const { httpUrl } = await start(FREE_PORTS);
   const script = commands.join('\n').replaceAll('localhost:15672', httpUrl);
-  const { stdout } = await promisify(execFile)('sh', ['-ec', script], { env: { ...process.env, no_proxy: '*' } });
+  const { stdout } = await execute('sh', ['-ec', script], { env: { ...process.env, no_proxy: '*' } });
   expect(stdout).toBe(printed.replaceAll('\n', ''));
 });
