@@ -120,17 +120,25 @@ impl Broker {
         self.connections.add_channel(connection, number, &mut self.cx)
     }
 
-    /// What it has not acknowledged goes back to its queues.
+    /// What it has not acknowledged goes back to its queues. A will that needs this channel is published first.
     pub fn close_channel(&mut self, id: ChannelId) {
-        let Ok(channel) = self.connections.channel_mut(id) else { return };
+        let Ok(&Channel { connection, .. }) = self.connections.channel(id) else { return };
+        if let Some(will) = self.connections[connection].will.take_if(|will| will.channel == id) {
+            // It is the broker that publishes it, so no fault that a test has planned for clients may strike it.
+            let faults = mem::take(&mut self.faults);
+            if let Err(refusal) = self.publish_will(connection, &will) {
+                self.log_refusal(connection, &refusal);
+            }
+            self.faults = faults;
+        }
+        let channel = &mut self.connections[id];
         _ = channel.roll_back(&mut self.cx.memory);
         self.cx.memory.refund(Use::Transactions, channel.uncommitted);
         self.abandon_unacked(id);
         for consumer in mem::take(&mut self.connections[id].consumers).into_values() {
             self.remove_consumer(consumer);
         }
-        let channel = &mut self.connections[id];
-        let (habits, connection) = (mem::take(&mut channel.habits), channel.connection);
+        let habits = mem::take(&mut self.connections[id].habits);
         self.audit.on_channel_closed(&habits, &mut self.connections[connection]);
         self.connections.remove_channel(id, &mut self.cx);
     }
@@ -141,14 +149,6 @@ impl Broker {
         }
         if let Connection { identity: Identity { client_id: Some(client_id), .. }, vhost, .. } = &self.connections[id] {
             self.topology.set_holder_of(*vhost, client_id, None);
-        }
-        if let Some(will) = self.connections[id].will.take() {
-            // It is the broker that publishes it, so no fault that a test has planned for clients may strike it.
-            let faults = mem::take(&mut self.faults);
-            if let Err(refusal) = self.publish_will(id, &will) {
-                self.log_refusal(id, &refusal);
-            }
-            self.faults = faults;
         }
         for channel in mem::take(&mut self.connections[id].channels) {
             self.close_channel(channel);

@@ -6,6 +6,7 @@ use crate::context::{Figure, Meter, Site, Timer, Timers};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
 use crate::message::{Map, Millis, NEVER, Name};
 use crate::refusal::{Result, refusal};
+use crate::release::Release;
 
 pub struct Channel {
     pub connection: ConnectionId,
@@ -31,6 +32,7 @@ pub struct Channel {
     pub unacked: Unacked,
     pub ack_due: Millis,
     default_ack_timeout: Millis,
+    obeys_queue_timeouts: bool,
 
     pub confirms: bool,
     pub transaction: Option<Box<Transaction>>,
@@ -70,6 +72,7 @@ impl Channel {
             unacked: Unacked::default(),
             ack_due: NEVER,
             default_ack_timeout: if connection.party == Party::Client { consumer_timeout } else { NEVER },
+            obeys_queue_timeouts: true,
             confirms: false,
             transaction: None,
             uncommitted: 0,
@@ -119,14 +122,15 @@ impl Channel {
         Ok(())
     }
 
-    /// For a protocol whose clients RabbitMQ gives as long as they like.
-    pub fn waive_ack_timeout(&mut self) {
+    /// For a protocol that has no AMQP channel in RabbitMQ, and so no time-out but one that the queue itself keeps.
+    pub fn waive_ack_timeout(&mut self, release: &Release) {
         self.default_ack_timeout = NEVER;
+        self.obeys_queue_timeouts = release.queue_times_out_consumers;
     }
 
     #[inline]
     pub fn ack_timeout(&self, of_queue: Option<Millis>) -> Millis {
-        of_queue.unwrap_or(self.default_ack_timeout)
+        of_queue.filter(|_| self.obeys_queue_timeouts).unwrap_or(self.default_ack_timeout)
     }
 
     #[inline(always)]

@@ -59,7 +59,7 @@ impl Connection {
         let broker = &mut *sessions.command();
         let (config, channel) = (broker.cx.config.clone(), broker.open_channel(connection, Some(1))?);
         broker.connections[channel].confirms = true;
-        broker.connections[channel].waive_ack_timeout();
+        broker.connections[channel].waive_ack_timeout(&broker.cx.release);
         let asked = if self.is_v5 || clean_start { properties.number(SESSION_EXPIRY).unwrap_or(0) } else { u32::MAX };
         self.session = Session {
             connection,

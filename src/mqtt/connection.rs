@@ -66,7 +66,9 @@ impl Protocol for Connection {
 
     fn on_ended(&mut self, sessions: &mut Sessions, ended: Ended) {
         let refusal = match ended {
-            Ended::Consumer { .. } => refusal!(ClosedByOperator { reason: "the queue of its session was deleted" }),
+            Ended::Consumer { .. } => {
+                refusal!(ClosedByOperator { reason: "the queue of its session was deleted, or timed it out" })
+            }
             Ended::Channel { refusal, .. } | Ended::Connection(refusal) => refusal,
         };
         self.close(sessions, &refusal);

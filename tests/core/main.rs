@@ -12,6 +12,7 @@ mod hostile_bytes;
 mod limits;
 mod map_model;
 mod memory;
+mod mqtt;
 mod patterns;
 mod retries;
 mod routing_model;
