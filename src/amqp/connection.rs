@@ -99,7 +99,8 @@ impl Connection {
     pub fn refuse(&mut self, sessions: &mut Sessions, channel: u16, refusal: &Refusal, method: MethodId) {
         self.write_pending(sessions);
         match (self.socket.stage, &self.handshake) {
-            (Stage::Open(_), _) if !refusal.code().closes_connection() => {
+            // A channel that was refused its opening cannot be closed, and its client must still get an answer.
+            (Stage::Open(_), _) if !refusal.code().closes_connection() && self.channels.contains_key(&channel) => {
                 self.close_channel(sessions, channel, refusal, method)
             }
             (Stage::Open(_), _) | (Stage::Handshake, Handshake::Opening(_)) => {

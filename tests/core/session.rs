@@ -132,3 +132,14 @@ fn a_large_delivery_leaves_no_large_buffer_behind() {
     assert!(client.received.len() > 8 << 20);
     assert!(rig.broker().cx.memory.used_for(Use::Buffers) < 2 << 20);
 }
+
+#[test]
+fn a_channel_that_there_is_no_memory_for_is_refused_by_closing_the_connection() {
+    let mut sessions = Rig::new().sessions;
+    let mut client = Client::open(&mut sessions);
+    sessions.command().cx.memory.charge(Use::Declarations, 1 << 30);
+    client.send(&mut sessions, &frame(1, 2, b"\0\x14\0\x0a\0"));
+    let reason = "PRECONDITION_FAILED - there is no memory left for more names, arguments and patterns";
+    let close = [b"\0\x0a\0\x32\x01\x96", &[reason.len() as u8][..], reason.as_bytes(), b"\0\x14\0\x0a"].concat();
+    assert_eq!(client.received, frame(1, 0, &close));
+}
