@@ -237,7 +237,7 @@ impl<'b> Inspector<'b> {
             prefetch: u32 = consumer.prefetch,
             unacked: u32 = consumer.unacked,
             ack_timeout: Option<u64> = Some(ack_timeout).filter(|&timeout| timeout != NEVER),
-            unacked_since: Option<u64> = oldest.map(|held| held.since),
+            unacked_since: Option<u64> = oldest.map(|held| self.0.cx.clock.to_wall(held.since)),
             no_ack: bool = consumer.options.no_ack,
             exclusive: bool = consumer.options.exclusive,
             active: bool = consumer.state != State::Standby,

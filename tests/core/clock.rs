@@ -2,6 +2,7 @@
 
 use leveret::broker::Options;
 use leveret::message::{Millis, Table};
+use leveret::observe::Inspector;
 
 use crate::support::{Rig, START, persistent};
 
@@ -41,4 +42,15 @@ fn stored_deadlines_are_not_moved_by_a_step_before_a_restart() {
     let counts =
         [59_000, 60_000].map(|later| Rig::reopened(&disk, Options::default(), START + HOUR + later).count("q"));
     assert_eq!(counts, [1, 0]);
+}
+
+#[test]
+fn a_delivery_is_shown_as_held_since_a_time_on_the_wall_clock() {
+    let mut rig = Rig::new();
+    rig.command().follow_clock((START + HOUR, HOUR.cast_signed()));
+    with_a_minute_to_live(&mut rig);
+    rig.consume("q", "worker", 1);
+    rig.next_delivery().unwrap();
+    let consumer = serde_json::to_value(Inspector(rig.broker()).consumers().next()).unwrap();
+    assert_eq!(consumer["unackedSince"], START + HOUR);
 }
