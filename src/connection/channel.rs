@@ -28,7 +28,7 @@ pub struct Channel {
     pub(super) global_unacked: u32,
     pub(super) global_held_by_get: u32,
     /// The consumers that wait for room under `global_prefetch`.
-    pub(super) parked: VecDeque<ConsumerId>,
+    pub parked: VecDeque<ConsumerId>,
     pub unacked: Unacked,
     pub ack_due: Millis,
     default_ack_timeout: Millis,

@@ -356,7 +356,12 @@ impl Connections {
         let consumer = &self.consumers[id];
         cx.memory.charge(Use::Declarations, consumer.options.footprint());
         self.announce_consumer("consumer.created", consumer, cx);
-        self.channels[consumer.channel].consumers.insert(consumer.options.tag.clone(), id);
+        let channel = &mut self.channels[consumer.channel];
+        channel.consumers.insert(consumer.options.tag.clone(), id);
+        // Those that ended while they waited are swept out once they are the majority.
+        if channel.parked.len() > 2 * channel.consumers.len() {
+            channel.parked.retain(|&each| self.consumers.contains_key(each));
+        }
         id
     }
 

@@ -117,3 +117,21 @@ fn arguments_are_counted_and_given_back() {
     (0..7).for_each(|number| _ = rig.delete_queue(&number.to_string()));
     assert_eq!(declared(&rig), before + others as u64);
 }
+
+#[test]
+fn consumers_that_come_and_go_under_a_full_global_prefetch_leave_nothing_behind() {
+    let mut rig = Rig::new();
+    rig.queue("q", Table::default());
+    rig.on(|broker, channel| broker.set_prefetch(channel, 1, true)).unwrap();
+    rig.send("q", "first");
+    rig.send("q", "second");
+    rig.consume("q", "stays", 0);
+    for _ in 0..1000 {
+        rig.consume("q", "goes", 0);
+        rig.on(|broker, channel| broker.cancel(channel, "goes")).unwrap();
+    }
+    assert!(rig.broker().connections[rig.channel].parked.len() < 10);
+    let first = rig.next_delivery().unwrap();
+    rig.settle(first.tag, Verdict::Ack);
+    assert_eq!(rig.next_delivery().unwrap().body, "second");
+}
