@@ -209,7 +209,7 @@ impl Backlog for Quorum {
         let may_go_last = verdict != Verdict::Abandon && queue.release.unlimited_returns_go_last;
         if may_go_last && queue.settings.delivery_limit == UNLIMITED {
             let moved = Entry { offset: queue.take_offset(), lane: 0, ..entry };
-            if let Some((store, store_id)) = cx.store_for(queue.store_id) {
+            if let Some((store, store_id)) = cx.store_for(queue.store_id).filter(|_| moved.stored) {
                 store.remove(store_id, entry.offset);
                 store.add(store_id, &moved);
             }

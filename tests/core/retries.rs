@@ -11,7 +11,7 @@ use leveret::release::Release;
 use leveret::store::{Limits, MemoryDisk};
 use proptest::prelude::*;
 
-use crate::support::{Rig, START, message};
+use crate::support::{Rig, START, message, of_type};
 
 const VERDICTS: [Verdict; 5] =
     [Verdict::Ack, Verdict::Requeue, Verdict::RejectAndRequeue, Verdict::Discard, Verdict::Reject];
@@ -143,4 +143,21 @@ proptest! {
         rig.purge("dead");
         prop_assert_eq!((rig.memory_used(), rig.broker().cx.memory.used_for(Use::DiskOrder)), (0, 0));
     }
+}
+
+#[test]
+fn a_duplicate_that_is_requeued_and_then_acked_does_not_come_back_after_a_restart() {
+    let (mut rig, disk) = Rig::stored(Options::default());
+    rig.queue("q", of_type("quorum").with("x-delivery-limit", -1));
+    rig.send("q", "job");
+    rig.consume("q", "worker", 2);
+    let original = rig.next_delivery().unwrap().tag;
+    rig.on(|Broker { queues, connections, cx, .. }, channel| queues.requeue_copy(channel, original, connections, cx));
+    rig.settle(original, Verdict::Ack);
+    for verdict in [Verdict::Requeue, Verdict::Ack] {
+        let copy = rig.next_delivery().unwrap().tag;
+        rig.settle(copy, verdict);
+    }
+    rig.sync();
+    assert_eq!(Rig::reopened(&disk, Options::default(), START).count("q"), 0);
 }
