@@ -74,7 +74,7 @@ pub(super) fn judge(newest: &Release, topology: &Topology, queues: &Queues, find
     for vhost in topology.vhosts() {
         for policy in vhost.policies() {
             let place = |finding: Finding| finding.in_vhost(&vhost.name);
-            checker.add(["policy", policy.name()], [&vhost.name, policy.name()], policy.check(newest), &place);
+            checker.add(["policy", policy.name()], [&vhost.name, policy.name()], policy.check_for(newest), &place);
         }
     }
 }

@@ -65,7 +65,7 @@ impl Policy {
     /// For one from a file, whose keys may be those of a plugin or of another release. They are kept, and do nothing.
     pub fn imported(spec: PolicySpec<'_>, release: &Release) -> Result<Self> {
         let policy = Self::with_pattern(spec, spec.compile()?, release);
-        policy.check(release).map(|()| policy)
+        policy.check(policy.definition.settings.fields(), release).map(|()| policy)
     }
 
     /// For one that was stored, and so must come back even if it would now be refused.
@@ -96,12 +96,22 @@ impl Policy {
         &self.definition.name
     }
 
-    /// Whether `release` would take it.
-    pub fn check(&self, release: &Release) -> Result<()> {
-        let Self { definition, operator, pattern, apply_to, priority, .. } = self;
-        let (name, pattern, definition) = (&definition.name, pattern.source(), definition.settings.fields());
-        let spec = PolicySpec { name, pattern, apply_to, priority: *priority, definition, operator: *operator };
+    /// Whether `release` would take it. Keys that no release knows are a plugin's, which may well be there.
+    pub fn check_for(&self, release: &Release) -> Result<()> {
+        let spec = self.spec(self.given.fields());
+        let is_known = |key| Release::ALL.iter().any(|each| spec.recognises(key, each));
+        self.check(self.given.fields().filter(|(key, _)| is_known(key)).collect::<Table>().fields(), release)
+    }
+
+    /// Checks it as if it had only these of its keys, which may be none.
+    fn check(&self, definition: Fields<'_>, release: &Release) -> Result<()> {
+        let spec = self.spec(definition);
         if definition.is_empty() { spec.check_target() } else { spec.validate(release) }
+    }
+
+    fn spec<'a>(&'a self, definition: Fields<'a>) -> PolicySpec<'a> {
+        let (name, pattern, apply_to) = (self.name(), self.pattern.source(), &self.apply_to);
+        PolicySpec { name, pattern, apply_to, priority: self.priority, definition, operator: self.operator }
     }
 
     /// Whether it fits a queue of this kind, or an exchange if there is no kind.

@@ -96,6 +96,21 @@ test('definitions are judged with no traffic, until they are mended', () => {
   expect(found(broker)).toEqual([]);
 });
 
+test.for(['3.13', '4.2', '4.3'])(
+  'a key that an import kept is judged under %s, unless no release has it',
+  (rabbitmq) => {
+    const policies = [
+      { name: 'mirror', pattern: 'a', definition: { 'ha-mode': 'all', 'federation-upstream-set': 'all' } },
+      { name: 'federate', pattern: 'b', definition: { 'federation-upstream-set': 'all', 'max-length': 5 } },
+    ];
+    const broker = start({ rabbitmq });
+    broker.importDefinitions({ policies });
+    expect(upgrades(broker).map(({ message }) => message.split('. ')[0])).toEqual([
+      "RabbitMQ 4.3 refuses the policy 'mirror': it has no setting `ha-mode`",
+    ]);
+  },
+);
+
 describe('from 3.13', () => {
   test('a small frame_max and a large body', async () => {
     const broker = start({ rabbitmq: '3.13' });
