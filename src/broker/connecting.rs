@@ -22,14 +22,13 @@ impl Broker {
     /// Opens a connection whose notices go to `outbox`.
     pub fn connect(&mut self, login: Login, vhost: &str, outbox: OutboxId, peer: Peer) -> Result<ConnectionId> {
         let party = if let Login::Shovel = login { Party::Shovel } else { Party::Client };
+        let is_counted = matches!(login, Login::User(_) | Login::Trusted(_));
         if self.cx.is_stopping {
             return Err(refusal!(ShuttingDown));
         } else if self.faults.refuse_connections && party == Party::Client {
             return Err(refusal!(RefusingConnections));
-        }
-        let most = self.options.caps.connections;
-        if self.connections.client_count() >= most {
-            return Err(refusal!(ConnectionLimit { most }));
+        } else if is_counted && self.is_at_connection_limit() {
+            return Err(refusal!(ConnectionLimit { most: self.cx.config.max_connections }));
         }
         self.cx.memory.check_room(Use::Declarations, peer.footprint() as u64)?;
         if matches!(login, Login::Trusted(_)) && self.topology.vhost_id(vhost).is_err() {
@@ -38,17 +37,17 @@ impl Broker {
         let id = self.topology.vhost_id(vhost).map_err(|_| refusal!(VhostNotFound { vhost }))?;
         let (identity, vhost) =
             (self.access.admit(login, vhost)?, (id, self.topology[id].name.clone(), &self.topology[id].counts));
-        if party == Party::Client && !identity.is_management {
-            self.check_connection_limits(&identity.user, id)?;
+        if is_counted {
+            self.check_vhost_and_user_limits(&identity.user, id)?;
         }
         Ok(self.connections.add_connection(vhost, outbox, (identity, party), peer, &mut self.cx))
     }
 
-    fn check_connection_limits(&self, user: &Name, id: VhostId) -> Result<()> {
-        let most = self.cx.config.max_connections;
-        if self.connections.client_count() >= most {
-            return Err(refusal!(ConnectionLimit { most }));
-        }
+    pub fn is_at_connection_limit(&self) -> bool {
+        self.connections.client_count() >= self.cx.config.max_connections
+    }
+
+    fn check_vhost_and_user_limits(&self, user: &Name, id: VhostId) -> Result<()> {
         let vhost = &self.topology[id].name;
         let in_vhost = || self.sum_over_clients(&|each| usize::from(each.vhost == id));
         let of_user = || self.sum_over_clients(&|each| usize::from(each.identity.user == *user));

@@ -46,12 +46,11 @@ pub struct Caps {
     /// Queues, exchanges and bindings together.
     pub topology: usize,
     pub channels_and_consumers: usize,
-    pub connections: usize,
 }
 
 impl Default for Caps {
     fn default() -> Self {
-        Self { topology: 1_000_000, channels_and_consumers: 1_000_000, connections: 65_536 }
+        Self { topology: 1_000_000, channels_and_consumers: 1_000_000 }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The settings of `rabbitmq.conf` that are rules for clients. The defaults are RabbitMQ's.
+//! The settings of `rabbitmq.conf` that are rules for clients. The defaults are RabbitMQ's, where it has one.
 
 use super::MqttConfig;
 use crate::message::{Field, Fields, Millis};
@@ -65,7 +65,7 @@ impl Default for Config {
             heartbeat: 60,
             frame_max: 128 << 10,
             channel_max: 2047,
-            max_connections: usize::MAX,
+            max_connections: 65_536,
             loopback_users: vec![GUEST.into()],
             anonymous_login: Some((GUEST.into(), GUEST.into())),
             auth_mechanisms: vec!["PLAIN".into(), "AMQPLAIN".into(), "ANONYMOUS".into()],

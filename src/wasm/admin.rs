@@ -239,7 +239,7 @@ impl Core {
 
     #[wasm_bindgen(js_name = isAtConnectionLimit)]
     pub fn is_at_connection_limit(&self) -> bool {
-        self.broker().connections.client_count() >= self.broker().cx.config.max_connections
+        self.broker().is_at_connection_limit()
     }
 
     #[wasm_bindgen(js_name = refusesConnections)]

@@ -1,7 +1,9 @@
 //! The caps on counts, made small enough to reach.
 
+use leveret::access::Login;
 use leveret::broker::{Caps, Options};
 use leveret::connection::{ConsumeOptions, Peer};
+use leveret::context::Config;
 use leveret::message::Table;
 use leveret::queue::QueueSpec;
 use leveret::refusal::Result;
@@ -44,12 +46,14 @@ fn channels_and_consumers_share_a_cap() {
 }
 
 #[test]
-fn a_connection_past_the_cap_is_refused() {
-    let mut rig = capped(Caps { connections: 2, ..Caps::default() });
-    let login = rig.broker().log_in(b"guest", b"guest", true).unwrap();
-    let outcomes =
-        [(); 3].map(|()| refusal(rig.sessions.command().connect(login.clone(), "/", rig.outbox, Peer::default())));
-    assert_eq!(outcomes, ["", "", "NOT_ALLOWED - the limit of 2 connections is reached"]);
+fn only_a_client_is_refused_past_the_limit_of_connections_and_that_changes_nothing() {
+    let config = Config { max_connections: 1, ..Config::default() }.into();
+    let mut rig = Rig::with(Options { config, ..Options::default() });
+    let mut connect = |login, vhost| refusal(rig.sessions.command().connect(login, vhost, rig.outbox, Peer::default()));
+    assert_eq!(connect(Login::User("guest".into()), "/"), "");
+    assert_eq!(connect(Login::Trusted("app".into()), "new"), "NOT_ALLOWED - the limit of 1 connections is reached");
+    assert_eq!([connect(Login::Shovel, "/"), connect(Login::Management("guest".into()), "/")], ["", ""]);
+    assert_eq!(rig.broker().topology.vhosts().count(), 1);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use leveret::access::Secret;
 use leveret::broker::{Broker, Caps, Options};
 use leveret::connection::{ConsumeOptions, Verdict};
+use leveret::context::Config;
 use leveret::context::Use;
 use leveret::definition::Section;
 use leveret::exchange::{ExchangeSpec, Likeness};
@@ -25,7 +26,8 @@ const QUEUES: [&str; 5] = ["a", "b", "c", "d", "line\nbreak"];
 const EXCHANGES: [&str; 4] = ["hash", "fan", "later", "amq.topic"];
 
 fn options() -> Options {
-    Options { caps: Caps { topology: 26, channels_and_consumers: 7, connections: 4 }, ..Options::default() }
+    let config = Config { max_connections: 4, ..Config::default() }.into();
+    Options { caps: Caps { topology: 26, channels_and_consumers: 7 }, config, ..Options::default() }
 }
 
 fn open(disk: &SimulatedDisk) -> Rig {
