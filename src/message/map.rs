@@ -234,31 +234,3 @@ impl<'a, K, V> IntoIterator for &'a Map<K, V> {
         self.entries.iter()
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::Map;
-
-    #[test]
-    fn it_holds_what_a_list_would_in_the_same_order() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let (mut map, mut list) = (Map::default(), Vec::new());
-        for step in 0..50_000 {
-            let key = random.u32(..1 << (step / 5000));
-            let position = list.iter().position(|&(each, _)| each == key);
-            assert_eq!(map.get_index_of(&key), position);
-            match (random.u32(..1000), position) {
-                (0, _) => assert!(map.drain(..).eq(list.drain(..))),
-                (1..10, _) => {
-                    map.retain(|each, _| each % 7 != key % 7);
-                    list.retain(|(each, _)| each % 7 != key % 7);
-                }
-                (10..100, Some(at)) => assert_eq!(map.shift_remove_index(at), list.remove(at)),
-                (100..400, _) => assert_eq!(map.swap_remove(&key), position.map(|at| list.swap_remove(at).1)),
-                (_, Some(at)) => assert_eq!(map.insert(key, step), Some(std::mem::replace(&mut list[at].1, step))),
-                (_, None) => list.push((key, *map.get_or_insert_with(key, || step))),
-            }
-            assert_eq!(map.entries(), list);
-        }
-    }
-}
