@@ -1,8 +1,6 @@
 //! Who a client says that it is, and the limits that it agrees to.
 
-use serde::Deserialize;
-
-use crate::message::Table;
+use crate::message::{Fields, Table};
 
 /// The least that AMQP lets either side ask for.
 const FRAME_MIN: u32 = 4096;
@@ -16,8 +14,7 @@ const CAPABILITIES: [&str; 5] = [
 ];
 
 /// What an AMQP URL says, apart from where the broker is.
-#[derive(Clone, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Default)]
 pub struct Login {
     pub user: String,
     pub password: String,
@@ -37,6 +34,19 @@ pub struct Tuning {
 }
 
 impl Login {
+    /// From the `Login` of `pkg/src/shovel/endpoint.ts`.
+    pub fn new(given: Fields<'_>) -> Self {
+        Self {
+            user: given.read("user").unwrap_or_default(),
+            password: given.read("password").unwrap_or_default(),
+            vhost: given.read("vhost").unwrap_or_default(),
+            locale: given.read("locale").unwrap_or_default(),
+            channel_max: given.read("channelMax"),
+            frame_max: given.read("frameMax"),
+            heartbeat: given.read("heartbeat"),
+        }
+    }
+
     /// The response for the mechanism PLAIN.
     pub(super) fn plain(&self) -> String {
         ["", &self.user, &self.password].join("\0")

@@ -1,7 +1,7 @@
 //! The settings of `rabbitmq.conf` that are rules for clients. The defaults are RabbitMQ's, where it has one.
 
 use super::MqttConfig;
-use crate::message::{Field, Fields, Millis};
+use crate::message::{Fields, Millis};
 
 const GUEST: &str = "guest";
 
@@ -42,18 +42,17 @@ pub struct StompConfig {
 
 impl StompConfig {
     /// The defaults, but for those that are `given` under the names that the class has for them.
-    pub fn with(given: Fields<'_>) -> Self {
-        let text = |name: &str, usual| given.get(name).and_then(Field::as_str).unwrap_or(usual).into();
-        let flag = |name: &str, usual| given.get(name).and_then(Field::as_bool).unwrap_or(usual);
+    pub fn new(given: Fields<'_>) -> Self {
+        let text = |key, usual: &str| given.read(key).unwrap_or_else(|| usual.into());
         Self {
             default_user: text("defaultUser", GUEST),
             default_pass: text("defaultPass", GUEST),
             default_vhost: text("defaultVhost", "/"),
             default_topic_exchange: text("defaultTopicExchange", "amq.topic"),
-            default_nack_requeue: flag("defaultNackRequeue", true),
-            implicit_connect: flag("implicitConnect", false),
-            hide_server_info: flag("hideServerInfo", false),
-            max_frame_size: given.get("maxFrameSize").and_then(Field::as_count).unwrap_or(4 << 20) as usize,
+            default_nack_requeue: given.read("defaultNackRequeue").unwrap_or(true),
+            implicit_connect: given.read("implicitConnect").unwrap_or(false),
+            hide_server_info: given.read("hideServerInfo").unwrap_or(false),
+            max_frame_size: given.read("maxFrameSize").unwrap_or(4 << 20),
         }
     }
 }
@@ -69,7 +68,7 @@ impl Default for Config {
             loopback_users: vec![GUEST.into()],
             anonymous_login: Some((GUEST.into(), GUEST.into())),
             auth_mechanisms: vec!["PLAIN".into(), "AMQPLAIN".into(), "ANONYMOUS".into()],
-            stomp: StompConfig::with(Fields::default()),
+            stomp: StompConfig::new(Fields::default()),
             mqtt: MqttConfig::new(Fields::default()),
         }
     }

@@ -1,6 +1,6 @@
 //! The `mqtt.*` settings of `rabbitmq.conf`.
 
-use crate::message::{Field, Fields, Name};
+use crate::message::{Fields, Name};
 
 #[derive(Debug, Clone)]
 pub struct MqttConfig {
@@ -23,20 +23,18 @@ pub struct MqttConfig {
 
 impl MqttConfig {
     /// From the host's options, whose ranges it has checked. What they leave out is as RabbitMQ has it.
-    pub fn new(options: Fields<'_>) -> Self {
-        let is_on = |key| options.get(key).and_then(Field::as_bool).unwrap_or(true);
-        let text = |key, usual| options.get(key).and_then(Field::as_str).unwrap_or(usual);
-        let count = |key, usual| options.get(key).and_then(Field::as_count).unwrap_or(usual);
+    pub fn new(given: Fields<'_>) -> Self {
+        let text = |key, usual| given.read(key).unwrap_or_else(|| String::from(usual));
         Self {
-            allow_anonymous: is_on("allowAnonymous"),
-            disconnect_on_unauthorized: is_on("disconnectOnUnauthorized"),
-            vhost: text("vhost", "/").into(),
-            exchange: text("exchange", "amq.topic").into(),
-            prefetch: count("prefetch", 10).min(0xFFFE) as u32,
-            max_session_expiry: count("maxSessionExpiry", 24 * 60 * 60) as u32,
-            max_connect_size: count("maxConnectSize", 64 << 10) as usize,
-            max_packet_size: count("maxPacketSize", 16 << 20) as usize,
-            topic_alias_maximum: count("topicAliasMaximum", 16) as u16,
+            allow_anonymous: given.read("allowAnonymous").unwrap_or(true),
+            disconnect_on_unauthorized: given.read("disconnectOnUnauthorized").unwrap_or(true),
+            vhost: text("vhost", "/").as_str().into(),
+            exchange: text("exchange", "amq.topic").as_str().into(),
+            prefetch: given.read("prefetch").unwrap_or(10).min(0xFFFE),
+            max_session_expiry: given.read("maxSessionExpiry").unwrap_or(24 * 60 * 60),
+            max_connect_size: given.read("maxConnectSize").unwrap_or(64 << 10),
+            max_packet_size: given.read("maxPacketSize").unwrap_or(16 << 20),
+            topic_alias_maximum: given.read("topicAliasMaximum").unwrap_or(16),
             uses_quorum_queues: text("durableQueueType", "classic") == "quorum",
         }
     }

@@ -6,5 +6,5 @@
 mod plan;
 mod strike;
 
-pub use plan::FaultPlan;
+pub use plan::{FaultPlan, PlannedFault};
 pub use strike::{Fate, Striker};

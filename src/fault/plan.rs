@@ -1,35 +1,55 @@
 //! The faults that are yet to strike, and the points at which any could have.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::ids::{ChannelId, ConnectionId, ConsumerId};
-use crate::message::{Map, Millis, Name, Set};
+use crate::message::{Field, Fields, FromField, Map, Millis, Name, Set};
 
-/// A step of a message's way that a fault can strike at.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Step {
-    Publish,
-    /// A queue chooses a consumer for it.
-    Assign,
-    Deliver,
-    /// An ack, a nack or a reject.
-    Settle,
-    /// A consumer starts. Nothing strikes here, but it shows that its client was still starting until now.
-    Consume,
+/// Declares an enum that crosses to the host and back by these names.
+macro_rules! named {
+    ($(#[$doc:meta])* $enum:ident { $($(#[$variant_doc:meta])* $variant:ident = $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+        pub enum $enum {
+            $($(#[$variant_doc])* #[serde(rename = $name)] $variant,)*
+        }
+
+        impl FromField for $enum {
+            fn from_field(field: Field<'_>) -> Option<Self> {
+                match field.as_str()? {
+                    $($name => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Action {
-    Duplicate,
-    Nack,
-    /// The consumer gets nothing more until `release_slow_consumers`.
-    Delay,
-    CutBefore,
-    CutAfter,
-    RestartBefore,
-    RestartAfter,
+named! {
+    /// A step of a message's way that a fault can strike at.
+    Step {
+        Publish = "publish",
+        /// A queue chooses a consumer for it.
+        Assign = "assign",
+        Deliver = "deliver",
+        /// An ack, a nack or a reject.
+        Settle = "settle",
+        /// A consumer starts. Nothing strikes here, but it shows that its client was still starting until now.
+        Consume = "consume",
+    }
+}
+
+named! {
+    Action {
+        Duplicate = "duplicate",
+        Nack = "nack",
+        /// The consumer gets nothing more until `release_slow_consumers`.
+        Delay = "delay",
+        CutBefore = "cut-before",
+        CutAfter = "cut-after",
+        RestartBefore = "restart-before",
+        RestartAfter = "restart-after",
+    }
 }
 
 impl Action {
@@ -39,7 +59,7 @@ impl Action {
     }
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone)]
 pub struct PlannedFault {
     pub step: Step,
     pub action: Action,
@@ -49,6 +69,12 @@ pub struct PlannedFault {
 }
 
 impl PlannedFault {
+    /// From the `PlannedFault` of `pkg/src/strikes.ts`.
+    pub fn new(given: Fields<'_>) -> Option<Self> {
+        let (step, action) = (given.read("step")?, given.read("action")?);
+        Some(Self { step, action, index: given.read("index"), queue: given.read("queue") })
+    }
+
     fn strikes(&self, point: &Point) -> bool {
         self.step == point.step
             && point.allows.contains(&self.action)

@@ -1,5 +1,6 @@
 //! Messages, their properties and field tables, and the few types that every other module speaks in.
 
+mod checked;
 mod codec;
 mod collections;
 pub mod death;
@@ -17,6 +18,7 @@ mod record;
 mod set;
 mod table;
 
+pub use checked::FromField;
 pub use codec::{Malformed, Put, Reader};
 pub use collections::{Boxed, boxed, shrink_if_sparse, sorted, stable_hash};
 pub use entry::Entry;

@@ -1,15 +1,12 @@
 //! Where a shovel takes messages from, and how it publishes them.
 
-use serde::Deserialize;
-
-use crate::message::{Array, Field, Millis, Properties, Property, Put, Table};
+use crate::message::{Array, Field, Fields, Millis, Properties, Property, Put, Table};
 
 pub const STREAM_OFFSET: &str = "x-stream-offset";
 const SHOVELLED: &str = "x-shovelled";
 const PERSISTENT: &[u8] = &[2];
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Default)]
 pub struct Route {
     /// Empty where the source is an exchange.
     pub queue: String,
@@ -21,7 +18,6 @@ pub struct Route {
     pub is_to_queue: bool,
     /// Whether a message with no delivery mode is made persistent.
     pub persists: bool,
-    #[serde(skip)]
     pub extras: Extras,
 }
 
@@ -64,6 +60,19 @@ impl DeleteAfter {
 }
 
 impl Route {
+    /// From what `routeOf` in `pkg/src/shovel/shovel.ts` makes.
+    pub fn new(given: Fields<'_>) -> Self {
+        Self {
+            queue: given.read("queue").unwrap_or_default(),
+            prefetch: given.read("prefetch").unwrap_or_default(),
+            exchange: given.read("exchange"),
+            routing_key: given.read("routingKey"),
+            is_to_queue: given.read("isToQueue").unwrap_or_default(),
+            persists: given.read("persists").unwrap_or_default(),
+            extras: Extras::default(),
+        }
+    }
+
     pub fn exchange_for<'a>(&'a self, own: &'a [u8]) -> &'a [u8] {
         self.exchange.as_ref().map_or(own, String::as_bytes)
     }

@@ -3,11 +3,11 @@
 use wasm_bindgen::prelude::*;
 
 use super::time::system_time;
-use super::values::{from_js, table};
+use super::values::table;
 use crate::client;
 use crate::definition::{Item, SHOVEL};
 use crate::refusal::Result;
-use crate::shovel::Spec;
+use crate::shovel::{Route, Spec};
 use crate::topology::{Parameter, ParameterKey};
 
 #[wasm_bindgen]
@@ -33,8 +33,8 @@ pub struct Shovel(client::Shovel);
 #[wasm_bindgen]
 impl Shovel {
     #[wasm_bindgen(constructor)]
-    pub fn new(route: JsValue) -> Result<Shovel, JsError> {
-        Ok(Self(client::Shovel::new(from_js(route)?)))
+    pub fn new(route: JsValue) -> Result<Shovel> {
+        Ok(Self(client::Shovel::new(Route::new(table(route)?.fields()))))
     }
 
     /// For one of the core's `remoteShovels`, with `isStream` added.
@@ -60,8 +60,8 @@ impl Shovel {
         self.0.is_finished()
     }
 
-    pub fn open(&mut self, end: End, login: JsValue) -> Result<(), JsError> {
-        self.0.open(end.into(), from_js(login)?);
+    pub fn open(&mut self, end: End, login: JsValue) -> Result<()> {
+        self.0.open(end.into(), client::Login::new(table(login)?.fields()));
         Ok(())
     }
 

@@ -3,13 +3,16 @@
 use wasm_bindgen::prelude::*;
 
 use super::Core;
-use super::values::{from_js, to_js};
+use super::values::{table, to_js};
+use crate::fault::PlannedFault;
+use crate::refusal::{Result, refusal};
 
 #[wasm_bindgen]
 impl Core {
     #[wasm_bindgen(js_name = planFault)]
-    pub fn plan_fault(&mut self, fault: JsValue) -> Result<(), JsError> {
-        let fault = from_js(fault)?;
+    pub fn plan_fault(&mut self, fault: JsValue) -> Result<()> {
+        let fault = PlannedFault::new(table(fault)?.fields());
+        let fault = fault.ok_or_else(|| refusal!(InvalidField { key: "fault", wanted: "a step and an action" }))?;
         self.sessions.command().faults.plan.get_or_insert_default().add(fault);
         Ok(())
     }

@@ -10,50 +10,9 @@ use super::values::table;
 use crate::audit::{Level, Upgrade};
 use crate::broker::Options;
 use crate::context::{Config, MqttConfig, StompConfig};
-use crate::message::{Field, Millis, Table, seed_hashers};
+use crate::message::{Millis, Table, seed_hashers};
 use crate::queue::Kind;
 use crate::release::{Feature, Release};
-
-/// A value that the host has checked already. Reading it by hand takes a tenth of the code that serde would.
-trait Setting {
-    fn read(field: Field<'_>) -> Self;
-}
-
-impl Setting for bool {
-    fn read(field: Field<'_>) -> Self {
-        field.as_bool().unwrap_or_default()
-    }
-}
-
-impl Setting for u64 {
-    fn read(field: Field<'_>) -> Self {
-        field.as_count().unwrap_or_default()
-    }
-}
-
-impl Setting for String {
-    fn read(field: Field<'_>) -> Self {
-        field.as_str().unwrap_or_default().into()
-    }
-}
-
-impl Setting for Table {
-    fn read(field: Field<'_>) -> Self {
-        field.as_table().unwrap_or_default().to_table()
-    }
-}
-
-impl<T: Setting> Setting for Vec<T> {
-    fn read(field: Field<'_>) -> Self {
-        field.as_array().unwrap_or_default().map(T::read).collect()
-    }
-}
-
-impl<T: Setting> Setting for Option<T> {
-    fn read(field: Field<'_>) -> Self {
-        (!matches!(field, Field::Void)).then(|| T::read(field))
-    }
-}
 
 /// Declares the struct, and from the same fields the TypeScript interface that the host's values are checked against.
 macro_rules! settings {
@@ -64,7 +23,7 @@ macro_rules! settings {
 
         impl From<&Table> for Settings {
             fn from(given: &Table) -> Self {
-                Self { $($field: Setting::read(given.get(stringify!($field)).unwrap_or(Field::Void)),)* }
+                Self { $($field: given.fields().read(stringify!($field)).unwrap_or_default(),)* }
             }
         }
 
@@ -82,7 +41,7 @@ settings! {
     /// Where a manual clock starts. Without it, the clock is the system's.
     manual_time: Option<Millis>,
     memory_limit: u64,
-    history: u64,
+    history: usize,
     ignore_redeclare: bool,
     /// The name of a release of RabbitMQ.
     release: Option<String>,
@@ -90,12 +49,12 @@ settings! {
     permitted: Vec<String>,
     denied: Vec<String>,
     // From here on, what is left out is as RabbitMQ has it.
-    max_message_size: Option<u64>,
+    max_message_size: Option<usize>,
     consumer_timeout: Option<u64>,
-    heartbeat: Option<u64>,
-    frame_max: Option<u64>,
-    channel_max: Option<u64>,
-    max_connections: Option<u64>,
+    heartbeat: Option<u16>,
+    frame_max: Option<u32>,
+    channel_max: Option<u16>,
+    max_connections: Option<usize>,
     default_queue_type: Option<String>,
     loopback_users: Option<Vec<String>>,
     /// A user name and a password, or nothing to keep anonymous clients out.
@@ -128,7 +87,7 @@ impl Settings {
             }
         }
         if let Some(size) = self.max_message_size {
-            (release.max_body_size, upgrade.to.max_body_size) = (size as usize, size as usize);
+            (release.max_body_size, upgrade.to.max_body_size) = (size, size);
         }
         let default_queue_type =
             self.default_queue_type.as_deref().and_then(|name| Kind::named(name).ok()).unwrap_or_default();
@@ -140,28 +99,27 @@ impl Settings {
             upgrade,
             seed,
             memory_limit,
-            history: history as usize,
+            history,
             ignore_redeclare,
             ..Options::default()
         }
     }
 
-    /// The host has checked each number's range.
     fn config(&self) -> Config {
         let usual = Config::default();
         Config {
             consumer_timeout: self.consumer_timeout.unwrap_or(usual.consumer_timeout),
-            heartbeat: self.heartbeat.map_or(usual.heartbeat, |seconds| seconds as u16),
-            frame_max: self.frame_max.map_or(usual.frame_max, |most| most as u32),
-            channel_max: self.channel_max.map_or(usual.channel_max, |most| most as u16),
-            max_connections: self.max_connections.map_or(usual.max_connections, |most| most as usize),
+            heartbeat: self.heartbeat.unwrap_or(usual.heartbeat),
+            frame_max: self.frame_max.unwrap_or(usual.frame_max),
+            channel_max: self.channel_max.unwrap_or(usual.channel_max),
+            max_connections: self.max_connections.unwrap_or(usual.max_connections),
             loopback_users: self.loopback_users.clone().unwrap_or(usual.loopback_users),
             anonymous_login: match self.anonymous_login.as_deref() {
                 None => usual.anonymous_login,
                 Some([user, password]) => Some((user.clone(), password.clone())),
                 Some(_) => None,
             },
-            stomp: StompConfig::with(self.stomp.fields()),
+            stomp: StompConfig::new(self.stomp.fields()),
             auth_mechanisms: self.auth_mechanisms.clone().unwrap_or(usual.auth_mechanisms),
             mqtt: MqttConfig::new(self.mqtt.fields()),
         }

@@ -5,9 +5,9 @@
 use std::fmt;
 
 use js_sys::{Array, Object};
-use serde::Serialize;
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{self, DeserializeOwned, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor};
+use serde::de::{self, Deserializer, Expected, IntoDeserializer, Unexpected, Visitor};
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
 use crate::message::Table;
@@ -25,17 +25,14 @@ pub fn list(items: impl Iterator<Item = impl Serialize>) -> Result<JsValue, JsVa
     Ok(array.into())
 }
 
-pub fn from_js<T: DeserializeOwned>(value: JsValue) -> Result<T, Unreadable> {
-    T::deserialize(Value(value))
-}
-
+/// Every object comes in as a table, whose fields `Fields::read` or `definition::Item` then takes out.
 pub fn table(json: JsValue) -> Result<Table, Refusal> {
-    from_js(json).map_err(|Unreadable(detail)| refusal!(NotDefinitions { detail }))
+    Table::deserialize(Value(json)).map_err(|Unreadable(detail)| refusal!(NotDefinitions { detail }))
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Unreadable(String);
+struct Unreadable(String);
 
 impl de::Error for Unreadable {
     fn custom<T: fmt::Display>(why: T) -> Self {
@@ -76,18 +73,9 @@ impl<'de> Deserializer<'de> for Value {
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Unreadable> {
-        if self.0.is_null_or_undefined() { visitor.visit_none() } else { visitor.visit_some(self) }
-    }
-
-    /// Only one whose variants have no data.
-    fn deserialize_enum<V: Visitor<'de>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value, Unreadable> {
-        visitor.visit_enum(from_js::<String>(self.0)?.into_deserializer())
-    }
-
     serde::forward_to_deserialize_any! {
         bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf unit unit_struct newtype_struct seq
-        tuple tuple_struct map struct identifier ignored_any
+        tuple tuple_struct map struct enum option identifier ignored_any
     }
 }
 
