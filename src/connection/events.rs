@@ -26,10 +26,6 @@ impl Connection {
             .with("user", &self.identity.user)
             .with("vhost", &self.vhost_name)
     }
-
-    fn name_of(&self, channel: &Channel) -> String {
-        format!("{} ({})", self.name(), channel.number)
-    }
 }
 
 impl Connections {

@@ -58,6 +58,15 @@ impl Delayed {
         cx.timers.set(Timer::Delay(id), &mut self.due, next);
     }
 
+    /// Drops its messages, for an exchange that stays.
+    pub(super) fn clear(&mut self, id: ExchangeId, cx: &mut Context) {
+        while !self.waiting.is_empty() {
+            self.remove_next(cx);
+        }
+        self.set_timer(id, 0, cx);
+    }
+
+    /// The same, for one that is deleted.
     pub(super) fn drop_all(mut self, id: ExchangeId, cx: &mut Context) {
         cx.timers.set(Timer::Delay(id), &mut self.due, NEVER);
         for entry in self.waiting.values() {
@@ -70,25 +79,6 @@ impl Delayed {
 }
 
 impl Topology {
-    /// Drops retained messages and what exchanges hold, and starts their counts afresh.
-    pub fn reset(&mut self, cx: &mut Context) {
-        for id in self.vhost_ids().collect::<Vec<_>>() {
-            self.drop_all_retained(id, cx);
-        }
-        for (&id, delayed) in self.delayed.iter_mut() {
-            while !delayed.waiting.is_empty() {
-                delayed.remove_next(cx);
-            }
-            delayed.set_timer(id, 0, cx);
-        }
-        for exchange in self.exchanges.values_mut() {
-            (exchange.published, exchange.routed) = (0, 0);
-        }
-        for vhost in self.vhosts() {
-            vhost.counts.clear();
-        }
-    }
-
     /// What an exchange holds, if it is one that delays.
     pub fn delayed(&self, id: ExchangeId) -> Option<&Delayed> {
         self.delayed.get(&id)

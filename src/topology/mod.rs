@@ -242,6 +242,20 @@ impl Topology {
         self.remove_exchanges(abandoned, cx);
     }
 
+    /// Drops retained messages and what exchanges hold, and starts their counts afresh.
+    pub fn reset(&mut self, cx: &mut Context) {
+        for id in self.vhost_ids().collect::<Vec<_>>() {
+            self.drop_all_retained(id, cx);
+            self.vhosts[id].counts.clear();
+        }
+        for (&id, delayed) in self.delayed.iter_mut() {
+            delayed.clear(id, cx);
+        }
+        for exchange in self.exchanges.values_mut() {
+            (exchange.published, exchange.routed) = (0, 0);
+        }
+    }
+
     /// Whether a restart would keep it.
     fn is_stored(&self, destination: Destination) -> bool {
         match destination {

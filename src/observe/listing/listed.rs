@@ -68,7 +68,10 @@ impl<'a> Listed<'a> {
             Part::Exchange(_, exchange) => Some(exchange.name.clone()),
             Part::Queue(queue) => Some(queue.name.clone()),
             Part::Connection(_) => Some(self.owner()?.name),
-            Part::Channel(channel) => Some(format!("{} ({})", self.owner()?.name, channel.number).as_str().into()),
+            Part::Channel(channel) => {
+                let connection = &self.broker.connections[channel.connection];
+                (connection.party == Party::Client).then(|| connection.name_of(channel).as_str().into())
+            }
             Part::User(user) => Some(user.name.clone()),
             Part::Policy(_, policy) => Some(policy.name().clone()),
             Part::Defined(defined) => defined.describe().definition.get("name")?.as_str().map(Name::from),
