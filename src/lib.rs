@@ -2,8 +2,9 @@
 //!
 //! Each module uses only those before it in this list.
 //!
-//! - [`message`] and [`refusal`]: messages and field tables, and why the broker says no, with the handles in [`ids`]
+//! - [`message`]: messages and field tables, with the handles in [`ids`]
 //! - [`release`]: every difference between the releases of RabbitMQ that the broker can behave as
+//! - [`refusal`]: why the broker says no
 //! - [`pattern`]: the regular expressions of permissions and policies
 //! - [`exchange`]: which bindings a message matches
 //! - [`store`] and [`definition`]: the log that storage and snapshots are written in, and the shape of definitions

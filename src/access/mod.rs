@@ -12,9 +12,9 @@ pub use limits::Limit;
 pub use password::{PasswordHash, Secret};
 pub use permissions::{Identity, Permissions, Right};
 pub use topics::TopicPermissions;
-pub use user::{GUEST, User};
+pub use user::User;
 
-use crate::context::{Context, Use};
+use crate::context::{Context, GUEST, Use};
 use crate::definition::{Defined, Stored};
 use crate::message::{Fields, Map, Name, Table, text};
 use crate::refusal::{Result, refusal};

@@ -1,9 +1,8 @@
 use super::{PasswordHash, Secret};
+use crate::context::GUEST;
 use crate::definition::{IS_GIVEN, Section, Stored};
 use crate::message::{Name, Table};
 use crate::refusal::{Result, refusal};
-
-pub const GUEST: &str = "guest";
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct User {

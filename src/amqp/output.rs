@@ -1,7 +1,7 @@
 //! Writing frames to a client.
 
 use super::Reply;
-use super::frame::{self, HEARTBEAT, METHOD};
+use super::frame::{self, HEARTBEAT_FRAME, METHOD};
 use super::method::MethodId;
 use crate::message::{Message, Put};
 use crate::refusal::Refusal;
@@ -25,7 +25,7 @@ impl Frames for Outgoing {
     }
 
     fn heartbeat(&mut self) {
-        frame::write(&mut self.bytes, HEARTBEAT, 0, |_| ());
+        self.bytes.put(&HEARTBEAT_FRAME);
     }
 
     fn close(&mut self, channel: u16, refusal: &Refusal, (class, method): MethodId) {

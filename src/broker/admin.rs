@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use super::{Broker, Faults, Shovelling, Totals};
-use crate::access::{GUEST, Limit, Permissions, Secret, TopicPermissions, User};
+use crate::access::{Limit, Permissions, Secret, TopicPermissions, User};
+use crate::context::GUEST;
 use crate::definition::{Defined, OPERATOR_POLICY, SHOVEL, Section, Stored};
 use crate::exchange::ExchangeSpec;
 use crate::message::{Boxed, Name, Table, boxed};

@@ -3,10 +3,10 @@
 use std::mem;
 
 use super::{Broker, Shovelling};
-use crate::access::{GUEST, Identity, Limit, Login, Right};
+use crate::access::{Identity, Limit, Login, Right};
 use crate::audit::Refusee;
 use crate::connection::{Channel, Connection, Party, Peer, Posted};
-use crate::context::{Happening, LogEntry, LoginFailure, Use};
+use crate::context::{GUEST, Happening, LogEntry, LoginFailure, Use};
 use crate::ids::{ChannelId, ConnectionId, OutboxId, VhostId};
 use crate::message::{Message, Name, Table};
 use crate::queue::Role;

@@ -2,7 +2,8 @@
 
 use super::import::{Change, Planner, Source};
 use super::{Broker, Options, Shovelling};
-use crate::access::{GUEST, User};
+use crate::access::User;
+use crate::context::GUEST;
 use crate::definition::{Item, NEXT_OFFSET, SECTION, SKEW, STORE_ID, Section};
 use crate::ids::{ExchangeId, QueueId};
 use crate::message::{Entry, Field, Fields, Map, Millis};
@@ -49,7 +50,9 @@ impl Broker {
         match holder {
             Holder::Queue(queue) => self.queues[queue].store_id = Some(id),
             Holder::Delayed(exchange) => {
-                self.topology.delayed_mut(exchange).into_iter().for_each(|each| each.store_id = Some(id))
+                if let Some(delayed) = self.topology.delayed_mut(exchange) {
+                    delayed.store_id = Some(id);
+                }
             }
         }
         for offsets in self.store().map(|store| store.pages(id)).unwrap_or_default() {

@@ -280,8 +280,7 @@ impl Shovelling<'_> {
         let properties = (bytes.len() - exchange.len() - key.len()) as u32;
         bytes.put(taken.body());
         let layout = Layout { exchange: exchange.len() as u8, routing_key: key.len() as u8, properties, notes: 0 };
-        let message =
-            Message::new(layout, &bytes).map_err(|why| refusal!(MalformedMessage { detail: why.to_string() }))?;
+        let message = Message::new(layout, &bytes).map_err(Refusal::malformed_message)?;
 
         let channel = self.shovel(id).channels[1];
         let routed = self.0.route(channel, &message)?;

@@ -5,9 +5,9 @@ use std::mem;
 use super::Failure;
 use super::content::{Arriving, Content};
 use super::handshake::{Login, Tuning, client_properties};
-use crate::amqp::frame::{self, Frame, HEARTBEAT, METHOD, PROTOCOL_HEADER};
+use crate::amqp::frame::{self, Frame, HEARTBEAT, HEARTBEAT_FRAME, METHOD, PROTOCOL_HEADER};
 use crate::amqp::method::{Long, Reply, Request};
-use crate::message::{Millis, text};
+use crate::message::{Millis, Put, text};
 
 const CHANNEL: u16 = 1;
 const SUCCESS: u16 = 200;
@@ -134,7 +134,7 @@ impl Connection {
             return Err(Failure::Silent);
         }
         if self.since_sent >= interval / 2 {
-            frame::write(&mut self.output, HEARTBEAT, 0, |_| ());
+            self.output.put(&HEARTBEAT_FRAME);
         }
         Ok(())
     }

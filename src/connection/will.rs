@@ -1,7 +1,7 @@
 //! An MQTT client's will: a message that is published for it when its connection ends without a goodbye.
 
 use crate::ids::ChannelId;
-use crate::message::{Field, Message, Millis, NEVER, Parts, Property, Table, death, mqtt};
+use crate::message::{Field, Message, Millis, NEVER, PERSISTENT, Parts, Property, Table, death, mqtt};
 
 /// The start of the name of the queue in which a will waits out its delay. The client's id is the rest.
 pub const WILL_QUEUE: &str = "mqtt-will-";
@@ -46,8 +46,10 @@ impl Will {
     pub fn waiting_in(&self, queue: &str, message: &Message) -> Message {
         let (parts, wait) = (message.parts(), self.delay.min(self.session_expiry).to_string());
         let notes = death::with_next_expiration(parts.notes, parts.properties.get(Property::Expiration));
-        let properties =
-            parts.properties.with(Property::DeliveryMode, Some(&[2])).with(Property::Expiration, Some(wait.as_bytes()));
+        let properties = parts
+            .properties
+            .with(Property::DeliveryMode, Some(PERSISTENT))
+            .with(Property::Expiration, Some(wait.as_bytes()));
         let (routing_key, notes) = (queue.as_bytes(), notes.fields());
         message.rewritten(&Parts { exchange: b"", routing_key, properties, notes, body: parts.body })
     }

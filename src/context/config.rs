@@ -3,7 +3,8 @@
 use super::MqttConfig;
 use crate::message::{Fields, Millis};
 
-const GUEST: &str = "guest";
+/// The name, and the password, of the user that a new broker has.
+pub const GUEST: &str = "guest";
 
 #[derive(Debug, Clone)]
 pub struct Config {

@@ -1,7 +1,7 @@
 //! The messages of `amq.rabbitmq.event`, which tell of what is created and deleted.
 
 use super::Context;
-use crate::message::{Parts, Properties, Property, Table};
+use crate::message::{PERSISTENT, Parts, Properties, Property, Table};
 
 pub const EVENT_EXCHANGE: &str = "amq.rabbitmq.event";
 
@@ -23,7 +23,7 @@ impl Context {
         let (headers, seconds) = (headers().with("timestamp_in_ms", now.cast_signed()), (now / 1000).to_be_bytes());
         let properties = Properties::default()
             .with_headers(headers.fields())
-            .with(Property::DeliveryMode, Some(&[2]))
+            .with(Property::DeliveryMode, Some(PERSISTENT))
             .with(Property::Timestamp, Some(&seconds));
         let (exchange, routing_key) = (EVENT_EXCHANGE.as_bytes(), key.as_bytes());
         if let Ok(event) = (Parts { exchange, routing_key, properties, ..Parts::default() }).assemble() {

@@ -15,7 +15,7 @@ mod trace;
 use std::rc::Rc;
 
 pub use clock::{Clock, MAX_TIME};
-pub use config::{Config, StompConfig};
+pub use config::{Config, GUEST, StompConfig};
 pub use events::EVENT_EXCHANGE;
 pub use figures::{Figure, Meter, QueueCounts, VhostCounts};
 pub use log::{Happening, Log, LogEntry, LoginFailure};

@@ -37,5 +37,8 @@ pub use table::{Fields, Table};
 /// Milliseconds: a span, or a moment counted from the Unix epoch.
 pub type Millis = u64;
 
+/// The bytes of `Property::DeliveryMode` in a persistent message.
+pub const PERSISTENT: &[u8] = &[properties::PERSISTENT];
+
 /// The deadline of what has none.
 pub const NEVER: Millis = Millis::MAX;

@@ -3,8 +3,6 @@
 use std::task::Poll;
 
 use super::arguments::{MAX_SEGMENT_SIZE, check_consumer_arguments, invalid_argument, parse_age};
-use crate::release::Release;
-
 use super::kind::{Contents, Rules};
 use super::log::StreamLog;
 use super::settings::Precedence;
@@ -16,6 +14,7 @@ use crate::message::{
     Boxed, Entry, Field, Fields, Message, Millis, NEVER, Parts, Property, Table, boxed, death, phrase,
 };
 use crate::refusal::{Complaint, Result, refusal};
+use crate::release::Release;
 use crate::store::Stub;
 
 pub const RULES: Rules = Rules {

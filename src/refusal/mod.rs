@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 pub use cause::{Alarm, Cause, Subject};
 pub use complaint::Complaint;
 
-use crate::message::{Field, Resource};
+use crate::message::{Field, Malformed, Resource};
 
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
 
@@ -77,6 +77,11 @@ impl Refusal {
     #[inline(never)]
     pub fn violation(code: ReplyCode, detail: fmt::Arguments<'_>) -> Self {
         Self::with_code(code, Cause::ProtocolViolation { detail: fmt::format(detail) })
+    }
+
+    #[cold]
+    pub fn malformed_message(why: Malformed) -> Self {
+        Cause::MalformedMessage { detail: why.to_string() }.into()
     }
 
     pub fn code(&self) -> ReplyCode {

@@ -1,10 +1,9 @@
 //! Where a shovel takes messages from, and how it publishes them.
 
-use crate::message::{Array, Field, Fields, Millis, Properties, Property, Put, Table};
+use crate::message::{Array, Field, Fields, Millis, PERSISTENT, Properties, Property, Put, Table};
 
 pub const STREAM_OFFSET: &str = "x-stream-offset";
 const SHOVELLED: &str = "x-shovelled";
-const PERSISTENT: &[u8] = &[2];
 
 #[derive(Debug, Default)]
 pub struct Route {

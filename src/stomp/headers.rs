@@ -5,7 +5,7 @@ use super::error::{Result, check_short};
 use super::head::Head;
 use super::output::Frames;
 use super::syntax::put_escaped;
-use crate::message::{Field, Message, Properties, Property, Put, Table, Width};
+use crate::message::{Field, Message, PERSISTENT, Properties, Property, Put, Table, Width};
 
 /// The headers that are properties, in the order that RabbitMQ writes them.
 const PROPERTIES: [(&str, Property); 12] = [
@@ -22,8 +22,6 @@ const PROPERTIES: [(&str, Property); 12] = [
     ("content-encoding", Property::ContentEncoding),
     ("content-type", Property::ContentType),
 ];
-
-const PERSISTENT: &[u8] = &[2];
 
 /// Holds the properties that are not written in a frame as they are in a message.
 #[derive(Default)]

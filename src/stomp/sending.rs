@@ -12,7 +12,7 @@ use crate::connection::ConsumeOptions;
 use crate::context::Figure;
 use crate::message::{Message, Name, Parts, Property};
 use crate::queue::QueueSpec;
-use crate::refusal::{Cause, Refusal, refusal};
+use crate::refusal::{Cause, Refusal};
 use crate::session::Sessions;
 
 impl Connection {
@@ -36,7 +36,7 @@ impl Connection {
         }
         let exchange = destination.exchange(&sessions.broker().cx.config.stomp.default_topic_exchange).as_bytes();
         let parts = Parts { exchange, routing_key: destination.key.as_bytes(), properties, body, ..Parts::default() };
-        let message = parts.assemble().map_err(|why| refusal!(MalformedMessage { detail: why.to_string() }))?;
+        let message = parts.assemble().map_err(Refusal::malformed_message)?;
         let receipt = head.get("receipt");
         match head.get("transaction") {
             None => self.publish(sessions, message, receipt),

@@ -111,8 +111,7 @@ impl Parameters {
     }
 
     pub fn cluster_name(&self) -> &str {
-        let given = self.get(&ParameterKey::new("", "", "cluster_name"));
-        given.and_then(|name| name.value().as_str()).unwrap_or("leveret@localhost")
+        self.global("cluster_name").and_then(|name| name.value().as_str()).unwrap_or("leveret@localhost")
     }
 
     pub fn limits_of(&self, vhost: &str) -> Fields<'_> {

@@ -9,10 +9,9 @@ use crate::exchange::Exchange;
 use crate::ids::VhostId;
 use crate::message::{Fields, Name, Table};
 use crate::pattern::Pattern;
-use crate::release::Release;
-
 use crate::queue::{AppliedPolicies, Kind, PolicyDefinition, Queue};
 use crate::refusal::{Result, refusal};
+use crate::release::Release;
 
 #[derive(Debug, Clone, Copy)]
 pub struct PolicySpec<'a> {

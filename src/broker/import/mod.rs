@@ -11,7 +11,7 @@ use std::mem;
 pub(super) use plan::{Change, Planner, Source};
 
 use super::{Broker, Shovelling};
-use crate::access::GUEST;
+use crate::context::GUEST;
 use crate::definition::{Item, Section};
 use crate::exchange::Likeness;
 use crate::ids::VhostId;

@@ -1,7 +1,8 @@
 //! Planning users and their permissions.
 
 use super::{Change, Planner, Source};
-use crate::access::{GUEST, Permissions, Right, Secret, User};
+use crate::access::{Permissions, Right, Secret, User};
+use crate::context::GUEST;
 use crate::definition::{IS_GIVEN, Item};
 use crate::refusal::Result;
 
