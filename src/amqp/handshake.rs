@@ -6,6 +6,7 @@ use super::method::{Long, MethodId, NO_METHOD};
 use super::output::Frames;
 use super::{Reply, Request};
 use crate::access::Login;
+use crate::connection::ProtocolFamily;
 use crate::context::{Config, Context};
 use crate::message::{Field, Fields, Put, Table, text};
 use crate::refusal::{Result, refusal, violation};
@@ -149,7 +150,8 @@ impl Connection {
     }
 
     pub(super) fn open(&mut self, sessions: &mut Sessions, login: Login, vhost: &str, method: MethodId) {
-        match self.socket.connect(sessions, "AMQP 0-9-1", login, vhost, self.client_properties.clone()) {
+        let protocol = (ProtocolFamily::Amqp, "AMQP 0-9-1");
+        match self.socket.connect(sessions, protocol, login, vhost, self.client_properties.clone()) {
             Ok(()) => self.socket.outgoing.method(0, Reply::OpenOk { known_hosts: "" }),
             Err(refusal) => self.close_connection(sessions, &refusal, method),
         }

@@ -31,7 +31,7 @@ impl Audit {
                 let queue = &mut queues[id];
                 is_at_risk |= queue.is_lasting();
                 if queue.is_lasting() && !queue.keeps(message) {
-                    queue.tally().transient.add(channel.site.connection);
+                    queue.tally().transient.add(channel);
                 }
             }
             if is_at_risk && is_unconfirmed {
@@ -46,15 +46,15 @@ impl Audit {
             return;
         }
         channel.habits.is_meant_to_last = true;
-        let name = &queue.name;
+        let (name, protocol) = (&queue.name, channel.family);
         let (rule, detail) = if options.no_ack {
-            (Rule::AutoAck, phrase!(Detail::AutoAck { queue: name }))
+            (Rule::AutoAck, phrase!(Detail::AutoAck { queue: name, protocol }))
         } else if options.prefetch.unwrap_or(channel.prefetch) == 0 && channel.global_prefetch == 0 {
-            (Rule::NoPrefetch, phrase!(Detail::NoPrefetch { queue: name }))
+            (Rule::NoPrefetch, phrase!(Detail::NoPrefetch { queue: name, protocol }))
         } else {
             return;
         };
-        self.past.add(rule, &[queue.vhost_name.as_bytes(), name.as_bytes()], 1, &|| {
+        self.past.add(rule, &[queue.vhost_name.as_bytes(), name.as_bytes(), &[protocol as u8]], 1, &|| {
             Finding::new(rule, detail.clone()).in_vhost(&queue.vhost_name).at_queue(name).by(channel.site.connection)
         });
     }
@@ -109,7 +109,8 @@ pub(super) fn is_habit(finding: &Finding) -> bool {
 
 fn judge_channel(habits: &Habits, connection: &Connection, findings: &mut Findings) {
     if let Some((count, exchange)) = &habits.unconfirmed {
-        let detail = |client: String| phrase!(Detail::NoConfirms { client, exchange });
+        let detail =
+            |client: String| phrase!(Detail::NoConfirms { client, exchange, protocol: connection.peer.family });
         let finding = add(Rule::NoConfirms, exchange, connection, *count, &detail, findings);
         if finding.detail != Detail::Unlisted {
             finding.exchange = Some(exchange.clone());
@@ -123,7 +124,7 @@ fn judge_channel_churn(connection: &Connection, single_use: u64, findings: &mut 
     }
 }
 
-/// One finding covers all of a client's connections.
+/// One finding covers all of a client's connections in one protocol.
 fn add<'a>(
     rule: Rule,
     aspect: &str,
@@ -133,7 +134,8 @@ fn add<'a>(
     findings: &'a mut Findings,
 ) -> &'a mut Finding {
     let (client, vhost) = (client_of(connection), &connection.vhost_name);
-    findings.add(rule, &[vhost.as_bytes(), client.as_bytes(), aspect.as_bytes()], count, &|| {
+    let subject = [vhost.as_bytes(), client.as_bytes(), aspect.as_bytes(), &[connection.peer.family as u8]];
+    findings.add(rule, &subject, count, &|| {
         Finding::new(rule, detail(client.clone())).in_vhost(vhost).by(connection.public_id())
     })
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::connection::ProtocolFamily::{self, Amqp, Mqtt, Stomp};
 use crate::exchange::DELAYED;
 use crate::message::{Name, Text, phrases};
 use crate::refusal::{Cause, Refusal};
@@ -104,14 +105,14 @@ phrases! {
         /// `keys` has the first few.
         Unroutable { exchange: Text, keys: Vec<Text> }
             => "A message published to {} with the key '{}' reached no queue. It was dropped and the publisher was not \
-                told, since even a confirm counts that as success. {}, or publish with `mandatory` and handle the \
-                return." with
+                told, since even a confirm counts that as success. {}. To be told, publish with `mandatory` in AMQP, \
+                or at QoS 1 in MQTT 5." with
                 show_exchange(exchange),
                 keys.join("' or '"),
                 if exchange.is_empty() {
                     "Declare the queue of that name first"
                 } else {
-                    "Bind a queue that matches, give the exchange an alternate exchange"
+                    "Bind a queue that matches, or give the exchange an alternate exchange"
                 };
 
         /// Under `at-least-once`, the queue `keeps` what it cannot pass on.
@@ -133,8 +134,8 @@ phrases! {
 
         RequeueLoop { queue: Text }
             => "A message in queue '{queue}' was requeued again and again, with no delivery limit to end it. A message \
-                that always fails keeps its consumer busy for ever, and holds up the rest. Reject it without requeue \
-                to a dead-letter exchange, or use a quorum queue with a delivery limit.";
+                that always fails keeps its consumer busy for ever, and holds up the rest. Reject or nack it \
+                without requeue to a dead-letter exchange, or use a quorum queue with a delivery limit.";
         RetryLoop { queue: Text }
             => "A message was rejected from queue '{queue}' again and again, and each time dead-lettering brought it \
                 back. The broker sets no limit to that, so a message that always fails goes round for ever. Read the \
@@ -143,9 +144,11 @@ phrases! {
         ChannelClosed { client: Text, code: u16, refusal: Refusal }
             => "The broker closed a channel of '{client}' with {code} {}. Its consumers stopped, and whatever was sent on \
                 it afterwards was lost. {}." with sentence(refusal), remedy(refusal);
-        ConnectionClosed { client: Text, code: u16, refusal: Refusal }
-            => "The broker closed the connection of '{client}' with {code} {}. All of its channels and consumers ended \
-                with it. {}." with sentence(refusal), remedy(refusal);
+        ConnectionClosed { client: Text, code: u16, refusal: Refusal, protocol: ProtocolFamily }
+            => "The broker closed the connection of '{client}' with {code} {}. All of its {} ended with it. {}." with
+                sentence(refusal),
+                if *protocol == Amqp { "channels and consumers" } else { "deliveries" },
+                remedy_in(*protocol, refusal);
         FrameRefused { client: Text, refusal: Refusal }
             => "The broker answered a frame from '{client}' with ERROR: {}. The frame was dropped, and the connection \
                 stayed open. {}." with sentence(refusal), remedy(refusal);
@@ -161,7 +164,7 @@ phrases! {
         NacksUncounted { queue: Text, release: Text }
             => "A message in queue '{queue}' was nacked until the delivery limit ended it. RabbitMQ {release} does not \
                 count a nack toward the limit, so there it goes round for ever. Hand it back with `reject`, which \
-                counts.";
+                counts. STOMP has none, so there count the tries yourself.";
         DeathsUncounted { queue: Text, release: Text }
             => "A message that a client had published with an `x-death` header died again in queue '{queue}'. RabbitMQ \
                 {release} starts that header afresh, so a limit on retries that reads its count is never reached. \
@@ -195,19 +198,39 @@ phrases! {
                     "maxlen" => "it had no room for",
                     _ => "had reached the delivery limit",
                 };
-        NoConfirms { client: Text, exchange: Text }
-            => "A channel of '{client}' published through {} to a durable queue without confirms. If the connection \
-                breaks or the broker refuses a message, it is lost and the publisher cannot tell. Use a confirm \
-                channel, and wait for each confirm." with show_exchange(exchange);
-        NotPersistent { queue: Text }
+        /// MQTT has no such finding, since QoS 0 is how its clients say that a message may be lost.
+        NoConfirms { client: Text, exchange: Text, protocol: ProtocolFamily }
+            => "'{client}' published through {} to a durable queue without confirms. If the connection breaks or the \
+                broker refuses a message, it is lost and the publisher cannot tell. {}." with
+                show_exchange(exchange),
+                match protocol {
+                    Stomp => "Give each SEND a `receipt` header, and wait for its RECEIPT",
+                    Amqp | Mqtt => "Use a confirm channel, and wait for each confirm",
+                };
+        NotPersistent { queue: Text, protocol: ProtocolFamily }
             => "A message that is not persistent was published to the durable queue '{queue}'. A restart keeps the \
-                queue but loses the message. Publish it with `persistent: true`.";
-        AutoAck { queue: Text }
-            => "A consumer of queue '{queue}' uses `noAck`. The broker forgets each message as it sends it, so a crash \
-                loses all that is not finished. Turn `noAck` off, and ack when the work is done.";
-        NoPrefetch { queue: Text }
+                queue but loses the message. Publish it {}." with
+                match protocol {
+                    Amqp => "with `persistent: true`",
+                    Stomp => "with the header `persistent:true`",
+                    Mqtt => "at QoS 1",
+                };
+        AutoAck { queue: Text, protocol: ProtocolFamily }
+            => "A consumer of queue '{queue}' does not acknowledge. The broker forgets each message as it sends it, so \
+                a crash loses all that is not finished. {}." with
+                match protocol {
+                    Amqp => "Turn `noAck` off, and ack when the work is done",
+                    Stomp => "Subscribe with `ack:client-individual`, and ACK when the work is done",
+                    Mqtt => "Subscribe at QoS 1",
+                };
+        /// An MQTT subscriber always has a limit.
+        NoPrefetch { queue: Text, protocol: ProtocolFamily }
             => "A consumer of queue '{queue}' has no prefetch limit. It is sent the whole backlog at once, which fills \
-                its memory and leaves nothing for other consumers. Call `prefetch` before `consume`.";
+                its memory and leaves nothing for other consumers. {}." with
+                match protocol {
+                    Stomp => "Subscribe with a `prefetch-count` header",
+                    Amqp | Mqtt => "Call `prefetch` before `consume`",
+                };
         ConnectionChurn { client: Text }
             => "Many connections of '{client}' each published one message and closed. Opening one takes several round \
                 trips, and far more of the broker's time than a message does. Open one at the start, and keep it.";
@@ -258,6 +281,15 @@ fn objection(refusal: &Refusal) -> String {
     }
 }
 
+fn remedy_in(protocol: ProtocolFamily, refusal: &Refusal) -> &'static str {
+    match (protocol, refusal.cause()) {
+        (Stomp, Cause::UnknownDeliveryTag { .. }) => {
+            "ACK each message once. Under `ack:client` that covers all before it, and under `ack:auto` none is needed"
+        }
+        _ => remedy(refusal),
+    }
+}
+
 fn remedy(refusal: &Refusal) -> &'static str {
     match refusal.cause() {
         Cause::NotFound { .. } => "Check the name, and declare it before it is used",
@@ -270,7 +302,7 @@ fn remedy(refusal: &Refusal) -> &'static str {
         Cause::AckTimeout { .. } => "Settle every message, even when its handler fails, or raise `consumer-timeout`",
         Cause::LoginRefused { .. } | Cause::AuthenticationFailed { .. } => "Check the user and the password",
         Cause::NotPermitted { .. } | Cause::VhostNotPermitted { .. } => "Give the user that permission",
-        Cause::VhostNotFound { .. } => "Check the vhost in the URL, or add it",
+        Cause::VhostNotFound { .. } => "Check the name of the vhost, or add it",
         Cause::ExclusiveQueue { .. } => "Give each connection an exclusive queue of its own, with no name",
         Cause::FrameMaxOutOfRange { .. } => "Set `frameMax` to 131072 in the URL, or upgrade the client",
         Cause::BodyTooLarge { .. } => "Keep large bodies elsewhere, and send a reference",

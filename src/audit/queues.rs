@@ -58,7 +58,7 @@ pub(super) fn judge(queue: &Queue, findings: &mut Findings) {
         add(Rule::Discarded, reason, count, 0, &|| phrase!(Detail::Discarded { queue: name, reason }));
     }
     if tally.transient.times > 0 {
-        let detail = || phrase!(Detail::NotPersistent { queue: name });
+        let detail = || phrase!(Detail::NotPersistent { queue: name, protocol: tally.transient.protocol });
         add(Rule::NotPersistent, "", tally.transient.times, tally.transient.connection, &detail);
     }
     if tally.empty_gets.times >= POLLING_GETS {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::clients::client_of;
 use super::{Audit, Detail, Finding, Rule};
-use crate::connection::{Channel, Connection};
+use crate::connection::{Channel, Connection, ProtocolFamily};
 use crate::ids::ChannelId;
 use crate::message::{Millis, Name, phrase};
 use crate::refusal::{Cause, Refusal, ReplyCode, Subject};
@@ -76,7 +76,9 @@ impl Audit {
         };
         if !(is_probe && refusal.code() == ReplyCode::NotFound) {
             let vhost = refused.vhost.as_deref().unwrap_or_default();
-            self.past.add(Rule::Refused, &[vhost.as_bytes(), mistake(&refused).as_bytes()], 1, &|| describe(&refused));
+            let protocol = connection.map(|connection| connection.peer.family).unwrap_or_default();
+            let subject = [vhost.as_bytes(), mistake(&refused).as_bytes(), &[protocol as u8]];
+            self.past.add(Rule::Refused, &subject, 1, &|| describe(&refused, protocol));
         }
         if self.refusals.len() == MAX_REFUSALS {
             self.refusals.pop_front();
@@ -107,12 +109,15 @@ fn mistake(refused: &Refused) -> &str {
     }
 }
 
-fn describe(refused: &Refused) -> Finding {
+fn describe(refused: &Refused, protocol: ProtocolFamily) -> Finding {
     let (code, refusal) = (refused.code, refused.reason.clone());
     let detail = match (&refused.client, refused.channel) {
         (Some(client), _) if !refused.closed => phrase!(Detail::FrameRefused { client, refusal }),
-        (Some(client), Some(_)) => phrase!(Detail::ChannelClosed { client, code, refusal }),
-        (Some(client), None) => phrase!(Detail::ConnectionClosed { client, code, refusal }),
+        // The other protocols have one channel, and their connection ends with it.
+        (Some(client), Some(_)) if protocol == ProtocolFamily::Amqp => {
+            phrase!(Detail::ChannelClosed { client, code, refusal })
+        }
+        (Some(client), _) => phrase!(Detail::ConnectionClosed { client, code, refusal, protocol }),
         (None, _) => Detail::ConnectionRefused { code, refusal },
     };
     let finding =

@@ -107,7 +107,7 @@ impl Broker {
             && self.connections[channel].party == Party::Client
             && let Some(queue) = self.queues.get_mut(id)
         {
-            queue.tally().empty_gets.add(self.connections[channel].site.connection);
+            queue.tally().empty_gets.add(&self.connections[channel]);
         }
         got
     }

@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 
 use super::unacked::Unacked;
-use super::{Connection, Habits, Held, Party, Transaction};
+use super::{Connection, Habits, Held, Party, ProtocolFamily, Transaction};
 use crate::context::{Figure, Meter, Site, Timer, Timers};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
 use crate::message::{Map, Millis, NEVER, Name};
@@ -14,6 +14,7 @@ pub struct Channel {
     pub outbox: OutboxId,
     pub number: u16,
     pub party: Party,
+    pub family: ProtocolFamily,
     /// Where its events happen, for the trace.
     pub site: Site,
     /// What an empty queue name stands for.
@@ -60,6 +61,7 @@ impl Channel {
             outbox: connection.outbox,
             number,
             party: connection.party,
+            family: connection.peer.family,
             site: Site { connection: connection.public_id(), ..Site::in_vhost(&connection.vhost_name) },
             last_queue: None,
             consumers: Map::default(),

@@ -26,7 +26,7 @@ pub use consumer::{ConsumeOptions, Consumer, Cursor, OnTimeout, Presenter, Senio
 pub use credit::{Holder, Taker};
 pub use habits::Habits;
 pub use outbox::{Notice, Offer, Posted, Taken};
-pub use peer::{Address, Connection, Party, Peer};
+pub use peer::{Address, Connection, Party, Peer, ProtocolFamily};
 pub use transaction::{Targets, Transaction};
 pub use unacked::{Held, Verdict};
 pub use will::{WILL_QUEUE, Will};

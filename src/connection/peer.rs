@@ -17,6 +17,16 @@ pub enum Party {
     Broker,
 }
 
+/// A protocol, whatever its version and its transport. The class has AMQP's words.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ProtocolFamily {
+    #[default]
+    Amqp,
+    Stomp,
+    Mqtt,
+}
+
 /// One end of a socket.
 #[derive(Debug, Clone, serde::Serialize)]
 pub struct Address {
@@ -31,6 +41,7 @@ pub struct Peer {
     pub name: Name,
     /// What its socket speaks, if it has one.
     pub protocol: Option<Name>,
+    pub family: ProtocolFamily,
     pub client: Option<Address>,
     pub server: Option<Address>,
     pub client_properties: Table,

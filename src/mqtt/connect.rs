@@ -13,7 +13,7 @@ use super::session::{Session, queue_name};
 use crate::access::Login;
 use crate::audit::Detail;
 use crate::broker::Broker;
-use crate::connection::Will;
+use crate::connection::{ProtocolFamily, Will};
 use crate::ids::VhostId;
 use crate::message::{Field, Millis, Name, Table, mqtt, text};
 use crate::refusal::{refusal, violation};
@@ -52,7 +52,7 @@ impl Connection {
         let (login, vhost) = self.log_in(sessions, connect)?;
         let client_id =
             if given_id.is_empty() { new_client_id(&mut sessions.command(), &vhost) } else { given_id.into() };
-        let protocol = ["MQTT 3.1", "MQTT 3.1.1", "MQTT 5.0"][usize::from(level) - 3];
+        let protocol = (ProtocolFamily::Mqtt, ["MQTT 3.1", "MQTT 3.1.1", "MQTT 5.0"][usize::from(level) - 3]);
         self.socket.connect(sessions, protocol, login, &vhost, client_properties(connect, &client_id))?;
         let Stage::Open(connection) = self.socket.stage else { return Ok(false) };
 

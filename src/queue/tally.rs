@@ -2,7 +2,7 @@
 
 use super::settings::UNLIMITED;
 use super::{Queue, Role};
-use crate::connection::Verdict;
+use crate::connection::{Channel, ProtocolFamily, Verdict};
 use crate::message::{Entry, Message, NEVER, Name, death, text};
 use crate::release::Release;
 
@@ -35,13 +35,14 @@ pub struct Tally {
 pub struct Count {
     pub times: u64,
     pub connection: u64,
+    pub protocol: ProtocolFamily,
 }
 
 impl Count {
     #[inline]
-    pub fn add(&mut self, connection: u64) {
+    pub fn add(&mut self, channel: &Channel) {
         if self.times == 0 {
-            self.connection = connection;
+            (self.connection, self.protocol) = (channel.site.connection, channel.family);
         }
         self.times += 1;
     }

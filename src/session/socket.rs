@@ -4,7 +4,7 @@ use std::mem;
 
 use super::{Ended, Outgoing, Sessions};
 use crate::access::Login;
-use crate::connection::{Address, Offer, Peer};
+use crate::connection::{Address, Offer, Peer, ProtocolFamily};
 use crate::context::{Figure, Happening, LogEntry, Use};
 use crate::ids::{ConnectionId, OutboxId};
 use crate::message::{Millis, Name, Table};
@@ -162,14 +162,14 @@ impl Socket {
     pub fn connect(
         &mut self,
         sessions: &mut Sessions,
-        protocol: &str,
+        (family, protocol): (ProtocolFamily, &str),
         login: Login,
         vhost: &str,
         client_properties: Table,
     ) -> Result<()> {
         let Transport { name, client, server, is_web, .. } = self.transport.clone();
         let protocol = Some(format!("{}{protocol}", if is_web { "Web " } else { "" }).as_str().into());
-        let peer = Peer { name, protocol, client, server, client_properties };
+        let peer = Peer { name, protocol, family, client, server, client_properties };
         sessions.command().connect(login, vhost, self.outbox, peer).map(|id| self.stage = Stage::Open(id))
     }
 

@@ -5,6 +5,7 @@ use super::error::{Error, Result, mistake};
 use super::head::Head;
 use super::output::Frames;
 use super::syntax::integer;
+use crate::connection::ProtocolFamily;
 use crate::message::{Millis, Put, Table, text};
 use crate::refusal::{Cause, Refusal, refusal, violation};
 use crate::session::{Sessions, Stage};
@@ -80,7 +81,8 @@ impl Connection {
         let login = self.socket.log_in(sessions, user, password);
         let login = login.ok_or_else(|| turned_away(refusal!(LoginRefused { user: text(user) })))?;
         let properties = Table::default().with("product", "STOMP client");
-        self.socket.connect(sessions, self.version.protocol(), login, &vhost, properties).map_err(turned_away)?;
+        let protocol = (ProtocolFamily::Stomp, self.version.protocol());
+        self.socket.connect(sessions, protocol, login, &vhost, properties).map_err(turned_away)?;
         if let Stage::Open(connection) = self.socket.stage {
             let mut broker = sessions.command();
             self.channel = broker.open_channel(connection, None).map_err(turned_away)?;

@@ -12,6 +12,9 @@ const RULE: &str = Rule::TYPESCRIPT;
 #[wasm_bindgen(typescript_custom_section)]
 const DETAIL: &str = Detail::TYPESCRIPT;
 
+#[wasm_bindgen(typescript_custom_section)]
+const PROTOCOL_FAMILY: &str = "export type ProtocolFamily = 'amqp' | 'stomp' | 'mqtt';";
+
 #[wasm_bindgen]
 impl Core {
     pub fn audit(&self) -> Result<JsValue, JsValue> {

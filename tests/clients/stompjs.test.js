@@ -65,6 +65,22 @@ test('the audit finds its habits, and the frames that were refused', async () =>
   expect(findings.refused).toMatch(/a frame from 'app' with ERROR: .*'\/app\/chat' is not a valid destination/);
 });
 
+test('the audit gives advice in the words of STOMP', async () => {
+  const { broker, client } = await running(() => {}, {});
+  client.subscribe('/queue/twice', (message) => [message.ack(), message.ack()], { ack: 'client' });
+  client.publish({ destination: '/queue/twice' });
+  await broker.idle();
+  const findings = audit(broker);
+  expect(findings.map(({ detail }) => detail.protocol)).toEqual(Array(5).fill('stomp'));
+  expect(Object.fromEntries(findings.map(({ rule, message }) => [rule, message.split('. ').at(-1)]))).toEqual({
+    refused: 'Under `ack:client` that covers all before it, and under `ack:auto` none is needed.',
+    'no-confirms': 'Give each SEND a `receipt` header, and wait for its RECEIPT.',
+    'not-persistent': 'Publish it with the header `persistent:true`.',
+    'auto-ack': 'Subscribe with `ack:client-individual`, and ACK when the work is done.',
+    'no-prefetch': 'Subscribe with a `prefetch-count` header.',
+  });
+});
+
 test('it finds none of those in a client that is careful', async () => {
   const { broker, client } = await running((message) => message.ack());
   client.subscribe('/topic/news', () => {});

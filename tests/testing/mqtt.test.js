@@ -10,8 +10,8 @@ expect.extend(matchers);
 const URL = 'mqtt://devices.invalid';
 const OPTIONS = { protocols: ['mqtt'] };
 
-function start() {
-  const broker = testBroker(OPTIONS);
+function start(options) {
+  const broker = testBroker({ ...OPTIONS, ...options });
   onTestFinished(() => broker.close());
   return broker;
 }
@@ -93,6 +93,18 @@ test('the audit finds nothing in what RabbitMQ does well', async () => {
   expect(audit(broker)).toEqual([]);
   await broker.advance(MINUTE);
   expect(audit(broker)).toEqual([]);
+});
+
+test('the audit gives advice in the words of MQTT', async () => {
+  const broker = start({ mqtt: { maxSessionExpiry: Infinity } });
+  const client = await connect({ protocolVersion: 4, clientId: 'pump', clean: false });
+  await client.subscribe('orders', { qos: 0 });
+  await client.publish('orders', 'x', { qos: 0 });
+  await broker.idle();
+  expect(audit(broker).map(({ rule, message }) => [rule, message.split('. ').at(-1)])).toEqual([
+    ['not-persistent', 'Publish it at QoS 1.'],
+    ['auto-ack', 'Subscribe at QoS 1.'],
+  ]);
 });
 
 const RELIANCES = {
