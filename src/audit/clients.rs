@@ -47,21 +47,22 @@ impl Audit {
         }
         channel.habits.is_meant_to_last = true;
         let (name, protocol) = (&queue.name, channel.family);
-        let (rule, detail) = if options.no_ack {
-            (Rule::AutoAck, phrase!(Detail::AutoAck { queue: name, protocol }))
+        let (rule, detail): (_, &dyn Fn() -> Detail) = if options.no_ack {
+            (Rule::AutoAck, &|| phrase!(Detail::AutoAck { queue: name, protocol }))
         } else if options.prefetch.unwrap_or(channel.prefetch) == 0 && channel.global_prefetch == 0 {
-            (Rule::NoPrefetch, phrase!(Detail::NoPrefetch { queue: name, protocol }))
+            (Rule::NoPrefetch, &|| phrase!(Detail::NoPrefetch { queue: name, protocol }))
         } else {
             return;
         };
         self.past.add(rule, &[queue.vhost_name.as_bytes(), name.as_bytes(), &[protocol as u8]], 1, &|| {
-            Finding::new(rule, detail.clone()).in_vhost(&queue.vhost_name).at_queue(name).by(channel.site.connection)
+            Finding::new(rule, detail()).in_vhost(&queue.vhost_name).at_queue(name).by(channel.site.connection)
         });
     }
 
     /// For an MQTT client that relies on something that RabbitMQ lacks.
-    pub fn on_unsupported(&mut self, connection: &Connection, detail: &Detail) {
-        let subject: [&str; 2] = match detail {
+    pub fn on_unsupported(&mut self, connection: &Connection, detail: &dyn Fn() -> Detail) {
+        let found = detail();
+        let subject: [&str; 2] = match &found {
             Detail::SharedSubscription { filter } | Detail::DotInFilter { filter } => ["filter", filter],
             Detail::RetainedOnWildcard { filter, .. } => ["retained", filter],
             Detail::QosTwo => ["qos", ""],
@@ -69,7 +70,7 @@ impl Audit {
         };
         let vhost = &connection.vhost_name;
         self.past.add(Rule::Unsupported, &[vhost, subject[0], subject[1]].map(str::as_bytes), 1, &|| {
-            Finding::new(Rule::Unsupported, detail.clone()).in_vhost(vhost).by(connection.public_id())
+            Finding::new(Rule::Unsupported, detail()).in_vhost(vhost).by(connection.public_id())
         });
     }
 
@@ -112,7 +113,7 @@ fn judge_channel(habits: &Habits, connection: &Connection, findings: &mut Findin
         let detail =
             |client: String| phrase!(Detail::NoConfirms { client, exchange, protocol: connection.peer.family });
         let finding = add(Rule::NoConfirms, exchange, connection, *count, &detail, findings);
-        if finding.detail != Detail::Unlisted {
+        if !matches!(finding.detail, Detail::Unlisted) {
             finding.exchange = Some(exchange.clone());
         }
     }

@@ -102,7 +102,7 @@ impl Connection {
 
     fn check_will(&self, broker: &mut Broker, will: &Publish<'_>) -> Result<Will, Fault> {
         if will.qos == 2 {
-            self.session.note_unsupported(broker, Detail::QosTwo);
+            self.session.note_unsupported(broker, &|| Detail::QosTwo);
             if self.is_v5 {
                 return Err(qos_two_refused());
             }
@@ -114,7 +114,7 @@ impl Connection {
             session_expiry: self.session.expiry_in_millis(),
         };
         if will.is_delayed() && mqtt::is_retained(&will.message) {
-            self.session.note_unsupported(broker, Detail::DelayedWillNotRetained);
+            self.session.note_unsupported(broker, &|| Detail::DelayedWillNotRetained);
         }
         Ok(will)
     }

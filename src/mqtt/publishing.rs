@@ -32,7 +32,7 @@ impl Connection {
             return Ok(());
         }
         if publish.qos == 2 {
-            self.session.note_unsupported(&mut sessions.command(), Detail::QosTwo);
+            self.session.note_unsupported(&mut sessions.command(), &|| Detail::QosTwo);
             if self.is_v5 {
                 return Err(qos_two_refused());
             }

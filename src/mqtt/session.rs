@@ -156,9 +156,9 @@ impl Session {
 
     /// Tells the audit that the client relies on something that RabbitMQ lacks.
     #[cold]
-    pub fn note_unsupported(&self, broker: &mut Broker, detail: Detail) {
+    pub fn note_unsupported(&self, broker: &mut Broker, detail: &dyn Fn() -> Detail) {
         if let Ok(connection) = broker.connections.connection(self.connection) {
-            broker.audit.on_unsupported(connection, &detail);
+            broker.audit.on_unsupported(connection, detail);
         }
     }
 }

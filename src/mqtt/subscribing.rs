@@ -147,12 +147,12 @@ impl Session {
         binding: Option<&Rc<Binding>>,
     ) {
         if qos == 2 {
-            self.note_unsupported(broker, Detail::QosTwo);
+            self.note_unsupported(broker, &|| Detail::QosTwo);
         }
         if filter.starts_with("$share/") {
-            self.note_unsupported(broker, phrase!(Detail::SharedSubscription { filter }));
+            self.note_unsupported(broker, &|| phrase!(Detail::SharedSubscription { filter }));
         } else if filter.contains('.') {
-            self.note_unsupported(broker, phrase!(Detail::DotInFilter { filter }));
+            self.note_unsupported(broker, &|| phrase!(Detail::DotInFilter { filter }));
         }
         let Some(binding) = binding.filter(|binding| binding.key.contains(['*', '#'])) else { return };
         let (mut trie, mut topic) = (Trie::default(), Vec::new());
@@ -164,7 +164,7 @@ impl Session {
             }
         }
         if !topic.is_empty() {
-            self.note_unsupported(broker, phrase!(Detail::RetainedOnWildcard { filter, topic: text(&topic) }));
+            self.note_unsupported(broker, &|| phrase!(Detail::RetainedOnWildcard { filter, topic: text(&topic) }));
         }
     }
 }

@@ -85,19 +85,20 @@ impl Shovel {
 
     /// The log gets each start, and each failure that is not the same as the last.
     pub fn enter(&mut self, state: State, failure: Option<Refusal>, cx: &mut Context) {
+        // Comparing the refusals themselves would take kilobytes of wasm.
+        let words = |failure: &Option<Refusal>| failure.as_ref().map(|refusal| refusal.cause().to_string());
+        let reason = words(&failure);
         let event = match state {
             State::Running if self.state != State::Running => Some(Happening::ShovelStarted),
-            State::Terminated if failure.is_some() && failure != self.failure => Some(Happening::ShovelFailed),
+            State::Terminated if reason.is_some() && reason != words(&self.failure) => Some(Happening::ShovelFailed),
             _ => None,
         };
         if let Some(event) = event {
             let ParameterKey { vhost, name, .. } = &self.parameter.key;
-            let reason = failure.as_ref().map(|refusal| LogEntry::shorten(&refusal.cause().to_string()).into());
-            let (vhost, client) = (Some(vhost.clone()), Some(name.clone()));
             cx.log(&|| LogEntry {
-                vhost: vhost.clone(),
-                client: client.clone(),
-                reason: reason.clone(),
+                vhost: Some(vhost.clone()),
+                client: Some(name.clone()),
+                reason: reason.as_deref().map(|reason| LogEntry::shorten(reason).into()),
                 ..LogEntry::new(event)
             });
         }
