@@ -1,4 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { Client as StompClient } from '../../conformance/stomp/client.js';
+import { FREE_PORTS } from '../../server/command.js';
+import { portOf } from '../../server/configuration/support.js';
 import { ignore, range } from '../../server/helpers.js';
 import { DESKTOP, PHONE, textOf } from '../page.js';
 import { cellsOf, send, startBroker, useConsole } from './support.js';
@@ -120,4 +123,15 @@ test("what the audit finds in clients is in the page's language", async () => {
   await textOf(app.main).toMatch(/以 404 关闭了 billing 的一个信道.*missing/);
   expect(await app.main.getByRole('img', { name: '连接' }).count()).toBe(1);
   expect(await app.main.locator('[lang=en]').count()).toBe(0);
+});
+
+test("a STOMP client is advised in STOMP's terms", async () => {
+  const broker = await startBroker({}, [...FREE_PORTS, '--stomp-port', '0']);
+  const client = new StompClient({ stompPort: portOf(broker.urls.at(-1)) });
+  onTestFinished(() => client.socket.destroy());
+  client.write('CONNECT');
+  client.write('SEND', { destination: '/queue/jobs' });
+  await client.call('BEGIN', { transaction: 'barrier' });
+  const app = await open(broker, '#/%2F/problems');
+  await textOf(app.main).toContain('Ask for a receipt on each SEND.');
 });

@@ -46,7 +46,7 @@ export const findings: Phrases<FindingDetail> = {
   ChannelClosed: ({ client, code: reply }) =>
     `The broker closed a channel of ${code(client)} with ${reply}, which stopped its consumers.`,
   ConnectionClosed: ({ client, code: reply }) =>
-    `The broker closed the connection of ${code(client)} with ${reply}, which ended all of its channels.`,
+    `The broker closed the connection of ${code(client)} with ${reply}, which ended all of its deliveries.`,
   FrameRefused: ({ client }) => `The broker answered a frame from ${code(client)} with an ERROR, and dropped it.`,
   ConnectionRefused: ({ code: reply }) => `The broker refused a connection with ${reply}.`,
   RefusedByNewest: ({ release, what, name }) => `RabbitMQ ${release} would refuse the ${what} ${code(name)}.`,
@@ -68,9 +68,10 @@ export const findings: Phrases<FindingDetail> = {
     'An MQTT client has a delayed will, which cannot be retained, so later subscribers will miss it. Do without the delay.',
   Discarded: ({ reason }) =>
     `It dropped messages that ${DEATHS[reason] ?? 'died'}. Give it a dead-letter exchange to keep them.`,
-  NoConfirms: ({ client }) =>
-    `${code(client)} publishes to a durable queue without confirms, so it cannot tell when a message is lost. Use a confirm channel.`,
-  NotPersistent: () => 'A restart keeps the queue, but loses its messages. Publish them as persistent.',
+  NoConfirms: ({ client, protocol }) =>
+    `${code(client)} publishes to a durable queue without confirms, so it cannot tell when a message is lost. ${protocol === 'stomp' ? 'Ask for a receipt on each SEND' : 'Use a confirm channel'}.`,
+  NotPersistent: ({ protocol }) =>
+    `A restart keeps the queue, but loses its messages. Publish them ${protocol === 'mqtt' ? 'at QoS 1' : 'as persistent'}.`,
   ConnectionChurn: ({ client }) => `${code(client)} opens a connection for each message. Open one, and keep it.`,
   ChannelChurn: ({ client }) => `${code(client)} opens a channel for each message. Open one, and keep it.`,
   Polling: () =>

@@ -51,7 +51,7 @@ export const findings: Phrases<FindingDetail> = {
   ChannelClosed: ({ client, code: reply }) =>
     `消息代理以 ${reply} 关闭了 ${code(client)} 的一个信道，其消费者随之停止。`,
   ConnectionClosed: ({ client, code: reply }) =>
-    `消息代理以 ${reply} 关闭了 ${code(client)} 的连接，其所有信道随之结束。`,
+    `消息代理以 ${reply} 关闭了 ${code(client)} 的连接，其所有投递随之结束。`,
   FrameRefused: ({ client }) => `消息代理以 ERROR 回应了 ${code(client)} 的一个帧，并丢弃了它。`,
   ConnectionRefused: ({ code: reply }) => `消息代理以 ${reply} 拒绝了一个连接。`,
   RefusedByNewest: ({ release, what, name }) => `RabbitMQ ${release} 会拒绝${PARTS[what] ?? ''} ${code(name)}。`,
@@ -69,9 +69,10 @@ export const findings: Phrases<FindingDetail> = {
   DotInFilter: ({ filter }) => `有 MQTT 客户端订阅了 ${code(filter)}，其中的点号会变成斜杠。请不要在主题中使用点号。`,
   DelayedWillNotRetained: () => '有 MQTT 客户端设置了延迟的遗嘱消息，它不会被保留，之后的订阅者收不到。请去掉延迟。',
   Discarded: ({ reason }) => `它丢弃了${DEATHS[reason] ?? '失效'}的消息。设置死信交换机即可保留它们。`,
-  NoConfirms: ({ client }) =>
-    `${code(client)} 向持久化队列发布消息时没有使用发布确认，消息丢失时无从得知。请启用发布确认。`,
-  NotPersistent: () => '重启后队列仍在，但其中的消息会丢失。请以持久化方式发布。',
+  NoConfirms: ({ client, protocol }) =>
+    `${code(client)} 向持久化队列发布消息时没有使用发布确认，消息丢失时无从得知。${protocol === 'stomp' ? '请为每个 SEND 请求回执' : '请启用发布确认'}。`,
+  NotPersistent: ({ protocol }) =>
+    `重启后队列仍在，但其中的消息会丢失。请以${protocol === 'mqtt' ? ' QoS 1 ' : '持久化方式'}发布。`,
   ConnectionChurn: ({ client }) => `${code(client)} 每发一条消息就新建一个连接。请复用同一个连接。`,
   ChannelChurn: ({ client }) => `${code(client)} 每发一条消息就新建一个信道。请复用同一个信道。`,
   Polling: () => '有客户端在队列为空时反复调用 `get`。请改用消费者，消息到达时会立即推送。',
