@@ -13,10 +13,9 @@ const DEFAULT_MEMORY_LIMIT = 2 ** 30;
 const DEFAULT_HISTORY = 10_000;
 const SEEDED_TIME = Date.UTC(2025, 0, 1);
 
-function random(): number {
-  const [high = 0, low = 0] = crypto.getRandomValues(new Uint32Array(2));
-  return (high >>> 11) * 2 ** 32 + low;
-}
+// Taken now, before a test can fake it. Web Crypto is slow to load, and the core's generator is not cryptographic anyway.
+const { random } = Math;
+const randomSeed = (): number => Math.floor(random() * 2 ** 53);
 
 const checkAnonymousLogin: check.Check<BrokerOptions['anonymousLogin']> = (value, what) => {
   if (value === false) return false;
@@ -91,8 +90,8 @@ export function settingsFrom(options: BrokerOptions | undefined): Settings {
     release: rabbitmq,
     permitted: featuresSetTo(true),
     denied: featuresSetTo(false),
-    entropy: random(),
-    seed: seed ?? random(),
+    entropy: randomSeed(),
+    seed: seed ?? randomSeed(),
     manual_time: manualTime,
     memory_limit: memoryLimit,
     history: Number(history),

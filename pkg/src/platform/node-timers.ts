@@ -1,8 +1,6 @@
 // Real timers, whatever a test has done to the usual ones.
-import { Socket } from 'node:net';
 import * as timers from 'node:timers';
 import { scheduler } from 'node:timers/promises';
-import { MessageChannel } from 'node:worker_threads';
 
 // Jest and Vitest fake only the globals. Sinon and `node:test` fake this module too, perhaps before we were loaded.
 const { setImmediate, setTimeout, clearTimeout, setInterval, clearInterval } = timers;
@@ -25,7 +23,7 @@ export function nextTurn(callback: () => void): void {
 
 /** Calls back after real time has passed. Returns a function that cancels it. */
 export function afterRealTime(ms: number, callback: () => void): () => void {
-  if (wereLoadedFake) return keepingAlive(ms, callback);
+  if (wereLoadedFake) return onScheduler(ms, true, callback);
   const timer = setTimeout(callback, ms);
   return () => clearTimeout(timer);
 }
@@ -33,28 +31,21 @@ export function afterRealTime(ms: number, callback: () => void): () => void {
 /** Calls back until the function returned is called, without keeping the process alive. */
 export function everyRealTime(ms: number, callback: () => void): () => void {
   if (wereLoadedFake) {
-    // No library fakes the time-out of a socket, and it works on one that never connects.
-    const socket: Socket = new Socket().setTimeout(Math.max(ms, 1)).on('timeout', () => {
-      socket.setTimeout(Math.max(ms, 1));
+    const repeat = (): void => {
+      cancel = onScheduler(ms, false, repeat);
       callback();
-    });
-    return () => socket.setTimeout(0);
+    };
+    let cancel = onScheduler(ms, false, repeat);
+    return () => cancel();
   }
   const timer = setInterval(callback, ms).unref();
   return () => clearInterval(timer);
 }
 
-/** A socket's time-out lets the process exit, so an open port holds it until then. */
-function keepingAlive(ms: number, callback: () => void): () => void {
-  const { port1 } = new MessageChannel();
-  port1.ref();
-  const cancel = (): void => {
-    stop();
-    port1.close();
-  };
-  const stop = everyRealTime(ms, () => {
-    cancel();
-    callback();
-  });
-  return cancel;
+/** `node:test` fakes `scheduler.wait` on the object itself, so its prototype still has the real one. */
+function onScheduler(ms: number, keepsAlive: boolean, callback: () => void): () => void {
+  const { wait }: typeof scheduler = Object.getPrototypeOf(scheduler);
+  const cancelling = new AbortController();
+  wait.call(scheduler, ms, { ref: keepsAlive, signal: cancelling.signal }).then(callback, () => {});
+  return () => cancelling.abort();
 }
