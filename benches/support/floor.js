@@ -6,11 +6,14 @@ const CHUNK = 32 << 10;
 export function copiesAlone(size, batch) {
   const [body, perChunk] = [new Uint8Array(size).fill(1), Math.ceil(CHUNK / size)];
   const held = new Uint8Array(batch * size);
+  // As in Leveret, the newest buffer stays alive, so that the allocator does not give its memory back.
+  let newest;
   return () => {
     let read = 0;
     for (let index = 0; index < batch; index++) held.set(body, index * size);
     for (let first = 0; first < batch; first += perChunk) {
-      const { buffer, length } = new Uint8Array(held.subarray(first * size, (first + perChunk) * size));
+      newest = new Uint8Array(held.subarray(first * size, (first + perChunk) * size));
+      const { buffer, length } = newest;
       for (let start = 0; start < length; start += size) read += new Uint8Array(buffer, start, size)[size - 1];
     }
     return read;

@@ -12,12 +12,12 @@ const POOL_SIZE = 16 << 10;
 /** What the core has written for JavaScript, copied out of its memory. The messages in it keep it alive. */
 export class Batch extends Reader {
   readonly #end: number;
-  readonly #memory: WebAssembly.Memory;
+  readonly #batches: Batches;
 
-  constructor(block: Block, start: number, end: number, memory: WebAssembly.Memory) {
+  constructor(block: Block, start: number, end: number, batches: Batches) {
     super(block, start);
     this.#end = end;
-    this.#memory = memory;
+    this.#batches = batches;
   }
 
   isDone(): boolean {
@@ -60,11 +60,10 @@ export class Batch extends Reader {
     const head = this.skip(HEAD_SIZE);
     const size = HEAD_SIZE + view.getInt32(head + BodyEnd, true);
     // Starting early leaves room for the head, without the cost of zeroing a new buffer first.
-    const source = new Uint8Array(this.#memory.buffer, view.getUint32(head + Address, true) - HEAD_SIZE, size);
-    const block = new Block(new Uint8Array(source));
+    const block = this.#batches.copyToNewBlock(view.getUint32(head + Address, true) - HEAD_SIZE, size);
     block.bytes.set(bytes.subarray(head, head + HEAD_SIZE));
     block.view.setUint32(Address, 0);
-    return new Batch(block, 0, size, this.#memory);
+    return new Batch(block, 0, size, this.#batches);
   }
 }
 
@@ -78,6 +77,8 @@ export class Batches {
   #buffer = this.#heap.buffer;
   #pool: Block | undefined;
   #used = 0;
+  /** While the newest buffer lives, glibc keeps the memory of the older ones, which is four times as fast to fill. */
+  #newest: Block | undefined;
 
   constructor(core: Core, memory: WebAssembly.Memory) {
     this.#core = core;
@@ -86,20 +87,28 @@ export class Batches {
 
   /** The batch that the last call to the core left, given its length. */
   copy(length: number): Batch {
-    const memory = this.#memory;
-    // Growing the memory empties every view of it.
-    if (this.#heap[0] === undefined) {
-      this.#buffer = memory.buffer;
-      this.#heap = new Uint8Array(this.#buffer);
-    }
-    const source = new Uint8Array(this.#buffer, this.#core.batchAddress(), length);
-    if (length > POOL_SIZE / 2) return new Batch(new Block(new Uint8Array(source)), 0, length, memory);
+    const address = this.#core.batchAddress();
+    if (length > POOL_SIZE / 2) return new Batch(this.copyToNewBlock(address, length), 0, length, this);
     if (this.#pool === undefined || this.#pool.bytes[this.#used + length] === undefined) {
       this.#pool = new Block(new Uint8Array(POOL_SIZE));
       this.#used = 0;
     }
-    this.#pool.bytes.set(source, this.#used);
+    this.#pool.bytes.set(this.#view(address, length), this.#used);
     this.#used += length;
-    return new Batch(this.#pool, this.#used - length, this.#used, memory);
+    return new Batch(this.#pool, this.#used - length, this.#used, this);
+  }
+
+  copyToNewBlock(address: number, length: number): Block {
+    this.#newest = new Block(new Uint8Array(this.#view(address, length)));
+    return this.#newest;
+  }
+
+  #view(address: number, length: number): Uint8Array {
+    // Growing the memory empties every view of it.
+    if (this.#heap[0] === undefined) {
+      this.#buffer = this.#memory.buffer;
+      this.#heap = new Uint8Array(this.#buffer);
+    }
+    return new Uint8Array(this.#buffer, address, length);
   }
 }
