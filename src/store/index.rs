@@ -42,8 +42,16 @@ struct QueueIndex {
     links: Map<u64, u64>,
 }
 
+/// Where an offset's slot is in its page, or else where it would go.
 fn search(page: &VecDeque<Slot>, offset: u64) -> Result<usize, usize> {
-    page.binary_search_by_key(&((offset % PAGE) as u8), |slot| slot.low)
+    let low = (offset % PAGE) as u8;
+    // Most pages have no gaps, so a slot is as far from the first as its offset is, and a new one goes last.
+    let guess = page.front().map_or(0, |first| usize::from(low.wrapping_sub(first.low)));
+    match page.get(guess) {
+        Some(slot) if slot.low == low => Ok(guess),
+        None if page.back().is_none_or(|last| last.low < low) => Err(page.len()),
+        _ => page.binary_search_by_key(&low, |slot| slot.low),
+    }
 }
 
 impl QueueIndex {

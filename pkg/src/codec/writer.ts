@@ -2,7 +2,7 @@ import { MAX_NAME, tooLong, wrongType } from '../check.ts';
 import { encoder } from '../utf8.ts';
 
 /** Past this many characters, the platform's encoder is faster than a loop. */
-const SHORT = 24;
+const SHORT = 40;
 
 /** Writes AMQP's primitive types straight into wasm's memory. */
 export class Writer {
