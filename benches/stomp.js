@@ -11,20 +11,18 @@ const ROUND_MS = 1000;
 /** How many messages may be on their way. Each broker is given whichever suits it best. */
 const WINDOWS = [1000, 8000];
 
+const QUEUE = { from: '/queue/bench', to: '/amq/queue/bench', subscribers: 1, prefetch: Math.max(...WINDOWS) };
+
 const LOADS = {
-  'a queue, each message acked': {
-    from: '/queue/bench',
-    to: '/amq/queue/bench',
-    subscribers: 1,
-    prefetch: Math.max(...WINDOWS),
-  },
+  'a queue, each message acked': QUEUE,
+  'the same, with three headers': { ...QUEUE, headers: ['content-type:text/plain', 'tenant:acme', 'source:cart'] },
   'a topic, 4 subscribers': { from: '/topic/bench.*', to: '/topic/bench.new', subscribers: 4 },
 };
 
 /** Sends for a while, with up to `window` messages on their way. Resolves with the deliveries a second. */
-function round(sender, receivers, destination, window) {
+function round(sender, receivers, { to, headers = [] }, window) {
   const burst = window / 4;
-  const bytes = sender.sends(destination, burst);
+  const bytes = sender.sends(to, headers, burst);
   const [start, before] = [performance.now(), receivers[0].delivered];
   let sent = before;
   return new Promise((resolve) => {
@@ -41,13 +39,14 @@ function round(sender, receivers, destination, window) {
 }
 
 /** The median round, at the better window. */
-async function measure(address, { from, to, subscribers, prefetch }) {
+async function measure(address, load) {
+  const { from, subscribers, prefetch } = load;
   const [sender, ...receivers] = await Promise.all(Array.from({ length: 1 + subscribers }, () => Client.open(address)));
   for (const receiver of receivers) await receiver.subscribe(from, prefetch);
   const rates = [];
   for (const window of WINDOWS) {
     const rounds = [];
-    while (rounds.length < ROUNDS) rounds.push(await round(sender, receivers, to, window));
+    while (rounds.length < ROUNDS) rounds.push(await round(sender, receivers, load, window));
     rates.push(median(rounds));
   }
   for (const client of [sender, ...receivers]) await client.close();

@@ -1,5 +1,6 @@
 // The `leveret` command beside a real RabbitMQ, over loopback, with confirms and acks on.
 import assert from 'node:assert/strict';
+import { randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -79,12 +80,12 @@ async function addDyingQueue(channel) {
   return 'dying';
 }
 
-function throughput(size, { copies = 1, isPersistent = false, priority, dies = false, queueArguments } = {}) {
+function throughput(size, { copies = 1, dies = false, queueArguments, ...properties } = {}) {
   async function measure(url, queues, channel) {
     const key = dies ? await addDyingQueue(channel) : 'order.new';
     const sender = await publisher(url);
     const receiver = await consumer(url, queues, { prefetch: Math.max(...WINDOWS), onRead: () => sender.onRead() });
-    const frames = publish('bench', key, size, { isPersistent, priority });
+    const frames = publish('bench', key, size, properties);
     const rate = await bestRate((window, goOn) =>
       pump(sender, frames, window, () => receiver.delivered / copies, goOn),
     );
@@ -93,7 +94,7 @@ function throughput(size, { copies = 1, isPersistent = false, priority, dies = f
     return rate;
   }
   return {
-    isPersistent,
+    isPersistent: properties.isPersistent,
     run: (url) => withQueues(url, copies, (queues, channel) => measure(url, queues, channel), queueArguments),
   };
 }
@@ -149,10 +150,19 @@ async function replay(url, queues) {
   return median(rates);
 }
 
+/** What a service sends with a body. A broker has to put the headers in order. */
+const SERVICE = {
+  contentType: 'application/json',
+  messageId: randomUUID(),
+  headers: { traceparent: `00-${'4'.repeat(32)}-${'7'.repeat(16)}-01`, tenant: 'acme', source: 'checkout' },
+};
+
 const loads = {
   'one queue, 16 B': throughput(16),
   'one queue, 256 B': throughput(256),
   'topic to 4 queues, 256 B': throughput(256, { copies: 4 }),
+  "one queue, 256 B, with a service's properties": throughput(256, SERVICE),
+  "topic to 4 queues, 256 B, with a service's properties": throughput(256, { copies: 4, ...SERVICE }),
   'one queue, 1.5 KiB': throughput(1536),
   'one queue, 256 B, amqplib as the client': { run: withAmqplib },
   'queue TTL, 256 B': throughput(256, { queueArguments: { 'x-message-ttl': 60_000 } }),

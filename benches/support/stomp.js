@@ -77,9 +77,10 @@ export class Client {
     return this.#call('SUBSCRIBE', 'id:0', `destination:${destination}`, 'auto-delete:true', ...acking);
   }
 
-  /** That many SEND frames, with the headers that stompjs gives them. */
-  sends(destination, count) {
-    const frame = `SEND\ndestination:${destination}\ncontent-length:${BODY_SIZE}\n\n${'x'.repeat(BODY_SIZE)}\0`;
+  /** That many SEND frames, with `headers` and those that stompjs gives them. */
+  sends(destination, headers, count) {
+    const head = ['SEND', `destination:${destination}`, ...headers, `content-length:${BODY_SIZE}`].join('\n');
+    const frame = `${head}\n\n${'x'.repeat(BODY_SIZE)}\0`;
     return Buffer.from(this.#wrap(frame).repeat(count), 'latin1');
   }
 

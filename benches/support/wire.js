@@ -104,10 +104,18 @@ export async function consumer(url, queues, { prefetch, fromFirst, onRead, onBod
   return client;
 }
 
+const textField = ([key, value]) => Buffer.concat([short(key), Buffer.from('S'), long(Buffer.from(value))]);
+
 /** The frames of one publish. Its body starts `size + 1` bytes before the end. */
-export function publish(exchange, key, size, { isPersistent, priority } = {}) {
-  const flags = (isPersistent ? 0x1000 : 0) | (priority ? 0x0800 : 0);
-  const properties = [u16(flags), ...(isPersistent ? [u8(2)] : []), ...(priority ? [u8(priority)] : [])];
+export function publish(exchange, key, size, { contentType, headers, isPersistent, priority, messageId } = {}) {
+  const given = [
+    contentType && [0x8000, short(contentType)],
+    headers && [0x2000, long(...Object.entries(headers).map(textField))],
+    isPersistent && [0x1000, u8(2)],
+    priority && [0x0800, u8(priority)],
+    messageId && [0x0080, short(messageId)],
+  ].filter(Boolean);
+  const properties = [u16(given.reduce((flags, [flag]) => flags | flag, 0)), ...given.map(([, bytes]) => bytes)];
   return Buffer.concat([
     method(1, 60, 40, u16(0), short(exchange), short(key), u8(0)),
     frame(HEADER, 1, u32(id(60, 0)), u64(size), ...properties),

@@ -3,7 +3,7 @@
 use super::Reply;
 use super::frame::{self, HEARTBEAT_FRAME, METHOD};
 use super::method::MethodId;
-use crate::message::{Message, Put};
+use crate::message::{Message, Properties, Put};
 use crate::refusal::Refusal;
 use crate::session::Outgoing;
 
@@ -51,8 +51,7 @@ impl Frames for Outgoing {
             if message.has_sorted_headers() {
                 out.put(message.property_bytes());
             } else {
-                let properties = message.properties();
-                properties.with_headers(properties.headers().sorted().fields()).write(out);
+                Properties::write_sorted(message.property_bytes(), out);
             }
         };
         frame::write_content(&mut self.bytes, channel, self.frame_max, properties, message.body());

@@ -83,6 +83,17 @@ impl<'a> Properties<'a> {
         out[start..start + 2].copy_from_slice(&flags.to_be_bytes());
     }
 
+    /// Copies properties that are in their wire form, with their headers put in order.
+    pub fn write_sorted(bytes: &[u8], out: &mut Vec<u8>) {
+        let headers = Properties::headers_in(bytes);
+        let Some(start) = headers.0.first().and_then(|first| bytes.element_offset(first)) else {
+            return out.put(bytes);
+        };
+        out.put_few(&bytes[..start - size_of::<u32>()]);
+        out.put_nested(|out| headers.in_order().for_each(|field| out.put_few(field.0)));
+        out.put_few(&bytes[start + headers.0.len()..]);
+    }
+
     #[inline]
     pub fn get(&self, property: Property) -> Option<&'a [u8]> {
         self.0[property as usize]

@@ -65,10 +65,25 @@ impl<'a> Fields<'a> {
 
     /// A copy with each key once and in order, so that the same fields always make the same bytes.
     pub fn sorted(self) -> Table {
-        let mut fields: Vec<_> = self.collect();
-        fields.sort_by_key(|(key, _)| *key);
-        fields.dedup_by_key(|(key, _)| *key);
-        fields.into_iter().collect()
+        let mut table = Table::with_capacity(self.0.len());
+        self.in_order().flatten().for_each(|(key, value)| table.push(key, value));
+        table
+    }
+
+    /// The first field of each key, in the order of the keys. Each is a table of one, so it can be copied unread.
+    pub fn in_order(self) -> impl Iterator<Item = Self> {
+        const USUAL_COUNT: usize = 16;
+        let (mut fields, mut reader) = (Vec::with_capacity(USUAL_COUNT), Reader(self.0));
+        while let rest = reader.0
+            && let Ok(key) = reader.short()
+            && Field::skip(&mut reader).is_ok()
+        {
+            fields.push((key, Self(&rest[..rest.len() - reader.0.len()])));
+        }
+        // Keys mostly differ in their first byte, which is sooner seen here than by a call to `memcmp`.
+        fields.sort_by(|(one, _), (other, _)| one.iter().cmp(*other));
+        fields.dedup_by_key(|(key, _)| Key(key));
+        fields.into_iter().map(|(_, field)| field)
     }
 
     pub fn without(self, key: &str) -> Table {

@@ -76,7 +76,8 @@ fn as_logged(message: &Message, release: &Release) -> Message {
         _ => !matches!(value, Field::Array(_) | Field::Table(_)),
     };
     let as_text = |(key, value)| (key, if let Field::Bytes(bytes) = value { Field::Text(bytes) } else { value });
-    let headers: Table = parts.properties.headers().filter(fits).map(as_text).collect();
+    let mut headers = Table::with_capacity(parts.properties.headers().as_bytes().len());
+    parts.properties.headers().filter(fits).map(as_text).for_each(|(key, value)| headers.push(key, value));
     let properties = parts
         .properties
         .with_headers(headers.fields())

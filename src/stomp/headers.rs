@@ -5,7 +5,7 @@ use super::error::{Result, check_short};
 use super::head::Head;
 use super::output::Frames;
 use super::syntax::put_escaped;
-use crate::message::{Field, Message, PERSISTENT, Properties, Property, Put, Table, Width};
+use crate::message::{Field, Fields, Message, PERSISTENT, Properties, Property, Put, Table, Width};
 
 /// The headers that are properties, in the order that RabbitMQ writes them.
 const PROPERTIES: [(&str, Property); 12] = [
@@ -63,18 +63,14 @@ impl Converted {
     }
 }
 
-/// Writes a message's headers and properties. Of the headers, RabbitMQ passes on only texts and two widths of integer.
+/// Writes a message's headers and properties.
 #[inline]
 pub fn put_properties(out: &mut Vec<u8>, message: &Message) {
     let properties = message.properties();
-    let sorted = (!message.has_sorted_headers()).then(|| properties.headers().sorted());
-    for (name, value) in sorted.as_ref().map_or(properties.headers(), Table::fields) {
-        match value {
-            _ if name == b"content-length" => {}
-            Field::Text(text) => put_text(out, name, text),
-            Field::Integer(Width::I32 | Width::I64, number) => put_text(out, name, number.to_string().as_bytes()),
-            _ => {}
-        }
+    if message.has_sorted_headers() {
+        put_headers(out, properties.headers());
+    } else {
+        properties.headers().in_order().for_each(|field| put_headers(out, field));
     }
     for &(name, property) in &PROPERTIES {
         match (property, properties.get(property)) {
@@ -84,6 +80,18 @@ pub fn put_properties(out: &mut Vec<u8>, message: &Message) {
                 out.number_header(name, bytes.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)));
             }
             (_, Some(text)) => put_text(out, name.as_bytes(), text),
+        }
+    }
+}
+
+/// RabbitMQ passes on only texts and two widths of integer.
+fn put_headers(out: &mut Vec<u8>, headers: Fields<'_>) {
+    for (name, value) in headers {
+        match value {
+            _ if name == b"content-length" => {}
+            Field::Text(text) => put_text(out, name, text),
+            Field::Integer(Width::I32 | Width::I64, number) => put_text(out, name, number.to_string().as_bytes()),
+            _ => {}
         }
     }
 }
