@@ -260,7 +260,7 @@ impl Broker {
         if will.is_delayed() {
             let queue =
                 format!("{WILL_QUEUE}{}", self.connections[id].identity.client_id.as_deref().unwrap_or_default());
-            self.check_publish(will.channel, &message)?;
+            self.check_and_prepare(will.channel, &message)?;
             let spec = QueueSpec { durable: true, arguments: will.queue_arguments(), ..QueueSpec::default() };
             self.declare_queue(will.channel, &queue, spec)?;
             message = will.waiting_in(&queue, &message);

@@ -5,8 +5,7 @@ use std::fmt;
 use triomphe::{Arc, HeaderSlice, UniqueArc};
 
 use super::head::{Head, Traits};
-use super::properties::PERSISTENT;
-use super::{Field, Fields, Layout, Malformed, Millis, Properties, Property, Put, Reader};
+use super::{Field, Fields, Layout, Malformed, Millis, PERSISTENT, Properties, Property, Put, Reader};
 
 /// A message taken apart, to make another from.
 #[derive(Debug, Clone, Copy, Default)]
@@ -195,10 +194,7 @@ impl Message {
             return self;
         }
         let parts = self.parts();
-        self.rewritten(&Parts {
-            properties: parts.properties.with(Property::DeliveryMode, Some(&[PERSISTENT])),
-            ..parts
-        })
+        self.rewritten(&Parts { properties: parts.properties.with(Property::DeliveryMode, Some(PERSISTENT)), ..parts })
     }
 
     #[inline]

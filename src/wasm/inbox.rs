@@ -3,8 +3,8 @@
 use std::ptr;
 
 use crate::broker::Broker;
-use crate::message::{Blank, Fields, Layout, Malformed, Message, Traits};
-use crate::refusal::{Refusal, Result, refusal};
+use crate::message::{Blank, Fields, Layout, Message, Traits};
+use crate::refusal::{Refusal, Result};
 
 /// Room for two names, a header frame's worth of properties, and a small body.
 pub const SIZE: usize = 144 << 10;
@@ -48,7 +48,7 @@ impl Inbox {
         let large = self.large.take().transpose()?;
         let traits = match self.checked {
             Some((checked, traits)) if checked == edition => traits,
-            _ => self.checked.insert((edition, Traits::of(layout, &self.bytes).map_err(malformed)?)).1,
+            _ => self.checked.insert((edition, Traits::of(layout, &self.bytes).map_err(Refusal::malformed_message)?)).1,
         };
         Ok(match large {
             Some(blank) => blank.into_message(layout, traits),
@@ -57,16 +57,11 @@ impl Inbox {
     }
 
     pub fn table(&self, length: usize) -> Result<Fields<'_>> {
-        Fields::parse(&self.bytes[SCRATCH..][..length]).map_err(malformed)
+        Fields::parse(&self.bytes[SCRATCH..][..length]).map_err(Refusal::malformed_message)
     }
 
     #[inline]
     pub fn queue(&self, length: usize) -> &str {
         str::from_utf8(&self.bytes[SIZE..][..length]).unwrap_or_default()
     }
-}
-
-#[cold]
-fn malformed(why: Malformed) -> Refusal {
-    refusal!(MalformedMessage { detail: why.to_string() })
 }

@@ -7,8 +7,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use wasm_bindgen::prelude::*;
 
-use super::layout::Packed;
-use super::layout::Settling;
+use super::layout::{Packed, Settling};
 use super::{Core, from_handle, inbox};
 use crate::broker::Outcome;
 use crate::connection::{Notice, Verdict};

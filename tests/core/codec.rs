@@ -1,11 +1,13 @@
 //! Our codec against `amq-protocol`, which is generated from the specification.
 
+use std::collections::BTreeMap;
+
 use amq_protocol::frame::{AMQPFrame, parse_frame};
 use amq_protocol::protocol::{AMQPClass, basic, queue};
 use amq_protocol::types::parsing::parse_field_table;
 use amq_protocol::types::{AMQPValue, DecimalValue, FieldTable};
 use leveret::amqp::{Reply, Request};
-use leveret::message::{Array, Field, Fields, Malformed, Put, Table, Width};
+use leveret::message::{Array, Field, Fields, Malformed, Properties, Property, Put, Table, Width};
 use proptest::prelude::*;
 
 use crate::support::client::frame;
@@ -45,6 +47,28 @@ proptest! {
         let Ok(Request::QueueDeclare { queue, passive, durable, exclusive, auto_delete, no_wait, .. }) = Request::read((50, 10), &payload[4..]) else { panic!() };
         let declare = queue::Declare { queue: queue.into(), passive, durable, exclusive, auto_delete, nowait: no_wait, arguments: FieldTable::default() };
         prop_assert_eq!(theirs(&payload), Some(AMQPClass::Queue(queue::AMQPMethod::Declare(declare))));
+    }
+
+    #[test]
+    fn sorting_headers_keeps_the_first_of_each_key_and_every_other_property(
+        headers in prop::collection::vec(("[ab]{0,3}", "[a-z]{0,50}"), 0..30),
+        content_type: Option<[u8; 3]>,
+        message_id: Option<[u8; 9]>,
+    ) {
+        let written = |headers: &mut dyn Iterator<Item = (&String, &String)>| {
+            let headers: Table = headers.map(|(key, value)| (key.as_bytes(), value.as_str().into())).collect();
+            let mut bytes = Vec::new();
+            Properties::default()
+                .with(Property::ContentType, content_type.as_ref().map(|bytes| &bytes[..]))
+                .with(Property::MessageId, message_id.as_ref().map(|bytes| &bytes[..]))
+                .with_headers(headers.fields())
+                .write(&mut bytes);
+            bytes
+        };
+        let given = headers.iter().map(|(key, value)| (key, value));
+        let mut sorted = Vec::new();
+        Properties::write_sorted(&written(&mut given.clone()), &mut sorted);
+        prop_assert_eq!(sorted, written(&mut BTreeMap::from_iter(given.rev()).into_iter()));
     }
 
     #[test]
