@@ -17,6 +17,14 @@ const ROUND_MS = 1000;
 const WINDOWS = [1000, 8000];
 const LATENCY_RATE = 5000;
 const STREAM_LENGTH = 200_000;
+const CROWD = 50;
+
+/** What a service sends with a body. A broker has to put the headers in order. */
+const SERVICE = {
+  contentType: 'application/json',
+  messageId: randomUUID(),
+  headers: { traceparent: `00-${'4'.repeat(32)}-${'7'.repeat(16)}-01`, tenant: 'acme', source: 'checkout' },
+};
 
 /** Runs `use` with a fresh topic exchange, `x`, and queues that each take every message. */
 async function withQueues(url, count, use, args) {
@@ -39,7 +47,7 @@ async function withQueues(url, count, use, args) {
 
 /** Keeps up to `window` messages in flight while `goOn` allows. Resolves with how many, once all have arrived. */
 function pump(sender, frames, window, delivered, goOn) {
-  const burst = Math.min(window / 4, Math.ceil((256 << 10) / frames.length));
+  const burst = Math.min(Math.ceil(window / 4), Math.ceil((256 << 10) / frames.length));
   const bytes = Buffer.concat(Array(burst).fill(frames));
   let sent = sender.confirmed;
   const first = sent;
@@ -124,6 +132,22 @@ const withAmqplib = (url) =>
     return rate;
   });
 
+/** Each publisher has a queue and a consumer to itself, and waits for each message before it sends the next. */
+async function oneAtATime(url, queues) {
+  const pairs = [];
+  for (const queue of queues) {
+    const sender = await publisher(url);
+    const receiver = await consumer(url, [queue], { prefetch: 1, onRead: () => sender.onRead() });
+    pairs.push({ sender, receiver, frames: publish('', queue, 256, SERVICE) });
+  }
+  const rate = await bestRate(async (_window, goOn) => {
+    const runs = pairs.map(({ sender, receiver, frames }) => pump(sender, frames, 1, () => receiver.delivered, goOn));
+    return (await Promise.all(runs)).reduce((sum, count) => sum + count);
+  });
+  await Promise.all(pairs.flatMap(({ sender, receiver }) => [sender.close(), receiver.close()]));
+  return rate;
+}
+
 async function replay(url, queues) {
   const sender = await publisher(url);
   const length = await pump(
@@ -150,13 +174,6 @@ async function replay(url, queues) {
   return median(rates);
 }
 
-/** What a service sends with a body. A broker has to put the headers in order. */
-const SERVICE = {
-  contentType: 'application/json',
-  messageId: randomUUID(),
-  headers: { traceparent: `00-${'4'.repeat(32)}-${'7'.repeat(16)}-01`, tenant: 'acme', source: 'checkout' },
-};
-
 const loads = {
   'one queue, 16 B': throughput(16),
   'one queue, 256 B': throughput(256),
@@ -165,6 +182,9 @@ const loads = {
   "topic to 4 queues, 256 B, with a service's properties": throughput(256, { copies: 4, ...SERVICE }),
   'one queue, 1.5 KiB': throughput(1536),
   'one queue, 256 B, amqplib as the client': { run: withAmqplib },
+  [`${CROWD} publishers and consumers, one message at a time`]: {
+    run: (url) => withQueues(url, CROWD, (queues) => oneAtATime(url, queues)),
+  },
   'queue TTL, 256 B': throughput(256, { queueArguments: { 'x-message-ttl': 60_000 } }),
   'priorities, 256 B': throughput(256, { queueArguments: { 'x-max-priority': 9 }, priority: 5 }),
   'expired and dead-lettered, 256 B': throughput(256, { dies: true }),
