@@ -10,7 +10,7 @@ import { APP, OUTCOME, serve } from './fixtures.js';
 
 let app;
 beforeAll(async () => {
-  app = await consumer(APP, { link: ['amqplib'] });
+  app = await consumer(APP, { link: ['amqplib', '@sinonjs/fake-timers'] });
 });
 
 describe.for([['bun'], ['deno', 'run', '--allow-all']])('%s', ([program, ...flags]) => {
@@ -35,6 +35,10 @@ describe.for([['bun'], ['deno', 'run', '--allow-all']])('%s', ([program, ...flag
 
   test('intercepts a client', async ({ signal }) => {
     expect(await outputOf('intercept.mjs', signal)).toBe('intercepted\n');
+  });
+
+  test('waits in real time, though the timers were faked before it was loaded', async ({ signal }) => {
+    expect(await outputOf('faked-timers.mjs', signal)).toContain('handlers that have not settled');
   });
 
   test('serves and intercepts WebSockets', async ({ signal }) => {

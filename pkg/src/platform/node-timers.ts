@@ -42,9 +42,9 @@ export function everyRealTime(ms: number, callback: () => void): () => void {
   return () => clearInterval(timer);
 }
 
-/** `node:test` fakes `scheduler.wait` on the object itself, so its prototype still has the real one. */
 function onScheduler(ms: number, keepsAlive: boolean, callback: () => void): () => void {
-  const { wait }: typeof scheduler = Object.getPrototypeOf(scheduler);
+  // `node:test` fakes `wait` on the object, and leaves its class alone. Bun's scheduler has no class.
+  const { wait = scheduler.wait }: Partial<typeof scheduler> = Object.getPrototypeOf(scheduler);
   const cancelling = new AbortController();
   wait.call(scheduler, ms, { ref: keepsAlive, signal: cancelling.signal }).then(callback, () => {});
   return () => cancelling.abort();
