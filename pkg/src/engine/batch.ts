@@ -8,6 +8,8 @@ const { Token, BodyStart, BodyEnd, Address, Size: HEAD_SIZE } = Head;
 
 /** Small batches share a buffer of this size, since making an `ArrayBuffer` costs as much as several deliveries. */
 const POOL_SIZE = 16 << 10;
+/** A larger buffer is not worth keeping alive. */
+const MAX_KEPT = 8 << 20;
 
 /** What the core has written for JavaScript, copied out of its memory. The messages in it keep it alive. */
 export class Batch extends Reader {
@@ -77,8 +79,11 @@ export class Batches {
   #buffer = this.#heap.buffer;
   #pool: Block | undefined;
   #used = 0;
-  /** While the newest buffer lives, glibc keeps the memory of the older ones, which is four times as fast to fill. */
-  #newest: Block | undefined;
+  /**
+   * Held only to keep it alive. glibc then keeps the memory of the older buffers below it, which is four times as fast
+   * to fill as memory that it has to ask the system for again.
+   */
+  newest: Block | undefined;
 
   constructor(core: Core, memory: WebAssembly.Memory) {
     this.#core = core;
@@ -99,8 +104,9 @@ export class Batches {
   }
 
   copyToNewBlock(address: number, length: number): Block {
-    this.#newest = new Block(new Uint8Array(this.#view(address, length)));
-    return this.#newest;
+    const block = new Block(new Uint8Array(this.#view(address, length)));
+    if (length <= MAX_KEPT) this.newest = block;
+    return block;
   }
 
   #view(address: number, length: number): Uint8Array {
