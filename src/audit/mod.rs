@@ -24,6 +24,7 @@ use self::findings::Findings;
 use crate::connection::Connections;
 use crate::ids::{ChannelId, ExchangeId};
 use crate::queue::Queues;
+use crate::release::Release;
 use crate::topology::Topology;
 
 #[derive(Default)]
@@ -47,7 +48,13 @@ impl Audit {
     }
 
     /// Errors first, and then in the order of their rules.
-    pub fn findings(&self, topology: &Topology, queues: &Queues, connections: &Connections) -> Vec<Finding> {
+    pub fn findings(
+        &self,
+        release: &Release,
+        topology: &Topology,
+        queues: &Queues,
+        connections: &Connections,
+    ) -> Vec<Finding> {
         let mut findings = self.past.without_limit();
         for queue in queues.iter() {
             queues::judge(queue, &mut findings);
@@ -56,6 +63,7 @@ impl Audit {
         routes::judge(topology, queues, &self.subscribed, &mut findings);
         upgrade::judge(&self.upgrade.to, topology, queues, &mut findings);
         findings.set_level(Rule::BreaksOnUpgrade, self.upgrade.level);
+        upgrade::judge_policies(&self.upgrade, release, topology, &mut findings);
         findings.into_sorted(clients::is_habit)
     }
 

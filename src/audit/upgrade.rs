@@ -71,9 +71,16 @@ pub(super) fn judge(newest: &Release, topology: &Topology, queues: &Queues, find
             checker.binding(binding, topology, queues);
         }
     }
+}
+
+/// An import keeps a policy that even the `chosen` release refuses. That is an error whichever was chosen.
+pub(super) fn judge_policies(upgrade: &Upgrade, chosen: &Release, topology: &Topology, findings: &mut Findings) {
+    let newest = &upgrade.to;
+    let mut checker = Checker { newest, findings, count: 0, connection: 0 };
     for vhost in topology.vhosts() {
         for policy in vhost.policies() {
-            let place = |finding: Finding| finding.in_vhost(&vhost.name);
+            let level = if policy.check_for(chosen).is_ok() { upgrade.level } else { Level::Error };
+            let place = |finding: Finding| Finding { level, ..finding.in_vhost(&vhost.name) };
             checker.add(["policy", policy.name()], [&vhost.name, policy.name()], policy.check_for(newest), &place);
         }
     }

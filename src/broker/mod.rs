@@ -210,6 +210,6 @@ impl Broker {
     }
 
     pub fn findings(&self) -> Vec<Finding> {
-        self.audit.findings(&self.topology, &self.queues, &self.connections)
+        self.audit.findings(&self.cx.release, &self.topology, &self.queues, &self.connections)
     }
 }

@@ -56,3 +56,15 @@ test('check takes a release, and names a file that cannot be imported', async ()
   expect(await run(['check', old, '--rabbitmq', '4.2'])).toMatchObject({ code: 0 });
   expect(await failure(['check', wrong])).toContain(`cannot import ${wrong}`);
 });
+
+test.for([
+  ['3.13', 0, 'advice'],
+  ['4.2', 1, 'error'],
+  ['4.3', 1, 'error'],
+])('check of a mirroring policy for RabbitMQ %s exits with %d', async ([release, code, level]) => {
+  const policies = [{ name: 'mirror', pattern: '.*', definition: { 'ha-mode': 'all' } }];
+  expect(await run(['check', folderWith({ 'old.json': { policies } }), '--rabbitmq', release])).toMatchObject({
+    code,
+    stdout: expect.stringContaining(`breaks-on-upgrade (${level})`),
+  });
+});
