@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
+import { explore, waitFor } from 'leveret/testing';
 import { expect, vi } from 'vitest';
 import { send, test, thrownBy } from './fixtures.js';
 
@@ -30,6 +31,24 @@ test('a panic under a handler comes out of idle once, and no other handler runs'
   send(broker, 'abc');
   await expect(broker.idle()).rejects.toThrow(PANIC);
   expect(handler).toHaveBeenCalledOnce();
+});
+
+test('a panic comes out of waitFor', async ({ broker }) => {
+  broker.on('error', () => {});
+  const waiting = waitFor(broker, { queue: 'q' });
+  const failure = thrownBy(() => panic(broker));
+  await expect(waiting).rejects.toBe(failure);
+  await broker.close();
+});
+
+test('a panic comes out of explore, whose broker still closes', async () => {
+  let closing;
+  const exploring = explore((broker) => {
+    thrownBy(() => panic(broker));
+    closing = broker.close();
+  });
+  await expect(exploring).rejects.toThrow(PANIC);
+  await expect(closing).resolves.toBeUndefined();
 });
 
 test('a core that runs out of memory says so', async () => {

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import amqp from 'amqplib';
+import { expect as jestExpect } from 'expect';
 import { Broker } from 'leveret';
 import { matchers } from 'leveret/testing';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -31,6 +32,24 @@ describe('a pattern', () => {
     broker.publish('shop', 'order.placed', body, { persistent: true, headers: { tenant: 'north', raw: Buffer.of(1) } });
     return matchers.toHavePublished(broker, pattern);
   };
+
+  describe.for([
+    ['Vitest', expect],
+    ['Jest', jestExpect],
+  ])("with %s's asymmetric matchers", ([, asymmetric]) => {
+    const { not } = asymmetric;
+
+    test('a negated one for the body must hold of both the text and the JSON', () => {
+      const passes = (body) => check({ body }).pass;
+      expect([not.stringContaining('sku'), not.objectContaining({ id: 7 })].map(passes)).toEqual([false, false]);
+      expect([not.stringContaining('card'), not.objectContaining({ id: 8 })].map(passes)).toEqual([true, true]);
+    });
+
+    test('one can stand for all the properties', () => {
+      const passes = (persistent) => check({ properties: asymmetric.objectContaining({ persistent }) }).pass;
+      expect([true, false].map(passes)).toEqual([true, false]);
+    });
+  });
 
   test.each([
     [{}],

@@ -33,6 +33,23 @@ test('it takes a function of the event', async () => {
   expect(await waitFor(broker, (event) => event.queues)).toMatchObject({ type: 'routed' });
 });
 
+test('it awaits a function of the event', async () => {
+  const broker = withJobs();
+  broker.sendToQueue('jobs', 'one');
+  expect(await waitFor(broker, async ({ type }) => type === 'routed')).toMatchObject({ type: 'routed' });
+  await expect(waitFor(broker, (event) => Promise.reject(new Error(event.type)))).rejects.toThrow('published');
+});
+
+test('it finds a publish that reaches its queue only after a delay', async () => {
+  const broker = withJobs({ history: true, clock: 'manual' });
+  broker.declareExchange('later', 'x-delayed-message', { arguments: { 'x-delayed-type': 'fanout' } });
+  broker.bindQueue('jobs', 'later');
+  broker.publish('later', '', 'one', { headers: { 'x-delay': 1000 } });
+  const arrived = waitFor(broker, { queue: 'jobs' });
+  await broker.advance(1000);
+  expect((await arrived).message.text()).toBe('one');
+});
+
 test('it tries a condition until that neither throws nor is false, under fake timers too', async () => {
   vi.useFakeTimers();
   const condition = vi

@@ -29,6 +29,7 @@ const PROPERTY_NAMES: Record<keyof PropertiesPattern, true> = {
 /** A misspelt property would never match, and so would always pass under `.not`. */
 const properties: check.Check<PropertiesPattern> = (value, what) => {
   const given = check.record(value, what);
+  if (isAsymmetric(value)) return given;
   const unknown = Object.keys(given).find((name) => !Object.hasOwn(PROPERTY_NAMES, name));
   if (unknown !== undefined) {
     throw new TypeError(`unknown property '${unknown}'; the properties are ${Object.keys(PROPERTY_NAMES).join(', ')}`);
@@ -56,6 +57,11 @@ export function mismatch(message: Message, { body, ...pattern }: MessagePattern)
 
 function bodyDiffers(message: Message, expected: unknown): string | undefined {
   if (asBytes(expected)) return differs(message.body, expected, 'body');
+  // One such as `expect.not.stringContaining` would always match either the text or the JSON.
+  if (isAsymmetric(expected) && expected.inverse) {
+    const unwanted = Object.create(expected, { inverse: { value: false } });
+    return bodyDiffers(message, unwanted) ? undefined : `body is ${show(message.text())}, not ${show(expected)}`;
+  }
   const asText = differs(message.text(), expected, 'body');
   if (typeof expected === 'string' || kindOf(expected) === 'RegExp') return asText;
   try {
@@ -92,7 +98,7 @@ function isMatch(actual: unknown, expected: unknown): boolean {
   return bytes.length === wanted.length && bytes.every((byte, index) => byte === wanted[index]);
 }
 
-function isAsymmetric(value: unknown): value is { asymmetricMatch(actual: unknown): boolean } {
+function isAsymmetric(value: unknown): value is { asymmetricMatch(actual: unknown): boolean; inverse?: boolean } {
   return typeof Object(value).asymmetricMatch === 'function';
 }
 

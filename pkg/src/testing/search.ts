@@ -44,6 +44,11 @@ export class Search {
     this.found = this.candidates.filter((event) => !this.#differs(event));
   }
 
+  /** The candidates that are publishes, and have no route yet. */
+  get unrouted(): TraceEvent[] {
+    return this.candidates.filter(({ type, id }) => type === 'published' && !this.#routes.has(id));
+  }
+
   #differs(event: TraceEvent): string | undefined {
     const { queue, reason, times: _times, vhost: _vhost, ...wanted } = this.#pattern;
     if (event.type === 'published') return mismatch(event.message, wanted) ?? this.#strayed(event);

@@ -37,7 +37,7 @@ interface Goal<T> {
 export function waitFor(broker: Broker, pattern?: EventPattern, options?: WaitOptions): Promise<TraceEvent>;
 /**
  * Resolves with the first trace event that a function accepts. A function with no parameter is a condition instead:
- * it is tried until it neither throws nor gives `false` or `null`, and its result is returned.
+ * it is tried until it neither throws nor gives `false`, `null`, `0` or `''`, and its result is returned.
  */
 export function waitFor<Test extends (event: TraceEvent) => unknown>(
   broker: Broker,
@@ -59,12 +59,14 @@ function patternGoal(broker: Broker, pattern: EventPattern): Goal<TraceEvent> {
   if (pattern.times === 0)
     throw new RangeError('times must be at least 1, since nothing can be waited for not to happen');
   const found = new Set<TraceEvent>();
-  let last: TraceEvent[] = [];
+  /** Publishes whose route has yet to come, as a delayed message's does later. They are looked at again. */
+  let unrouted: TraceEvent[] = [];
   return {
     look(events) {
-      // The last is looked at again, in case it was a publish whose route had yet to come.
-      for (const event of new Search(broker, [...last, ...events], pattern).found) found.add(event);
-      last = [...last, ...events].slice(-1);
+      if (events.length === 0) return undefined;
+      const search = new Search(broker, [...unrouted, ...events], pattern);
+      for (const event of search.found) found.add(event);
+      unrouted = search.unrouted;
       const value = [...found][(pattern.times ?? 1) - 1];
       return value && { value };
     },
@@ -74,9 +76,9 @@ function patternGoal(broker: Broker, pattern: EventPattern): Goal<TraceEvent> {
 
 function predicateGoal(broker: Broker, fits: (event: TraceEvent) => unknown): Goal<TraceEvent> {
   return {
-    look(events) {
-      const value = events.find((event) => fits(event));
-      return value && { value };
+    async look(events) {
+      for (const value of events) if (await fits(value)) return { value };
+      return undefined;
     },
     describe: (events) => `No event fits ${fits}.${showHistories(broker, events)}`,
   };
@@ -139,7 +141,8 @@ function giveUp(engine: Engine, timeout: number, makeError: (when: string) => Er
   let stop!: () => void;
   const promise = new Promise<never>((_resolve, reject) => {
     const cancel = whileWaiting(timeout, () => reject(makeError(`after ${timeout} ms`)));
-    const onClose = (): void => reject(makeError('as the broker closed'));
+    // A broker that has failed cannot be asked what happened.
+    const onClose = (): void => reject(engine.boundary.failure ?? makeError('as the broker closed'));
     const onStuck = (): void => reject(makeError('as nothing more was happening'));
     engine.onClose.add(onClose);
     engine.waiting.add(onStuck);

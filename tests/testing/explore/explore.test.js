@@ -196,6 +196,12 @@ describe('an exploration that the runner has given up on', () => {
     await expect(explore(overtakenBy({}))).rejects.toThrow('another test has opened a testBroker on its ports');
   });
 
+  test('does not hold up the next, if its first run never ends', { timeout: 20_000 }, async () => {
+    const abandoned = failureOf(() => new Promise(() => {}));
+    expect(await explore(() => {})).toMatchObject({ runs: 1 });
+    expect((await abandoned).message).toContain('the test fails with no fault: the test did not finish');
+  });
+
   test('is not taken for one that runs beside a test on other ports', async () => {
     expect(await explore(overtakenBy({ ports: [5700] }), { runs: 3 })).toMatchObject({ runs: 3 });
   });

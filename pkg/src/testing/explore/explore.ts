@@ -6,7 +6,7 @@ import { type TestBrokerOptions, watchForRivals } from '../test-broker.ts';
 import type { FaultKind } from '../types.ts';
 import { Choices } from './choices.ts';
 import { FAULT_KINDS, type Fault, fromReplay, toReplay } from './plan.ts';
-import { type Failure, type Run, run, type Test } from './run.ts';
+import { type Failure, type Patience, type Run, run, type Test } from './run.ts';
 
 export interface ExploreOptions {
   /** The kinds of fault to try. The default is all. */
@@ -97,24 +97,34 @@ export async function explore(test: Test, options?: ExploreOptions): Promise<Exp
     broker: check.record,
   });
   const { replay } = checked;
-  const exploring = last.then(() => (replay === undefined ? search(test, checked) : repeat(test, replay, checked)));
-  last = exploring.catch(() => {});
+  const exploring = last.then(() => {
+    // Nothing says how long a first run should take, and a replay may be in a debugger. But one that its runner has given
+    // up on would hold up every later exploration, and hide the uncaught errors of every later test.
+    const patience = { always: IDLE_TIMEOUT, ifMayWake: IDLE_TIMEOUT, isAwaited: () => last !== turn };
+    return replay === undefined ? search(test, checked, patience) : repeat(test, replay, checked, patience);
+  });
+  const turn: Promise<unknown> = exploring.catch(() => {});
+  last = turn;
   return exploring;
 }
 
-async function repeat(test: Test, replay: string, { broker }: ExploreOptions): Promise<Exploration> {
+async function repeat(
+  test: Test,
+  replay: string,
+  { broker }: ExploreOptions,
+  patience: Patience,
+): Promise<Exploration> {
   const { seed, plan } = fromReplay(replay);
-  // With no limit on its patience, so that it can be stepped through in a debugger.
-  const { failure, strikes } = await run(test, plan, { seed, ...broker });
+  const { failure, strikes } = await run(test, plan, { seed, ...broker }, patience);
   if (failure) throw new ExploreError(seed, plan, failure, strikes.length === 0 ? NO_FAULT : '');
   return { runs: 1, faults: strikes.length, untried: 0 };
 }
 
-async function search(test: Test, options: ExploreOptions): Promise<Exploration> {
+async function search(test: Test, options: ExploreOptions, firstPatience: Patience): Promise<Exploration> {
   const { faults: kinds = FAULT_KINDS, runs: maxRuns = 100, seed = 1 } = options;
   const broker = { seed, ...options.broker };
   const hasRival = watchForRivals(broker);
-  const clean = await run(test, [], broker);
+  const clean = await run(test, [], broker, firstPatience);
   if (clean.failure) throw new ExploreError(seed, [], clean.failure, NO_FAULT);
 
   const runWith: Runner = (plan, ifMayWake = IDLE_TIMEOUT) => {

@@ -1,6 +1,6 @@
 // One run of a test, under one plan of faults.
 
-import { nextTurn, realTime } from '#platform';
+import { everyRealTime, nextTurn, realTime } from '#platform';
 import { catchUncaught } from '#test-platform';
 import type { Broker } from '../../broker.ts';
 import type { Engine } from '../../engine/engine.ts';
@@ -11,7 +11,7 @@ import { untilQuiet } from '../../waiting/expected.ts';
 import { whileWaiting } from '../../waiting/timers.ts';
 import { type Recording, recording } from '../recording.ts';
 import { refusals } from '../show.ts';
-import { type TestBrokerOptions, testBroker } from '../test-broker.ts';
+import { type TestBrokerOptions, testBroker, watchForRivals } from '../test-broker.ts';
 import type { Fault } from './plan.ts';
 import { expectReconnection, isTemporary } from './reconnection.ts';
 import { type Incident, recordFault } from './story.ts';
@@ -42,17 +42,20 @@ export interface Patience {
   readonly always: number;
   /** How much longer, while a socket or a timer could wake it. */
   readonly ifMayWake: number;
+  /** With this, it counts as stuck only while another exploration awaits its turn, or another test has its ports. */
+  readonly isAwaited?: () => boolean;
 }
 
 export async function run(
   test: Test,
   plan: readonly Fault[],
   options: TestBrokerOptions,
-  patience?: Patience,
+  patience: Patience,
 ): Promise<Run> {
   const start = realTime();
   const broker = testBroker(options);
   const engine = engineOf(broker);
+  const hasRival = watchForRivals(options);
   let first: Pick<Failure, 'cause' | 'isUncaught'> | undefined;
   const onUncaught = (cause: unknown): void => {
     first ??= { cause, isUncaught: true };
@@ -67,13 +70,15 @@ export async function run(
   let hasPassed = false;
   const gather = (): void => {
     engine.onClose.delete(gather);
+    // A broker that has failed cannot be asked, and to throw here would cut its closing short.
+    if (!engine.isOpen) return;
     points = engine.call((core) => core.stopExploring());
     if (!hasPassed) evidence = { recording: recording(broker), refusals: refusals(broker) };
   };
   engine.onClose.add(gather);
 
   try {
-    await unlessStuck(engine, () => test(broker), patience).catch((cause) => {
+    await unlessStuck(engine, () => test(broker), patience, hasRival).catch((cause) => {
       first ??= { cause, isUncaught: false };
     });
     // Node reports an unhandled rejection only when the turn ends.
@@ -118,8 +123,12 @@ function followFaults(engine: Engine, plan: readonly Fault[]): Map<Strike, Incid
 }
 
 /** A fault can leave a test waiting for ever. Whatever it waits in is then made to give up, with an error of its own. */
-async function unlessStuck(engine: Engine, test: () => unknown, patience: Patience | undefined): Promise<unknown> {
-  if (patience === undefined) return test();
+async function unlessStuck(
+  engine: Engine,
+  test: () => unknown,
+  patience: Patience,
+  hasRival: () => boolean,
+): Promise<unknown> {
   let stopLooking!: () => void;
   const stuck = new Promise((_resolve, reject) => {
     let [seen, still] = [-1, 0];
@@ -128,11 +137,13 @@ async function unlessStuck(engine: Engine, test: () => unknown, patience: Patien
       seen = engine.activity.count;
       const mayWake = engine.handlerWatch?.mayWakeWithin(patience.ifMayWake) ?? true;
       if (still < patience.always + (mayWake ? patience.ifMayWake : 0)) return;
+      if (patience.isAwaited && !patience.isAwaited() && !hasRival()) return;
       still = 0;
       if (engine.waiting.size === 0) reject(new Error('the test did not finish: it awaits something that never came'));
       for (const giveUp of engine.waiting) giveUp();
     };
-    stopLooking = whileWaiting(LOOK_PERIOD, look);
+    // A wait that may have no end must not keep the process alive.
+    stopLooking = (patience.isAwaited ? everyRealTime : whileWaiting)(LOOK_PERIOD, look);
   });
   try {
     return await Promise.race([test(), stuck]);
