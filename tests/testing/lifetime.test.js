@@ -65,6 +65,52 @@ test("clients of listen that come and go do not keep the process's promises slow
   expect(areHooked).toEqual([false, true]);
 });
 
+test('handlers that clear their time-outs leave memory flat, though idle is never called', async () => {
+  const [early, late] = await run(`
+    const broker = new Broker();
+    intercept(broker);
+    broker.declareQueue('jobs');
+    const channel = await (await amqp.connect('amqp://rabbit.invalid')).createChannel();
+    let onHandled;
+    await channel.consume('jobs', (message) => {
+      clearTimeout(setTimeout(() => {}, 60_000));
+      channel.ack(message);
+      onHandled();
+    });
+    async function handle(count) {
+      for (let sent = 0; sent < count; sent++) {
+        broker.sendToQueue('jobs', 'work');
+        await new Promise((resolve) => (onHandled = resolve));
+      }
+      gc();
+      return process.memoryUsage().heapUsed / 2 ** 20;
+    }
+    console.log(JSON.stringify([await handle(1000), await handle(3000)]));`);
+  // Each delivery that stayed would be over 4 KB.
+  expect(late - early).toBeLessThan(4);
+});
+
+test('what a client held of a deleted queue is forgotten with its channel', async () => {
+  const [early, late] = await run(`
+    const broker = new Broker();
+    intercept(broker);
+    const connection = await amqp.connect('amqp://rabbit.invalid');
+    async function abandon(count) {
+      broker.declareQueue('jobs');
+      for (let sent = 0; sent < count; sent++) broker.sendToQueue('jobs', 'work');
+      const channel = await connection.createChannel();
+      await new Promise((resolve) => channel.consume('jobs', (message) => message?.fields.deliveryTag === count && resolve()));
+      broker.deleteQueue('jobs');
+      await channel.close();
+      await broker.idle();
+      gc();
+      return process.memoryUsage().heapUsed / 2 ** 20;
+    }
+    console.log(JSON.stringify([await abandon(1000), await abandon(30_000)]));`);
+  // Each delivery that stayed would be about 500 bytes.
+  expect(late - early).toBeLessThan(4);
+});
+
 test('10,000 brokers that are dropped without close leave memory flat', { timeout: 300_000 }, async () => {
   const [early, late] = await run(`
     async function churn(count) {

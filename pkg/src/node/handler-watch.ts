@@ -63,15 +63,16 @@ class NodeHandlerWatch implements HandlerWatch {
   }
 
   readonly #onEvent = (event: TraceEvent): void => {
-    const { type, id, connection = 0, queue } = event;
+    const { type, id, connection = 0, queue, reason } = event;
     const unsent = this.#unsent.get(connection);
     if (!unsent) return;
     const unacked = this.#unacked.get(id) ?? [];
     if (type === 'delivered') {
       unsent.push(event);
       if (unacked.push(event) === 1) this.#unacked.set(id, unacked);
-    } else if (type === 'acked' || type === 'requeued' || type === 'rejected') {
-      const index = unacked.findIndex((each) => each.connection === connection && each.queue === queue);
+    } else if (type === 'acked' || type === 'requeued' || type === 'rejected' || reason === 'deleted') {
+      // A queue that has been deleted is not named.
+      const index = unacked.findIndex((each) => each.connection === connection && each.queue === (queue ?? each.queue));
       if (index >= 0) unacked.splice(index, 1);
       if (unacked.length === 0) this.#unacked.delete(id);
     }

@@ -42,6 +42,7 @@ let serial = 0;
 let lastRace = 0;
 /** The waits that end when their callback has run, by async id. */
 const callbacks = new Map<number, Wait>();
+let callbacksToPruneAt = 0;
 /** The timers that have been set since the hooks were enabled, in a scope or not. */
 const timers = new Set<Timer>();
 let timersToPruneAt = 0;
@@ -140,8 +141,15 @@ function onResource(id: number, type: string, _trigger: number, resource: Resour
   const scope = stack ? scopeFor(current, stack) : current;
   resource[SCOPE] = scope;
   const added = { ...wait, scope, serial: ++serial, stack, id };
+  if (callbacks.size > callbacksToPruneAt) pruneCallbacks();
   callbacks.set(id, added);
   addWait(added);
+}
+
+/** A cleared timer never calls back, and its wait holds the messages of its handler. */
+function pruneCallbacks(): void {
+  for (const wait of callbacks.values()) if (wait.isOver()) endWait(wait);
+  callbacksToPruneAt = 2 * callbacks.size + 64;
 }
 
 function afterCallback(id: number): void {
