@@ -1,4 +1,6 @@
 // What `on('log')` hears. `configuration/log.test.js` has how the command prints it.
+import { once } from 'node:events';
+import { createConnection } from 'node:net';
 import { expect, test } from 'vitest';
 import { body, bytes, FrameType, frame, long, str, table, u16 } from '../conformance/protocol/frames.js';
 import { certificate, connect, eventually, newBroker, range, rawClient, serve } from './helpers.js';
@@ -53,6 +55,20 @@ test('over HTTP too, a refused login has its cause, and so has a denied request'
   broker.addUser('ann', PASSWORD);
   await api('GET queues', undefined, { authorization: `Basic ${btoa(`ann:${PASSWORD}`)}` });
   expect(events.slice(1)).toMatchObject([{ event: 'http-refused', code: 401, reason: 'Not management user' }]);
+});
+
+test.for([
+  ['its body', 'POST /api/definitions', 'Content-Length: 9\r\n'],
+  ['the answer', 'GET /api/overview', ''],
+])('an HTTP client that leaves before %s is no error', async ([, line, headers]) => {
+  const { httpPort, api, events } = await logging();
+  const login = `Authorization: Basic ${btoa('guest:guest')}`;
+  const socket = createConnection(httpPort, '127.0.0.1');
+  socket.end(`${line} HTTP/1.1\r\nHost: localhost\r\n${login}\r\n${headers}\r\n`);
+  await once(socket.resume(), 'close');
+  // Requests take turns, so the first is over by the end of this one.
+  await api('GET overview');
+  expect(events).toEqual([]);
 });
 
 test('a client that fails at TLS is logged', async () => {

@@ -27,6 +27,8 @@ export function checkHost({ headers, socket }: IncomingMessage, { host, allowHos
 /** Browsers say where a request comes from. Other clients send neither header. */
 export function checkSameSite({ headers }: IncomingMessage, { tls }: Address): void {
   const { origin, host, 'sec-fetch-site': site } = headers;
+  // Only the browser knows the origin that it sees, which behind a proxy may have another scheme or host.
+  if (site === 'same-origin') return;
   const isOtherOrigin = origin !== undefined && origin !== `${tls ? 'https' : 'http'}://${host}`;
   if (isOtherOrigin || site === 'cross-site' || site === 'same-site') {
     throw forbidden('requests from other sites are refused');

@@ -12,7 +12,9 @@ const MAX_SHOWN = 256;
 export function logHttpRefusal(log: Log, { method, url = '', socket }: IncomingMessage, refusal: HttpError): void {
   const { status, message: reason, headers } = refusal;
   const isDenial = (status === 401 && !('www-authenticate' in headers)) || status === 403;
-  if (!isDenial && status !== 500) return;
+  // A request whose client has left is cut short, and has not failed.
+  const hasFailed = status === 500 && !socket.destroyed;
+  if (!isDenial && !hasFailed) return;
   const [peer, path] = [peerOf(socket), url.replace(/\?.*/s, '').slice(0, MAX_SHOWN)];
   const message = `HTTP ${method} ${path} (${peer}) refused with ${status}: ${reason}`;
   log.write(isDenial ? 'warning' : 'error', 'http-refused', message, { peer, code: status, reason });

@@ -40,6 +40,7 @@ test('another site can neither read nor change anything, even with the password'
     { 'sec-fetch-site': 'cross-site' },
     { 'sec-fetch-site': 'same-site' },
     { host: `rebound.example:${httpPort}`, origin: `http://rebound.example:${httpPort}` },
+    { host: 'rebound.example', origin: 'https://rebound.example', 'sec-fetch-site': 'same-origin' },
     { host: 'localhost.example' },
     { host: '127.0.0.1.example' },
   ];
@@ -60,6 +61,9 @@ test('another site can neither read nor change anything, even with the password'
 
   for (const headers of [
     { origin: httpUrl, 'sec-fetch-site': 'same-origin' },
+    // Through a proxy that ends TLS, and one that changes the host too.
+    { host: 'localhost', origin: 'https://localhost', 'sec-fetch-site': 'same-origin' },
+    { origin: 'https://rabbit.example', 'sec-fetch-site': 'same-origin' },
     { host: 'LOCALHOST:1' },
     { host: '[::1]:1' },
   ]) {

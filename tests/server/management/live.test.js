@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { get, ServerResponse } from 'node:http';
+import { createConnection } from 'node:net';
 import { createInterface } from 'node:readline';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { apiAt, connect, EVERYTHING, eventually, ignore, newBroker, range, serve } from '../helpers.js';
+import { apiAt, basic, connect, EVERYTHING, eventually, ignore, newBroker, range, serve } from '../helpers.js';
 
 /** `next(type)` gives the next line of that type, or `undefined` at the end. */
 async function view(httpUrl, auth = 'guest:guest', query = '') {
@@ -109,6 +110,17 @@ test('tracing runs only while someone watches', async () => {
   expect(off).not.toHaveBeenCalled();
   second.leave();
   await eventually(() => expect(off).toHaveBeenCalledWith('trace', on.mock.calls[0][1]));
+});
+
+test('a request that waits behind another on its socket ends with that socket too', async () => {
+  const { broker, httpPort } = await serve();
+  const off = vi.spyOn(broker, 'off');
+  const request = `GET /api/live/%2F HTTP/1.1\r\nHost: localhost\r\nAuthorization: ${basic('guest:guest')}\r\n\r\n`;
+  const socket = createConnection(httpPort, '127.0.0.1');
+  socket.write(request + request);
+  await once(socket, 'data');
+  socket.destroy();
+  await eventually(() => expect(off).toHaveBeenCalledWith('trace', expect.any(Function)));
 });
 
 test('heavy traffic is sampled, and light traffic is then traced in full again', async () => {

@@ -42,7 +42,8 @@ export function watch({ broker, closing }: Site, viewer: Viewer): void {
     audience.feed = undefined;
   };
   closing.addEventListener('abort', leave);
-  viewer.response.on('close', leave);
+  // A response that waits behind another hears nothing of its socket's end.
+  for (const emitter of [viewer.response, viewer.response.req.socket]) emitter.on('close', leave);
   if (closing.aborted) leave();
   else viewer.start(() => viewers.size);
 }

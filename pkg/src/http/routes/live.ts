@@ -17,7 +17,7 @@ export const LIVE = [
     const vhost = vhostOf(call);
     return (response) => {
       // A client that has left already would never be seen to leave.
-      if (response.destroyed) return;
+      if (response.req.socket.destroyed) return;
       response.writeHead(200, { 'content-type': 'application/x-ndjson', connection: 'close' });
       if (response.req.method === 'HEAD') response.end();
       else watch(call, new Viewer(call, vhost, response));
