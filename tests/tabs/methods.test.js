@@ -168,6 +168,26 @@ test('a cancel or a break loses nothing, and what a handler throws goes to the l
   expect(result).toEqual({ error: 'thrown', handled: [1], first: 1, isWhole: true, count: 1999 });
 });
 
+test("a shovel's news is heard while its start waits for storage", async () => {
+  const tab = await openTab();
+  const failure = await tab.run(async () => {
+    await broker.declareQueue('outbox');
+    const server = new Broker();
+    server.faults.refuseConnections();
+    intercept(server);
+    // Nothing is stored, and so no call is answered, for as long as this transaction has requests.
+    const { target } = await new Promise((resolve) => indexedDB.open('app').addEventListener('success', resolve));
+    const [name] = target.result.objectStoreNames;
+    const store = target.result.transaction(name, 'readwrite').objectStore(name);
+    const hold = () => store.count().addEventListener('success', hold);
+    hold();
+    broker.sendToQueue('outbox', 'waiting');
+    const route = { from: { queue: 'outbox' }, to: { url: 'ws://rabbit.invalid:15670' } };
+    return new Promise((onError) => shovel(broker, { ...route, onError })).then(String);
+  });
+  expect(failure).toContain('could not be opened');
+});
+
 test("a plain broker's shovel logs in, and moves large messages both ways", async () => {
   const server = newBroker();
   server.addVhost('a/b');

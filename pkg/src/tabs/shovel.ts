@@ -16,14 +16,22 @@ export class TabShovel implements Shovel, Resource {
   #moved = 0;
   /** How many of those were moved by earlier holders. */
   #movedBefore = 0;
+  #hasStarted = false;
   #hasWarned = false;
   #closing: Promise<void> | undefined;
 
   static async start(member: Member, settings: Settings): Promise<Shovel> {
     const shovel = new TabShovel(member, settings);
     const token = shovel.#token;
-    await member.calls.make('always', 'startShovel', [token, shovel.#route], () => member.resources.set(token, shovel));
-    return shovel;
+    // At once, since an answer waits for storage, and news can overtake it.
+    member.resources.set(token, shovel);
+    try {
+      await member.calls.make('always', 'startShovel', [token, shovel.#route], () => (shovel.#hasStarted = true));
+      return shovel;
+    } catch (error) {
+      member.resources.delete(token);
+      throw error;
+    }
   }
 
   private constructor(member: Member, { onError, ...route }: Settings) {
@@ -55,6 +63,8 @@ export class TabShovel implements Shovel, Resource {
   }
 
   restore(): void {
+    // Until then, its first call goes to each new holder.
+    if (!this.#hasStarted) return;
     this.#member.calls.make('never', 'startShovel', [this.#token, this.#route]).catch((error) => {
       // If this holder has gone too, the next is asked.
       if (error instanceof TakeoverError || this.#closing) return;
