@@ -122,6 +122,19 @@ describe.for(['push', 'pull'])('%s', (direction) => {
     expect(arrived.length).toBeLessThanOrEqual(5001 + 100);
   });
 
+  test('its error names the cause when every address of a host refuses', async () => {
+    const broker = newBroker();
+    broker.declareQueue('jobs');
+    const { port, close } = await listen(broker, { port: 0 });
+    await close();
+    const addresses = ['127.0.0.1', '127.0.0.2'].map((address) => ({ address, family: 4 }));
+    const tls = { lookup: (_host, _options, answer) => setImmediate(answer, null, addresses) };
+    const error = await new Promise((onError) => {
+      shovel(broker, { from: { queue: 'jobs' }, to: { url: `amqps://localhost:${port}` }, tls, onError });
+    });
+    expect(error.message).toContain(`ECONNREFUSED 127.0.0.1:${port}, connect `);
+  });
+
   test('a full target is tried until it has room, without using up the delivery limit', async () => {
     const options = {
       source: { type: 'quorum', deliveryLimit: 1 },

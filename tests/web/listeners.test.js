@@ -108,6 +108,8 @@ test("the path is RabbitMQ's unless another is given, and a plain request is tol
   const moved = await serveWeb(undefined, { webPath: '/mqtt' });
   expect(moved.webMqttUrl).toMatch(/\d\/mqtt$/);
   expect(await statusOf(dial(moved.webMqttUrl, {}, 'mqttv3.1'))).toBe(101);
+  // A client would encode it, and so never find it.
+  await expect(serveWeb(undefined, { webPath: '/café' })).rejects.toThrow('webPath must be a path as a URL has it');
 });
 
 test('guest cannot log in through a proxy', async () => {

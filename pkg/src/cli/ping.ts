@@ -1,5 +1,5 @@
 import { connect, type Socket } from 'node:net';
-import { authority, reachable } from '../net/address.ts';
+import { authority, reachable, withMessage } from '../net/address.ts';
 import type { Conf } from './config/conf.ts';
 import { readListeners } from './config/listeners.ts';
 import type { Flags } from './flags.ts';
@@ -53,7 +53,7 @@ async function greet(socket: Socket): Promise<void> {
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException;
     if (WANTS_CERTIFICATE.test(code)) return;
-    if (code !== 'ECONNRESET') throw error;
+    if (code !== 'ECONNRESET') throw withMessage(error as Error);
   } finally {
     clearTimeout(timer);
   }

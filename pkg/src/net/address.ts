@@ -39,5 +39,15 @@ export function authority(host: string, port: number): string {
 /** A URL has an IPv6 address between brackets, and a socket takes it without. */
 export const withoutBrackets = (host: string): string => host.replace(/^\[(.*)]$/, '$1');
 
-export const checkWebPath = check.matching(/^\/[^\s?#]*$/, `a path, such as '${WEB_PATH}'`);
+/** When every address of a host has failed, as both of `localhost` may, Node's error has no message. This gives it one. */
+export function withMessage(error: Error & { errors?: Error[] }): Error {
+  error.message ||= error.errors?.map(({ message }) => message).join(', ') ?? '';
+  return error;
+}
+
+/** Clients encode any other character, and would then not find the path. */
+export const checkWebPath = check.matching(
+  /^\/[\w!$%&'()*+,./:;=@~-]*$/,
+  `a path as a URL has it, such as '${WEB_PATH}'`,
+);
 export const checkHostName = check.matching(/^[\w.-]+$/, "a host's name with no port, such as 'rabbit.test'");

@@ -1,6 +1,6 @@
 import { connect, isIP } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
-import { withoutBrackets } from '../net/address.ts';
+import { withMessage, withoutBrackets } from '../net/address.ts';
 import { SERVICES } from '../net/services.ts';
 import type { Dial } from '../shovel/endpoint.ts';
 
@@ -19,7 +19,7 @@ export async function loadDialler(): Promise<(url: URL, tls?: ConnectionOptions)
       socket
         .setNoDelay()
         .on('data', receive)
-        .on('error', closed)
+        .on('error', (error) => closed(withMessage(error)))
         .on('close', () => closed());
       return {
         write: (bytes) => socket.write(bytes),

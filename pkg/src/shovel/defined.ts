@@ -89,7 +89,7 @@ export class DefinedShovels {
       maxReconnectDelay: delay,
       report(error) {
         reported = undefined;
-        report('terminated', error.message || String(error));
+        report('terminated', error.message);
         if (delay <= 0) mover.stop();
       },
       onChange: () => {

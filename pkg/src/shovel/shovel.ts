@@ -65,7 +65,7 @@ export function startShovel(broker: Broker, settings: Settings, host: Host): Sho
 
 /** What a shovel with no `onError` says at the first failure in a row. */
 export const retryWarning = (queue: string, error: Error): string =>
-  `the shovel from '${queue}' will try again: ${error.message || error}`;
+  `the shovel from '${queue}' will try again: ${error.message}`;
 
 /** The `Route` of `src/client/route.rs`. */
 function routeOf({ from, to, prefetch }: Settings, hasStorage: boolean) {

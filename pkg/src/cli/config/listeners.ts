@@ -120,7 +120,7 @@ export function readWebOptions(conf: Conf, service: Service, { allowOrigins }: F
   const prefix = service === 'webStomp' ? 'web_stomp' : 'web_mqtt';
   const listed = conf.list(`${prefix}.allow_origins`, pageOrigin);
   return {
-    webPath: conf.get(`${prefix}.ws_path`, checkedBy(checkWebPath, 'a path, such as /ws')),
+    webPath: conf.get(`${prefix}.ws_path`, checkedBy(checkWebPath, 'a path as a URL has it, such as /ws')),
     allowOrigins: allowOrigins ?? listed,
   };
 }
