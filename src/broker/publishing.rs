@@ -223,10 +223,6 @@ impl Broker {
         Ok(outcomes)
     }
 
-    pub fn roll_back(&mut self, id: ChannelId) -> Result<()> {
-        self.connections.channel_mut(id)?.roll_back(&mut self.cx.memory)
-    }
-
     /// For a protocol that keeps transactions itself. What it has not had refunded goes back when the channel closes.
     pub fn charge_uncommitted(&mut self, id: ChannelId, bytes: usize) -> Result<()> {
         self.cx.memory.check_room(Use::Transactions, bytes as u64)?;

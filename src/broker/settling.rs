@@ -54,6 +54,13 @@ impl Broker {
         }
     }
 
+    pub fn roll_back(&mut self, id: ChannelId) -> Result<()> {
+        let channel = self.connections.channel_mut(id)?;
+        channel.roll_back(&mut self.cx.memory)?;
+        channel.review_ack_timeout(id, &mut self.cx);
+        Ok(())
+    }
+
     /// Requeues all that the channel has not acknowledged.
     pub fn recover(&mut self, id: ChannelId) -> Result<()> {
         self.connections.channel(id)?;

@@ -12,6 +12,8 @@ pub(super) struct PolicyChange {
     /// Each one's name, and whether it is an operator policy.
     policies: Vec<(Name, bool)>,
     queues: Vec<QueueId>,
+    /// Whether it has changed the ack time-out of a queue that has deliveries out.
+    moves_ack_deadlines: bool,
 }
 
 impl Broker {
@@ -75,13 +77,16 @@ impl Broker {
 
     pub(super) fn on_policies_changed(&mut self, vhost: VhostId, policies: Vec<(Name, bool)>) {
         let queues = self.topology[vhost].queues.values().rev().copied().collect();
-        self.policy_changes.push_back(PolicyChange { vhost, policies, queues });
+        self.policy_changes.push_back(PolicyChange { vhost, policies, queues, moves_ack_deadlines: false });
         self.apply_policy_changes();
     }
 
     fn apply_policy_changes(&mut self) {
         while let Some(change) = self.policy_changes.front_mut().filter(|_| !self.cx.pending.is_slice_over()) {
             let (Some(id), Some(vhost)) = (change.queues.pop(), self.topology.vhost(change.vhost)) else {
+                if change.moves_ack_deadlines {
+                    self.connections.review_ack_timeouts(&mut self.cx);
+                }
                 self.policy_changes.pop_front();
                 continue;
             };
@@ -90,7 +95,9 @@ impl Broker {
                 && change.policies.iter().any(|(name, operator)| vhost.is_concerned(queue, name, *operator))
             {
                 self.cx.pending.spend(12);
+                let (timeout, has_unacked) = (queue.settings.consumer_timeout, queue.unacked > 0);
                 self.queues.apply_policies(id, vhost.policies_for(queue), &mut self.cx);
+                change.moves_ack_deadlines |= has_unacked && self.queues[id].settings.consumer_timeout != timeout;
             }
         }
     }

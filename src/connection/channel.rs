@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 
 use super::unacked::Unacked;
 use super::{Connection, Habits, Held, Party, ProtocolFamily, Transaction};
-use crate::context::{Figure, Meter, Site, Timer, Timers};
+use crate::context::{Context, Figure, Meter, Site, Timer, Timers};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, QueueId, VhostId};
 use crate::message::{Map, Millis, NEVER, Name};
 use crate::refusal::{Result, refusal};
@@ -142,6 +142,13 @@ impl Channel {
         self.unacked.push(held);
         if deadline < self.ack_due {
             timers.set(Timer::Ack(id), &mut self.ack_due, deadline);
+        }
+    }
+
+    /// For when a delivery may be due sooner than the timer is set for. The timer fires at once, and finds out.
+    pub fn review_ack_timeout(&mut self, id: ChannelId, cx: &mut Context) {
+        if !self.unacked.is_empty() {
+            cx.timers.set_lazily(Timer::Ack(id), &mut self.ack_due, cx.clock.now);
         }
     }
 }

@@ -80,9 +80,19 @@ impl Connections {
         if !channel.parked.is_empty() {
             self.relieved.push(id);
         }
-        let Some(consumer) = self.consumers.get_mut(consumer_id) else { return Holder::Gone(held.consumer) };
+        let Some(consumer) = self.consumers.get_mut(consumer_id) else { return self.release_ended(consumer_id) };
         consumer.unacked -= 1;
         Holder::Consumer(consumer_id, consumer.state)
+    }
+
+    /// A consumer that has gone holds one delivery fewer.
+    #[cold]
+    fn release_ended(&mut self, id: ConsumerId) -> Holder {
+        match self.outlasting_timeouts.get_mut(&id) {
+            Some((_, held @ 2..)) => *held -= 1,
+            _ => _ = self.outlasting_timeouts.swap_remove(&id),
+        }
+        Holder::Gone(Some(id))
     }
 
     pub fn set_prefetch(&mut self, id: ChannelId, count: u32, global: bool) -> Result<()> {

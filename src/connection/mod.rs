@@ -35,7 +35,7 @@ use self::outbox::Outboxes;
 use crate::access::{Access, Identity, Permissions};
 use crate::context::{Context, Figure, Happening, Meter, Timer, Use, VhostCounts};
 use crate::ids::{ChannelId, ConnectionId, ConsumerId, OutboxId, VhostId};
-use crate::message::{NEVER, Name, Set};
+use crate::message::{Map, Millis, NEVER, Name, Set};
 use crate::refusal::{Result, refusal};
 
 #[derive(Default)]
@@ -44,6 +44,8 @@ pub struct Connections {
     connections: SlotMap<ConnectionId, Box<Connection>>,
     channels: SlotMap<ChannelId, Channel>,
     consumers: SlotMap<ConsumerId, Consumer>,
+    /// For each consumer that had a time-out of its own and has gone: that, and how many deliveries it still holds.
+    outlasting_timeouts: Map<ConsumerId, (Millis, u32)>,
     pub outboxes: Outboxes,
     /// Consumers whose outbox has room again.
     unblocked: VecDeque<ConsumerId>,
@@ -98,6 +100,12 @@ impl Connections {
     #[inline]
     pub fn consumer(&self, id: ConsumerId) -> Option<&Consumer> {
         self.consumers.get(id)
+    }
+
+    /// The time-out that a consumer has of its own. It holds for the consumer's deliveries after a cancel too.
+    #[inline]
+    pub fn ack_timeout_of(&self, id: ConsumerId) -> Option<Millis> {
+        self.consumer(id).map_or_else(|| Some(self.outlasting_timeouts.get(&id)?.0), |consumer| consumer.ack_timeout)
     }
 
     /// It does nothing for a channel that has closed.
@@ -193,6 +201,13 @@ impl Connections {
         }
     }
 
+    /// For a policy that has changed how long deliveries may be held.
+    pub fn review_ack_timeouts(&mut self, cx: &mut Context) {
+        for (id, channel) in &mut self.channels {
+            channel.review_ack_timeout(id, cx);
+        }
+    }
+
     /// Holds the user's open connections to permissions that have just changed.
     pub fn enforce(&mut self, permissions: &Rc<Permissions>) {
         for Connection { vhost_name, identity, .. } in self.connections.values_mut().map(Box::as_mut) {
@@ -274,6 +289,9 @@ impl Connections {
     pub fn remove_consumer(&mut self, id: ConsumerId, cx: &mut Context) {
         let Some(consumer) = self.consumers.remove(id) else { return };
         cx.memory.refund(Use::Declarations, consumer.options.footprint());
+        if let Some(timeout) = consumer.ack_timeout.filter(|_| consumer.unacked > 0) {
+            self.outlasting_timeouts.insert(id, (timeout, consumer.unacked));
+        }
         self.announce_consumer("consumer.deleted", &consumer, cx);
         self.channels[consumer.channel].consumers.swap_remove(consumer.alias.as_ref().unwrap_or(&consumer.options.tag));
         self.outboxes.drop_void_notices(consumer.outbox, &self.consumers);

@@ -22,7 +22,7 @@ impl Queues {
         if !cx.release.queue_times_out_consumers {
             return of_queue.flatten();
         }
-        let own = || connections.consumer(held.consumer?)?.ack_timeout;
+        let own = || connections.ack_timeout_of(held.consumer?);
         of_queue.map_or(Some(NEVER), |of_queue| own().or(of_queue))
     }
 

@@ -22,6 +22,7 @@ mod slices;
 mod stomp;
 mod stopping;
 mod streams;
+mod timeouts;
 
 use proptest::test_runner::{Config, RngSeed};
 
