@@ -93,8 +93,8 @@ impl Queues {
     /// For a consumer that lives through a restart: what it has not seen is kept or lost with the rest of its queue.
     pub fn recall_unseen(&mut self, id: ConsumerId, connections: &mut Connections, cx: &mut Context) {
         self.take_back_unseen(id, connections, cx);
-        if connections[id].state == State::Full {
-            self.resume_consumer(id, connections, cx);
+        if let state @ (State::Full | State::Standby) = connections[id].state {
+            self.make_use_of_credit(connections[id].queue, Holder::Consumer(id, state), connections, cx);
         }
     }
 
