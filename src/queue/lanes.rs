@@ -160,7 +160,9 @@ impl Lane {
         }
         let waiting = self.find(offset)?.to_waiting();
         let Some(index) = self.slot_of(offset) else {
-            self.returned.retain(|Oldest(entry)| entry.offset != offset);
+            // Only the first, since a duplicate that a fault has made has the same offset.
+            let mut is_removed = false;
+            self.returned.retain(|Oldest(entry)| entry.offset != offset || mem::replace(&mut is_removed, true));
             return Some(waiting);
         };
         if let Some(Slot::OnDisk(run)) = self.fresh.remove(index) {
