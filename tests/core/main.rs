@@ -12,6 +12,7 @@ mod hostile_bytes;
 mod limits;
 mod map_model;
 mod memory;
+mod mixed;
 mod mqtt;
 mod patterns;
 mod retries;

@@ -17,7 +17,7 @@ pub fn packet(first: u8, body: &[u8]) -> Vec<u8> {
     [&packet, &[length as u8][..], body].concat()
 }
 
-fn string(value: &str) -> Vec<u8> {
+pub fn string(value: &str) -> Vec<u8> {
     [&(value.len() as u16).to_be_bytes(), value.as_bytes()].concat()
 }
 

@@ -10,9 +10,9 @@ use leveret::{mqtt, stomp};
 
 use super::client::{Client, frame};
 use super::device::packet;
-use super::{Rig, START, message};
+use super::{Rig, START, message, mixed};
 
-pub const HARNESSES: [fn(&[u8]); 6] = [frames, table, log, snapshot, stomp_frames, mqtt_packets];
+pub const HARNESSES: [fn(&[u8]); 7] = [frames, table, log, snapshot, stomp_frames, mqtt_packets, mixed::run];
 
 /// A queue of each kind, with the features that meet each other, and messages in them.
 pub fn furnished() -> Rig {
@@ -176,7 +176,7 @@ fn mqtt_session() -> Vec<u8> {
 }
 
 /// A valid input for each harness, to start from.
-pub fn samples() -> [Vec<u8>; 6] {
+pub fn samples() -> [Vec<u8>; 7] {
     let (method, header, body) = (5, 6, 7);
     let session: [(u8, &[u8]); 14] = [
         (method, b"\0\x55\0\x0a\0"),
@@ -198,5 +198,5 @@ pub fn samples() -> [Vec<u8>; 6] {
     let mut rig = furnished();
     rig.on(|broker, channel| broker.retain(channel, message("amq.topic", "k", "retained", Properties::default())));
     let (definitions, snapshot) = (rig.export().fields().as_bytes().to_vec(), rig.command().snapshot().unwrap());
-    [session, definitions, snapshot.clone(), snapshot, STOMP_SESSION.to_vec(), mqtt_session()]
+    [session, definitions, snapshot.clone(), snapshot, STOMP_SESSION.to_vec(), mqtt_session(), (0..=u8::MAX).collect()]
 }

@@ -4,6 +4,7 @@
 pub mod client;
 pub mod device;
 pub mod harness;
+pub mod mixed;
 
 use std::ops::ControlFlow::Break;
 use std::task::Poll;
