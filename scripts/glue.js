@@ -14,6 +14,14 @@ const withoutFreeing = (glue) =>
     .replace(METHOD, (method, head) => (/^ *(free|__destroy_into_raw)\(/.test(head) ? '' : method))
     .replace(/^ *\w+Finalization\.register.*\n|^ *const \w+Finalization = [^;]*;\n|^.*Symbol\.dispose.*\n/gm, '');
 
+/** serde-wasm-bindgen assigns each key of a table. For `__proto__` that would set the prototype, and lose the key. */
+const keepProtoKeys = (glue) =>
+  glue.replace(
+    'arg0[arg1] = arg2;',
+    `if (arg1 !== '__proto__') $&
+else Object.defineProperty(arg0, arg1, { value: arg2, enumerable: true, writable: true, configurable: true });`,
+  );
+
 /** Has the methods that are in parts look for their functions among those that have been linked. */
 function callParts(glue, parts) {
   const exported = Object.values(parts).flatMap((part) => WebAssembly.Module.exports(new WebAssembly.Module(part)));
@@ -34,7 +42,7 @@ const withCamelCasePhrases = (types) =>
 
 /** From the output of `--target no-modules`, the text of an ES module and of its declarations, by their paths. */
 export function wrapGlue(glue, types, { coreName, parts, methods }) {
-  const code = callParts(withoutFreeing(glue), parts);
+  const code = callParts(keepProtoKeys(withoutFreeing(glue)), parts);
   const classes = between(code, 'class Core', 'exports.Shovel = Shovel');
   const body = catchTraps(classes) + between(code, 'exports.Shovel = Shovel', 'async function __wbg_load');
   // Enums belong to no instance, so they move out of the factory.

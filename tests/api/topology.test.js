@@ -101,6 +101,15 @@ describe('queues', () => {
       expect(broker.get(name).routingKey).toBe(name);
     }
   });
+
+  test.for(['v', { a: 1 }])('an argument named __proto__ is inspected and exported: %j', (value, { broker }) => {
+    const given = [['__proto__', value]];
+    broker.declareQueue('named');
+    broker.bindQueue('named', 'amq.headers', '', Object.fromEntries(given));
+    for (const bindings of [broker.inspect('bindings'), broker.exportDefinitions().bindings]) {
+      expect(Object.entries(bindings.find(({ source }) => source === 'amq.headers').arguments)).toEqual(given);
+    }
+  });
 });
 
 describe('declaring again with other settings', () => {
