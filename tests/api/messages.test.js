@@ -225,3 +225,16 @@ test('the same options go with each key, whatever its length', ({ broker }) => {
     sent.map((key) => [key, 'same']),
   );
 });
+
+test('a date or a bigint keeps its type when the broker rewrites the headers around it', ({ broker }) => {
+  broker.declareQueue('loop', { deadLetterExchange: '', deadLetterRoutingKey: 'q' });
+  const deadLetter = (headers) => {
+    broker.sendToQueue('loop', '', { headers });
+    broker.reject(broker.get('loop'), false);
+    return broker.get('q').properties.headers;
+  };
+  // Each is equal, as AMQP has it, to something that comes before it.
+  const mine = { retriedAt: new Date(broker.now() + 1), retry: { count: 1n } };
+  const headers = deadLetter({ ...deadLetter({}), 'x-last-death-queue': { '!': 'long', value: 1 }, ...mine });
+  expect(headers).toMatchObject({ ...mine, 'x-death': [{ count: 1, time: { '!': 'timestamp' } }] });
+});

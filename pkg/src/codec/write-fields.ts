@@ -46,6 +46,8 @@ export class FieldWriter {
   readonly #out: Writer;
   /** Every long and timestamp written, for the message's notes. */
   #originals: Required<Originals> | undefined;
+  /** The key, in the outermost table, of what is being written. */
+  #header = '';
 
   constructor(out: Writer) {
     this.#out = out;
@@ -64,6 +66,7 @@ export class FieldWriter {
     for (const key in table) {
       const value = table[key];
       if (value === undefined) continue;
+      if (depth === 1) this.#header = key;
       this.#out.shortText(key, 'a key in a table');
       try {
         this.#value(value, depth);
@@ -134,7 +137,7 @@ export class FieldWriter {
 
   #remember(list: keyof Originals, value: number, isOriginal: boolean): void {
     this.#originals ??= { longs: [], timestamps: [] };
-    this.#originals[list].push([value, isOriginal]);
+    this.#originals[list].push([value, isOriginal, this.#header]);
   }
 
   /** What has been written since the last call, if a bigint or a date is among it. */
