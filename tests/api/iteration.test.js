@@ -90,3 +90,36 @@ test('a loop ends with its channel, though its tag has gone to another consumer'
   channel.close();
   expect(await messages.next()).toEqual(DONE);
 });
+
+test('a read does not overtake one that waits', async ({ broker }) => {
+  const messages = broker.messages('q');
+  const first = messages.next();
+  // So many that some must wait for the event loop to have its turn.
+  send(broker, numbers(3000));
+  const reads = [first, ...numbers(2999).map(() => messages.next())];
+  expect(texts((await Promise.all(reads)).map(({ value }) => value))).toEqual(numbers(3000));
+});
+
+test('idle waits for each of the loops that share a consumer', async ({ broker }) => {
+  const messages = broker.messages('q');
+  const work = async () => {
+    for await (const message of messages) {
+      if (message.text() === 'stuck') await new Promise(() => {});
+      broker.ack(message);
+    }
+  };
+  work();
+  work();
+  send(broker, ['stuck', 'quick']);
+  await expect(broker.idle({ timeout: 50 })).rejects.toThrow("delivery 1, with key 'q': stuck");
+});
+
+test('the refusal that closed a channel is still told when its connection is closed at once', async ({ broker }) => {
+  const connection = broker.connect();
+  const channel = connection.channel();
+  const read = channel.messages('q').next();
+  expectRefusal(() => channel.checkQueue('no'), 404);
+  connection.close();
+  await expect(read).rejects.toEqual(refusal(404));
+  expect([await channel.closed, await connection.closed]).toEqual([refusal(404), undefined]);
+});

@@ -37,11 +37,11 @@ export class Link {
     throw new Error('the core refused a call and gave no reason');
   }
 
-  /** The core has closed the channel. */
+  /** The core has closed the channel. If a refusal did so first, that is what listeners are told. */
   closed(error?: BrokerError): void {
     this.#closedBy ??= error;
     this.engine.deliveries.channels.delete(this.id);
-    for (const listener of this.onClose) listener(error);
+    for (const listener of this.onClose) listener(this.#closedBy);
     this.onClose.clear();
   }
 }

@@ -11,14 +11,24 @@ import type { Link } from './link.ts';
 /** A consumer to use with `for await`. Leaving the loop cancels it. */
 export interface Messages extends Consumer, AsyncIterableIterator<Message, undefined> {}
 
+/** One of the loops that read a consumer, or the code that calls `next` by hand. */
+interface Caller {
+  readonly loop?: string;
+  /** What it is at work on. */
+  body?: Body;
+}
+
 /** Takes each message from the core only when it is asked for one, so leaving the loop loses none. */
 export class MessageIterator implements Messages {
   readonly #link: Link;
   readonly #outbox: number;
   readonly #subscription: Subscription;
-  #wakers: (() => void)[] = [];
-  #loop: string | undefined;
-  #body: Body | undefined;
+  /** Of the reads that wait, by their places in the order. */
+  readonly #wakers = new Map<number, () => void>();
+  readonly #byHand: Caller = {};
+  /** How many reads have begun, and how many have had their message. They get them in that order. */
+  #asked = 0;
+  #answered = 0;
   #isDone = false;
   #error: BrokerError | undefined;
 
@@ -46,25 +56,45 @@ export class MessageIterator implements Messages {
 
   readonly cancel = (): void => this.#subscription.cancel();
 
-  [Symbol.asyncIterator](): this {
-    [this.#loop] = callers(this[Symbol.asyncIterator], 1);
-    return this;
+  /** Each loop has an iterator of its own, so that `idle` waits for the body of each. */
+  [Symbol.asyncIterator](): AsyncIterableIterator<Message, undefined> {
+    const [loop] = callers(this[Symbol.asyncIterator], 1);
+    if (loop === undefined) return this;
+    this.#finishBody(this.#byHand);
+    const caller: Caller = { loop };
+    const iterator = {
+      next: () => this.#read(caller),
+      return: () => this.#leave(caller),
+      [Symbol.asyncIterator]: () => iterator,
+    };
+    return iterator;
   }
 
-  async next(): Promise<IteratorResult<Message, undefined>> {
+  next(): Promise<IteratorResult<Message, undefined>> {
+    return this.#read(this.#byHand);
+  }
+
+  return(): Promise<IteratorResult<Message, undefined>> {
+    return this.#leave(this.#byHand);
+  }
+
+  async #read(caller: Caller): Promise<IteratorResult<Message, undefined>> {
     const { scheduler, deliveries } = this.#link.engine;
-    this.#finishBody();
+    const place = this.#asked++;
+    this.#finishBody(caller);
     const turn = scheduler.beforeIteration();
     if (turn) await turn;
     while (!this.#isDone) {
-      const message = this.#take();
+      const message = place === this.#answered ? this.#take() : undefined;
       if (message) {
-        this.#finishBody();
-        this.#body = { receiver: this.#subscription, message, loop: this.#loop, isWaitingForIdle: false };
-        deliveries.bodies.add(this.#body);
+        if (++this.#answered < this.#asked) this.#wake();
+        this.#finishBody(caller);
+        caller.body = { receiver: this.#subscription, message, loop: caller.loop, isWaitingForIdle: false };
+        deliveries.bodies.add(caller.body);
         return { done: false, value: message };
       }
-      if (!this.#isDone) await new Promise<void>((resolve) => this.#wakers.push(resolve));
+      if (!this.#isDone) await new Promise<void>((resolve) => this.#wakers.set(place, resolve));
+      this.#wakers.delete(place);
     }
     const error = this.#error;
     this.#error = undefined;
@@ -72,8 +102,8 @@ export class MessageIterator implements Messages {
     return { done: true, value: undefined };
   }
 
-  async return(): Promise<IteratorResult<Message, undefined>> {
-    this.#finishBody();
+  async #leave(caller: Caller): Promise<IteratorResult<Message, undefined>> {
+    this.#finishBody(caller);
     this.cancel();
     return { done: true, value: undefined };
   }
@@ -93,27 +123,28 @@ export class MessageIterator implements Messages {
   }
 
   /** The loop's body has finished with the last message. */
-  #finishBody(): void {
+  #finishBody(caller: Caller): void {
     const { activity, deliveries } = this.#link.engine;
-    if (!this.#body) return;
-    deliveries.bodies.delete(this.#body);
-    this.#body = undefined;
+    if (!caller.body) return;
+    deliveries.bodies.delete(caller.body);
+    caller.body = undefined;
     activity.note();
   }
 
+  /** Has the read whose turn it is look for a message. */
   #wake(): void {
-    for (const wake of this.#wakers.splice(0)) wake();
+    this.#wakers.get(this.#answered)?.();
   }
 
   #end(error: BrokerError | undefined): void {
     const { engine } = this.#link;
     this.#isDone = true;
-    if (this.#loop === undefined) this.#finishBody();
+    this.#finishBody(this.#byHand);
     if (engine.isOpen) {
       this.#error = error;
       engine.boundary.wasm.core.closeIterator(this.#outbox);
     }
     this.#error ??= engine.boundary.failure;
-    this.#wake();
+    for (const wake of this.#wakers.values()) wake();
   }
 }
