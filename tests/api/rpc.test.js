@@ -72,3 +72,12 @@ test("a reply gets through while the channel's prefetch is used up", async ({ br
   collect(channel, {}, 'work');
   expect((await channel.request('', 'q', 'ping')).text()).toBe('pong');
 });
+
+test('an option that is undefined counts as not given', async ({ broker }) => {
+  const unset = { correlationId: undefined, mandatory: undefined, replyTo: undefined, timeout: undefined };
+  broker.consume('q', (request) => broker.reply(request, 'answer', { correlationId: undefined }), { noAck: true });
+  const outcomes = Promise.allSettled([broker.request('', 'q', '', unset), broker.request('', 'nowhere', '', unset)]);
+  await broker.advance(30_000);
+  const [answered, unrouted] = await outcomes;
+  expect([answered.value?.text(), unrouted.reason?.code]).toEqual(['answer', 312]);
+});

@@ -9,7 +9,7 @@ import { exchangeSpec, queueSpec } from './arguments.ts';
 import { type Consumer, type Handler, Subscription, type Subscriptions } from './consumer.ts';
 import type { Link } from './link.ts';
 import { MessageIterator, type Messages } from './messages.ts';
-import { Requests } from './requests.ts';
+import { addressReply, Requests } from './requests.ts';
 
 export interface QueueStatus {
   queue: string;
@@ -242,11 +242,9 @@ export class ChannelMethods {
   }
 
   /** Answers a request, from `request` or from any client that set `replyTo`. It does not acknowledge the request. */
-  reply(message: Message, body: Body, options: PublishOptions = {}): number {
-    if (Message.channelOf(message) === false) throw check.wrongType('message', 'a delivered message', message);
-    const { replyTo, correlationId } = message.properties;
-    if (replyTo === undefined) throw new TypeError('message has no replyTo property to reply to');
-    return this.publish('', replyTo, body, { correlationId, ...check.record(options, 'options') });
+  reply(message: Message, body: Body, options?: PublishOptions): number {
+    const [replyTo, addressed] = addressReply(message, options);
+    return this.publish('', replyTo, body, addressed);
   }
 
   /** A queue's ready messages in the order that they would be delivered, all of them or the first `limit`. It disturbs nothing. */

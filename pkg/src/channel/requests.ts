@@ -1,6 +1,6 @@
 import * as check from '../check.ts';
 import { closedError } from '../errors.ts';
-import type { Message } from '../message.ts';
+import { Message } from '../message.ts';
 import type { Body, PublishOptions, RequestOptions } from '../types/message.ts';
 import type { ConsumeOptions } from '../types/options.ts';
 import type { Link } from './link.ts';
@@ -12,6 +12,15 @@ const DEFAULT_TIMEOUT = 30_000;
 interface Requester {
   publish(exchange: string, routingKey: string, body: Body, options: PublishOptions): unknown;
   consume(queue: string, handler: (reply: Message) => unknown, options: ConsumeOptions): unknown;
+}
+
+/** The routing key and the options that make a publish the reply to `request`. */
+export function addressReply(request: Message, options: PublishOptions = {}): [string, PublishOptions] {
+  if (Message.channelOf(request) === false) throw check.wrongType('message', 'a delivered message', request);
+  const { replyTo, correlationId } = request.properties;
+  if (replyTo === undefined) throw new TypeError('message has no replyTo property to reply to');
+  check.record(options, 'options');
+  return [replyTo, { ...options, correlationId: options.correlationId ?? correlationId }];
 }
 
 /** A channel's requests that wait for their replies, which come by direct reply-to. */
@@ -35,13 +44,13 @@ export class Requests {
 
   send(exchange: string, routingKey: string, body: Body, options: RequestOptions = {}): Promise<Message> {
     check.record(options, 'options');
-    const { timeout = DEFAULT_TIMEOUT, correlationId = `request-${++this.#sent}`, ...rest } = options;
+    // Mandatory, so that a request that reaches no queue fails now and not at its time-out.
+    const { timeout = DEFAULT_TIMEOUT, correlationId = `request-${++this.#sent}`, mandatory = true, ...rest } = options;
     check.delay(timeout, 'timeout');
-    if ('replyTo' in rest) throw new TypeError('a request sets replyTo itself');
+    if ('replyTo' in rest && rest.replyTo !== undefined) throw new TypeError('a request sets replyTo itself');
     if (this.#waiting.has(correlationId))
       throw new TypeError(`correlationId '${correlationId}' is in use by another request`);
-    // Mandatory, so that a request that reaches no queue fails now and not at its time-out.
-    this.#channel.publish(exchange, routingKey, body, { mandatory: true, ...rest, correlationId, replyTo: REPLY_TO });
+    this.#channel.publish(exchange, routingKey, body, { ...rest, mandatory, correlationId, replyTo: REPLY_TO });
 
     return new Promise((resolve, reject) => {
       const settle = (outcome: Message | Error): void => {

@@ -1,12 +1,13 @@
 import type { Handler } from '../channel/consumer.ts';
 import type { ChannelMethods, QueueStatus } from '../channel/methods.ts';
+import { addressReply } from '../channel/requests.ts';
 import * as check from '../check.ts';
 import { asBytes } from '../codec/bytes.ts';
 import { toJson } from '../codec/json.ts';
 import type { Listener } from '../engine/error-route.ts';
 import type { PipeClient, PipeOptions } from '../engine/pipe.ts';
 import { Explanation } from '../explanation.ts';
-import { Message, type PeekedMessage } from '../message.ts';
+import type { Message, PeekedMessage } from '../message.ts';
 import { OPEN_PIPE, type WebPipe } from '../net/pipes.ts';
 import type { Settings } from '../shovel/options.ts';
 import type { Shovel } from '../shovel/shovel.ts';
@@ -201,11 +202,9 @@ export class SharedBroker implements Record<keyof ChannelMethods, unknown>, Asyn
   }
 
   /** Answers a request. It does not acknowledge it. */
-  async reply(message: Message, body: Body, options: PublishOptions = {}): Promise<number> {
-    if (Message.channelOf(message) === false) throw check.wrongType('message', 'a delivered message', message);
-    const { replyTo, correlationId } = message.properties;
-    if (replyTo === undefined) throw new TypeError('message has no replyTo property to reply to');
-    return this.publish('', replyTo, body, { correlationId, ...check.record(options, 'options') });
+  async reply(message: Message, body: Body, options?: PublishOptions): Promise<number> {
+    const [replyTo, addressed] = addressReply(message, options);
+    return this.publish('', replyTo, body, addressed);
   }
 
   /** A queue's ready messages, all of them or the first `limit`. It disturbs nothing. */
