@@ -32,6 +32,19 @@ describe('when handlers run', () => {
     expect(queueInfo(broker).counters.delivered).toBe(50_000);
   });
 
+  test('after an expiry, though the timers were swapped while an earlier one was pending', () => {
+    const broker = open();
+    broker.declareQueue('q');
+    broker.declareQueue('wait', { messageTtl: 60_000, deadLetterExchange: '', deadLetterRoutingKey: 'q' });
+    const messages = collect(broker);
+    send(broker, 'a', 'wait');
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    send(broker, 'b', 'wait');
+    vi.advanceTimersByTime(61_000);
+    expect(texts(messages)).toEqual(['a', 'b']);
+  });
+
   test('in order and never nested, whatever a handler calls', ({ broker }) => {
     const log = [];
     broker.consume('q', (message) => {

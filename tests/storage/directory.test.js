@@ -34,6 +34,17 @@ describe('the lock', () => {
     await (await Broker.open(link)).close();
   });
 
+  test('is free once close has resolved, though a listener closed the broker again meanwhile', async () => {
+    const location = newLocation();
+    const broker = await Broker.open(location);
+    broker.on('log', () => broker.close());
+    broker.declareQueue('q');
+    expect(() => broker.connect({ password: 'wrong' })).toThrow('ACCESS_REFUSED');
+    await broker.close();
+    const reopened = await Broker.open(location);
+    await expect(reopened.close()).resolves.toBeUndefined();
+  });
+
   test('goes to exactly one of the processes that race for a dead holder’s', async () => {
     const location = newLocation();
     for (let round = 0; round < 3; round++) {

@@ -17,6 +17,7 @@ export interface Wasm {
 export interface SignalHandlers {
   onWork(): void;
   onDeadline(): void;
+  onTimed(): void;
   onSync(): void;
 }
 
@@ -81,6 +82,7 @@ export class Boundary {
     this.handled.isTimed = (signals & Timed) !== 0;
     if (signals & Work) this.#handlers.onWork();
     if (signals & Deadline) this.#handlers.onDeadline();
+    if (signals & Timed) this.#handlers.onTimed();
     if (signals & Sync) this.#handlers.onSync();
   }
 

@@ -7,6 +7,8 @@ import type { Scheduler } from './scheduler.ts';
 interface Clock {
   /** The core's next deadline may have moved. */
   followDeadline(): void;
+  /** A test may have swapped the timers, though the next deadline has not moved. */
+  followTimers(): void;
   /** Calls back after `ms` on this clock. Returns a function that cancels it. */
   after(ms: number, callback: () => void): () => void;
   stop(): void;
@@ -29,9 +31,13 @@ class WeakTimer {
     );
   }
 
+  get isSwapped(): boolean {
+    return this.#set !== setTimeout;
+  }
+
   /** When it will fire. Undefined if a test may have swapped the timers, or cleared them, since it was set. */
   get due(): number | undefined {
-    return this.#set === setTimeout && this.#at >= Date.now() ? this.#at : undefined;
+    return !this.isSwapped && this.#at >= Date.now() ? this.#at : undefined;
   }
 
   /** Keeps the clock's broker, and the process, alive. With no clock, it lets them go. */
@@ -66,6 +72,12 @@ export class SystemClock implements Clock {
       this.#timer = new WeakTimer(new WeakRef(this), deadline);
     }
     this.#timer?.keep(core.awaitsExpiry() ? this : undefined);
+  }
+
+  followTimers(): void {
+    if (!this.#timer?.isSwapped) return;
+    this.stop();
+    this.followDeadline();
   }
 
   fire(): void {
@@ -110,6 +122,8 @@ export class ManualClock implements Clock {
   }
 
   followDeadline(): void {}
+
+  followTimers(): void {}
 
   stop(): void {}
 

@@ -53,6 +53,7 @@ export class Engine {
     const boundary = new Boundary(core, instance.memory, {
       onWork: () => this.scheduler.schedule(),
       onDeadline: () => this.clock.followDeadline(),
+      onTimed: () => this.clock.followTimers(),
       onSync: () => this.#syncer?.request(),
     });
     this.boundary = boundary;
@@ -132,7 +133,13 @@ export class Engine {
   }
 
   close(): Promise<void> {
-    this.#closing ??= this.#close();
+    if (this.#closing) return this.#closing;
+    // The promise comes first, since closing runs listeners, and one of them may call this again.
+    let follow!: (closing: Promise<void>) => void;
+    this.#closing = new Promise((resolve) => {
+      follow = resolve;
+    });
+    follow(this.#close());
     return this.#closing;
   }
 
