@@ -15,7 +15,7 @@ pub enum Signal {
     Timed = 8,
 }
 
-/// `publish` and `get` return a count and the signals in one integer.
+/// `publish` and `get` return a count and the signals in one number.
 #[wasm_bindgen]
 pub enum Packed {
     /// The signals are in this many low bits, and the count is above them.

@@ -194,7 +194,8 @@ impl Core {
     }
 
     /// Puts the delivery tag and the message in the batch. Returns the batch's length above the signals, or `REFUSED`.
-    pub fn get(&mut self, channel: f64, queue: usize, no_ack: bool) -> i32 {
+    /// It is a float because an integer has no room there for a length of 256 MiB.
+    pub fn get(&mut self, channel: f64, queue: usize, no_ack: bool) -> f64 {
         let channel = from_handle(channel);
         self.batch.clear();
         match self.sessions.get_now(channel, self.inbox.queue(queue), no_ack, || self.time.read()) {
@@ -203,9 +204,9 @@ impl Core {
                     self.batch.bytes.put_u64((*delivery_tag as i64 as f64).to_bits());
                     self.batch.put_message(message, *redelivered, 0);
                 }
-                self.with_signals(self.batch.bytes.len())
+                self.batch.bytes.len() as f64 * f64::from(1 << Packed::SignalBits as u32) + f64::from(self.signals())
             }
-            Err(refusal) => self.refuse(channel, Err(refusal)),
+            Err(refusal) => self.refuse(channel, Err(refusal)).into(),
         }
     }
 

@@ -238,3 +238,11 @@ test('a date or a bigint keeps its type when the broker rewrites the headers aro
   const headers = deadLetter({ ...deadLetter({}), 'x-last-death-queue': { '!': 'long', value: 1 }, ...mine });
   expect(headers).toMatchObject({ ...mine, 'x-death': [{ count: 1, time: { '!': 'timestamp' } }] });
 });
+
+test('get gives a message of over 256 MiB', () => {
+  const broker = open({ maxMessageSize: 2 ** 29 });
+  broker.declareQueue('q');
+  broker.sendToQueue('q', new Uint8Array(2 ** 28 + 1).fill(7, -1));
+  const { body } = broker.get('q');
+  expect([body.length, body.at(-1)]).toEqual([2 ** 28 + 1, 7]);
+});

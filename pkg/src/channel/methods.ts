@@ -189,11 +189,10 @@ export class ChannelMethods {
     this.#boundary.flushAcks();
     const { core, inbox, batches } = this.#boundary.wasm;
     const result = core.get(this.#link.id, inbox.writeQueue(queue), noAck);
-    // The length of a 128 MiB body reaches the sign bit, so only -1 is a refusal.
-    if (result === -1) this.#link.refused();
-    const length = result >>> SIGNAL_BITS;
+    if (result < 0) this.#link.refused();
+    const length = (result / (1 << SIGNAL_BITS)) | 0;
     const batch = length > 0 ? batches.copy(length) : undefined;
-    this.#boundary.handleSignals(result);
+    this.#boundary.handleSignals(result | 0);
     return batch?.message(batch.f64(), this.#getter);
   }
 
