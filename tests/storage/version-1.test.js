@@ -69,6 +69,15 @@ test('a store with arguments nested 64 deep opens, though the release that wrote
   await broker.close();
 });
 
+test('dates and bigints in headers keep their types', () => {
+  const broker = Broker.restore(readFileSync(new URL('version-1/typed-headers.snapshot', import.meta.url)), OPTIONS);
+  expect(broker.get('q').properties.headers).toEqual({
+    sentAt: new Date(1_234_567),
+    count: 7n,
+    nested: { values: [new Date(5), 5n, 2 ** 40] },
+  });
+});
+
 describe.each([
   ['a store', () => openTwice(copyOf('everything'))],
   [
