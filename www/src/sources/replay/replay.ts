@@ -154,7 +154,7 @@ export class Replay implements Source, Clock, Recording {
   }
 
   peek(queue: string, limit: number): MessageData[] {
-    return [...this.#counts.waiting(queue)].slice(0, limit).map(([traceId, message]) => ({ ...message, traceId }));
+    return this.#counts.waiting(queue).slice(0, limit);
   }
 
   close(): void {
