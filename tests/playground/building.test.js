@@ -156,3 +156,21 @@ test('a file opens as the release that wrote it, and its mirroring policies do n
   expect(await release.inputValue()).toBe('4.3');
   expect(JSON.parse(await app.exported()).policies).toEqual(policies);
 });
+
+test("an exchange cannot take the name of a built-in one, or of a plugin's", async () => {
+  const app = await open();
+  await app.drop({ exchanges: [{ name: 'mine' }, { name: 'theirs', type: 'x-recent-history' }] });
+  await app.card('mine').click();
+  for (const name of ['amq.direct', 'theirs']) {
+    await app.set({ Name: name });
+    await textOf(app.inspector.getByRole('alert')).toContain(`The name ${name} is taken`);
+  }
+});
+
+test('a name that is pasted with its line break is one line', async () => {
+  const app = await open();
+  await app.press('Blank', 'Add queue');
+  await app.set({ Name: 'jobs\n' });
+  await expect.poll(() => app.names()).toEqual(['jobs']);
+  await textOf(app.card('jobs')).toContain('0 ready');
+});

@@ -182,3 +182,9 @@ test('with delayed retry, a payment waits two seconds and then four, and is give
   expect(waits).toEqual([2000, 4000]);
   expect(nodes().failed.ready).toBe(1);
 });
+
+test('a design that lists a built-in exchange can be rid of it', async () => {
+  const { simulation, nodes } = await run({ exchanges: [{ name: 'amq.direct' }] }, 0);
+  simulation.apply(parseDesign({ exchanges: [{ name: 'mine' }] }));
+  expect(nodes().mine.absence).toBeUndefined();
+});

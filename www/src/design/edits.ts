@@ -82,6 +82,9 @@ export class Editor {
   }
 
   rename(ref: Ref, name: string): void {
+    // The design's own check passes over what is inert, and a broker lets a built-in exchange be declared again.
+    const isTaken = this.find(ref.kind, name) || (ref.kind === 'exchange' && BUILT_IN_TYPES.has(name));
+    if (isTaken && name !== ref.name) throw new Mistake({ kind: 'name-taken', name });
     this.get(ref.kind, ref.name).name = name;
     this.#redirect(ref, name);
     for (const pin of this.all('pins')) if (pin.id === nodeId(ref.kind, ref.name)) pin.id = nodeId(ref.kind, name);

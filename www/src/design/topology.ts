@@ -5,6 +5,7 @@ import {
   type BindingSpec,
   type Design,
   type ExchangeSpec,
+  isBuiltIn,
   keyOf,
   parseDesign,
   type QueueSpec,
@@ -65,7 +66,9 @@ export class Topology {
     for (const { name, ...policy } of without(design.policies, old.policies)) broker.setPolicy(name, policy);
     for (const binding of without(old.bindings, bindings)) this.#bind(binding, 'unbind');
     for (const { vhost, name } of without(old.queues, queues)) this.use(vhost, (on) => on.deleteQueue(name));
-    for (const { vhost, name } of without(old.exchanges, exchanges)) this.use(vhost, (on) => on.deleteExchange(name));
+    for (const { vhost, name } of without(old.exchanges, exchanges)) {
+      if (!isBuiltIn(name)) this.use(vhost, (on) => on.deleteExchange(name));
+    }
     // All of it, because declaring twice is harmless, and what has expired or deleted itself comes back.
     for (const exchange of exchanges) this.#declareExchange(exchange);
     const existing = new Set(broker.inspect('queues').map(keyOf));

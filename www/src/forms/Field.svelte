@@ -47,10 +47,13 @@
     if (!commit('', box.checked)) box.checked = current === true;
   }
 
-  function finish({ currentTarget: { value: text } }: { currentTarget: Box }) {
-    const isRepeat = text === entered;
+  function finish({ currentTarget: { value } }: { currentTarget: Box }) {
+    const isRepeat = value === entered;
     entered = undefined;
     if (isRepeat) return;
+    // A paste may bring a line break, which a broker would take out of a name and keep in a key.
+    const text = wraps && value !== current ? value.replaceAll('\n', '') : value;
+    if (text !== value) draft = text;
     if (isEager) commit(text);
     else if (text !== current) afterPress(() => commit(text));
     else error = undefined;
