@@ -135,3 +135,48 @@ test("a STOMP client is advised in STOMP's terms", async () => {
   const app = await open(broker, '#/%2F/problems');
   await textOf(app.main).toContain('Ask for a receipt on each SEND.');
 });
+
+test.each([
+  ['over 10,000 queues', { queues: range(10_001).map((number) => ({ name: `q${number}` })) }],
+  [
+    'a queue that only its release takes',
+    { queues: [{ name: 'old', arguments: { 'x-stream-filter-size-bytes': 32 } }] },
+  ],
+  ['nothing odd', { queues: [] }],
+])("in a vhost with %s, the graph follows a key to a policy's alternate exchange", async (_, { queues }) => {
+  const definitions = {
+    queues: [...queues, { name: 'strays' }],
+    bindings: [{ source: 'amq.fanout', destination: 'strays', destination_type: 'queue', routing_key: '' }],
+    policies: [{ name: 'ae', pattern: '^amq\\.direct$', definition: { 'alternate-exchange': 'amq.fanout' } }],
+  };
+  definitions.bindings.push({
+    source: 'amq.direct',
+    destination: 'strays',
+    destination_type: 'queue',
+    routing_key: 'a',
+  });
+  const app = await open(await startBroker(definitions, [...FREE_PORTS, '--rabbitmq', '3.13']), '#/%2F/graph');
+  await app.tester.getByLabel('Exchange').selectOption('amq.direct');
+  await app.tester.getByLabel('Routing key').fill('other');
+  await textOf(app.tester).toMatch(/1 queue/);
+});
+
+test('the graph of a dead-letter queue does not copy the topology for each queue that feeds it', async () => {
+  const dying = { 'x-dead-letter-exchange': 'amq.direct', 'x-dead-letter-routing-key': 'dead' };
+  const broker = await startBroker({
+    queues: [{ name: 'dead' }, ...range(100).map((number) => ({ name: `q${number}`, arguments: dying }))],
+    bindings: [{ source: 'amq.direct', destination: 'dead', destination_type: 'queue', routing_key: 'dead' }],
+  });
+  const app = await open(broker, '#/%2F/queues/dead');
+  await app.page.evaluate(() => {
+    globalThis.copies = 0;
+    WebAssembly.Instance = class extends WebAssembly.Instance {
+      number = ++globalThis.copies;
+    };
+  });
+  await app.follow('Show in graph');
+  await textOf(app.inspector).toContain('Queue dead');
+  const copies = await app.page.evaluate(() => globalThis.copies);
+  expect(copies).toBeGreaterThan(0);
+  expect(copies).toBeLessThan(10);
+});

@@ -97,7 +97,8 @@ function policyCaveats(given: JsonObject[], taken: JsonObject[]): Caveat[] {
 }
 
 /** RabbitMQ's logs and events come from exchanges that an import can make, and a client cannot. */
-const isPluginExchange = (name: string): boolean => name.startsWith('amq.rabbitmq.') && name !== 'amq.rabbitmq.trace';
+export const isPluginExchange = (name: string): boolean =>
+  name.startsWith('amq.rabbitmq.') && name !== 'amq.rabbitmq.trace';
 
 /** Marks the parts that the broker did not take, and those that repeat an earlier one. */
 function markInert<Part extends { vhost: string; name: string }>(
@@ -201,14 +202,4 @@ export function underRelease({ file, policies }: Design, rabbitmq: Release): Pic
 export function checkHasTopology(file: Json): asserts file is JsonObject {
   const isEmpty = (section: Json | undefined) => section === undefined || section === null || String(section) === '';
   if (!isTable(file) || TOPOLOGY.every((section) => isEmpty(file[section]))) throw new Mistake({ kind: 'no-topology' });
-}
-
-/** The exchanges, queues and bindings of a running broker, as a design. */
-export function designOf({ vhosts, exchanges, queues, bindings }: Inspection): Design {
-  return parseDesign({
-    vhosts: vhosts.map(({ name }) => name),
-    exchanges: exchanges.filter(({ name }) => !isBuiltIn(name)),
-    queues,
-    bindings: bindings.filter(({ source }) => !isPluginExchange(source)),
-  });
 }

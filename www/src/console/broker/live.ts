@@ -1,13 +1,10 @@
-import { ALTERNATE, Editor } from '../../design/edits.ts';
-import { designOf } from '../../design/import.ts';
-import { toFields } from '../../design/json.ts';
 import { type NodeId, nodeId } from '../../design/kinds.ts';
-import { Topology, withBroker } from '../../design/topology.ts';
 import { exchangeNode, type Node, queueNode } from '../../sources/nodes.ts';
 import { SeenRoutes } from '../../sources/seen-routes.ts';
 import type { Explained, Outgoing, Snapshot, Source, TracedEvent } from '../../sources/source.ts';
 import { Tally } from '../../sources/tally.ts';
 import { t } from '../../text/language.ts';
+import { Router } from './router.ts';
 import type { Rows } from './rows.ts';
 import type { Trace } from './watch.svelte.ts';
 
@@ -25,6 +22,8 @@ export class Live implements Source {
   /** When each producer that may be newer than the state was last heard. Its routes are kept until a state has it. */
   readonly #heard = new Map<NodeId, number>();
   #rows: Rows;
+  /** Of `#rows`, once something has been asked of them. */
+  #router: Router | undefined;
   #every = 1;
   /** Whether the program that the broker runs in has been seen to publish. It has no connection, and so no counters. */
   #hasOwnProducer = false;
@@ -39,6 +38,12 @@ export class Live implements Source {
   update(rows: Rows): void {
     for (const [id, time] of this.#heard) if (time < rows.inspection.totals.now) this.#heard.delete(id);
     this.#rows = rows;
+    this.#dropRouter();
+  }
+
+  #dropRouter(): void {
+    this.#router?.close();
+    this.#router = undefined;
   }
 
   hear({ every, events }: Trace): void {
@@ -93,33 +98,13 @@ export class Live implements Source {
     };
   }
 
-  /** Asks a broker in the page that has the same exchanges and bindings. */
-  explain({ exchange, routingKey, headers }: Outgoing): Explained {
-    const { inspection } = this.#rows;
-    const exchanges = inspection.exchanges.map((each) =>
-      each.alternateExchange === null
-        ? each
-        : { ...each, arguments: { ...each.arguments, [ALTERNATE]: each.alternateExchange } },
-    );
-    const editor = new Editor(designOf({ ...inspection, exchanges }), this.vhost);
-    // Only a broker may give a queue a name that starts with `amq.`, so those have stand-ins.
-    const standIns = new Map(
-      editor.all('queues').flatMap(({ name }) => (name.startsWith('amq.') ? [[name, `~${name}`]] : [])),
-    );
-    for (const [name, standIn] of standIns) editor.rename({ kind: 'queue', name }, standIn);
-    const real = (name: string) => (standIns.get(name.slice(1)) === name ? name.slice(1) : name);
-    const key = (exchange === '' && standIns.get(routingKey)) || routingKey;
-    const { queues, steps } = withBroker(editor.design.rabbitmq, (broker) => {
-      new Topology(broker).follow(editor.design);
-      return broker.vhost(this.vhost).explain(exchange, key, { headers: toFields(headers) });
-    });
-    return {
-      queues: queues.map(real),
-      steps: steps.map((step) => ({ ...step, destination: step.destination && real(step.destination) })),
-    };
+  explain(message: Outgoing): Explained {
+    this.#router ??= new Router(this.vhost, this.#rows.inspection);
+    return this.#router.explain(message);
   }
 
   close(): void {
     this.listener = () => {};
+    this.#dropRouter();
   }
 }
