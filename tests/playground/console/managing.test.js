@@ -122,3 +122,42 @@ test('the limits of a vhost and of a user are set, changed and removed, but only
   await cellsOf(app.rows('Limits of users')).toBe('ann max-channels 5');
   expect(await app.page.getByRole('button', { name: 'Edit max-channels (ann)' }).isDisabled()).toBe(true);
 });
+
+test('bindings that differ only in the type of a number are both listed, and removed one by one', async () => {
+  const broker = await startBroker({ queues: [{ name: 'jobs' }] });
+  const { channel } = await broker.client('app');
+  for (const v of [1, { '!': 'double', value: 1 }]) await channel.bindQueue('jobs', 'amq.match', '', { v });
+  const app = await open(broker, '#/%2F/exchanges/amq.match');
+  const rows = app.rows('Bindings from it');
+  for (const left of [2, 1]) {
+    await expect.poll(() => rows.count()).toBe(left);
+    await rows.last().getByRole('button').click();
+    await app.submit();
+  }
+  await textOf(app.region('Bindings from it')).toContain('No bindings');
+});
+
+test("a policy's priority that is not a number is refused, and not taken for 0", async () => {
+  const broker = await startBroker({
+    policies: [{ name: 'cap', pattern: '', priority: 5, definition: { 'max-length': 5 } }],
+  });
+  const app = await open(broker, '#/%2F/policies');
+  await app.press('Edit cap');
+  await app.submit({ Priority: '1o' });
+  await textOf(app.alert).toContain('Write a whole number');
+  expect((await broker.api('GET policies/%2F/cap')).body.priority).toBe(5);
+});
+
+test('a refusal is shown even if its dialog was closed while the broker worked', async () => {
+  const broker = await startBroker();
+  const app = await open(broker, '#/%2F/queues');
+  const asked = new Promise((resolve) => app.page.route('**/api/queues/%2F/amq.mine', resolve));
+  await app.press('Add queue');
+  await app.submit({ Name: 'amq.mine' });
+  const request = await asked;
+  await app.page.keyboard.press('Escape');
+  await app.page.locator('dialog').waitFor({ state: 'detached' });
+  await request.continue();
+  await textOf(app.alert).toContain('kept for the broker');
+  expect(await app.dialog.getByLabel('Name', { exact: true }).inputValue()).toBe('amq.mine');
+});

@@ -3,6 +3,7 @@ import type { Json, JsonObject } from 'leveret';
 import { put } from '../design/edits.ts';
 import { isDigits, isTable, parseJson, toJson } from '../design/json.ts';
 import { invalid } from '../design/mistake.ts';
+import { parse, number as range } from '../design/parse.ts';
 import { nameOf } from '../text/format.ts';
 import { t } from '../text/language.ts';
 
@@ -47,6 +48,10 @@ export const number = ({ value, set }: Slot<number>) => ({
   isNumeric: true,
   onchange: (typed: string) => set(toNumber(typed)),
 });
+
+/** A whole number that no schema will check. JSON would send what is not a number as `null`, and so as the default. */
+export const integer = (slot: Slot<number>, min: number, max: number) =>
+  number({ ...slot, set: (value) => slot.set(parse(range(min, max, true), value)) });
 
 /** An argument that may be left empty. With `isText`, digits stay text. The broker judges the rest. */
 export const optional = ({ value, set }: Slot<Json | undefined>, isText = false) => ({

@@ -2,9 +2,8 @@
 <script lang="ts">
   import Pencil from '@lucide/svelte/icons/pencil';
   import Plus from '@lucide/svelte/icons/plus';
-  import { number, parse } from '../../design/parse.ts';
   import Field from '../../forms/Field.svelte';
-  import { plain } from '../../forms/fields.ts';
+  import { integer, plain } from '../../forms/fields.ts';
   import { count } from '../../text/format.ts';
   import { t } from '../../text/language.ts';
   import { distinct } from '../../text/names.ts';
@@ -28,7 +27,6 @@
   }
 
   const NAMES = { vhost: ['max-connections', 'max-queues'], user: ['max-connections', 'max-channels'] } as const;
-  const MOST = number(-1, 2 ** 31 - 1, true);
 
   const { kind }: { kind: 'vhost' | 'user' } = $props();
   const place = getPlace();
@@ -68,9 +66,7 @@
   <Field
     label={words.most}
     hint={words.hint}
-    value={String(draft.most)}
-    isNumeric
-    onchange={(typed) => (draft.most = parse(MOST, typed.trim() === '' ? undefined : Number(typed)))}
+    {...integer({ value: draft.most, set: (most) => (draft.most = most) }, -1, 2 ** 31 - 1)}
   />
 {/snippet}
 

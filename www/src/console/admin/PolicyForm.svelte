@@ -4,7 +4,7 @@
   import Plus from '@lucide/svelte/icons/plus';
   import type { JsonObject } from 'leveret';
   import Field from '../../forms/Field.svelte';
-  import { number, plain, slotsOf, table, text } from '../../forms/fields.ts';
+  import { integer, plain, slotsOf, table, text } from '../../forms/fields.ts';
   import { t } from '../../text/language.ts';
   import { code } from '../../text/phrases.ts';
   import { session } from '../broker/session.svelte.ts';
@@ -30,6 +30,7 @@
   }
 
   const TARGETS = ['queues', 'classic_queues', 'quorum_queues', 'streams'];
+  const MAX_PRIORITY = 2 ** 31 - 1;
 
   const { kind, isAllowed, policy, others }: Props = $props();
   const { vhost } = getPlace();
@@ -68,7 +69,7 @@
       options={plain(...TARGETS, ...(kind === 'policies' ? ['exchanges', 'all'] : []))}
       {...text(own('apply-to'))}
     />
-    <Field label={t().fields.priority} {...number(own('priority'))} />
+    <Field label={t().fields.priority} {...integer(own('priority'), -MAX_PRIORITY, MAX_PRIORITY)} />
   </div>
   <Field
     label={w().policy.definition}

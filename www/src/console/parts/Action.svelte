@@ -47,7 +47,8 @@
 
   function open() {
     [isOpen, error] = [true, undefined];
-    onopen?.();
+    // Until the broker has answered, the dialog is still about what was asked of it.
+    if (!isBusy) onopen?.();
   }
 
   async function close() {
@@ -68,7 +69,8 @@
         close();
       }
     } catch (thrown) {
-      error = thrown;
+      // The user may have closed the dialog meanwhile, and would take its silence for success.
+      [isOpen, error] = [true, thrown];
     }
     isBusy = false;
   }
@@ -100,7 +102,7 @@
       {/if}
       <div class="row">
         <span class="grow hint" role="status">{isBusy ? w().working : ''}</span>
-        <button type="button" class="button" onclick={close}>{isDangerous ? w().cancel : t().close}</button>
+        <button type="button" class="button" onclick={close}>{isDangerous && !isBusy ? w().cancel : t().close}</button>
         <button type="submit" class={['button', isDangerous ? 'danger' : 'primary']} onclick={ignoreRepeat}>
           {verb ?? label}
         </button>

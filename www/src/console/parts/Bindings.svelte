@@ -32,6 +32,8 @@
     properties_key: string;
   }
 
+  type Row = Binding & { key: string };
+
   interface Props {
     rows: Rows;
     name: string;
@@ -58,7 +60,7 @@
   );
   const isOtherAQueue = $derived(end === 'source' && draft.toQueue);
 
-  const columns: Column<Binding>[] = $derived([
+  const columns: Column<Row>[] = $derived([
     end === 'source'
       ? {
           key: 'to',
@@ -90,6 +92,13 @@
     destination,
   ];
 
+  /** JSON writes the integer 1 as it does the double, so two bindings can look the same. Each is listed. */
+  function rowsOf(bindings: Binding[]): Row[] {
+    const bound = bindings.filter(({ source }) => source !== '');
+    const alike = Map.groupBy(bound, (each) => toJson([...pathOf(each), each.properties_key]));
+    return [...alike].flatMap(([key, all]) => all.map((each, index) => ({ ...each, key: `${index}${key}` })));
+  }
+
   async function bind() {
     const ends: Ends =
       end === 'source'
@@ -102,10 +111,10 @@
 
 <Table
   title={w().bindings[end]}
-  rows={polled.value?.filter(({ source }) => source !== '')}
+  rows={polled.value && rowsOf(polled.value)}
   error={polled.error}
   empty={end === 'queue' ? w().bindings.onlyDefault : w().bindings.none}
-  keyOf={(row) => toJson([...pathOf(row), row.properties_key])}
+  keyOf={({ key }) => key}
   {columns}
 >
   {#snippet tools()}
