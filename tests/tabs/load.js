@@ -65,5 +65,11 @@ export async function expectNothingLost(tabs, earlier) {
     expect(Number(number)).toBeGreaterThan(last.get(name) ?? -1);
     last.set(name, Number(number));
   }
-  await expect.poll(async () => new Set(await idsIn('done')).size).toBe(stored.size);
+
+  // `done` may have more: a consumer can get a message whose holder goes before storing and confirming it.
+  async function notDone() {
+    const done = new Set(await idsIn('done'));
+    return kept.filter((id) => !done.has(id));
+  }
+  await expect.poll(notDone).toEqual([]);
 }
