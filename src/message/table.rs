@@ -66,7 +66,7 @@ impl<'a> Fields<'a> {
     /// A copy with each key once and in order, so that the same fields always make the same bytes.
     pub fn sorted(self) -> Table {
         let mut table = Table::with_capacity(self.0.len());
-        self.in_order().flatten().for_each(|(key, value)| table.push(key, value));
+        table.extend(self.in_order().flatten());
         table
     }
 
@@ -159,10 +159,16 @@ impl<'a> From<&'a Table> for Field<'a> {
     }
 }
 
+impl<'a> Extend<(&'a [u8], Field<'a>)> for Table {
+    fn extend<I: IntoIterator<Item = (&'a [u8], Field<'a>)>>(&mut self, fields: I) {
+        fields.into_iter().for_each(|(key, value)| self.push(key, value));
+    }
+}
+
 impl<'a> FromIterator<(&'a [u8], Field<'a>)> for Table {
     fn from_iter<I: IntoIterator<Item = (&'a [u8], Field<'a>)>>(fields: I) -> Self {
         let mut table = Self::default();
-        fields.into_iter().for_each(|(key, value)| table.push(key, value));
+        table.extend(fields);
         table
     }
 }

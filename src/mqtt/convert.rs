@@ -109,9 +109,7 @@ impl Publish<'_> {
             }
             forwarded.put(encoded);
         }
-        for (name, value) in user_headers.fields() {
-            own_headers.push(name, value);
-        }
+        own_headers.extend(user_headers.fields());
         let (headers, mode, timestamp) = (own_headers.fields().sorted(), [mode], mqtt::timestamp(now));
         let properties = properties
             .with(Property::Headers, Some(headers.fields().as_bytes()).filter(|bytes| !bytes.is_empty()))

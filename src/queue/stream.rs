@@ -77,7 +77,7 @@ fn as_logged(message: &Message, release: &Release) -> Message {
     };
     let as_text = |(key, value)| (key, if let Field::Bytes(bytes) = value { Field::Text(bytes) } else { value });
     let mut headers = Table::with_capacity(parts.properties.headers().as_bytes().len());
-    parts.properties.headers().filter(fits).map(as_text).for_each(|(key, value)| headers.push(key, value));
+    headers.extend(parts.properties.headers().filter(fits).map(as_text));
     let properties = parts
         .properties
         .with_headers(headers.fields())

@@ -91,7 +91,7 @@ impl Dice {
         let kind = self.pick(&["classic", "classic", "quorum", "quorum", "stream"]);
         let mut arguments = of_type(kind);
         if kind != "stream" {
-            self.settings("x-").fields().for_each(|(key, value)| arguments.push(key, value));
+            arguments.extend(self.settings("x-").fields());
             arguments = arguments.with("x-single-active-consumer", self.roll(3) == 0);
         }
         if kind != "stream" && self.roll(3) == 0 {
