@@ -36,6 +36,10 @@ fn a_map_keeps_its_order_and_finds_every_key() {
                 assert_eq!(map.insert(key, step), None);
                 list.push((key, step));
             }
+            (700..850, None) => {
+                assert_eq!(*map.get_or_default(key), 0);
+                list.push((key, 0));
+            }
             (_, Some(at)) => assert_eq!(*map.get_or_default(key), list[at].1),
             (_, None) => list.push((key, *map.get_or_insert_with(key, || step))),
         }
