@@ -67,7 +67,7 @@ export function startShovel(broker: Broker, settings: Settings, host: Host): Sho
 export const retryWarning = (queue: string, error: Error): string =>
   `the shovel from '${queue}' will try again: ${error.message}`;
 
-/** The `Route` of `src/client/route.rs`. */
+/** The `Route` of `src/shovel/route.rs`. */
 function routeOf({ from, to, prefetch }: Settings, hasStorage: boolean) {
   return {
     queue: from.queue,
